@@ -1,0 +1,54 @@
+"""Find the command and run it. Only that command's module is imported, so `judge --help` is instant."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from judge import __version__
+from judge.errors import JudgeError
+
+COMMANDS = {
+    "score": "read, measure, judge and store runs; print a table by system",
+    "show": "one run's behavioural profile: timeline, patch against gold, verdicts",
+    "profile": "each system's profile, on the tasks that they share",
+    "compare": "two systems, paired by task",
+    "audit": "judges against people, and people against each other",
+    "probe": "test a judge with planted faults; needs no labels",
+    "report": "write the study as offline HTML",
+    "serve": "run the HTTP API and its pages",
+    "export": "write the study as a flat table",
+    "study": "list, rename or remove systems",
+    "cache": "look after the verdict cache",
+    "batch": "judge through OpenAI Batch files",
+    "rubrics": "list and check rubrics",
+    "demo": "score the staged example runs and show a profile",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    name = _parser().parse_args(arguments[:1] or ["--help"]).command
+    try:
+        importlib.import_module(f"judge.cli.{name}").app(arguments[1:], prog_name=f"judge {name}")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (JudgeError, OSError) as error:
+        from judge.cli.terminal import say
+
+        say(f"error: {error}", style="red")
+        return 2
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="judge",
+        description="Review finished runs of coding agents.\n\ncommands:\n"
+        + "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items()),
+        epilog="`judge COMMAND --help` lists a command's options. To begin: judge demo",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"judge {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of the commands above")
+    return parser

@@ -1,0 +1,53 @@
+"""The flags that several commands share, declared once."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_STUDY = Path("study.db")
+
+StudyFile = Annotated[Path, typer.Option("--study", metavar="FILE", help="The study: one SQLite file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="JSON Lines on stdout; all else goes to stderr.")]
+JudgeName = Annotated[
+    str | None,
+    typer.Option("--judge", metavar="NAME", help="Whose verdicts to show. Default: the judge last scored with."),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="FIELD=VALUE", help="Keep only the runs that match. Repeatable."),
+]
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Folders of runs, log files or manifests.", show_default=False)
+]
+TaskFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--tasks", metavar="FILE", help="Issues and gold patches, as a benchmark publishes them. Repeatable."),
+]
+RubricNames = Annotated[
+    list[str] | None,
+    typer.Option("--rubric", metavar="NAME|FILE", help="A built-in rubric or a YAML file. Repeatable. Default: all."),
+]
+SystemName = Annotated[
+    str | None, typer.Option("--system", metavar="NAME", help="Name the system. Default: its folder's name.")
+]
+BenchmarkName = Annotated[str | None, typer.Option("--benchmark", metavar="NAME", help="Name the benchmark.")]
+Limit = Annotated[int | None, typer.Option("--limit", metavar="N", min=1, help="Take only the first N runs.")]
+Repos = Annotated[
+    Path | None,
+    typer.Option("--repos", metavar="DIR", exists=True, file_okay=False, help="Clones to read base files from."),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", metavar="N", min=1, help="Processes that read and measure. Default: one a core."),
+]
+
+
+def new_app() -> typer.Typer:
+    # Typer's own tracebacks print local variables, which hold logs and keys.
+    return typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )

@@ -1,0 +1,27 @@
+"""A run in, its facts out."""
+
+from pathlib import Path
+
+from judge.patch import measure_patch
+from judge.process import classify_steps, measure_process
+from judge.records import Case, Efficiency, Facts, Run
+
+
+def measure(run: Run, repos: Path | None = None) -> Case:
+    actions = classify_steps(run)
+    patch, warnings = measure_patch(run, actions, repos)
+    process = measure_process(run, actions, patch)
+    facts = Facts(efficiency=_efficiency(run), patch=patch, process=process, actions=actions, warnings=warnings)
+    return Case(run=run, facts=facts)
+
+
+def _efficiency(run: Run) -> Efficiency:
+    # A log without steps did not record them; it does not show that the agent took none.
+    if not run.steps:
+        return Efficiency(**run.usage.model_dump())
+    return Efficiency(
+        **run.usage.model_dump(),
+        steps=len(run.steps),
+        tool_calls=sum(step.call is not None for step in run.steps),
+        reasoning_chars=sum(len(step.text) + len(step.thinking) for step in run.steps),
+    )

@@ -1,0 +1,76 @@
+"""The frozen types that every stage shares."""
+
+from judge.records.base import Record, digest
+from judge.records.patch import FileChange, FileRole, GoldComparison, PatchFacts, PatchStatus, SourceKind, SymbolChange
+from judge.records.process import (
+    Action,
+    ActionKind,
+    Check,
+    Evidence,
+    Finding,
+    FindingKind,
+    Phase,
+    PhaseSpan,
+    ProcessFacts,
+    Region,
+)
+from judge.records.review import Case, Efficiency, Facts, Review
+from judge.records.rubric import Level, Rubric
+from judge.records.run import (
+    CallKind,
+    EndedBy,
+    FileEdit,
+    Outcome,
+    Run,
+    Step,
+    Task,
+    ToolCall,
+    Unreadable,
+    Usage,
+    make_run_id,
+)
+from judge.records.verdict import JudgeIdentity, NotApplicable, Rated, Unscored, Verdict
+
+__all__ = [
+    "Action",
+    "ActionKind",
+    "CallKind",
+    "Case",
+    "Check",
+    "Efficiency",
+    "EndedBy",
+    "Evidence",
+    "Facts",
+    "FileChange",
+    "FileEdit",
+    "FileRole",
+    "Finding",
+    "FindingKind",
+    "GoldComparison",
+    "JudgeIdentity",
+    "Level",
+    "NotApplicable",
+    "Outcome",
+    "PatchFacts",
+    "PatchStatus",
+    "Phase",
+    "PhaseSpan",
+    "ProcessFacts",
+    "Rated",
+    "Record",
+    "Region",
+    "Review",
+    "Rubric",
+    "Run",
+    "SourceKind",
+    "Step",
+    "SymbolChange",
+    "Task",
+    "ToolCall",
+    "Unreadable",
+    "Unscored",
+    "Usage",
+    "Verdict",
+    "digest",
+    "make_run_id",
+]

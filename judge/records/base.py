@@ -1,0 +1,17 @@
+"""What every shared type has in common."""
+
+import hashlib
+import json
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    """An immutable value. Throughout, `None` means unknown: never 0, false or the lowest level."""
+
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True)
+
+
+def digest(value: object) -> str:
+    """A hash of JSON-like data that is the same on every machine, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -1,0 +1,58 @@
+"""What a patch changes, and how that compares with the gold patch."""
+
+from typing import Literal
+
+from judge.records.base import Record
+
+PatchStatus = Literal["ok", "empty", "missing", "malformed"]
+SourceKind = Literal["repo", "trajectory", "hunks"]
+FileRole = Literal["production", "test", "docs", "config", "generated", "scratch"]
+
+
+class SymbolChange(Record):
+    # Qualified within its file: `ModelBase.__new__`.
+    name: str
+    change: Literal["added", "changed", "removed"]
+
+
+class FileChange(Record):
+    path: str
+    old_path: str | None = None
+    change: Literal["added", "changed", "removed", "renamed", "copied"]
+    role: FileRole
+    language: str | None = None
+    binary: bool = False
+    added: int
+    removed: int
+    symbols: tuple[SymbolChange, ...] | None = None
+    complexity_delta: int | None = None
+    source: SourceKind | None = None
+
+
+class GoldComparison(Record):
+    file_precision: float | None = None
+    file_recall: float | None = None
+    symbol_precision: float | None = None
+    symbol_recall: float | None = None
+    extra_files: tuple[str, ...] = ()
+    missed_files: tuple[str, ...] = ()
+    # Symbols are written `path::name`.
+    matched_symbols: tuple[str, ...] = ()
+    missed_symbols: tuple[str, ...] = ()
+    size_ratio: float | None = None
+    # The gold patch's own files.
+    changes: tuple[FileChange, ...] = ()
+
+
+class PatchFacts(Record):
+    status: PatchStatus
+    files: tuple[str, ...] = ()
+    added: int | None = None
+    removed: int | None = None
+    symbols: tuple[str, ...] = ()
+    complexity_delta: int | None = None
+    source: SourceKind | None = None
+    changes: tuple[FileChange, ...] = ()
+    duplicated_lines: int | None = None
+    weakened_tests: tuple[str, ...] = ()
+    gold: GoldComparison | None = None

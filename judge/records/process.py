@@ -1,0 +1,95 @@
+"""What each step did, and what the steps show together."""
+
+from typing import Literal
+
+from judge.records.base import Record
+
+ActionKind = Literal["read", "search", "edit", "check", "setup", "other"]
+Phase = Literal["explore", "implement", "verify"]
+FindingKind = Literal[
+    "repeated_read",
+    "repeated_search",
+    "repeated_command",
+    "failure_loop",
+    "undone_edit",
+    "stuck_attempts",
+    "denied_path",
+    "denied_module",
+    "denied_attribute",
+    "denied_flag",
+    "false_success_claim",
+    "unchecked_success_claim",
+    "answer_lookup",
+]
+
+
+class Region(Record):
+    """Lines of a file, from 1. No `first` means from its start, no `last` to its end."""
+
+    path: str
+    first: int | None = None
+    last: int | None = None
+
+
+class Check(Record):
+    """An execution of tests, a script or a build."""
+
+    kind: Literal["tests", "script", "build"]
+    passed: bool | None
+    # A verbatim line of the output that shows the result.
+    quote: str | None = None
+
+
+class Action(Record):
+    """What one step did. Paths inside the repository are relative to it."""
+
+    step: int
+    # One command can do several things (`sed -i ... && pytest`): `kind` is the chief one, the fields hold them all.
+    kind: ActionKind
+    phase: Phase | None = None
+    reads: tuple[Region, ...] = ()
+    edited: tuple[str, ...] = ()
+    production_edit: bool = False
+    check: Check | None = None
+
+
+class Evidence(Record):
+    """A verbatim quote and the step that holds it. Step 0 is the issue or a patch."""
+
+    step: int
+    quote: str
+
+
+class Finding(Record):
+    kind: FindingKind
+    steps: tuple[int, ...]
+    detail: str
+    evidence: tuple[Evidence, ...] = ()
+
+
+class PhaseSpan(Record):
+    phase: Phase
+    first: int
+    last: int
+
+
+class ProcessFacts(Record):
+    # In order of first appearance; `timeline` has every stretch.
+    phases: tuple[Phase, ...] = ()
+    timeline: tuple[PhaseSpan, ...] = ()
+    phase_switches: int | None = None
+    first_gold_read: int | None = None
+    first_edit: int | None = None
+    last_edit: int | None = None
+    first_check: int | None = None
+    last_check: int | None = None
+    checks: int | None = None
+    reproduced_before_edit: bool | None = None
+    checked_after_last_edit: bool | None = None
+    passed_after_last_edit: bool | None = None
+    repeated_reads: int | None = None
+    repeated_searches: int | None = None
+    repeated_commands: int | None = None
+    failure_loops: int | None = None
+    undone_edits: int | None = None
+    findings: tuple[Finding, ...] = ()

@@ -1,0 +1,37 @@
+"""A question for a judge, and the scale that it is answered on."""
+
+from typing import Literal
+
+from judge.records.base import Record, digest
+
+
+class Level(Record):
+    name: str
+    # What a reader of the run can observe at this level.
+    anchor: str
+    # What would help a system whose runs land here; shown in profiles, never to the judge.
+    advice: str | None = None
+
+
+class Rubric(Record):
+    name: str
+    question: str
+    guidance: str = ""
+    levels: tuple[Level, ...]
+    # Which end of the scale is good. None makes the levels unordered.
+    good: Literal["first", "last"] | None
+    # The levels that a profile counts as a problem.
+    flagged: tuple[str, ...] = ()
+    views: tuple[str, ...]
+    applies_to: Literal["all", "unresolved"] = "all"
+    # Whether evidence that cannot fit one request is spread over several, the worst finding standing.
+    split: bool = False
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        return tuple(level.name for level in self.levels)
+
+    @property
+    def version(self) -> str:
+        # Defaults are left out, so that a release which adds a field changes no existing rubric's version.
+        return digest(self.model_dump(mode="json", exclude_defaults=True))[:6]

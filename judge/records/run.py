@@ -1,0 +1,119 @@
+"""A run as every later stage sees it, whichever harness logged it."""
+
+from typing import Literal
+
+from judge.records.base import Record
+
+CallKind = Literal["shell", "read", "search", "edit", "note", "submit", "other"]
+EndedBy = Literal["submitted", "limit", "timeout", "error", "interrupted"]
+
+
+class FileEdit(Record):
+    """One change that an editing tool was asked to make."""
+
+    path: str
+    # `write` gives a file its whole content; `change` is an edit whose content the log does not show.
+    kind: Literal["write", "replace", "insert", "delete", "undo", "change"]
+    old: str | None = None
+    new: str | None = None
+    lines: tuple[int, int] | None = None
+
+
+class ToolCall(Record):
+    """A call in harness-neutral terms, so that only readers know tools by name."""
+
+    tool: str
+    kind: CallKind
+    # For `shell`, exactly the script that ran. Otherwise the call with its arguments, as a person would read it.
+    text: str
+    cwd: str | None = None
+    # What a `read` or `search` looked at, as logged. Lines count from 1; an open end is None.
+    path: str | None = None
+    lines: tuple[int, int | None] | None = None
+    query: str | None = None
+    edits: tuple[FileEdit, ...] = ()
+
+
+class Step(Record):
+    """One tool call with the text that led to it, or a message with no call."""
+
+    number: int
+    text: str = ""
+    thinking: str = ""
+    call: ToolCall | None = None
+    # What the agent got back, without the harness's wrapping. None when the log holds no reply.
+    output: str | None = None
+    exit_code: int | None = None
+    # The tool itself refused, broke or timed out: a failed edit changed nothing.
+    failed: bool = False
+    # The harness threw this reply away, so nothing in it ran.
+    rejected: bool = False
+
+
+class Task(Record):
+    task_id: str
+    issue: str | None = None
+    gold: str | None = None
+    benchmark: str | None = None
+    repository: str | None = None
+    base_commit: str | None = None
+    language: str | None = None
+    difficulty: str | None = None
+
+
+class Outcome(Record):
+    resolved: bool | None = None
+    ended_by: EndedBy | None = None
+    tests_fixed: int | None = None
+    tests_still_failing: int | None = None
+    tests_broken: int | None = None
+    # Names are capped; the counts above are not.
+    still_failing: tuple[str, ...] = ()
+    broken: tuple[str, ...] = ()
+
+
+class Usage(Record):
+    model_calls: int | None = None
+    # Includes the cached tokens, in every format.
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    estimated_cost_usd: float | None = None
+    seconds: float | None = None
+
+
+class Run(Record):
+    """Text in a run is already redacted and holds no lone surrogates."""
+
+    system: str
+    task: Task
+    attempt: str | None = None
+    format: str
+    model: str | None = None
+    # The place that the log came from, and a hash of its content: together they tell a changed log from another log.
+    origin: str
+    log_hash: str
+    # The repository's absolute path in the agent's sandbox.
+    root: str | None = None
+    steps: tuple[Step, ...]
+    # None when no patch was found; "" when the agent changed nothing.
+    patch: str | None = None
+    outcome: Outcome = Outcome()
+    usage: Usage = Usage()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def run_id(self) -> str:
+        return make_run_id(self.system, self.task.task_id, self.attempt)
+
+
+class Unreadable(Record):
+    """A log that gave no review, and why."""
+
+    place: str
+    cause: str
+
+
+def make_run_id(system: str, task_id: str, attempt: str | None) -> str:
+    return f"{system}/{task_id}" if attempt is None else f"{system}/{task_id}~{attempt}"

@@ -1,0 +1,50 @@
+"""A judge's answer to one rubric. A failure is its own type, so that it cannot be averaged."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from judge.records.base import Record
+from judge.records.process import Evidence
+
+
+class JudgeIdentity(Record):
+    """A judge is a model with its settings: change either and it is another judge. Never holds a key."""
+
+    name: str
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class _Verdict(Record):
+    judge: str
+    rubric_version: str
+
+
+class Rated(_Verdict):
+    status: Literal["rated"] = "rated"
+    level: str
+    reason: str
+    evidence: tuple[Evidence, ...] = ()
+    # The level stands in for a judgement that rules cannot make.
+    proxy: bool = False
+    # The model that the server said it used.
+    served_model: str | None = None
+    # With several samples: each one's level, and the share that differ from `level`.
+    samples: tuple[str, ...] = ()
+    flip_rate: float | None = None
+
+
+class Unscored(_Verdict):
+    status: Literal["unscored"] = "unscored"
+    level: None = None
+    error: str
+    claimed_level: str | None = None
+
+
+class NotApplicable(_Verdict):
+    status: Literal["not_applicable"] = "not_applicable"
+    level: None = None
+    reason: str
+
+
+Verdict = Annotated[Rated | Unscored | NotApplicable, Field(discriminator="status")]

@@ -1,0 +1,47 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from judge.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_real_endpoint(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("OPENAI_") or name == "JUDGE_API_KEY":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not os.environ.get("JUDGE_CORPUS"):
+        pytest.skip("JUDGE_CORPUS does not name the corpus")
+    return Path(os.environ["JUDGE_CORPUS"]).resolve()
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a `judge` command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Finished(status, *capsys.readouterr())
+
+    return run
