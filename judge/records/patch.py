@@ -7,6 +7,7 @@ from judge.records.base import Record
 PatchStatus = Literal["ok", "empty", "missing", "malformed"]
 SourceKind = Literal["repo", "trajectory", "hunks"]
 FileRole = Literal["production", "test", "docs", "config", "generated", "scratch"]
+FileChangeKind = Literal["added", "changed", "removed", "renamed", "copied"]
 
 
 class SymbolChange(Record):
@@ -18,7 +19,7 @@ class SymbolChange(Record):
 class FileChange(Record):
     path: str
     old_path: str | None = None
-    change: Literal["added", "changed", "removed", "renamed", "copied"]
+    change: FileChangeKind
     role: FileRole
     language: str | None = None
     binary: bool = False

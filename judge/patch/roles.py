@@ -1,0 +1,91 @@
+"""What a file is for, from its path."""
+
+import re
+
+from judge.patch.languages import language_of
+from judge.records import FileRole
+
+_TEMPORARY = re.compile(r"^(/(private/)?(var/)?tmp/|/var/folders/|/dev/|~/|\$\{?TMP)")
+_LEFT_OVER = re.compile(r"(\.(bak\d*|backup|orig|original|rej|swp|tmp|temp|save)|~|(^|/)nohup\.out)$", re.IGNORECASE)
+_GENERATED = re.compile(
+    r"(^|/)(__pycache__|node_modules|site-packages|\.?venv|\.tox|\.gradle|\.(pytest|mypy|ruff)_cache|\.hypothesis"
+    r"|[^/]+\.(egg|dist)-info|__generated__|generated-sources|htmlcov|CMakeFiles|_build)/"
+    r"|^(dist|target)/|(^|/)build/(lib[^/]*|classes|generated|reports|tmp|temp[^/]*|test-results)/"
+    r"|/target/((test-)?classes|debug|release|surefire-reports|maven-[a-z]+)/"
+    r"|\.(pyc|pyo|class|o|a|so|dll|exe|jar|whl|lock|lockfile|min\.js|min\.css|js\.map|css\.map|pb\.(go|cc|h))$"
+    r"|(_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.(g|Designer)\.cs|_(parse|lex)tab\.py)$"
+    r"|(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|\.coverage|\.DS_Store)$"
+)
+_TEST_FOLDER = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|__snapshots__|testdata|test[-_](data|suite|utils)|testsuite|e2e"
+    r"|(unit|integration|functional)[-_]?tests?|[\w.]+\.(Unit|Integration)?Tests?|Tests)/"
+    r"|^(testing|specs?|t|cypress)/|(^|/)src/(\w+Test|testFixtures|it)/"
+)
+# Test frameworks ship production code in folders named like tests.
+_SHIPPED_TEST_SUPPORT = re.compile(r"(^|/)(django/test|src/main/(.*/)?test|Lib/unittest)/")
+_TEST_NAME = re.compile(
+    r"^(test_.*\.(py|rb|c|cc|cpp|sh)|tests\.(py|rs)|conftest\.py)$|_(test|unittest)\.\w+$|_tests\.rs$|_spec\.rb$"
+    r"|\.(test|spec)\.[cm]?[jt]sx?$|[a-z0-9]Tests?\.(java|kt|cs|php|scala|groovy|swift)$|\.(snap|phpt)$"
+)
+_CONFIG_NAME = re.compile(
+    r"^(setup\.py|noxfile\.py|MANIFEST\.in|(GNUm|M)akefile(\.\w+)?|Dockerfile.*|CMakeLists\.txt|go\.(mod|work)"
+    r"|(Gem|Rake|Pip|Jenkins)file|(.*[-_])?(requirements|constraints).*\.(txt|in)|BUILD|WORKSPACE|(gradle|mvn)w(\..*)?"
+    r"|pom\.xml|build\.xml|(package|composer|[tj]sconfig.*)\.json|.*\.config\.[cm]?[jt]s|\..*)$"
+    r"|\.(toml|ini|cfg|conf|gradle|gradle\.kts|cmake|bazel|csproj|sln|gemspec|iml)$"
+)
+_CONFIG_FOLDER = re.compile(r"^(\.[^./][^/]*|gradle)/")
+_SETTINGS = re.compile(r"\.(ya?ml|json|xml|properties)$")
+_DOCS_NAME = re.compile(
+    r"\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc)$"
+    r"|^(README|CHANGE(S|LOG)|HISTORY|NEWS|LICEN[CS]E|NOTICE|AUTHORS|CONTRIBUT\w+|CREDITS|COPYING)([-_][\w.]+|\.txt)?$"
+)
+_DOCS_FOLDER = re.compile(
+    r"^(docs?|documentation|examples?|samples|man|release[-_]?notes|changelogs?(\.d|_unreleased)?|\.changeset|news)/"
+)
+_SCRATCH_NAME = re.compile(
+    r"^(repro(duc(e|er|tion))?|scratch)(?![a-z])|^Repro(duc(e|er|tion))?(?![a-z])|[-_]repro(duc(e|er|tion))?[._]"
+)
+_SCRATCH_AT_TOP = re.compile(
+    r"^(test|debug|check|verify|validate|demo|example|try|tmp|temp|fix|patch|apply|edit|run|script|poc|bug|issue"
+    r"|minimal|simple|quick|final|comprehensive|inspect|explore|investigate|analy[sz]e|trace|main\.java)"
+    r"|(test|tests|demo|debug|fix|summary|notes|output|check|bug|issue|example)\d*\.\w+$",
+    re.IGNORECASE,
+)
+_SCRATCH_FOLDER = re.compile(r"^(tmp|temp|scratch|debug|repro(duc[a-z]+)?|test[-_](?!data|suite|utils))([-_]?\w*)/")
+_OUTPUT = re.compile(r"\.(log|out|patch|diff|old|new|sqlite3?|db)$")
+_ENTRY_POINTS = re.compile(r"^(__init__\.py|index\.\w+)$")
+
+
+def file_role(path: str, *, new: bool = False) -> FileRole:
+    """`path` is relative to the repository, or absolute if outside it. `new` says that the agent created the file."""
+    folder, _, name = path.removeprefix("./").rpartition("/")
+    path = f"{folder}/{name}" if folder or path.startswith("/") else name
+    if _TEMPORARY.search(path) or _LEFT_OVER.search(path) or (new and path.startswith(("/", "../"))):
+        return "scratch"
+    if _GENERATED.search(path):
+        return "generated"
+    in_tests = _TEST_FOLDER.search(_SHIPPED_TEST_SUPPORT.sub("/", path))
+    if new and (_SCRATCH_NAME.search(name) or (not in_tests and _is_scratch(path, name))):
+        return "scratch"
+    if in_tests or (_TEST_NAME.search(name) and "src/main/" not in path):
+        return "test"
+    return _role_outside_tests(path, name)
+
+
+def _is_scratch(path: str, name: str) -> bool:
+    if _OUTPUT.search(name) or _SCRATCH_FOLDER.search(path):
+        return True
+    if path != name or _CONFIG_NAME.search(name) or _ENTRY_POINTS.search(name):
+        return False
+    # Go, C and C++ projects often keep their sources at the top; elsewhere a new top-level file is rarely the product.
+    if language_of(name) in ("go", "c", "cpp"):
+        return bool(_SCRATCH_AT_TOP.match(name)) and not name.endswith("_test.go")
+    return bool(_SCRATCH_AT_TOP.search(name)) or not _DOCS_NAME.search(name)
+
+
+def _role_outside_tests(path: str, name: str) -> FileRole:
+    if _DOCS_FOLDER.search(path) or _DOCS_NAME.search(name):
+        return "docs"
+    if _CONFIG_NAME.search(name) or _CONFIG_FOLDER.search(path) or (path == name and _SETTINGS.search(name)):
+        return "config"
+    return "production"
