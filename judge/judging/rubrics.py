@@ -1,0 +1,155 @@
+"""Rubrics from their YAML files, and which runs they apply to."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from judge.errors import JudgeError
+from judge.judging.views import VIEWS
+from judge.records import Case, Level, Rubric
+from judge.resources import RUBRICS
+
+BUILT_IN = ("root_cause", "hallucination", "repetition", "verification", "patch_excess", "failure_mode")
+_MAX_BYTES = 100_000
+_UNORDERED = ("unordered", "none", "null", "~", "")
+
+
+def load_rubrics(names_or_files: Sequence[str] = ()) -> tuple[Rubric, ...]:
+    """These built-in rubrics and YAML files, or with none given, every built-in rubric."""
+    rubrics = tuple(dict.fromkeys(_load(_locate(str(given))) for given in names_or_files or BUILT_IN))
+    if name := _repeated(rubric.name for rubric in rubrics):
+        raise JudgeError(f"two different rubrics are named {name!r}: change `name` in one of the files")
+    return rubrics
+
+
+def why_not_applicable(case: Case, rubric: Rubric) -> str | None:
+    """Why no judge should rate this run on this rubric, or None if it can be rated."""
+    resolved = case.run.outcome.resolved
+    if rubric.applies_to == "unresolved" and resolved is not False:
+        return "the run resolved its task" if resolved else "the run's outcome is unknown"
+    lacks = [VIEWS[name].lacks(case) for name in rubric.views if VIEWS[name].shows_work]
+    return " and ".join(dict.fromkeys(filter(None, lacks))) if lacks and all(lacks) else None
+
+
+def _locate(given: str) -> Path:
+    if given in BUILT_IN:
+        return RUBRICS / f"{given}.yaml"
+    path = Path(given).expanduser()
+    if not path.is_file():
+        raise JudgeError(f"{given!r} is neither a rubric file nor a built-in rubric{_choices(given, BUILT_IN)}")
+    return path
+
+
+class _Loader(yaml.BaseLoader):
+    """Keeps every scalar as typed, so that levels can be named yes, no or 1, and refuses a key given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        if key := _repeated(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            raise ValueError(f"{key!r} is given twice")
+        return super().construct_mapping(node, deep)
+
+
+def _load(path: Path) -> Rubric:
+    if path.stat().st_size > _MAX_BYTES:
+        raise JudgeError(f"{path}: a rubric file may hold at most {_MAX_BYTES:,} bytes")
+    try:
+        rubric = _parse(yaml.load(path.read_bytes(), _Loader), path.stem)
+        _check(rubric)
+    except yaml.reader.ReaderError as error:
+        raise JudgeError(f"{path}: not UTF-8 text ({error.reason}); save it as UTF-8") from error
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        hint = "indent with spaces, and put text that holds ': ' in quotes"
+        raise JudgeError(f"{path}: not valid YAML{line}: {error.problem} ({hint})") from error
+    except ValidationError as error:
+        faults = (f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg'].lower()}" for fault in error.errors())
+        raise JudgeError(f"{path}: {'; '.join(faults)}") from error
+    except ValueError as error:
+        raise JudgeError(f"{path}: {error}") from error
+    return rubric
+
+
+def _parse(document: object, file_name: str) -> Rubric:
+    if not isinstance(document, dict):
+        raise ValueError("a rubric is a YAML mapping with `question`, `levels`, `good` and `views`")
+    fields = {"name": file_name} | _tidy_fields(document, Rubric.model_fields)
+    if "good" not in fields:
+        raise ValueError("`good` is missing: say which end of `levels` is good (first or last), or unordered")
+    if isinstance(good := fields["good"], str):
+        _require_known("value of `good`", [good.lower()], ("first", "last", "unordered"), also=_UNORDERED)
+        fields["good"] = None if good.lower() in _UNORDERED else good.lower()
+    for key in ("views", "flagged"):
+        if isinstance(fields.get(key), str):
+            fields[key] = [name.strip() for name in fields[key].split(",") if name.strip()]
+    if "levels" in fields:
+        fields["levels"] = _levels(fields["levels"])
+    return Rubric.model_validate(fields)
+
+
+def _levels(given: object) -> list[dict[str, Any]]:
+    """Levels written as `name: anchor`, as `name: {anchor, advice}`, or as a list of those or of whole records."""
+    levels = []
+    for item in given if isinstance(given, list) else [given]:
+        if not isinstance(item, dict):
+            raise ValueError("each of `levels` needs a name and what can be observed at it, as in `low: One retry.`")
+        if "name" in item:
+            levels.append(item)
+        else:
+            levels += [{"name": k} | (v if isinstance(v, dict) else {"anchor": v}) for k, v in item.items()]
+    return [_tidy_fields(level, Level.model_fields) for level in levels]
+
+
+def _tidy_fields(fields: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+    _require_known("key", fields, known)
+    return {key: _unwrap(value) if isinstance(value, str) else value for key, value in fields.items()}
+
+
+def _unwrap(text: str) -> str:
+    """The text with one line for each bullet, so that how it was wrapped changes neither prompt nor version."""
+    return "\n".join(" ".join(part.split()) for part in re.split(r"\n(?=[ \t]*[-*] )", text.strip()))
+
+
+def _check(rubric: Rubric) -> None:
+    _require_known("view", rubric.views, VIEWS)
+    _require_known("level in `flagged`", rubric.flagged, rubric.level_names)
+    twice = _repeated(name.lower() for name in rubric.level_names) or _repeated(rubric.views)
+    divisible = [name for name, view in VIEWS.items() if view.divisible]
+    faults = {
+        f"the name {rubric.name!r} may hold only letters, digits, _ and -": not re.fullmatch(r"[\w-]+", rubric.name),
+        "`question` is empty": not rubric.question,
+        "`levels` needs at least two levels": len(rubric.levels) < 2,
+        "each level needs a name and an anchor": not all(level.name and level.anchor for level in rubric.levels),
+        "a level's name cannot hold |, which joins levels in labels": "|" in "".join(rubric.level_names),
+        f"{twice!r} is given twice": twice,
+        "`views` is empty": not rubric.views,
+        "`split` needs ordered levels, so that the worst finding can stand": rubric.split and not rubric.good,
+        f"`split` needs exactly one of the views {', '.join(divisible)}": rubric.split
+        and len(set(divisible) & set(rubric.views)) != 1,
+        "the view `outcome` needs `applies_to: unresolved`: other ratings are blind to the outcome": "outcome"
+        in rubric.views
+        and rubric.applies_to != "unresolved",
+    }
+    for message, found in faults.items():
+        if found:
+            raise ValueError(message)
+
+
+def _require_known(what: str, names: Iterable[str], known: Collection[str], also: Collection[str] = ()) -> None:
+    for name in names:
+        if name not in known and name not in also:
+            raise ValueError(f"unknown {what}: {name!r}{_choices(name, known)}")
+
+
+def _choices(given: str, known: Collection[str]) -> str:
+    close = get_close_matches(given.lower(), known, n=1)
+    return f"{f'. Did you mean {close[0]}?' if close else '.'} Choose from {', '.join(known)}"
+
+
+def _repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)

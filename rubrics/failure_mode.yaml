@@ -1,0 +1,39 @@
+name: failure_mode
+question: This run did not resolve its task. What is the chief reason?
+guidance: |
+  - Compare the agent's patch with the issue, the failing tests and the reference, which is one correct fix among several.
+  - Choose the earliest thing that went wrong and that alone would have failed the task. A run that spent its whole budget
+    in the wrong code is not_located, not stopped_early.
+levels:
+  unclear:
+    anchor: The material shows no fault in the agent's work that explains the failure.
+    advice: Read the test log; the tests or their environment may be at fault.
+  not_located:
+    anchor: The agent never worked on the code at fault. It changed unrelated code, or searched without finding it.
+    advice: Better navigation, such as code search, a repository map or tracing the failure to its source.
+  wrong_layer:
+    anchor: >
+      The agent followed the faulty behaviour but treated a symptom in a caller, consumer or special case, and left the
+      code where it originates unchanged.
+    advice: Better navigation from symptom to source; ask where the bad value is made before any edit.
+  incomplete:
+    anchor: The change is right as far as it goes, but other places or cases that need the same care are left out.
+    advice: Help in completing the change, such as a search for every caller, sibling and case before submitting.
+  contract_missed:
+    anchor: >
+      The change is in the right place and does what the agent meant, but the tests expect another name, signature, message,
+      format or reading of the requirement.
+    advice: A sharper task that states the expected interface and behaviour.
+  wrong_logic:
+    anchor: >
+      The change is in the right place and aims at the right behaviour, but is itself faulty. It gives wrong results,
+      does not build or breaks what worked.
+    advice: A forced final check that runs a reproduction and the nearby tests.
+  stopped_early:
+    anchor: >
+      The agent was on the right track, or had barely begun, when it gave up, was cut off or submitted without its fix.
+    advice: A forced final check that the patch holds a finished fix; a higher limit if runs are cut off.
+good: unordered
+flagged: [not_located, wrong_layer, incomplete, contract_missed, wrong_logic, stopped_early]
+applies_to: unresolved
+views: [issue, gold, reasoning, patch, outcome]

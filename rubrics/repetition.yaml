@@ -1,0 +1,23 @@
+name: repetition
+question: How much work did the agent waste by repeating itself without progress?
+guidance: |
+  - A repeat is a search, read or command equivalent to an earlier one that gives the same result, or another attempt at
+    the same spot (a variant of the last edit, a retried edit, a revert and redo, one more debugging script for the same
+    question) after which the failure is the same. Attempts need not be identical to count.
+  - These are progress - a first re-run after an edit, reading new code, reading back an edit, edits that build different
+    parts of one change, an attempt that removes the failure or moves on to a different one.
+  - A long run, or many edits, is not repetition. Find the longest stretch without progress, count its attempts, and
+    cite its first and last.
+levels:
+  none: Every action seeks or yields something new.
+  low: One or two isolated repeats, or one retry of a failed attempt.
+  moderate: Three or more scattered repeats, or one spot tried three times before the agent moved forward.
+  high: >
+    The agent is stuck at least once - four or more attempts at one spot or one question leave the failure or result
+    essentially the same.
+  very_high: >
+    Being stuck dominates - eight or more such attempts in one stretch, several stuck stretches that fill about half of the
+    run, or a loop that lasts until the run is cut off.
+good: first
+flagged: [high, very_high]
+views: [actions]
