@@ -1,0 +1,22 @@
+"""Remembering which sources are fully scored, so that unchanged logs are not parsed again."""
+
+from collections.abc import Sequence
+
+from judge.study.database import Study
+
+
+def finished_runs(study: Study, stamp: str, plan: str) -> list[str] | None:
+    """The source's run ids, if all of them still stand as they were scored."""
+    rows = study.db.execute(
+        "SELECT run_id, total FROM finished WHERE stamp = ? AND plan = ? ORDER BY position", (stamp, plan)
+    ).fetchall()
+    return [run_id for run_id, _ in rows] if rows and rows[0][1] == len(rows) else None
+
+
+def mark_finished(study: Study, stamp: str, plan: str, run_ids: Sequence[str]) -> None:
+    with study.transaction() as db:
+        db.executemany("DELETE FROM finished WHERE run_id = ? AND stamp != ?", [(run_id, stamp) for run_id in run_ids])
+        db.executemany(
+            "INSERT OR REPLACE INTO finished VALUES (?, ?, ?, ?, ?)",
+            [(stamp, plan, position, len(run_ids), run_id) for position, run_id in enumerate(run_ids)],
+        )

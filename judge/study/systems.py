@@ -1,0 +1,70 @@
+"""Listing, renaming and removing the systems of a study."""
+
+from judge.errors import JudgeError
+from judge.records import Record
+from judge.study.database import Study
+
+
+class SystemListing(Record):
+    system: str
+    runs: int
+    tasks: int
+    resolved: int
+    # The denominator of `resolved`.
+    with_outcome: int
+    benchmarks: tuple[str, ...]
+
+
+def list_systems(study: Study) -> list[SystemListing]:
+    benchmarks: dict[str, list[str]] = {}
+    for system, benchmark in study.db.execute(
+        "SELECT DISTINCT system, benchmark FROM runs WHERE benchmark IS NOT NULL ORDER BY 2"
+    ):
+        benchmarks.setdefault(system, []).append(benchmark)
+    rows = study.db.execute(
+        "SELECT system, count(*), count(DISTINCT task_id), coalesce(sum(resolved), 0), count(resolved)"
+        " FROM runs GROUP BY system ORDER BY system"
+    )
+    return [
+        SystemListing(
+            system=system,
+            runs=runs,
+            tasks=tasks,
+            resolved=resolved,
+            with_outcome=known,
+            benchmarks=tuple(benchmarks.get(system, ())),
+        )
+        for system, runs, tasks, resolved, known in rows
+    ]
+
+
+def system_names(study: Study) -> list[str]:
+    return [name for (name,) in study.db.execute("SELECT DISTINCT system FROM runs ORDER BY system")]
+
+
+def require_system(study: Study, system: str) -> None:
+    names = system_names(study)
+    if system not in names:
+        raise JudgeError(f"there is no system {system} in {study.path}; it has: {', '.join(names) or 'none'}")
+
+
+def rename_system(study: Study, old: str, new: str) -> int:
+    """Rename the system, with its verdicts and labels. Returns its number of runs."""
+    if not new.strip() or "/" in new:
+        raise JudgeError(f"{new!r} cannot name a system: a name is not blank and holds no /")
+    with study.transaction() as db:
+        require_system(study, old)
+        if new in system_names(study):
+            raise JudgeError(f"there is already a system {new}, and two systems are never merged")
+        db.execute("DELETE FROM finished WHERE run_id IN (SELECT run_id FROM runs WHERE system = ?)", (old,))
+        return db.execute(
+            "UPDATE runs SET system = :new, run_id = :new || substr(run_id, length(:old) + 1) WHERE system = :old",
+            {"old": old, "new": new},
+        ).rowcount
+
+
+def remove_system(study: Study, system: str) -> int:
+    """Remove the system's runs and verdicts. Returns its number of runs."""
+    with study.transaction() as db:
+        require_system(study, system)
+        return db.execute("DELETE FROM runs WHERE system = ?", (system,)).rowcount
