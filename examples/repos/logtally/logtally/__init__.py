@@ -1,0 +1,1 @@
+"""Hourly counts and latencies from access logs."""
