@@ -29,6 +29,8 @@ class Region(Record):
     path: str
     first: int | None = None
     last: int | None = None
+    # False when only some of these lines were shown and the command does not say which (`tail`, `sed -n '/a/,/b/p'`).
+    exact: bool = True
 
 
 class Check(Record):
@@ -38,6 +40,8 @@ class Check(Record):
     passed: bool | None
     # A verbatim line of the output that shows the result.
     quote: str | None = None
+    # It ran without the latest edit: the same step edited afterwards, or the edits were stashed.
+    stale: bool = False
 
 
 class Action(Record):
@@ -51,6 +55,11 @@ class Action(Record):
     edited: tuple[str, ...] = ()
     production_edit: bool = False
     check: Check | None = None
+    # What was searched for and where, in a form that is the same for equivalent searches.
+    search: str | None = None
+    # The earlier step whose edit this one takes back, and the one whose lines it goes over again.
+    undoes: int | None = None
+    reworks: int | None = None
 
 
 class Evidence(Record):

@@ -1,0 +1,59 @@
+"""One action for each step of a run."""
+
+from judge.process.effects import Effects, Tracer
+from judge.process.results import read_check
+from judge.process.workspace import Workspace
+from judge.records import Action, ActionKind, Check, Phase, Run, Step
+
+# These harnesses start every command in a new shell, so a `cd` is forgotten.
+_NEW_SHELL_EACH_STEP = ("mini-swe-agent", "codex", "gemini-cli", "inspect")
+
+
+def classify_steps(run: Run) -> tuple[Action, ...]:
+    workspace = Workspace(run)
+    start = workspace.cwd
+    actions = []
+    for step in run.steps:
+        if run.format.startswith(_NEW_SHELL_EACH_STEP):
+            workspace.cwd = start
+        actions.append(_action(step, workspace))
+    return tuple(actions)
+
+
+def _action(step: Step, workspace: Workspace) -> Action:
+    if step.call is None or step.rejected:
+        return Action(step=step.number, kind="other")
+    effects = Tracer(step, workspace).trace(step.call)
+    kind, phase = _kind_and_phase(effects, workspace)
+    edited = tuple(dict.fromkeys(edit.path for edit in effects.edits))
+    return Action(
+        step=step.number,
+        kind=kind,
+        phase=phase,
+        reads=tuple(effects.reads),
+        edited=edited,
+        production_edit=any(workspace.role(path) == "production" for path in edited),
+        check=_check(step, effects),
+        search="; ".join(effects.searches) or None,
+    )
+
+
+def _kind_and_phase(effects: Effects, workspace: Workspace) -> tuple[ActionKind, Phase | None]:
+    roles = {workspace.role(edit.path) for edit in effects.attempted}
+    if "production" in roles:
+        return "edit", "implement"
+    if effects.checks:
+        return "check", "verify"
+    if any(edit.kind != "delete" for edit in effects.attempted):
+        return "edit", "verify" if roles & {"test", "scratch"} else None
+    if effects.looks or effects.searches:
+        return "read" if effects.looks else "search", "explore"
+    return "setup" if effects.sets_up else "other", None
+
+
+def _check(step: Step, effects: Effects) -> Check | None:
+    if not effects.checks:
+        return None
+    kind = next(kind for kind in ("tests", "script", "build") if kind in effects.checks)
+    check = read_check(kind, step.output, effects.exit_code)
+    return check and check.model_copy(update={"stale": effects.stale})

@@ -1,0 +1,50 @@
+"""What the steps of a run show together."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from judge.records import Action, Finding, PatchFacts, PhaseSpan, ProcessFacts, Run
+
+
+def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:
+    if not run.steps:
+        return ProcessFacts()
+    timeline = _timeline(actions)
+    edits = [action.step for action in actions if action.production_edit]
+    checks = {action.step: action.check for action in actions if action.check}
+    after = [check for step, check in checks.items() if edits and step >= edits[-1] and not check.stale]
+    gold = {change.path for change in patch.gold.changes} if patch.gold else set()
+    findings: list[Finding] = []
+    counts = Counter(finding.kind for finding in findings)
+    return ProcessFacts(
+        phases=tuple(dict.fromkeys(span.phase for span in timeline)),
+        timeline=timeline,
+        phase_switches=max(len(timeline) - 1, 0),
+        first_gold_read=_first(action.step for action in actions if any(read.path in gold for read in action.reads)),
+        first_edit=_first(edits),
+        last_edit=max(edits, default=None),
+        first_check=_first(checks),
+        last_check=max(checks, default=None),
+        checks=len(checks),
+        checked_after_last_edit=bool(after) if edits else None,
+        passed_after_last_edit=after[-1].passed if after else None,
+        repeated_reads=counts["repeated_read"],
+        repeated_searches=counts["repeated_search"],
+        repeated_commands=counts["repeated_command"],
+        failure_loops=counts["failure_loop"],
+        undone_edits=counts["undone_edit"],
+        findings=tuple(findings),
+    )
+
+
+def _first(steps: Iterable[int]) -> int | None:
+    return next(iter(steps), None)
+
+
+def _timeline(actions: Sequence[Action]) -> tuple[PhaseSpan, ...]:
+    spans = []
+    for phase, group in groupby((action for action in actions if action.phase), key=lambda action: action.phase):
+        steps = [action.step for action in group]
+        spans.append(PhaseSpan(phase=phase, first=steps[0], last=steps[-1]))
+    return tuple(spans)

@@ -1,0 +1,169 @@
+"""Which programs run tests, builds and scripts, and which only set a machine up."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from judge.process.shell import Command
+
+Purpose = Literal["tests", "build", "script", "setup"]
+
+
+def _table(**groups: str) -> dict[str, Purpose]:
+    purposes: tuple[Purpose, ...] = ("tests", "build", "script", "setup")
+    return {word: purpose for purpose in purposes for word in groups.get(purpose, "").split()}
+
+
+_PROGRAMS = _table(
+    tests="pytest unittest doctest nose nose2 nosetests tox nox trial behave jest vitest mocha ava karma jasmine tap "
+    "tape qunit ctest rspec cucumber phpunit simple-phpunit pest paratest behat codecept gotestsum ginkgo bats",
+    build="py_compile compileall mypy pyright flake8 pyflakes pylint sphinx sphinx-build tsc eslint webpack rollup "
+    "esbuild javac kotlinc rustc gcc g++ cc c++ clang clang++ msbuild csc phpstan psalm rubocop staticcheck",
+    setup="pip ensurepip venv virtualenv conda mamba micromamba uv poetry pipenv apt apt-get yum dnf apk brew gem "
+    "bundle rustup nvm pyenv sdk update-alternatives mkdir chmod chown ln source . export unset configure",
+)
+_PACKAGE_SCRIPTS = _table(
+    tests="test t tests jest vitest mocha karma unit e2e spec",
+    build="build compile lint tsc typecheck eslint check",
+    script="start",
+    setup="install i ci add update link remove uninstall require",
+)
+_TARGETS = _table(tests="test tests check spec", build="build compile all html lint", setup="clean install distclean")
+# Tools whose purpose is in a later word. Where several are named, the strongest counts.
+_SUBCOMMANDS: dict[str, dict[str, Purpose]] = {
+    "mvn": _table(
+        tests="test verify package install surefire failsafe", build="compile", script="exec", setup="clean dependency"
+    ),
+    "gradle": _table(
+        tests="test check build", build="compile assemble classes jar", script="run", setup="clean dependencies"
+    ),
+    "sbt": _table(tests="test", build="compile", script="run"),
+    "go": _table(tests="test", build="build vet", script="run", setup="get mod install"),
+    "cargo": _table(
+        tests="test t nextest bench", build="build b check c clippy", script="run r", setup="add fetch install update"
+    ),
+    "dotnet": _table(tests="test vstest", build="build", script="run", setup="restore add new"),
+    "bazel": _table(tests="test", build="build", script="run"),
+    "meson": _table(tests="test", build="compile", setup="setup"),
+    "deno": _table(tests="test", build="check", script="run eval"),
+    "ruff": _table(build="check"),
+    "playwright": _table(tests="test", setup="install"),
+    "rails": _table(tests="test", script="runner"),
+    "artisan": _table(tests="test"),
+    "setup.py": _table(tests="test", build="build build_ext", setup="install develop egg_info"),
+    **dict.fromkeys(
+        ("manage.py", "django-admin", "django"),
+        _table(tests="test", build="check", script="shell migrate makemigrations", setup="startproject startapp"),
+    ),
+    **dict.fromkeys(("npm", "yarn", "pnpm", "bun", "composer", "grunt", "gulp"), _PACKAGE_SCRIPTS),
+    **dict.fromkeys(("make", "gmake", "ninja", "rake", "ant", "just"), _TARGETS),
+    "cmake": _table(tests="test", build="--build"),
+}
+_WITHOUT_SUBCOMMAND: dict[str, Purpose] = {
+    **dict.fromkeys(("make", "gmake", "ninja", "ant"), "build"),
+    **dict.fromkeys(("cmake", "yarn"), "setup"),
+    "rake": "tests",
+}
+# Interpreters: the options that hold a program's text, and the others that take a value.
+_INTERPRETERS = {
+    "python": ("-c", "-W -X"),
+    "ipython": ("-c", ""),
+    "bash": ("-c -lc -ec -ic -xc", "-o"),
+    "node": ("-e -p --eval --print", "-r --require --loader --import"),
+    "ts-node": ("-e", "-P --project"),
+    "tsx": ("-e", ""),
+    "ruby": ("-e", "-I -r"),
+    "perl": ("-e -E", "-I"),
+    "php": ("-r", "-d"),
+    "java": ("", "-cp -classpath --class-path -p --module-path"),
+    "kotlin": ("-e", "-cp -classpath"),
+    "jshell": ("", "--class-path"),
+}
+_SYNTAX_ONLY = {"node": ("--check", "-c"), "ruby": ("-c",), "php": ("-l",), "bash": ("-n",)}
+_ASKS_ONLY = {"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--list", "--dry-run"}
+_SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip|--no-run")
+_TEST_RUNNER = re.compile(r"(?:^|/)(?:run[_-]?tests?(?:\.\w+)?|bin/(?:doc)?test)$|\bjunit\b|testng|_(?:test|spec)\.rb$")
+_PART = re.compile(r"--build|[A-Z]?[a-z_]+")
+
+
+@dataclass(frozen=True)
+class Execution:
+    purpose: Purpose
+    # The file that is run, or the program's text when the command holds it.
+    script: str | None = None
+    code: str | None = None
+
+
+def execution(command: Command) -> Execution | None:
+    """What this command runs, or None when it runs none of the project's code and sets nothing up."""
+    program, words = command.program, command.arguments
+    if not command.words or not _ASKS_ONLY.isdisjoint(words) or words == ["-V"]:
+        return None
+    if program == "coverage" and words[:1] == ["run"]:
+        return _interpreted(Command(["python", *words[1:]]))
+    if program in _INTERPRETERS:
+        return _interpreted(command)
+    if program in _SUBCOMMANDS:
+        purpose = _subcommand(program, words)
+        return Execution(purpose) if purpose else None
+    if program in _PROGRAMS:
+        return Execution(_PROGRAMS[program])
+    path = command.words[0]
+    if "/" in path and not path.startswith(("/usr/", "/bin/", "/opt/")) and not any(map(str.isspace, path)):
+        return Execution("tests" if _TEST_RUNNER.search(path) else "script", script=path)
+    return None
+
+
+def _subcommand(program: str, words: list[str]) -> Purpose | None:
+    table = _SUBCOMMANDS[program]
+    goals = [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if word == "--build" or not (word.startswith("-") or before in ("-x", "-pl", "-C", "-f"))
+    ]
+    if program not in ("mvn", "gradle", "make", "cmake"):
+        goals = [goal for goal in goals if goal in table or goal not in ("run", "run-script")][:1]
+    named = {_goal(table, goal) for goal in goals}
+    if "tests" in named:
+        return "build" if any(_SKIPS_TESTS.match(word) for word in words) else "tests"
+    order: tuple[Purpose, ...] = ("script", "build", "setup")
+    return next((purpose for purpose in order if purpose in named), _WITHOUT_SUBCOMMAND.get(program))
+
+
+def _goal(table: dict[str, Purpose], goal: str) -> Purpose | None:
+    """Goals are often compounds: `test:unit`, `:core:jvmTest`, `test-compile`."""
+    parts = [part.lower() for part in _PART.findall(goal)]
+    if goal in table:
+        return table[goal]
+    if "compile" in parts or "classes" in parts:
+        return "build"
+    return next((table[part] for part in parts if part in table and len(part) > 1), None)
+
+
+def _interpreted(command: Command) -> Execution | None:
+    program, words = command.program, command.arguments
+    inline, valued = (options.split() for options in _INTERPRETERS[program])
+    index = 0
+    while index < len(words) and words[index].startswith("-") and words[index] != "-":
+        option, rest = words[index], words[index + 1 :]
+        if option in inline:
+            return Execution("script", code=rest[0]) if rest else None
+        if option == "-m" and program == "python":
+            return _module(rest)
+        if option in _SYNTAX_ONLY.get(program, ()) or option == "--test":
+            return Execution("tests" if option == "--test" else "build")
+        index += 2 if option in valued else 1
+    if index >= len(words) or words[index] in ("-", "/dev/stdin"):
+        given = command.stdin is not None or command.stdin_path
+        return Execution("script", script=command.stdin_path, code=command.stdin) if given else None
+    script = words[index]
+    name = script.rpartition("/")[2]
+    if name in _SUBCOMMANDS or name in _PROGRAMS:
+        return execution(Command(words[index:]))
+    return Execution("tests" if _TEST_RUNNER.search(script) else "script", script=script)
+
+
+def _module(words: list[str]) -> Execution | None:
+    if not words or words[0] in ("json.tool", "pydoc", "site", "black", "isort", "python"):
+        return None
+    return execution(Command(words)) or Execution("script")

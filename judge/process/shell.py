@@ -1,0 +1,193 @@
+"""A shell script as a flat list of pipelines, in the order that they are written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from judge.process.heredocs import cut_heredocs
+
+# The parser runs in this process, so what it is given is capped. Here-documents do not count.
+MAX_SCRIPT_CHARS = 50_000
+MAX_DEPTH = 100
+MAX_LOOP_VALUES = 12
+
+_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_ESCAPES = {"word": re.compile(r"\\(.)", re.DOTALL), "string": re.compile(r'\\([$`"\\])')}
+_OPERATORS = {"&&", "||", "&"}
+
+
+@dataclass
+class Command:
+    words: list[str]
+    # Text given to it in the script itself, or the file that it reads as input.
+    stdin: str | None = None
+    stdin_path: str | None = None
+    stdout_path: str | None = None
+    appends: bool = False
+
+    @property
+    def program(self) -> str:
+        return self.words[0].rpartition("/")[2] if self.words else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.words[1:]
+
+
+@dataclass
+class Pipeline:
+    commands: list[Command]
+    # What joins it to the next pipeline: `&&`, `||`, `&` or `;`.
+    then: str = ";"
+    # The subshells that it is in, outermost first. A `cd` lasts until its subshell ends.
+    subshells: tuple[int, ...] = ()
+
+
+def parse_script(script: str) -> list[Pipeline]:
+    text, heredocs = cut_heredocs(script)
+    tree = Parser(_bash()).parse(text[:MAX_SCRIPT_CHARS].encode() + b"\n")
+    walker = _Walker(heredocs)
+    walker.visit(tree.root_node, 0)
+    return walker.pipelines
+
+
+@cache
+def _bash() -> Language:
+    return Language(tree_sitter_bash.language())
+
+
+def _source(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+@dataclass
+class _Walker:
+    heredocs: dict[str, str]
+    pipelines: list[Pipeline] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    subshells: tuple[int, ...] = ()
+    piped: bool = False
+    in_loop: bool = False
+
+    def visit(self, node: Node, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            return
+        match node.type:
+            case "command":
+                self._command(node, depth)
+            case "file_redirect" | "herestring_redirect":
+                self._redirect(node)
+            case "variable_assignment":
+                self._assign(node, depth)
+            case "for_statement" if not self.in_loop:
+                self._loop(node, depth)
+            case "subshell" | "command_substitution" | "process_substitution":
+                self._subshell(node, depth)
+            case "function_definition" | "comment":
+                pass
+            case _:
+                self._children(node, depth)
+
+    def _children(self, node: Node, depth: int) -> None:
+        if node.type == "redirected_statement" and node.child_by_field_name("body") is None:
+            self._add(Command([]))
+        for child in _flattened(node):
+            if child.type in ("|", "|&"):
+                self.piped = bool(self.pipelines)
+            elif child.type in _OPERATORS and self.pipelines:
+                self.pipelines[-1].then = child.type
+            elif child.is_named:
+                self.visit(child, depth + 1)
+
+    def _subshell(self, node: Node, depth: int) -> None:
+        outer = self.subshells
+        self.subshells = (*outer, node.start_byte)
+        self._children(node, depth)
+        self.subshells = outer
+
+    def _add(self, command: Command) -> None:
+        if self.piped:
+            self.pipelines[-1].commands.append(command)
+        else:
+            self.pipelines.append(Pipeline([command], subshells=self.subshells))
+        self.piped = False
+
+    def _command(self, node: Node, depth: int) -> None:
+        parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+        for part in parts:
+            if not self.piped and b"(" in (part.text or b""):
+                self.visit(part, depth + 1)
+        self._add(Command([self._word(part) for part in parts]))
+        for redirect in node.children_by_field_name("redirect"):
+            self._redirect(redirect)
+
+    def _redirect(self, node: Node) -> None:
+        """The grammar hangs a redirect on a whole list, but bash gives it to the last command."""
+        targets = [self._word(child) for child in node.named_children if child.type != "file_descriptor"]
+        if not self.pipelines or not targets:
+            return
+        command = self.pipelines[-1].commands[-1]
+        operator = "".join(
+            _source(part) for part in node.children if part.type == "file_descriptor" or not part.is_named
+        )
+        command.words += targets[1:]
+        if operator == "<<<":
+            command.stdin = targets[0]
+        elif operator == "<" and targets[0] in self.heredocs:
+            command.stdin = self.heredocs[targets[0]]
+        elif operator == "<":
+            command.stdin_path = targets[0]
+        elif operator.lstrip("1&") in (">", ">>", ">|"):
+            command.stdout_path, command.appends = targets[0], operator.endswith(">>")
+
+    def _assign(self, node: Node, depth: int) -> None:
+        name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+        if name and value:
+            self.visit(value, depth + 1)
+            self.variables[_source(name)] = self._word(value)
+
+    def _loop(self, node: Node, depth: int) -> None:
+        name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        if name is None or body is None:
+            return
+        self.in_loop = True
+        for value in node.children_by_field_name("value")[:MAX_LOOP_VALUES] or [name]:
+            self.visit(value, depth + 1)
+            self.variables[_source(name)] = self._word(value)
+            self.visit(body, depth + 1)
+        self.in_loop = False
+
+    def _word(self, node: Node) -> str:
+        text = _source(node)
+        match node.type:
+            case "command_name" | "concatenation":
+                return "".join(self._word(child) for child in node.children)[:MAX_SCRIPT_CHARS]
+            case "raw_string":
+                return text[1:-1]
+            case "ansi_c_string":
+                return text[2:-1].replace("\\n", "\n").replace("\\'", "'")
+            case "string":
+                return _ESCAPES["string"].sub(r"\1", self._expand(text[1:-1]))
+            case "simple_expansion" | "expansion":
+                return self._expand(text)
+        return _ESCAPES["word"].sub(r"\1", text) if "\\" in text else text
+
+    def _expand(self, text: str) -> str:
+        return _VARIABLE.sub(lambda use: self.variables.get(use[1], use[0]), text, count=8)[:MAX_SCRIPT_CHARS]
+
+
+def _flattened(node: Node) -> Iterator[Node]:
+    """Children, with `a && b && c` as siblings: the grammar nests it once for each operator."""
+    stack = node.children[::-1]
+    while stack:
+        child = stack.pop()
+        if child.type in ("list", "pipeline") or (
+            child.type == "redirected_statement" and child.child_by_field_name("body")
+        ):
+            stack += child.children[::-1]
+        else:
+            yield child

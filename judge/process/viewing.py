@@ -1,0 +1,172 @@
+"""Commands that look at files: which lines they show, and what they search for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from judge.process.arguments import split_arguments
+from judge.process.shell import Command
+from judge.records import Region
+
+SED_VALUED = ("-e", "-f", "--expression", "--file")
+_GREP_VALUED = (
+    *("-e", "-f", "-A", "-B", "-C", "-m", "-g", "-t", "-M", "--regexp", "--glob", "--type", "--max-count"),
+    *("--include", "--exclude", "--exclude-dir", "--context", "--after-context", "--before-context"),
+)
+# Options that change how matches are printed, not which lines are.
+_PRESENTATION = {"-n", "-r", "-R", "-H", "-h", "-E", "-I", "-S", "-s", "--color", "--line-number", "--no-heading"}
+_GREPS = {"grep", "rg", "ag", "ack", "zgrep"}
+_LISTERS = {"find", "fd", "ls", "tree", "locate", "wc", "stat", "file", "du", "dir"}
+_SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))? ?p")
+_AWK_BOUND = re.compile(r"F?NR *(>=|<=|==|>|<) *(\d{1,9})")
+_AWK_LINES = re.compile(r"[FNR\d<>=&,() ]+(?:\{ *print[^{}]*\})? *")
+_COUNT = re.compile(r"\+?\d{1,9}")
+
+WHOLE = Region(path="")
+SOME = Region(path="", exact=False)
+
+
+@dataclass(frozen=True)
+class View:
+    """A command that passes on lines of its files or, with none, of its input. The spans have no path yet."""
+
+    files: list[str]
+    spans: list[Region]
+
+
+def shown_regions(commands: list[Command]) -> list[Region]:
+    """The lines that a pipeline prints; none when it does more than pass lines of files on."""
+    regions: list[Region] = []
+    for command in commands:
+        view = _VIEWERS[command.program](command.arguments) if command.program in _VIEWERS else None
+        if view is None or command.stdout_path:
+            return []
+        files = [*view.files, *([command.stdin_path] if command.stdin_path else [])]
+        regions = [Region(path=path) for path in files if path != "-"] or regions
+        if len(regions) > 1 and view.spans != [WHOLE] and not (files and command.program == "head"):
+            regions = [region.model_copy(update={"exact": False}) for region in regions]
+        else:
+            regions = [_narrow(region, span) for region in regions for span in view.spans]
+    return [region for region in regions if region.last is None or (region.first or 1) <= region.last]
+
+
+def _narrow(region: Region, span: Region) -> Region:
+    if not (region.exact and span.exact):
+        return region.model_copy(update={"exact": False})
+    offset = (region.first or 1) - 1
+    ends = [end for end in (region.last, None if span.last is None else span.last + offset) if end is not None]
+    first = region.first if span.first is None else span.first + offset
+    return Region(path=region.path, first=first, last=min(ends, default=None))
+
+
+def _whole(words: list[str]) -> View:
+    return View(split_arguments(words).operands, [WHOLE])
+
+
+def _numbered(words: list[str]) -> View:
+    return View(split_arguments(words, ("-b", "-w", "-s", "-v", "-n", "-i")).operands, [WHOLE])
+
+
+def _counted(words: list[str]) -> tuple[list[str], str]:
+    """The files of `head` or `tail`, and its count of lines: blank when it counts something else."""
+    words = [f"-n{word[1:]}" if word[:1] == "-" and word[1:].isdigit() else word for word in words]
+    found = split_arguments(words, ("-n", "-c", "--lines", "--bytes"))
+    count = (found.values("-n", "--lines") or ["10"])[-1]
+    return found.operands, count if _COUNT.fullmatch(count) and not found.has("-c", "--bytes") else ""
+
+
+def _head(words: list[str]) -> View:
+    files, count = _counted(words)
+    return View(files, [Region(path="", first=1, last=int(count)) if count else SOME])
+
+
+def _tail(words: list[str]) -> View:
+    files, count = _counted(words)
+    return View(files, [Region(path="", first=max(int(count), 1)) if count.startswith("+") else SOME])
+
+
+def sed_parts(words: list[str]) -> tuple[str, list[str], bool]:
+    """The script of a `sed` command, its files, and whether it rewrites them."""
+    in_place = [word for word in words if re.match(r"-[Ernsz]*i|--in-place", word)]
+    found = split_arguments([word for word in words if word and word not in in_place], SED_VALUED)
+    scripts = found.values(*SED_VALUED)
+    files = found.operands if scripts else found.operands[1:]
+    return "\n".join(scripts or found.operands[:1]), files, bool(in_place)
+
+
+def _sed(words: list[str]) -> View | None:
+    script, files, in_place = sed_parts(words)
+    if in_place:
+        return None
+    ranges = [_SED_RANGE.fullmatch(part.strip()) for part in re.split(r"[;\n]", script) if part.strip()]
+    if not all(ranges) or not split_arguments(words, SED_VALUED).has("-n", "--quiet"):
+        return View(files, [SOME])
+    spans = [_sed_span(int(found[1]), found[2] or found[1]) for found in ranges if found]
+    return View(files, sorted(spans, key=lambda span: span.first or 0))
+
+
+def _sed_span(first: int, end: str) -> Region:
+    last = None if end == "$" else first + int(end) if end.startswith("+") else max(int(end), first)
+    return Region(path="", first=max(first, 1), last=last)
+
+
+def _awk(words: list[str]) -> View | None:
+    found = split_arguments(words, ("-F", "-v", "-f", "-i"))
+    if not found.operands or found.has("-i", "-f"):
+        return None
+    script, *files = found.operands
+    bounds = _AWK_BOUND.findall(script.partition("{")[0])
+    if not _AWK_LINES.fullmatch(script) or not 0 < len(bounds) <= 2:
+        return View(files, [SOME])
+    firsts = [int(number) + (sign == ">") for sign, number in bounds if sign[0] != "<"]
+    lasts = [int(number) - (sign == "<") for sign, number in bounds if sign[0] != ">"]
+    return View(files, [Region(path="", first=max(min(firsts, default=1), 1), last=max(lasts, default=None))])
+
+
+def _git(words: list[str]) -> View | None:
+    """`git show HEAD:path` prints a file as it was at the start."""
+    operands = split_arguments(words).operands
+    if len(operands) == 2 and operands[0] == "show" and operands[1].startswith("HEAD:"):
+        return View([operands[1].removeprefix("HEAD:")], [WHOLE])
+    return None
+
+
+_VIEWERS: dict[str, Callable[[list[str]], View | None]] = {
+    **dict.fromkeys(("cat", "less", "more", "bat"), _whole),
+    "nl": _numbered,
+    "head": _head,
+    "tail": _tail,
+    "sed": _sed,
+    "awk": _awk,
+    "git": _git,
+}
+
+
+def search_key(commands: list[Command], resolve: Callable[[str], str]) -> str | None:
+    """What a pipeline searches for and where, or None when it is no search."""
+    first = commands[0]
+    if first.program == "git" and first.arguments[:1] in (["grep"], ["ls-files"], ["ls-tree"]):
+        first = Command(["grep" if first.arguments[0] == "grep" else "ls", *first.arguments[1:]])
+    if first.program in _GREPS:
+        key = _grep_key(first.arguments, resolve)
+    elif first.program in _LISTERS:
+        places = [resolve(word) for word in first.arguments if not word.startswith("-")] or [resolve(".")]
+        options = [] if first.program == "ls" else [word for word in first.arguments if word.startswith("-")]
+        key = " ".join([first.program, *options, *places])
+    elif shown_regions(commands[:1]) and any(command.program in _GREPS | {"wc"} for command in commands[1:]):
+        key = " ".join(first.words)
+    else:
+        return None
+    return " | ".join([key, *(" ".join(command.words) for command in commands[1:])])
+
+
+def _grep_key(words: list[str], resolve: Callable[[str], str]) -> str:
+    found = split_arguments(words, _GREP_VALUED)
+    given = found.values("-e", "--regexp")
+    patterns, places = (
+        (given, found.operands) if given or found.has("--files") else (found.operands[:1], found.operands[1:])
+    )
+    terms = sorted({term for pattern in patterns for term in re.split(r"\\?\|", pattern)})
+    ignored = _PRESENTATION | {"-e", "--regexp"}
+    options = sorted(name + ",".join(values) for name, values in found.options.items() if name not in ignored)
+    return " ".join(["grep", *options, "|".join(terms), *sorted(resolve(place) for place in places or ["."])])
