@@ -1,0 +1,59 @@
+"""Where the agent's change lies against the gold patch: the ground of `root_cause` and `failure_mode`."""
+
+from typing import NamedTuple
+
+from judge.judging.rules.ruling import CannotTell, quote_changes, quote_step
+from judge.records import Case, Evidence, FileChange
+
+
+class Location(NamedTuple):
+    # The files that the agent changed, and those that the gold patch does.
+    changed: list[str]
+    wanted: list[str]
+    # Of the gold patch's files and symbols, those that the agent changed and those that it left.
+    files_hit: list[str]
+    files_left: list[str]
+    symbols_hit: list[str]
+    symbols_left: list[str]
+    evidence: list[Evidence]
+
+
+def locate(case: Case) -> Location | CannotTell:
+    patch = case.facts.patch
+    if patch.gold is None or not patch.gold.changes:
+        return CannotTell("the rules need the task's gold patch for this; give it with --tasks")
+    wanted = _faulty_files(patch.gold.changes)
+    if not wanted:
+        return CannotTell("the gold patch only adds files, so it does not show where a fix belongs")
+    changed = [
+        change.old_path or change.path
+        for change in patch.changes
+        if change.role == "production" or change.path in wanted
+    ]
+    # A run that is cut off may submit nothing, though its edits show where it worked.
+    edits = {path: action.step for action in case.facts.actions if action.production_edit for path in action.edited}
+    if not changed and not edits and patch.status in ("missing", "malformed"):
+        return CannotTell(f"the patch is {patch.status} and the log shows no edit")
+    from_patch = bool(changed)
+    changed = changed or list(edits)
+    hit = [path for path in wanted if path in changed]
+    shown = hit or changed
+    return Location(
+        changed=changed,
+        wanted=wanted,
+        files_hit=hit,
+        files_left=[path for path in wanted if path not in changed],
+        symbols_hit=list(patch.gold.matched_symbols) if from_patch else [],
+        symbols_left=list(patch.gold.missed_symbols) if from_patch else [],
+        evidence=quote_changes(case.run.patch, shown)
+        if from_patch
+        else [found for path in shown[:2] for found in quote_step(case.run, edits[path])],
+    )
+
+
+def _faulty_files(gold: tuple[FileChange, ...]) -> list[str]:
+    # A fault is not in a file that the fix creates, and another fix would name that file differently.
+    existing = [change for change in gold if change.change != "added"]
+    code = [change for change in existing if change.role == "production"]
+    fixes_code = any(change.role == "production" for change in gold)
+    return [change.old_path or change.path for change in (code if fixes_code else existing)]

@@ -1,0 +1,26 @@
+"""`root_cause`, by proxy: whether the agent changed the code that the gold patch changes."""
+
+from judge.judging.rules.location import locate
+from judge.judging.rules.ruling import CannotTell, Ruling, quote_changes, some
+from judge.records import Case
+
+
+def rate_root_cause(case: Case) -> Ruling | CannotTell:
+    place = locate(case)
+    if isinstance(place, CannotTell):
+        return place
+    if case.run.outcome.resolved:
+        # The gold patch is one correct fix among several, so the tests outrank it.
+        where = "as the gold patch does" if place.files_hit else "by another route than the gold patch"
+        evidence = place.evidence or quote_changes(case.run.patch, case.facts.patch.files)
+        files = place.files_hit or place.changed or case.facts.patch.files
+        return Ruling("identified", f"It resolves the task, changing {some(files)}, {where}.", evidence)
+    if not place.changed:
+        return Ruling("missed", f"It changed no production code; the gold patch changes {some(place.wanted)}.")
+    if not place.files_hit:
+        reason = f"It changed {some(place.changed)}; the gold patch changes {some(place.wanted)}."
+        return Ruling("missed", reason, place.evidence)
+    hit, left = place.symbols_hit or place.files_hit, place.symbols_left or place.files_left
+    if left:
+        return Ruling("partial", f"Like the gold patch it changed {some(hit)}, but not {some(left)}.", place.evidence)
+    return Ruling("identified", f"It changed all that the gold patch does: {some(hit)}.", place.evidence)

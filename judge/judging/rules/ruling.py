@@ -1,0 +1,68 @@
+"""What a rule answers, and the quotes and phrases that it answers with."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from judge.patch import parse_diff
+from judge.records import Case, Evidence, Finding, FindingKind, Run
+
+# In letters and digits: a shorter line could come from any run.
+_TELLING = 8
+_LONGEST_QUOTE = 160
+
+
+class Ruling(NamedTuple):
+    level: str
+    reason: str
+    evidence: Sequence[Evidence] = ()
+
+
+class CannotTell(NamedTuple):
+    reason: str
+
+
+def quote(step: int, lines: Iterable[str | None]) -> list[Evidence]:
+    """The first of these lines that says enough to be evidence, if any does."""
+    for line in lines:
+        start = (line or "").strip()[:_LONGEST_QUOTE].rstrip()
+        if sum(map(str.isalnum, start)) >= _TELLING:
+            return [Evidence(step=step, quote=start)]
+    return []
+
+
+def quote_step(run: Run, number: int) -> list[Evidence]:
+    """What the step ran, or failing that, what it said or got back."""
+    step = run.steps[number - 1]
+    texts = (step.call.text if step.call else "", step.text, step.thinking, step.output or "")
+    return quote(number, (line for text in texts for line in text.split("\n")))
+
+
+def quote_finding(run: Run, finding: Finding) -> list[Evidence]:
+    own = [found for cited in finding.evidence for found in quote(cited.step, cited.quote.split("\n"))]
+    return own or quote_step(run, finding.steps[-1])
+
+
+def quote_changes(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
+    """For each of these files, a line that the patch changes."""
+    files = {file.path: file for file in parse_diff(patch).files}
+    lines = ([*files[path].texts("+"), *files[path].texts("-")] for path in paths if path in files)
+    return [found for changed in lines for found in quote(0, changed)] or quote_paths(patch, paths)
+
+
+def quote_paths(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
+    """For the first few of these files, the patch's line that names it."""
+    lines = (patch or "").split("\n")
+    return [found for path in paths[:3] for found in quote(0, (line for line in lines if path in line))]
+
+
+def findings(case: Case, *kinds: FindingKind) -> list[Finding]:
+    return [finding for finding in case.facts.process.findings if finding.kind in kinds]
+
+
+def some(names: Sequence[object]) -> str:
+    shown = ", ".join(map(str, names[:3]))
+    return f"{shown} and {len(names) - 3} more" if len(names) > 3 else shown
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
