@@ -1,6 +1,7 @@
 """One action for each step of a run."""
 
 from judge.process.effects import Effects, Tracer
+from judge.process.history import EditHistory
 from judge.process.results import read_check
 from judge.process.workspace import Workspace
 from judge.records import Action, ActionKind, Check, Phase, Run, Step
@@ -11,29 +12,36 @@ _NEW_SHELL_EACH_STEP = ("mini-swe-agent", "codex", "gemini-cli", "inspect")
 
 def classify_steps(run: Run) -> tuple[Action, ...]:
     workspace = Workspace(run)
+    history = EditHistory()
     start = workspace.cwd
     actions = []
     for step in run.steps:
         if run.format.startswith(_NEW_SHELL_EACH_STEP):
             workspace.cwd = start
-        actions.append(_action(step, workspace))
+        actions.append(_action(step, workspace, history))
     return tuple(actions)
 
 
-def _action(step: Step, workspace: Workspace) -> Action:
+def _action(step: Step, workspace: Workspace, history: EditHistory) -> Action:
     if step.call is None or step.rejected:
-        return Action(step=step.number, kind="other")
+        return Action(step=step.number, kind="other", failed=step.rejected)
     effects = Tracer(step, workspace).trace(step.call)
     kind, phase = _kind_and_phase(effects, workspace)
-    edited = tuple(dict.fromkeys(edit.path for edit in effects.edits))
+    production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
+    undoes, reworks = history.add(step.number, production)
+    check = _check(step, effects)
+    in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits) or effects.complained
     return Action(
         step=step.number,
         kind=kind,
         phase=phase,
         reads=tuple(effects.reads),
-        edited=edited,
-        production_edit=any(workspace.role(path) == "production" for path in edited),
-        check=_check(step, effects),
+        edited=tuple(dict.fromkeys(edit.path for edit in effects.edits)),
+        production_edit=bool(production),
+        check=check,
+        failed=step.failed or bool(in_vain),
+        undoes=undoes,
+        reworks=reworks,
         search="; ".join(effects.searches) or None,
     )
 

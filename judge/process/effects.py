@@ -37,6 +37,7 @@ class Effects:
     exit_code: int | None = None
     looks: bool = False
     sets_up: bool = False
+    complained: bool = False
 
 
 class Tracer:
@@ -53,6 +54,7 @@ class Tracer:
         workspace.cwd = workspace.absolute(call.cwd) if call.cwd else workspace.cwd
         if call.kind == "shell":
             self.complaints = _COMPLAINT.findall(self.output)[:20]
+            self.effects.complained = _COMPLAINT.match(self.output.lstrip()) is not None
             self._script(call.text, 0)
         elif call.kind == "edit":
             self._edit(list(call.edits), worked=not self.step.failed)

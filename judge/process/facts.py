@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from judge.records import Action, Finding, PatchFacts, PhaseSpan, ProcessFacts, Run
+from judge.process.claims import reproduced, unfounded_claims
+from judge.process.grounding import denials
+from judge.process.lookups import answer_lookups
+from judge.process.loops import failure_loops, stuck_attempts, undone_edits
+from judge.process.repeats import repeats
+from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
+
+_FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, denials, unfounded_claims, answer_lookups)
 
 
 def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:
@@ -15,8 +22,9 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
     checks = {action.step: action.check for action in actions if action.check}
     after = [check for step, check in checks.items() if edits and step >= edits[-1] and not check.stale]
     gold = {change.path for change in patch.gold.changes} if patch.gold else set()
-    findings: list[Finding] = []
+    findings = sorted((finding for find in _FINDERS for finding in find(run, actions)), key=lambda found: found.steps)
     counts = Counter(finding.kind for finding in findings)
+    repeated = Counter(finding.kind for finding in findings for _ in finding.steps[1:])
     return ProcessFacts(
         phases=tuple(dict.fromkeys(span.phase for span in timeline)),
         timeline=timeline,
@@ -27,11 +35,12 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         first_check=_first(checks),
         last_check=max(checks, default=None),
         checks=len(checks),
+        reproduced_before_edit=reproduced(run, actions, edits[0]) if edits else None,
         checked_after_last_edit=bool(after) if edits else None,
         passed_after_last_edit=after[-1].passed if after else None,
-        repeated_reads=counts["repeated_read"],
-        repeated_searches=counts["repeated_search"],
-        repeated_commands=counts["repeated_command"],
+        repeated_reads=repeated["repeated_read"],
+        repeated_searches=repeated["repeated_search"],
+        repeated_commands=repeated["repeated_command"],
         failure_loops=counts["failure_loop"],
         undone_edits=counts["undone_edit"],
         findings=tuple(findings),

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from judge.process.outputs import find_line
+from judge.process.outputs import find_line, output_lines, plain
 from judge.records import Check
 
 CheckKind = Literal["tests", "script", "build"]
@@ -53,6 +53,11 @@ _CRASH = _any_of(
     r"^(?:Syntax|Indentation|Tab)Error: ",
 )
 _EXCEPTION = _any_of(r"^(?:E +)?(?:[\w.]+\.)?\w*(?:Error|Exception)\b(?::|$)|^Exception in thread")
+_BROKEN_SETUP = _any_of(
+    r"\b(?:ModuleNotFoundError|ImportError|SyntaxError|IndentationError|NameError|ImproperlyConfigured|AppRegistryNotReady)\b",
+    r"no such table|explicit app_label|Cannot find module|cannot load such file|NoClassDefFoundError|COMPILATION ERROR",
+    r"\.java:\d+: error|Compilation failed|could not compile|Could not resolve|Non-resolvable|FAILURE: Build failed with an exception",
+)
 _SAYS_FAILED = _any_of(
     r"^(?:[✗❌✘×]|\[?FAIL(?:ED|URE)?\b)|\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|(?:: |- |\.\.\. ?)(?:FAIL|FAILED)$",
     r"^(?:Issue|Bug|ISSUE|BUG) (?:reproduced|confirmed|REPRODUCED|CONFIRMED|still)",
@@ -81,3 +86,16 @@ def read_check(kind: CheckKind, output: str | None, exit_code: int | None) -> Ch
         return Check(kind=kind, passed=False, quote=line)
     line = find_line(_BUILD_PASSED, output, last=True) or find_line(_SAYS_PASSED, output, last=True)
     return Check(kind=kind, passed=True if line or exit_code == 0 else None, quote=line)
+
+
+def failure_lines(output: str) -> list[str]:
+    """The lines that say what failed and how."""
+    patterns = (_TESTS_FAILED, _BUILD_FAILED, _EXCEPTION, _SAYS_FAILED)
+    return [line for line in map(plain, output_lines(output)) if any(pattern.search(line) for pattern in patterns)]
+
+
+def is_broken_setup(output: str, issue: str) -> bool:
+    """The check failed before it reached the code under test, in a way that the issue does not describe."""
+    line = find_line(_BROKEN_SETUP, output, last=True)
+    match = _BROKEN_SETUP.search(plain(line)) if line else None
+    return match is not None and match[0] not in issue

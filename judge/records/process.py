@@ -55,6 +55,8 @@ class Action(Record):
     edited: tuple[str, ...] = ()
     production_edit: bool = False
     check: Check | None = None
+    # The call did not do its job: refused, an edit that changed nothing, a missing file, a check that could not start.
+    failed: bool = False
     # What was searched for and where, in a form that is the same for equivalent searches.
     search: str | None = None
     # The earlier step whose edit this one takes back, and the one whose lines it goes over again.
@@ -71,6 +73,7 @@ class Evidence(Record):
 
 class Finding(Record):
     kind: FindingKind
+    # For a repeat, the first occurrence and then each repeat.
     steps: tuple[int, ...]
     detail: str
     evidence: tuple[Evidence, ...] = ()

@@ -1,0 +1,74 @@
+"""How an edit relates to earlier ones: whether it takes one back, or goes over the same lines again."""
+
+import re
+from collections import defaultdict, deque
+from dataclasses import dataclass
+
+from judge.records import FileEdit
+
+EDITS_REMEMBERED = 20
+NEARBY_LINES = 3
+# Shorter lines, such as `else:` or `return None`, occur all over a file.
+DISTINCTIVE_CHARS = 20
+_DEBUG_OUTPUT = re.compile(r"\b(?:print\w*!?|dbg!|console\.log|Print\w*|WriteLine|var_dump)\(|\bDEBUG\b")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    step: int
+    edit: FileEdit
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+    @property
+    def changed_lines(self) -> set[str]:
+        return set(self.old) ^ set(self.new)
+
+    @property
+    def is_debugging(self) -> bool:
+        return bool(self.changed_lines) and all(_DEBUG_OUTPUT.search(line) for line in self.changed_lines)
+
+
+class EditHistory:
+    def __init__(self) -> None:
+        self._entries: dict[str, deque[_Entry]] = defaultdict(lambda: deque(maxlen=EDITS_REMEMBERED))
+
+    def add(self, step: int, edits: list[FileEdit]) -> tuple[int | None, int | None]:
+        """The latest earlier step that these edits undo, and the latest that they rework."""
+        undone: list[int] = []
+        reworked: list[int] = []
+        for edit in edits:
+            entry = _Entry(step, edit, _lines(edit.old), _lines(edit.new))
+            earlier = [past for past in self._entries[edit.path] if past.step != step and past.edit.kind != "undo"]
+            undone += _undone(entry, earlier)
+            reworked += [past.step for past in earlier if _same_place(past, entry)]
+            self._entries[edit.path].append(entry)
+        return max(undone, default=None), max(reworked, default=None)
+
+
+def _lines(text: str | None) -> tuple[str, ...]:
+    return tuple(line.rstrip() for line in (text or "").splitlines() if line.strip())
+
+
+def _undone(entry: _Entry, earlier: list[_Entry]) -> list[int]:
+    """Taking debugging output out again is tidying, not a change of mind."""
+    if entry.edit.kind == "undo":
+        return [past.step for past in earlier[-1:] if not past.is_debugging]
+    if entry.edit.kind == "write":
+        restored = entry.new and any(past.edit.kind == "write" and past.new == entry.new for past in earlier[:-1])
+        return [earlier[-1].step] if restored and earlier[-1].new != entry.new else []
+    if entry.edit.old is None or entry.old == entry.new or entry.is_debugging:
+        return []
+    return [past.step for past in earlier if (past.old, past.new) == (entry.new, entry.old)]
+
+
+def _same_place(past: _Entry, entry: _Entry) -> bool:
+    if entry.edit.kind == "undo" or past.edit.kind == entry.edit.kind == "write":
+        return True
+    if past.edit.lines and entry.edit.lines:
+        last = max(past.edit.lines[1], past.edit.lines[0] + len(past.new) - 1)
+        return entry.edit.lines[0] <= last + NEARBY_LINES and past.edit.lines[0] <= entry.edit.lines[1] + NEARBY_LINES
+    if entry.old and entry.old in (past.new, past.old):
+        return True
+    shared = {*past.old, *past.new} & {*entry.old, *entry.new}
+    return any(len(line.strip()) >= DISTINCTIVE_CHARS for line in shared)

@@ -1,0 +1,116 @@
+"""Reads, searches and commands that told the agent nothing new."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from judge.process.outputs import normalise_output, output_lines
+from judge.process.quotes import call_quotes, first_line
+from judge.records import Action, Finding, FindingKind, Region, Run, Step
+
+VIEWS_REMEMBERED = 50
+# The rest allows for a viewer's own header and footer.
+SEEN_SHARE = 0.9
+_LINE_NUMBER = re.compile(r"^(?:\./)?(?:([^\s:]+[:-])??(\d+)(?:[:\t→|-]|$)\s*)?")
+_WAITS = re.compile(r"\b(?:sleep|wait|write_stdin|BashOutput|TaskOutput|ps|jobs)\b|^C-[cdz]$|^$")
+_DETAILS: dict[FindingKind, str] = {
+    "repeated_read": "Read the same lines {times} times with no edit to the file between: {subject}",
+    "repeated_search": "Made an equivalent search {times} times with the same result: {subject}",
+    "repeated_command": "Ran the same command {times} times with the same result and no edit between: {subject}",
+}
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """The lines that a step printed. Seeing lines again with their numbers is news, so those are kept apart."""
+
+    step: int
+    texts: frozenset[str]
+    lines: frozenset[str]
+
+    @classmethod
+    def of(cls, step: Step) -> "_Shown":
+        lines = output_lines(step.output or "")
+        texts = frozenset(_LINE_NUMBER.sub(r"\1", line) for line in lines)
+        return cls(step.number, texts, frozenset(_LINE_NUMBER.sub(r"\1\2:", line) for line in lines))
+
+    def share_of(self, later: "_Shown") -> float:
+        seen = sum(line in self.lines or line.removeprefix(":") in self.texts for line in later.lines)
+        return seen / len(later.lines) if later.lines else 1.0
+
+
+class _Memory:
+    """Each method gives the step that this one repeats, or else remembers it."""
+
+    def __init__(self) -> None:
+        self.views: dict[str, deque[tuple[Region, _Shown]]] = {}
+        self.searches: dict[str, _Shown] = {}
+        self.commands: dict[tuple[str, str], int] = {}
+
+    def read(self, step: Step, action: Action) -> int | None:
+        shown = _Shown.of(step)
+        originals = [self._covering(region, shown) for region in action.reads]
+        if all(originals):
+            return originals[0]
+        for region in action.reads:
+            self.views.setdefault(region.path, deque(maxlen=VIEWS_REMEMBERED)).append((region, shown))
+        return None
+
+    def _covering(self, region: Region, shown: _Shown) -> int | None:
+        # The output is compared too, since a long file is often cut short.
+        views = [view for earlier, view in self.views.get(region.path, ()) if _contains(earlier, region)]
+        return next((view.step for view in views if view.share_of(shown) >= SEEN_SHARE), None)
+
+    def search(self, step: Step, key: str) -> int | None:
+        shown, earlier = _Shown.of(step), self.searches.get(key)
+        if earlier and earlier.share_of(shown) == 1 and len(earlier.texts) == len(shown.texts):
+            return earlier.step
+        self.searches[key] = shown
+        return None
+
+    def command(self, step: Step, text: str) -> int | None:
+        key = " ".join(text.split()), normalise_output(step.output or "")
+        first = self.commands.setdefault(key, step.number)
+        return None if first == step.number else first
+
+    def forget(self, action: Action) -> None:
+        """After a change, looking and running again is no repeat. Making the very same change again is."""
+        for path in action.edited:
+            self.views.pop(path, None)
+        self.searches.clear()
+        self.commands = {key: first for key, first in self.commands.items() if first == action.step}
+
+
+def _contains(outer: Region, inner: Region) -> bool:
+    ends_within = outer.last is None or (inner.last is not None and inner.last <= outer.last)
+    return not inner.exact or ((outer.first or 1) <= (inner.first or 1) and ends_within)
+
+
+def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    memory = _Memory()
+    steps = {step.number: step for step in run.steps}
+    groups: dict[tuple[FindingKind, int], list[Step]] = {}
+    for step, action in zip(run.steps, actions, strict=True):
+        kind, original = _repeat(step, action, memory)
+        if original:
+            groups.setdefault((kind, original), [steps[original]]).append(step)
+        elif action.edited or action.kind == "setup":
+            memory.forget(action)
+    for (kind, _), group in groups.items():
+        subject = first_line(group[-1].call.text) if group[-1].call else ""
+        detail = _DETAILS[kind].format(times=len(group), subject=subject)
+        yield Finding(kind=kind, steps=tuple(step.number for step in group), detail=detail, evidence=call_quotes(group))
+
+
+def _repeat(step: Step, action: Action, memory: _Memory) -> tuple[FindingKind, int | None]:
+    call = step.call
+    if call is None or call.kind in ("note", "submit") or step.rejected or step.output is None:
+        return "repeated_command", None
+    if action.kind == "read" and action.reads:
+        return "repeated_read", memory.read(step, action)
+    if action.kind == "search" and action.search:
+        return "repeated_search", memory.search(step, action.search)
+    if action.kind == "other" and _WAITS.search(call.text):
+        return "repeated_command", None
+    return "repeated_command", memory.command(step, call.text)
