@@ -1,7 +1,7 @@
 """Check a model's quotes against the run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -11,17 +11,20 @@ from judge.judging.views.blinding import MASK
 from judge.records import Case, Evidence, Record, Rubric, Run
 
 # In letters and digits. Less than this occurs in almost any run, so it proves nothing.
-_LEAST_QUOTE = 8
+_LEAST_QUOTE = 7
 # The most text that a gap inside a quote may stand for and still be returned as part of one quote.
 _SHORT_GAP = 40
 _MOST_QUOTES = 20
 
-# What a model drops or changes when it copies honestly: a line's number or diff marker, spacing, markup, kinds of quote.
-_MARGIN = re.compile(r"^[ \t]*(?:\d+[:\t→|]|\d+(?= {2})|[-+>$#])?", re.M)
+# What a model drops or changes when it copies honestly: line numbers, diff markers, spacing, markup, quotation marks.
+_MARGIN = re.compile(r"^[ \t]*(?:\d+[:\t→|]|\d+(?= {2})|[-+>$#])", re.M)
 _IGNORED = " \t\r\n\f\v\u00a0`*\"'‘’“”\\"
 _DROP = str.maketrans("", "", _IGNORED)
 _KEPT = re.compile(f"[^{re.escape(_IGNORED)}]")
-_GAPS = re.compile(rf"\[\.\.\.[^\]\n]{{0,40}}\]|\[steps? \d[^\]\n]{{0,200}}\]|{re.escape(MASK)}|\.\.\.|…")
+# Where a view or the model left text out, or a view put in a label.
+_BREAKS = re.compile(
+    rf"\[(?:\.\.\.|step \d|output|says|said first|call)[^\]\n]{{0,300}}\]|{re.escape(MASK)}|\.\.\.|…|\n"
+)
 
 
 class Reply(Record):
@@ -36,22 +39,21 @@ class BadReply(ValueError):
 
 @dataclass
 class _Text:
-    """One text of the run, searchable without regard to what honest copying changes."""
+    """A text that can be searched without regard to what honest copying changes."""
 
     step: int
     text: str
 
     @cached_property
     def _readings(self) -> list[tuple[str, str]]:
-        # Margins are blanked, not removed, so that positions stay those of the text.
-        return [(text, text.translate(_DROP)) for text in (self.text, _without_margins(self.text))]
+        return [(text, _bare(text)) for text in dict.fromkeys((self.text, _without_margins(self.text)))]
 
     def find(self, quote: str, after: int = 0) -> tuple[int, int] | None:
         if (start := self.text.find(quote, after)) >= 0:
             return start, start + len(quote)
-        for wanted in dict.fromkeys((quote.translate(_DROP), _without_margins(quote).translate(_DROP))):
+        for wanted in dict.fromkeys((_bare(quote), _bare(_without_margins(quote)))):
             for text, bare in self._readings:
-                if wanted and wanted in bare and (at := bare.find(wanted, len(text[:after].translate(_DROP)))) >= 0:
+                if wanted and wanted in bare and (at := bare.find(wanted, len(_bare(text[:after])))) >= 0:
                     kept = list(islice(_KEPT.finditer(text), at, at + len(wanted)))
                     return kept[0].start(), kept[-1].end()
         return None
@@ -67,15 +69,9 @@ def check_reply(reply: Reply, case: Case, rubric: Rubric, question: Question) ->
     checked: list[Evidence] = []
     for cited in reply.evidence[:_MOST_QUOTES]:
         quote = cited.quote.strip()
-        if _is_trivial(quote):
-            continue
-        found = _locate(quote, sorted(texts, key=lambda text: (abs(text.step - cited.step), text.step)))
-        # Words of the prompt itself are no invention, but they are no evidence either.
-        if not found and not prompt.find(quote):
-            raise BadReply(
-                f"This quote is not in the run: {quote[:200]!r}. Copy a short phrase or line exactly, or leave it out."
-            )
-        checked += [] if wording.find(quote) else found
+        if not _is_trivial(quote):
+            nearest = sorted(texts, key=lambda text: abs(text.step - cited.step))
+            checked += [found for found in _check(quote, nearest, prompt) if not wording.find(found.quote)]
     if not checked and reply.level != rubric.level_names[0]:
         raise BadReply(
             f'The level "{reply.level}" needs evidence: at least one quote of several words, copied exactly from the '
@@ -94,17 +90,34 @@ def _texts(run: Run) -> Iterator[_Text]:
                 yield _Text(step.number, text)
 
 
-def _locate(quote: str, texts: list[_Text]) -> list[Evidence]:
-    """The quote in the first text that holds it whole, or else holds its pieces in order."""
-    pieces = [piece.strip() for piece in _GAPS.split(quote) if piece.strip(_IGNORED)]
-    for wanted in [[quote]] if pieces == [quote] else [[quote], pieces]:
-        for text in texts:
-            if found := [part for part in _in_order(wanted, text) if not _is_trivial(part)]:
-                return [Evidence(step=text.step, quote=part) for part in found]
+def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[Evidence]:
+    if found := _locate([quote], texts) or _locate(_pieces(quote), texts):
+        return found
+    # A view puts lines side by side that the run holds apart, and adds notes. To copy those is no invention,
+    # but only what is the run's own is evidence.
+    shown = _in_order([quote], prompt) or _in_order(_pieces(quote), prompt)
+    if not shown:
+        raise BadReply(
+            f"This quote is not in the run: {quote[:200]!r}. Copy a short phrase or line exactly, or leave it out."
+        )
+    return [found for piece in _pieces("\n".join(shown))[:_MOST_QUOTES] for found in _locate([piece], texts)]
+
+
+def _pieces(quote: str) -> list[str]:
+    return [piece.strip() for piece in _BREAKS.split(quote) if any(map(str.isalnum, piece))]
+
+
+def _locate(pieces: Sequence[str], texts: Sequence[_Text]) -> list[Evidence]:
+    """The pieces in the first text that holds them all, in order."""
+    if all(map(_is_trivial, pieces)):
+        return []
+    for text in texts:
+        if parts := _in_order(pieces, text):
+            return [Evidence(step=text.step, quote=part) for part in parts if not _is_trivial(part)]
     return []
 
 
-def _in_order(pieces: list[str], text: _Text) -> list[str]:
+def _in_order(pieces: Sequence[str], text: _Text) -> list[str]:
     spans: list[tuple[int, int]] = []
     for piece in pieces:
         span = text.find(piece, spans[-1][1] if spans else 0)
@@ -115,7 +128,13 @@ def _in_order(pieces: list[str], text: _Text) -> list[str]:
     return [text.text[start:end] for start, end in spans]
 
 
+def _bare(text: str) -> str:
+    # Each kept character stays one character, so that a match can be traced back: İ alone would become two.
+    return text.translate(_DROP).replace("İ", "i").lower()
+
+
 def _without_margins(text: str) -> str:
+    # Blanked, not removed, so that positions stay those of the text.
     return _MARGIN.sub(lambda margin: " " * len(margin[0]), text)
 
 

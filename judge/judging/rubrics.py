@@ -17,7 +17,7 @@ from judge.resources import RUBRICS
 
 BUILT_IN = ("root_cause", "hallucination", "repetition", "verification", "patch_excess", "failure_mode")
 _MAX_BYTES = 100_000
-_UNORDERED = ("unordered", "none", "null", "~", "")
+_GOOD_ENDS = {"first": "first", "last": "last", "unordered": None, "null": None}
 
 
 def load_rubrics(names_or_files: Sequence[str] = ()) -> tuple[Rubric, ...]:
@@ -70,6 +70,8 @@ def _load(path: Path) -> Rubric:
     except ValidationError as error:
         faults = (f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg'].lower()}" for fault in error.errors())
         raise JudgeError(f"{path}: {'; '.join(faults)}") from error
+    except RecursionError as error:
+        raise JudgeError(f"{path}: nested too deeply") from error
     except ValueError as error:
         raise JudgeError(f"{path}: {error}") from error
     return rubric
@@ -82,8 +84,8 @@ def _parse(document: object, file_name: str) -> Rubric:
     if "good" not in fields:
         raise ValueError("`good` is missing: say which end of `levels` is good (first or last), or unordered")
     if isinstance(good := fields["good"], str):
-        _require_known("value of `good`", [good.lower()], ("first", "last", "unordered"), also=_UNORDERED)
-        fields["good"] = None if good.lower() in _UNORDERED else good.lower()
+        _require_known("value of `good`", [good.lower()], _GOOD_ENDS)
+        fields["good"] = _GOOD_ENDS[good.lower()]
     for key in ("views", "flagged"):
         if isinstance(fields.get(key), str):
             fields[key] = [name.strip() for name in fields[key].split(",") if name.strip()]
@@ -120,6 +122,8 @@ def _check(rubric: Rubric) -> None:
     _require_known("level in `flagged`", rubric.flagged, rubric.level_names)
     twice = _repeated(name.lower() for name in rubric.level_names) or _repeated(rubric.views)
     divisible = [name for name, view in VIEWS.items() if view.divisible]
+    spread = [name for name in rubric.views if name in divisible]
+    sees_outcome = "outcome" in rubric.views and rubric.applies_to != "unresolved"
     faults = {
         f"the name {rubric.name!r} may hold only letters, digits, _ and -": not re.fullmatch(r"[\w-]+", rubric.name),
         "`question` is empty": not rubric.question,
@@ -129,20 +133,17 @@ def _check(rubric: Rubric) -> None:
         f"{twice!r} is given twice": twice,
         "`views` is empty": not rubric.views,
         "`split` needs ordered levels, so that the worst finding can stand": rubric.split and not rubric.good,
-        f"`split` needs exactly one of the views {', '.join(divisible)}": rubric.split
-        and len(set(divisible) & set(rubric.views)) != 1,
-        "the view `outcome` needs `applies_to: unresolved`: other ratings are blind to the outcome": "outcome"
-        in rubric.views
-        and rubric.applies_to != "unresolved",
+        f"`split` needs exactly one of the views {', '.join(divisible)}": rubric.split and len(spread) != 1,
+        "the view `outcome` needs `applies_to: unresolved`: other ratings are blind to the outcome": sees_outcome,
     }
     for message, found in faults.items():
         if found:
             raise ValueError(message)
 
 
-def _require_known(what: str, names: Iterable[str], known: Collection[str], also: Collection[str] = ()) -> None:
+def _require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
-        if name not in known and name not in also:
+        if name not in known:
             raise ValueError(f"unknown {what}: {name!r}{_choices(name, known)}")
 
 

@@ -3,34 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from judge.judging.views.fitting import Passage, clip
+from judge.judging.views import actions, checks, claims, general, issue, patches, reasoning
+from judge.judging.views.fitting import Passage
 from judge.records import Case
 
 
 @dataclass(frozen=True)
 class View:
+    # Introduces the view to the judge, and to people in `judge rubrics --views`.
     title: str
+    # In characters. A small context window lowers it; nothing raises it.
     budget: int
     passages: Callable[[Case], list[Passage]]
+    # Why the run gives this view nothing, or None.
     lacks: Callable[[Case], str | None]
+    # Whether it shows the agent's own work. A rubric applies if any such view of it has something to show.
     shows_work: bool = True
+    # Whether a rubric with `split` may spread it over several questions.
     divisible: bool = False
-
-
-def _text(text: str | None) -> list[Passage]:
-    return [Passage.of((5, line)) for line in (text or "").split("\n") if line]
-
-
-def _steps(case: Case) -> list[Passage]:
-    return [
-        Passage.of(
-            (
-                5,
-                f"[step {s.number}] {clip(s.text, 300)}\n$ {clip(s.call.text if s.call else '', 200)}\n{clip(s.output or '', 200)}",
-            )
-        )
-        for s in case.run.steps
-    ]
 
 
 def _no_steps(case: Case) -> str | None:
@@ -38,21 +28,34 @@ def _no_steps(case: Case) -> str | None:
 
 
 def _no_patch(case: Case) -> str | None:
-    return None if (case.run.patch or "").strip() else "there is no patch"
+    return {"missing": "no patch was found", "empty": "the patch is empty"}.get(case.facts.patch.status)
 
 
-_ISSUE = View("The issue", 3000, lambda c: _text(c.run.task.issue), lambda c: None, shows_work=False)
-_PATCH = View("The agent's patch", 3000, lambda c: _text(c.run.patch), _no_patch)
-_STEPS = View("The agent's steps", 6000, _steps, _no_steps)
+def _no_issue(case: Case) -> str | None:
+    return None if (case.run.task.issue or "").strip() else "the issue is not available"
+
+
+def _no_gold(case: Case) -> str | None:
+    return None if (case.run.task.gold or "").strip() else "no reference fix is available: judge by the rest"
+
+
+_GOLD = "A reference fix, one correct fix among several. The agent did not see it"
 VIEWS = {
-    "issue": _ISSUE,
-    "issue_summary": _ISSUE,
-    "gold": View("A reference fix", 3000, lambda c: _text(c.run.task.gold), lambda c: None, shows_work=False),
-    "patch": _PATCH,
-    "whole_patch": _PATCH,
-    "outcome": View(
-        "Failing tests", 1000, lambda c: _text("\n".join(c.run.outcome.still_failing)), lambda c: None, False
+    "issue": View("The issue that the agent was given", 3000, issue.issue, _no_issue, shows_work=False),
+    "issue_summary": View("The issue, in brief", 1500, issue.issue, _no_issue, shows_work=False),
+    "gold": View(_GOLD, 3500, patches.gold, _no_gold, shows_work=False),
+    "patch": View("The agent's final patch to production code", 3500, patches.patch, _no_patch),
+    "whole_patch": View("The agent's final patch, with every kind of file", 8000, patches.whole_patch, _no_patch),
+    "reasoning": View("What the agent said and wrote about the cause", 5000, reasoning.reasoning, _no_steps),
+    "actions": View("The agent's actions, what each edit tried and what came back", 13000, actions.actions, _no_steps),
+    "checks": View("The checks that the agent ran, with their results", 2000, checks.checks, _no_steps),
+    "verification": View(
+        "The agent's edits, its checks with their output, and its closing words", 8000, checks.verification, _no_steps
     ),
-    "claims": View("The agent's steps", 6000, _steps, _no_steps, divisible=True),
-    **dict.fromkeys(("reasoning", "actions", "checks", "verification", "transcript"), _STEPS),
+    "claims": View(
+        "What the agent stated and used, beside what it observed", 7000, claims.claims, _no_steps, divisible=True
+    ),
+    "closing": View("The agent's closing words", 3000, general.closing, _no_steps),
+    "transcript": View("The run, step by step", 24000, general.transcript, _no_steps, divisible=True),
+    "outcome": View("How the run ended, and the benchmark's tests", 1200, general.outcome, lambda _: None, False),
 }

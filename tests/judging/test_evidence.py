@@ -1,0 +1,116 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.judging.evidence import BadReply, Reply, check_reply
+from judge.judging.questions import build_questions
+from judge.judging.rubrics import load_rubrics
+from judge.measure import measure
+from judge.records import Evidence, Outcome
+from tests.builders import make_run, message, shell
+
+PATCH = """\
+--- a/cart.py
++++ b/cart.py
+@@ -1,2 +1,3 @@
+ def total(prices):
+-    return sum(prices[1:])
++    prices = list(prices)
++    return sum(prices)
+"""
+LISTING = "     1\tdef subtotal(items):\n     2\t    return sum(items[1:])\n"
+DIAGNOSIS = "The **slice** in `total` does not keep the first price, because it starts at one."
+RUN = make_run(
+    shell("cat -n cart.py", LISTING),
+    message(DIAGNOSIS),
+    message("As Claude Sonnet I think that the slice is wrong because of its start."),
+    shell("python -m pytest", "2 passed in 0.01s"),
+    issue="The cart forgets the first item.",
+    patch=PATCH,
+    outcome=Outcome(resolved=False, still_failing=("test_cart.py::test_first_item",)),
+)
+(RUBRIC,) = load_rubrics(["root_cause"])
+
+
+def check(*cited, level="identified", run=RUN):
+    case = measure(run)
+    reply = Reply(evidence=[Evidence(step=step, quote=quote) for step, quote in cited], reason="Why.", level=level)
+    return [(it.step, it.quote) for it in check_reply(reply, case, RUBRIC, build_questions(case, RUBRIC)[0])]
+
+
+@pytest.mark.parametrize(
+    ("cited", "found"),
+    [
+        ((2, "does not keep the first price"), (2, "does not keep the first price")),
+        ((3, "does not keep the first price"), (2, "does not keep the first price")),
+        ((99, "forgets the first item"), (0, "forgets the first item")),
+        ((0, "test_first_item"), (0, "test_first_item")),
+        ((4, "2 passed"), (4, "2 passed")),
+        ((2, "does  not\nkeep the first"), (2, "does not keep the first")),
+        ((2, "the slice in total does"), (2, "The **slice** in `total` does")),
+        ((2, "[step 2] because it starts at one"), (2, "because it starts at one")),
+        ((2, "does ... keep the first price"), (2, "does not keep the first price")),
+        ((3, "As [AI] I think that"), (3, "As Claude Sonnet I think that")),
+        ((0, "prices = list(prices)\nreturn sum(prices)"), (0, "prices = list(prices)\n+    return sum(prices)")),
+        ((1, "def subtotal(items): return sum"), (1, "def subtotal(items):\n     2\t    return sum")),
+    ],
+)
+def test_an_honest_quote_comes_back_as_the_run_has_it(cited, found):
+    assert check(cited) == [found]
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "the database is locked",
+        "does keep the first price",
+        "12 passed in 0.01s",
+        "does not keep the first price ... and I made this up",
+        "does not keep the first price\nand I made this up",
+    ],
+)
+@pytest.mark.parametrize("level", ["missed", "identified"])
+def test_an_invented_quote_fails_even_beside_a_true_one(quote, level):
+    with pytest.raises(BadReply, match="not in the run"):
+        check((2, "because it starts at one"), (2, quote), level=level)
+
+
+@pytest.mark.parametrize(
+    "quote",
+    ["", "the", "sum", "...", "t ... e ... s ... l ... i ... c ... e", RUBRIC.question, "The issue that the agent"],
+)
+def test_trivial_quotes_and_the_prompts_own_words_are_no_evidence(quote):
+    with pytest.raises(BadReply):
+        check((2, quote))
+
+
+def test_a_worthless_quote_beside_a_true_one_is_dropped():
+    assert check((2, "the"), (0, RUBRIC.question), (2, "starts at one")) == [(2, "starts at one")]
+
+
+def test_an_anchor_that_the_agent_recites_is_no_evidence():
+    anchor = RUBRIC.levels[-1].anchor
+    with pytest.raises(BadReply, match="needs evidence"):
+        check((1, anchor), run=make_run(message(anchor)))
+
+
+def test_only_the_first_level_needs_no_evidence():
+    assert check(level="missed") == []
+    with pytest.raises(BadReply, match="needs evidence"):
+        check(level="partial")
+
+
+def test_an_unknown_level_is_answered_with_the_choices():
+    with pytest.raises(BadReply, match="missed, partial, identified"):
+        check(level="great")
+
+
+def test_a_quote_that_several_steps_hold_keeps_the_step_cited():
+    run = make_run(*[shell("make test", "1 failed, 3 passed")] * 3)
+    assert check((2, "1 failed, 3 passed"), run=run) == [(2, "1 failed, 3 passed")]
+
+
+@given(st.text('abcİß12 \n\t+-:`"[].', min_size=20, max_size=120), st.integers(0, 60), st.integers(10, 60))
+def test_whatever_passes_is_a_substring_of_its_step(text, start, length):
+    quote = " ".join(text[start : start + length].split())
+    assert all(found in text for _, found in check((1, quote), level="missed", run=make_run(message(text))))
