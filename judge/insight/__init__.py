@@ -1,0 +1,1 @@
+"""What a study shows: profiles, paired comparisons, audits and probes."""

@@ -1,0 +1,151 @@
+"""Agreement between raters beyond chance.
+
+Ratings are a matrix with a row for each thing rated and a column for each rater. Levels count from 0; MISSING marks
+a gap. Every coefficient is a function of a Tally, and is NaN where it is undefined.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from judge.stats.distributions import ALPHA, Floats, Interval, Ints
+
+MISSING = -1
+_DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over the things rated. Leading axes, if any, hold resamples."""
+
+    # Level by level, earlier rater by later rater, with each thing weighing 1. For two raters, the confusion matrix.
+    table: Floats
+    # The same pairs both ways round, with each rating weighing 1.
+    coincidences: Floats
+    # How much each level was used, with each thing weighing 1.
+    usage: Floats
+
+
+def tally(ratings: Ints, levels: int) -> Tally:
+    kinds, counts = np.unique(ratings, axis=0, return_counts=True)
+    return _unpack(counts @ _contributions(kinds, levels), levels)
+
+
+def _contributions(ratings: Ints, levels: int) -> Floats:
+    """What each row adds to a tally, packed flat."""
+    rows = np.zeros((len(ratings), levels * (2 * levels + 1)))
+    for row, rated in zip(rows, ratings, strict=True):
+        given, part = rated[rated != MISSING], _unpack(row, levels)
+        np.add.at(part.usage, given, 1 / max(len(given), 1))
+        for first, second in combinations(given, 2):
+            part.table[first, second] += 2 / (len(given) * (len(given) - 1))
+        part.coincidences[:] = (part.table + part.table.T) * len(given) / 2
+    return rows
+
+
+def _unpack(flat: Floats, levels: int) -> Tally:
+    table, coincidences, usage = np.split(flat, [levels**2, 2 * levels**2], axis=-1)
+    square = (*flat.shape[:-1], levels, levels)
+    return Tally(table.reshape(square), coincidences.reshape(square), usage)
+
+
+def nominal(counts: Tally) -> Floats:
+    """Distances between levels that have no order."""
+    return 1 - np.eye(counts.usage.shape[-1])
+
+
+def quadratic(counts: Tally) -> Floats:
+    """Distances between evenly spaced levels, squared."""
+    return _squared_gaps(np.linspace(0, 1, counts.usage.shape[-1]))
+
+
+def ordinal(counts: Tally) -> Floats:
+    """Krippendorff's distances between ranks: by how many ratings lie between two levels."""
+    used = counts.coincidences.sum(axis=-1)
+    return _squared_gaps(used.cumsum(axis=-1) - used / 2)
+
+
+def _squared_gaps(places: Floats) -> Floats:
+    return (places[..., :, None] - places[..., None, :]) ** 2
+
+
+Distance = Callable[[Tally], Floats]
+Coefficient = Callable[[Tally], Floats]
+
+
+def accuracy(counts: Tally) -> Floats:
+    return 1 - _average(nominal(counts), counts.table)
+
+
+def cohen_kappa(counts: Tally, distance: Distance = nominal) -> Floats:
+    chance = _outer(counts.table.sum(axis=-1), counts.table.sum(axis=-2))
+    return _beyond_chance(_average(distance(counts), counts.table), _average(distance(counts), chance))
+
+
+def fleiss_kappa(counts: Tally) -> Floats:
+    chance = _outer(counts.usage, counts.usage)
+    return _beyond_chance(_average(nominal(counts), counts.table), _average(nominal(counts), chance))
+
+
+def krippendorff_alpha(counts: Tally, distance: Distance = nominal) -> Floats:
+    used = counts.coincidences.sum(axis=-1)
+    chance = _outer(used, used) - used[..., None] * np.eye(used.shape[-1])
+    return _beyond_chance(_average(distance(counts), counts.coincidences), _average(distance(counts), chance))
+
+
+def gwet_ac(counts: Tally, distance: Distance = nominal) -> Floats:
+    """AC1, or with a distance that knows the order, AC2."""
+    levels = counts.usage.shape[-1]
+    spread = _average(nominal(counts), _outer(counts.usage, counts.usage))
+    chance = _divide((1 - distance(counts)).sum() * spread, np.array(levels * (levels - 1.0)))
+    return _beyond_chance(_average(distance(counts), counts.table), 1 - chance)
+
+
+def _outer(rows: Floats, columns: Floats) -> Floats:
+    return rows[..., :, None] * columns[..., None, :]
+
+
+def _average(distances: Floats, weights: Floats) -> Floats:
+    return _divide((distances * weights).sum(axis=(-2, -1)), weights.sum(axis=(-2, -1)))
+
+
+def _beyond_chance(observed: Floats, expected: Floats) -> Floats:
+    # Rounded so that agreement at chance is exactly 0; adding 0 turns -0.0 into it.
+    return np.round(1 - _divide(observed, expected), 12) + 0.0
+
+
+def _divide(above: Floats, below: Floats) -> Floats:
+    return above / np.where(below > 0, below, np.nan)
+
+
+def agreement_intervals(
+    ratings: Ints, tasks: Ints, levels: int, coefficients: Mapping[str, Coefficient]
+) -> dict[str, Interval]:
+    """95% intervals from a seeded Bayesian bootstrap over tasks, for the coefficients that are defined.
+
+    Each resample also holds two imaginary tasks rated at random, so that a few agreeing labels give a wide interval
+    where the plain bootstrap gives a point.
+    """
+    kinds, kind = np.unique(ratings, axis=0, return_inverse=True)
+    names, task = np.unique(tasks, return_inverse=True)
+    if len(names) < 2:
+        return {}
+    by_task = np.zeros((len(names), len(kinds)))
+    np.add.at(by_task, (task, kind.ravel()), 1)
+    # Tasks that were rated alike share one weight, so the work does not grow with their number.
+    patterns, alike = np.unique(by_task, axis=0, return_counts=True)
+    random = np.random.default_rng(0)
+    sums = np.concatenate(
+        [random.gamma(alike, size=(_DRAWS // 20, len(alike))) @ patterns for _ in range(20)]
+    ) @ _contributions(kinds, levels)
+    every_pair = np.indices((levels, levels)).reshape(2, -1).T
+    sums += random.gamma(2 / levels**2, size=(_DRAWS, levels**2)) @ _contributions(every_pair, levels)
+    observed, resampled = tally(ratings, levels), _unpack(sums, levels)
+    intervals = {}
+    for name, coefficient in coefficients.items():
+        if not np.isnan(value := float(coefficient(observed))):
+            low, high = np.nanquantile(coefficient(resampled), (ALPHA / 2, 1 - ALPHA / 2))
+            intervals[name] = (min(float(low), value), max(float(high), value))
+    return intervals

@@ -1,0 +1,103 @@
+"""One system's rates and means. Each task weighs the same, however often it was attempted."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from judge.stats.distributions import Floats, Interval, Ints, normal_critical, t_critical
+
+
+@dataclass(frozen=True)
+class ByTask:
+    """For each task: the sum of its known values, and how many of its runs have a known and an unknown value."""
+
+    total: Floats
+    known: Ints
+    unknown: Ints
+
+    @classmethod
+    def of(cls, values: Floats, tasks: Ints, size: int) -> "ByTask":
+        """Gather runs' values under their task numbers, which lie below `size`."""
+        known = ~np.isnan(values)
+        return cls(
+            np.bincount(tasks[known], values[known], size).astype(float),
+            np.bincount(tasks[known], minlength=size),
+            np.bincount(tasks[~known], minlength=size),
+        )
+
+    def take(self, tasks: Ints) -> "ByTask":
+        return ByTask(self.total[tasks], self.known[tasks], self.unknown[tasks])
+
+    @property
+    def runs(self) -> Ints:
+        return self.known + self.unknown
+
+    def means(self) -> Floats:
+        """Of the tasks that have a known value."""
+        return self.total[self.known > 0] / self.known[self.known > 0]
+
+    def filled(self, value: float) -> Floats:
+        """The means of the tasks that have a run, were every unknown this value."""
+        return (self.total + value * self.unknown)[self.runs > 0] / self.runs[self.runs > 0]
+
+
+def wilson(rate: float, size: float) -> Interval:
+    """Wilson's 95% score interval. The size may be an effective one, and so a fraction."""
+    weight = normal_critical() ** 2 / size
+    centre = (rate + weight / 2) / (1 + weight)
+    half = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
+    return (centre - half if rate > 0 else 0.0), (centre + half if rate < 1 else 1.0)
+
+
+def rate_interval(rates: ByTask) -> Interval:
+    """The 95% interval of a rate, wide enough to hold whatever the unknown values are."""
+    runs = int(rates.runs.sum())
+    return _clustered_wilson(rates.filled(0), runs)[0], _clustered_wilson(rates.filled(1), runs)[1]
+
+
+def _clustered_wilson(shares: Floats, runs: int) -> Interval:
+    """Repeated attempts count for more than one run only as far as the spread between tasks shows that they do."""
+    tasks, rate, spread = len(shares), float(shares.mean()), float(shares.var())
+    if runs == tasks or tasks == 1 or not 0 < rate < 1:
+        return wilson(rate, tasks)
+    effective = min(runs, (tasks - 1) * rate * (1 - rate) / spread) if spread else runs
+    return wilson(rate, max(tasks, effective * (normal_critical() / t_critical(tasks - 1)) ** 2))
+
+
+def varies(values: Floats) -> bool:
+    """Whether the values differ by more than rounding."""
+    return len(values) > 1 and bool(np.ptp(values) > 1e-9 * np.abs(values).max())
+
+
+def standard_error(values: Floats) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values))
+
+
+def mean_interval(values: Floats) -> Interval | None:
+    """The 95% t interval, stretched towards the long tail that costs and tokens have (Hall's transformation).
+
+    None where the values show no spread to estimate it from.
+    """
+    if not varies(values):
+        return None
+    mean, critical = float(values.mean()), t_critical(len(values) - 1)
+    bend = float((((values - mean) / values.std()) ** 3).mean()) / (3 * math.sqrt(len(values)))
+
+    def reach(quantile: float) -> float:
+        bent = (math.cbrt(1 + 3 * bend * (quantile - bend / 2)) - 1) / bend if abs(bend) > 1e-9 else quantile
+        return max(critical, abs(bent)) * standard_error(values)
+
+    low = mean - reach(critical)
+    return max(low, 0.0) if values.min() >= 0 else low, mean + reach(-critical)
+
+
+def ratio_interval(above: Floats, below: Floats) -> Interval | None:
+    """The 95% interval of one positive total over another, by the delta method on its logarithm."""
+    if len(above) < 2 or not above.any() or not below.any():
+        return None
+    influence = above / above.mean() - below / below.mean()
+    if not varies(1 + influence):
+        return None
+    ratio, factor = float(above.sum() / below.sum()), math.exp(t_critical(len(above) - 1) * standard_error(influence))
+    return ratio / factor, ratio * factor

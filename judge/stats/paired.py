@@ -1,0 +1,91 @@
+"""The difference between two systems on the same tasks."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from judge.stats.distributions import ALPHA, Floats, Interval, normal_critical, sign_test, t_critical, t_tails
+from judge.stats.intervals import ByTask, standard_error, varies
+
+# `reversible`: the known values differ, but the unknown ones could undo that.
+Conclusion = Literal["higher", "lower", "reversible", "unclear"]
+
+
+@dataclass(frozen=True)
+class Paired:
+    """B against A. The means and the p-value are of the `tasks` on which both have a known value."""
+
+    tasks: int
+    a: float
+    b: float
+    p_value: float
+    # For a rate with unknown values: the least and the most that B - A can be.
+    bounds: Interval | None
+    # Of B - A, whatever the unknown values of a rate are. It excludes zero only when the conclusion does.
+    interval: Interval | None
+    conclusion: Conclusion
+
+
+def paired_p_value(differences: Floats) -> float:
+    """Whether differences by task lean one way: exact when all are of one size, as with one attempt at a yes or no."""
+    moved = differences[np.abs(differences) > 1e-12]
+    if not varies(np.abs(moved)):
+        return sign_test(int((moved > 0).sum()), int((moved < 0).sum()))
+    t = float(differences.mean()) / standard_error(differences)
+    # However alike a few differences are, chance gives them all one sign this often.
+    return max(t_tails(t, len(differences) - 1), sign_test(len(moved), 0))
+
+
+def paired(a: ByTask, b: ByTask, *, rate: bool, alpha: float = ALPHA) -> Paired | None:
+    """Compare at the level `alpha`. None when no task has a known value on both sides."""
+    known = np.flatnonzero((a.known > 0) & (b.known > 0))
+    if not len(known):
+        return None
+    means_a, means_b = a.take(known).means(), b.take(known).means()
+    least = most = differences = means_b - means_a
+    shared = np.flatnonzero((a.runs > 0) & (b.runs > 0))
+    a, b = a.take(shared), b.take(shared)
+    bounded = rate and bool(a.unknown.any() or b.unknown.any())
+    if bounded:
+        least, most = b.filled(0) - a.filled(1), b.filled(1) - a.filled(0)
+    low, high = _interval(least, rate, alpha), _interval(most, rate, alpha)
+    p_value = paired_p_value(differences)
+    conclusion: Conclusion = "reversible" if bounded and p_value < alpha else "unclear"
+    if _above_zero(least, low, alpha):
+        conclusion = "higher"
+    elif _above_zero(-most, high and (-high[1], -high[0]), alpha):
+        conclusion = "lower"
+    return Paired(
+        tasks=len(known),
+        a=float(means_a.mean()),
+        b=float(means_b.mean()),
+        p_value=p_value,
+        bounds=(float(least.mean()), float(most.mean())) if bounded else None,
+        interval=_matching(low[0], high[1], conclusion) if low and high else None,
+        conclusion=conclusion,
+    )
+
+
+def _above_zero(differences: Floats, interval: Interval | None, alpha: float) -> bool:
+    lowest = interval[0] if interval else differences.mean()
+    return bool(lowest > 0) and paired_p_value(differences) < alpha
+
+
+def _matching(low: float, high: float, conclusion: Conclusion) -> Interval:
+    """On few tasks the exact test is stricter than the interval, which is then stretched to zero to agree with it."""
+    return (low, high) if conclusion in ("higher", "lower") else (min(low, 0.0), max(high, 0.0))
+
+
+def _interval(differences: Floats, rate: bool, alpha: float) -> Interval | None:
+    mean = float(differences.mean())
+    if rate:
+        # Bonett and Price: one more task won by each side keeps the coverage up where few tasks differ.
+        padded = np.append(differences, (1, -1))
+        centre, half = float(padded.mean()), normal_critical(alpha) * float(padded.std()) / math.sqrt(len(padded))
+        return max(-1.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
+    if not varies(differences):
+        return None
+    half = t_critical(len(differences) - 1, alpha) * standard_error(differences)
+    return mean - half, mean + half
