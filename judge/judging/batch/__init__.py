@@ -1,0 +1,1 @@
+"""Judging through OpenAI Batch files."""

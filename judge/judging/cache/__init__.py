@@ -1,0 +1,1 @@
+"""The verdict cache: where answers are kept, and its upkeep."""

@@ -1,0 +1,1 @@
+"""The parts of the model judge, from the request on the wire up to the verdict."""

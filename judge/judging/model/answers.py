@@ -1,0 +1,169 @@
+"""One judge's part of the cache: the requests that a rubric takes, and the answers that they already have."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+from judge.judging.cache.entries import Answer, Entry, Inputs, Served, Shrunk
+from judge.judging.cache.store import VerdictCache
+from judge.judging.evidence import BadReply, Reply, check_reply
+from judge.judging.model import weights
+from judge.judging.model.replies import Accepted
+from judge.judging.questions import Question, build_questions
+from judge.judging.settings import ModelSettings
+from judge.judging.transport import Json
+from judge.records import Case, Evidence, Rated, Rubric, digest
+
+
+@dataclass(frozen=True)
+class Request:
+    case: Case
+    rubric: Rubric
+    question: Question
+    inputs: Inputs
+
+    @cached_property
+    def key(self) -> str:
+        return self.inputs.key
+
+    @property
+    def messages(self) -> list[Json]:
+        return [{"role": "system", "content": self.question.system}, {"role": "user", "content": self.question.user}]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one verdict takes: for each sample, a request for each part."""
+
+    samples: tuple[tuple[Request, ...], ...]
+
+    @property
+    def requests(self) -> list[Request]:
+        return [request for parts in self.samples for request in parts]
+
+    @property
+    def chars(self) -> int:
+        return max(request.question.chars for request in self.samples[0])
+
+    @property
+    def key(self) -> str:
+        return digest([request.key for request in self.samples[0]])
+
+
+class Answers:
+    """Touches no network."""
+
+    def __init__(self, settings: ModelSettings, cache: VerdictCache, notify: Callable[[str], None]) -> None:
+        self.cache = cache
+        self._settings = settings
+        self._notify = notify
+        self._served_models: list[str] = []
+        self.source = self.locate()
+        self._served = cache.get(Served, self._served_key)
+        # Prompts are fitted to the window, so it stays as it was when the first answer was stored.
+        self.window = settings.context_window or (self._served.window if self._served else None)
+        self.window_is_settled = bool(settings.context_window or self._served)
+        if self._served:
+            self._note_model(self._served.model)
+
+    def locate(self) -> str | None:
+        """The endpoint's address or the model file's hash. None until a hub model is downloaded."""
+        if not self._settings.embedded:
+            return self._settings.base_url
+        path = weights.find(self._settings.model)
+        return weights.content_hash(path, self.cache) if path else None
+
+    def plan(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Plan:
+        parts = [(question, self._inputs(question)) for question in questions]
+        return Plan(
+            tuple(
+                tuple(Request(case, rubric, q, inputs.model_copy(update={"sample": sample})) for q, inputs in parts)
+                for sample in range(1, self._settings.samples + 1)
+            )
+        )
+
+    def as_last_asked(self, plan: Plan) -> Plan:
+        """The smaller plan that took this one's place after an overflow, if one did."""
+        shrunk = self.cache.get(Shrunk, plan.key)
+        return self.refit(plan, shrunk.max_chars) if shrunk else plan
+
+    def refit(self, plan: Plan, max_chars: int) -> Plan:
+        case, rubric = plan.samples[0][0].case, plan.samples[0][0].rubric
+        return self.plan(case, rubric, build_questions(case, rubric, max_chars))
+
+    def lookup(self, request: Request) -> Rated | None:
+        """The cached answer, checked again: it may have been imported, or given for another run with this prompt."""
+        if (answer := self.cache.get(Answer, request.key)) is None:
+            return None
+        reply = Reply(evidence=answer.evidence, reason=answer.reason, level=answer.level)
+        try:
+            evidence = check_reply(reply, request.case, request.rubric, request.question)
+        except BadReply:
+            return None
+        return self._rated(request, reply, evidence, answer.served_model)
+
+    def record(self, request: Request, accepted: Accepted, served_model: str | None) -> tuple[Rated, list[Entry]]:
+        """A new answer's verdict, and the entries to write for it."""
+        run = request.case.run
+        answer = Answer(
+            **dict(accepted.reply),
+            key=request.key,
+            inputs=request.inputs,
+            served_model=served_model,
+            judge=self._settings.name,
+            run_id=run.run_id,
+            log_hash=run.log_hash,
+            rubric=request.rubric.name,
+            rubric_version=request.rubric.version,
+            made=datetime.now(UTC),
+        )
+        return self._rated(request, *accepted, served_model), [answer, *self.settle(served_model)]
+
+    def settle(self, served_model: str | None = None) -> list[Entry]:
+        """What to write so that later runs build the same prompts, and notice another model behind the name."""
+        if self._served and (self._served.model or not served_model):
+            return []
+        self._served = Served(key=self._served_key, window=self.window, model=served_model)
+        return [self._served]
+
+    @property
+    def _served_key(self) -> str:
+        return digest([self.source, self._keyed_model, self._settings.context_window])
+
+    @property
+    def _keyed_model(self) -> str:
+        # A model file is known by its content, whatever it is called.
+        return "" if self._settings.embedded else self._settings.model
+
+    def _inputs(self, question: Question) -> Inputs:
+        return Inputs(
+            model=self._keyed_model,
+            source=self.source or "",
+            temperature=self._settings.temperature,
+            max_output_tokens=self._settings.max_output_tokens,
+            reasoning_effort=self._settings.reasoning_effort,
+            system_message=digest(question.system),
+            user_message=digest(question.user),
+            reply_schema=digest(question.reply_schema),
+            sample=1,
+        )
+
+    def _rated(self, request: Request, reply: Reply, evidence: tuple[Evidence, ...], served: str | None) -> Rated:
+        self._note_model(served)
+        return Rated(
+            judge=self._settings.name,
+            rubric_version=request.rubric.version,
+            level=reply.level,
+            reason=reply.reason,
+            evidence=evidence,
+            served_model=served,
+        )
+
+    def _note_model(self, served: str | None) -> None:
+        if served and served not in self._served_models:
+            if self._served_models:
+                self._notify(
+                    f"the model behind {self._settings.name} changed from {self._served_models[0]} to {served}"
+                )
+            self._served_models.append(served)

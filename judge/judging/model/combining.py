@@ -1,0 +1,42 @@
+"""One verdict from the parts of a split question, and from several samples."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from judge.records import Rated, Rubric, Unscored
+
+
+def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Rated | Unscored:
+    """Each sample holds an answer for each part. Any missing answer could have changed the level, so none may be."""
+    verdicts = [_worst(parts, rubric) for parts in samples]
+    rated = [verdict for verdict in verdicts if isinstance(verdict, Rated)]
+    if failed := [verdict for verdict in verdicts if isinstance(verdict, Unscored)]:
+        claimed = [level for verdict in verdicts if (level := _named_level(verdict))]
+        return failed[0].model_copy(update={"claimed_level": _typical(claimed, rubric) if claimed else None})
+    if len(rated) == 1:
+        return rated[0]
+    levels = tuple(verdict.level for verdict in rated)
+    level = _typical(levels, rubric)
+    flip_rate = sum(other != level for other in levels) / len(levels)
+    return rated[levels.index(level)].model_copy(update={"samples": levels, "flip_rate": flip_rate})
+
+
+def _worst(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Unscored:
+    order = rubric.level_names[::-1] if rubric.good == "last" else rubric.level_names
+    worst = max(filter(None, map(_named_level, parts)), key=order.index, default=None)
+    for part in parts:
+        if isinstance(part, Unscored):
+            return part.model_copy(update={"claimed_level": worst})
+    return next(part for part in parts if part.level == worst)
+
+
+def _typical(levels: Sequence[str], rubric: Rubric) -> str:
+    """The median, or on an unordered scale the mode. A tie goes to the earlier sample, which favours neither end."""
+    if rubric.good is None:
+        return Counter(levels).most_common(1)[0][0]
+    ranked = sorted(levels, key=rubric.level_names.index)
+    return min(ranked[(len(ranked) - 1) // 2], ranked[len(ranked) // 2], key=levels.index)
+
+
+def _named_level(verdict: Rated | Unscored) -> str | None:
+    return verdict.level if isinstance(verdict, Rated) else verdict.claimed_level

@@ -1,0 +1,123 @@
+"""Reading a chat completion: what it used, and the answer in it."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from judge.judging.model.failures import failure_in
+from judge.judging.model.window import was_cut
+from judge.judging.transport import Json, RequestFailed
+
+_THINKING_STARTS = ("<think>", "<thinking>", "[THINK]")
+_THINKING_END = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+_OBJECT_START = re.compile(r'\{\s*"(?:evidence|reason|level)"\s*:')
+_MOST_CANDIDATES = 8
+
+
+class Tokens(NamedTuple):
+    # `input` includes the two that follow it.
+    input: int
+    output: int
+    cached: int = 0
+    cache_written: int = 0
+
+
+class Completion(NamedTuple):
+    text: str
+    served_model: str | None
+
+
+def tokens_used(reply: Json) -> Tokens | None:
+    """None when the server did not count. No prompt has zero tokens, so zero says the same."""
+    usage = _object(reply.get("usage"))
+    read, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    if not read or usage.get("completion_tokens") is None:
+        return None
+    details = _object(usage.get("prompt_tokens_details"))
+    cached, stored = _count(details, "cached_tokens"), _count(details, "cache_write_tokens")
+    # Some servers leave cached tokens out of the prompt's count, and some leave thinking out of the completion's.
+    written = max(written, _count(usage, "total_tokens") - read - (cached + stored if cached + stored > read else 0))
+    return Tokens(read + cached + stored if cached + stored > read else read, written, cached, stored)
+
+
+def read_completion(reply: Json, prompt: str) -> Completion:
+    """The answer to this prompt. Raises RequestFailed where asking again with a reason would not help."""
+    if reply.get("error"):
+        raise failure_in(reply["error"])
+    choices = reply.get("choices")
+    if not choices or not isinstance(choices, list):
+        raise RequestFailed("dropped", "the server's reply has no choices")
+    tokens = tokens_used(reply)
+    read = tokens.input if tokens else _count(_object(reply.get("usage")), "prompt_tokens")
+    if read and was_cut(prompt, read):
+        cut = f"the server read only {read:,} tokens of a prompt of {len(prompt):,} characters"
+        raise RequestFailed("overflow", cut, window=read)
+    finish, message = _object(choices[0]).get("finish_reason"), _object(_object(choices[0]).get("message"))
+    if finish == "length":
+        raise RequestFailed("no_answer", "the reply was cut off at the output limit; raise --max-output-tokens")
+    if finish == "content_filter" or message.get("refusal"):
+        raise RequestFailed("no_answer", "the model refused to answer, or a content filter stopped it")
+    served = reply.get("model")
+    return Completion(
+        _valid(answer_in(_text(message.get("content")))), _valid(served) if served and isinstance(served, str) else None
+    )
+
+
+def answer_in(content: str) -> str:
+    """The one JSON answer in a reply, without thinking, fences or prose. Failing that, text that will not parse."""
+    text = content.strip()
+    if _is_json(text):
+        return text
+    # The opening tag may be in the chat template, and so not in the reply.
+    end = _THINKING_END.search(text)
+    starts_thinking = text.startswith(_THINKING_STARTS)
+    if end and (starts_thinking or len(_answers(text[end.end() :])) > 0 or not _quoted(text, end.start())):
+        text = text[end.end() :].strip()
+    elif starts_thinking:
+        text = ""
+    answers = _answers(text)
+    return text[slice(*answers[0])] if len(answers) == 1 else text or "(no answer)"
+
+
+def _quoted(text: str, position: int) -> bool:
+    return any(start < position < end for start, end in _answers(text))
+
+
+def _answers(text: str) -> list[tuple[int, int]]:
+    """Where the answers are. A broken one counts too, so that a draft beside it is not taken for the answer."""
+    spans: list[tuple[int, int]] = []
+    position = 0
+    while len(spans) < _MOST_CANDIDATES and (start := _OBJECT_START.search(text, position)):
+        try:
+            position = json.JSONDecoder().raw_decode(text, start.start())[1]
+        except (ValueError, RecursionError):
+            position = start.end()
+        spans.append((start.start(), position))
+    return spans
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        return "".join(str(part.get("text", "")) for part in map(_object, content) if part.get("type") == "text")
+    return content if isinstance(content, str) else ""
+
+
+def _valid(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _count(usage: Json, name: str) -> int:
+    value = usage.get(name)
+    return value if isinstance(value, int) and value > 0 else 0

@@ -1,0 +1,122 @@
+"""Any OpenAI-compatible HTTP endpoint."""
+
+import asyncio
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from judge.judging.model.failures import failure_of
+from judge.judging.settings import OPENAI_KEY, OPENAI_URL, SMALLEST_WINDOW, ModelSettings
+from judge.judging.transport import Json, RequestFailed
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+_CONNECT_SECONDS = 10
+# What vLLM, OpenRouter and Groq call the window in their lists of models.
+_WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")
+
+
+class Endpoint:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._key = os.environ.get(settings.key_variable, "").strip()
+
+    async def send(self, body: Json) -> Json:
+        import httpx2
+
+        with self.failures():
+            async with asyncio.timeout(self._settings.timeout):
+                # The typed `create` would walk the body and build a tree of models, at several times the CPU.
+                response = await self.client.post("/chat/completions", body=body, cast_to=httpx2.Response)
+        try:
+            reply = json.loads(response.content)
+        except (ValueError, RecursionError):
+            reply = None
+        if not isinstance(reply, dict):
+            raise RequestFailed("dropped", f"{self._settings.base_url} answered with something that is not JSON")
+        if reply.get("error"):
+            reply["error"] = json.loads(self._without_key(json.dumps(reply["error"])))
+        return reply
+
+    async def context_window(self) -> int | None:
+        if self._settings.base_url == OPENAI_URL:
+            return None
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                window = await self._told_window()
+        except (RequestFailed, TimeoutError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+        return window if isinstance(window, int) and window >= SMALLEST_WINDOW else None
+
+    async def close(self) -> None:
+        if "client" in self.__dict__:
+            await self.client.close()
+
+    @cached_property
+    def client(self) -> "AsyncOpenAI":
+        import httpx2
+        import openai
+
+        variable = self._settings.key_variable
+        if not self._key and (self._settings.api_key_env or self._settings.base_url == OPENAI_URL):
+            raise RequestFailed("fatal", f"{variable} is not set; for a server of your own, give --base-url")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise RequestFailed("fatal", f"{variable} holds characters that no key has")
+        # The SDK adds headers from OPENAI_* variables, which are meant for the same endpoint as OPENAI_API_KEY.
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        withheld = [] if variable == OPENAI_KEY else ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
+        key = self._key or "none"
+        headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
+        return openai.AsyncOpenAI(
+            base_url=self._settings.base_url,
+            api_key=key,
+            admin_api_key="",
+            default_headers=headers | ({"Authorization": f"Bearer {key}"} if withheld else {}),
+            max_retries=0,
+            timeout=httpx2.Timeout(self._settings.timeout, connect=_CONNECT_SECONDS),
+            # A redirect would carry the logs to an address that the user never named.
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        """Turn the SDK's errors, which cannot be pickled and may repeat the key, into RequestFailed."""
+        import httpx2
+        import openai
+
+        try:
+            yield
+        except openai.APIStatusError as error:
+            failure = failure_of(error.status_code, self._without_key(error.response.text), error.response.headers)
+            if failure.kind in ("fatal", "denied"):
+                failure.message += f"; the key for {self._settings.base_url} is read from {self._settings.key_variable}"
+            raise failure from None
+        except (openai.APIConnectionError, TimeoutError) as error:
+            cause = self._without_key(str(error.__cause__ or "")) or "no reply"
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+                raise RequestFailed("unreachable", f"cannot reach {self._settings.base_url} ({cause})") from None
+            if isinstance(error, TimeoutError | openai.APITimeoutError):
+                raise RequestFailed("timeout", f"no reply within {self._settings.timeout:g} s (--timeout)") from None
+            raise RequestFailed("dropped", f"the connection was lost ({cause})") from None
+
+    def _without_key(self, text: str) -> str:
+        # A placeholder such as "x" is no secret, and replacing it would garble the text.
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+    async def _told_window(self) -> object:
+        models = (await self._get("/models"))["data"]
+        named = [model for model in models if model.get("id") == self._settings.model]
+        if any(model.get("owned_by") == "llamacpp" for model in models):
+            properties = await self._get(self._settings.base_url.removesuffix("/v1") + "/props")
+            return properties["default_generation_settings"]["n_ctx"]
+        return next((model[field] for model in named for field in _WINDOW_FIELDS if field in model), None)
+
+    async def _get(self, path: str) -> Any:
+        import httpx2
+
+        with self.failures():
+            return (await self.client.get(path, cast_to=httpx2.Response)).json()

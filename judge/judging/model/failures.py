@@ -1,0 +1,76 @@
+"""What an error reply means. Servers agree on little, so status, code and wording are all read."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+from judge.judging.transport import FailureKind, RequestFailed
+
+_LONGEST_READ = 4000
+_LONGEST_SHOWN = 300
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|billing_hard_limit|credit balance is too low|insufficient.(balance|credits)"
+)
+_BAD_KEY = re.compile(r"invalid.api.key|api.key.(not valid|invalid|expired)|incorrect api key")
+_NO_MODEL = re.compile(r"model_not_found|(unknown|invalid|not a valid) model|model.{0,80}(not found|not exist)")
+_OVERFLOW = re.compile(
+    r"context.(length|size|window)|maximum (model|prompt) length|(prompt|input) is too long"
+    r"|input token count|input tokens exceed|request too large"
+)
+_WINDOW = re.compile(r"""(?:n_ctx"?: ?|context (?:length|size) (?:is |of |\()|tokens > |tokens allowed \()(\d{3,9})""")
+_BY_STATUS: dict[int, FailureKind] = {
+    403: "denied",
+    404: "denied",
+    405: "denied",
+    408: "server_error",
+    409: "server_error",
+    413: "overflow",
+    429: "rate_limit",
+}
+
+
+def failure_of(status: int, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:
+    text = body[:_LONGEST_READ].lower()
+    said = f"HTTP {status}: {_message(body)}"
+    if status == 401 or _BAD_KEY.search(text):
+        return RequestFailed("fatal", f"the key was refused ({said})")
+    if status == 402 or _NO_QUOTA.search(text):
+        return RequestFailed("fatal", f"the account has no quota left ({said})")
+    if _OVERFLOW.search(text):
+        window = _WINDOW.search(text)
+        return RequestFailed("overflow", f"the prompt is too long ({said})", window=int(window[1]) if window else None)
+    if 400 <= status < 500 and _NO_MODEL.search(text):
+        return RequestFailed("denied", f"the model is not served ({said})")
+    other: FailureKind = "server_error" if status >= 500 else "rejected" if status >= 400 else "denied"
+    return RequestFailed(_BY_STATUS.get(status, other), said, _retry_after(headers or {}))
+
+
+def failure_in(error: object) -> RequestFailed:
+    """The meaning of an error object that came with no status of its own."""
+    code = error.get("code") if isinstance(error, dict) else None
+    return failure_of(code if isinstance(code, int) and code >= 400 else 500, json.dumps({"error": error}))
+
+
+def _message(body: str) -> str:
+    try:
+        said = json.loads(body)
+    except (ValueError, RecursionError):
+        said = body
+    if isinstance(said, list) and said:
+        said = said[0]
+    for field in ("error", "message"):
+        if isinstance(said, dict):
+            said = said.get(field, said)
+    return " ".join(str(said).split())[:_LONGEST_SHOWN].encode(errors="replace").decode()
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except ValueError:
+        return None

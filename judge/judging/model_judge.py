@@ -1,0 +1,216 @@
+"""A model as a judge: questions in, checked and cached verdicts out."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+from weakref import WeakValueDictionary
+
+from judge.errors import JudgeError
+from judge.judging.cache.entries import Entry, Shrunk
+from judge.judging.cache.store import VerdictCache
+from judge.judging.model import weights
+from judge.judging.model.answers import Answers, Plan, Request
+from judge.judging.model.combining import combine
+from judge.judging.model.completions import Tokens
+from judge.judging.model.dialect import Dialect
+from judge.judging.model.embedded import EmbeddedModel
+from judge.judging.model.endpoint import Endpoint
+from judge.judging.model.money import Prices, Spend
+from judge.judging.model.replies import Refused, accept
+from judge.judging.model.sender import Sender
+from judge.judging.model.window import Room, estimate_tokens, prompt_chars
+from judge.judging.questions import Question, QuestionTooLarge
+from judge.judging.settings import ModelSettings
+from judge.judging.transport import RequestFailed, Transport
+from judge.records import Case, JudgeIdentity, Rated, Rubric, Unscored
+
+# For estimates. A model that thinks first writes several times as much.
+_USUAL_REPLY_TOKENS = 250
+_IDENTIFYING = {"context_window", "temperature", "max_output_tokens", "reasoning_effort", "samples"}
+
+
+class ModelJudge:
+    """An async context manager. Only `identity` and `spend` can be read before it is entered."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        cache_dir: Path,
+        *,
+        transport: Transport | None = None,
+        notify: Callable[[str], None],
+    ) -> None:
+        self.settings = settings
+        self._notify = notify
+        self._cache_dir = cache_dir
+        self._transport = transport or (EmbeddedModel(settings) if settings.embedded else Endpoint(settings))
+        self.dialect = Dialect(settings, notify)
+        self._sender = Sender(settings, self._transport, self.dialect, notify)
+        self._prices = Prices(settings)
+        self._room = Room(settings)
+        self._writer = ThreadPoolExecutor(1, "verdict-cache")
+        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._preparing = asyncio.Lock()
+        self._window_is_current = False
+        self._estimated: set[str] = set()
+
+    async def __aenter__(self) -> Self:
+        if self.settings.max_cost is not None:
+            self._prices.require()
+        if not self.answers.window_is_settled:
+            self.answers.window = await self._transport.context_window()
+            self._window_is_current = True
+        self.dialect.window = self.answers.window
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        # Waits for the answers that are still being written.
+        self._writer.submit(self.answers.cache.close)
+        self._writer.shutdown()
+        self.answers.cache.close()
+        await self._transport.close()
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.settings, VerdictCache(self._cache_dir), self._notify)
+
+    @cached_property
+    def identity(self) -> JudgeIdentity:
+        settings = self.settings
+        hub = weights.hub_name(settings.model)
+        source = {"weights": hub or self.answers.source} if settings.embedded else {"base_url": settings.base_url}
+        return JudgeIdentity(
+            name=settings.name, settings=source | settings.model_dump(include=_IDENTIFYING, exclude_none=True)
+        )
+
+    @property
+    def max_chars(self) -> int | None:
+        """The budget to build questions with."""
+        return prompt_chars(self.settings, self.answers.window) if self.answers.window else None
+
+    @property
+    def spend(self) -> Spend:
+        return self._sender.spend
+
+    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Unscored:
+        """A failed judgement is Unscored. Raises JudgeStopped when no request can succeed."""
+        self._sender.check_running()
+        if self.answers.source is None:
+            await self._download()
+        given = self.answers.plan(case, rubric, questions)
+        budget = None
+        try:
+            plan = self.answers.as_last_asked(given)
+            while isinstance(outcome := await self._answer_all(plan), RequestFailed):
+                budget = self._room.shrink(plan.chars, outcome)
+                plan = self.answers.refit(plan, budget)
+        except QuestionTooLarge as error:
+            return self._unscored(rubric, f"{error} ({self._room.cause})")
+        if budget and isinstance(outcome, Rated):
+            await self._write([Shrunk(key=given.key, max_chars=budget)])
+        return outcome
+
+    def unanswered(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> tuple[list[Request], int]:
+        """The requests that `rate` would send, and the number that it would take from the cache."""
+        requests = self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
+        missing = [request for request in requests if not self.answers.lookup(request)]
+        return missing, len(requests) - len(missing)
+
+    def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
+        """What `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
+        missing, hits = self.unanswered(case, rubric, questions)
+        total = Spend(cache_hits=hits)
+        for request in missing:
+            tokens = Tokens(estimate_tokens(request.question.chars), _USUAL_REPLY_TOKENS)
+            is_repeat = request.key in self._estimated
+            total += Spend(cache_hits=1) if is_repeat else Spend(requests=1) + self._prices.spend(tokens)
+            self._estimated.add(request.key)
+        return total
+
+    async def _answer_all(self, plan: Plan) -> Rated | Unscored | RequestFailed:
+        """The verdict, or the overflow that calls for a smaller plan."""
+        requests = plan.requests
+        results: list[Rated | Unscored | BaseException]
+        cached = [answer for request in requests if (answer := self.answers.lookup(request))]
+        if len(cached) == len(requests):
+            self._sender.spend += Spend(cache_hits=len(cached))
+            results = list(cached)
+        else:
+            results = await asyncio.gather(*map(self._answer, requests), return_exceptions=True)
+        errors = [result for result in results if isinstance(result, BaseException)]
+        for error in errors:
+            if not isinstance(error, RequestFailed):
+                raise error
+        if overflow := next((error for error in errors if isinstance(error, RequestFailed)), None):
+            return overflow
+        answers = (result for result in results if not isinstance(result, BaseException))
+        return combine([[next(answers) for _ in parts] for parts in plan.samples], requests[0].rubric)
+
+    async def _answer(self, request: Request) -> Rated | Unscored:
+        # Whoever waits here finds the first asker's answer in the cache.
+        async with self._asking.setdefault(request.key, asyncio.Lock()):
+            if cached := self.answers.lookup(request):
+                self._sender.spend += Spend(cache_hits=1)
+                return cached
+            try:
+                return await self._ask(request)
+            except Refused as refused:
+                return self._unscored(request.rubric, str(refused), refused.claimed_level)
+            except RequestFailed as failure:
+                if failure.kind == "overflow":
+                    raise
+                return self._unscored(request.rubric, str(failure))
+
+    async def _ask(self, request: Request) -> Rated:
+        from judge.judging.model.asking import ask
+
+        await self._check_window()
+        question = request.question
+        accepted, served_model = await ask(
+            request.messages,
+            partial(
+                self._sender.complete, schema=question.reply_schema, check=lambda: self._room.check(question.chars)
+            ),
+            partial(accept, case=request.case, rubric=request.rubric, question=question),
+        )
+        verdict, entries = self.answers.record(request, accepted, served_model)
+        await self._write(entries)
+        return verdict
+
+    async def _check_window(self) -> None:
+        """Once there is something to send anyway, see whether the server still has the remembered window."""
+        async with self._preparing:
+            if self._window_is_current or self.settings.context_window:
+                return
+            told = await self._transport.context_window()
+            self._window_is_current = True
+            if told and told != self.answers.window:
+                self.dialect.window = told
+                self._room.limit(told, f"the server's window is {told:,} tokens")
+                self._notify(
+                    f"the server's window is now {told:,} tokens. Prompts that fit stay as they were, to keep their "
+                    f"cached answers; --context-window {told} fits them all anew"
+                )
+
+    async def _download(self) -> None:
+        async with self._preparing:
+            if self.answers.source is None:
+                self._notify(f"downloading {weights.hub_name(self.settings.model)}")
+                await asyncio.to_thread(weights.download, self.settings.model)
+                self.answers.source = await asyncio.to_thread(self.answers.locate)
+
+    async def _write(self, entries: list[Entry]) -> None:
+        writing = asyncio.wrap_future(self._writer.submit(self.answers.cache.put, *entries))
+        try:
+            # An answer that has been paid for is written even if the run is being cancelled.
+            await asyncio.shield(writing)
+        except JudgeError as error:
+            self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
+
+    def _unscored(self, rubric: Rubric, error: str, claimed_level: str | None = None) -> Unscored:
+        return Unscored(
+            judge=self.settings.name, rubric_version=rubric.version, error=error, claimed_level=claimed_level
+        )
