@@ -1,5 +1,6 @@
 """One action for each step of a run."""
 
+from judge.patch import language_of
 from judge.process.effects import Effects, Tracer
 from judge.process.history import EditHistory
 from judge.process.results import read_check
@@ -48,15 +49,22 @@ def _action(step: Step, workspace: Workspace, history: EditHistory) -> Action:
 
 def _kind_and_phase(effects: Effects, workspace: Workspace) -> tuple[ActionKind, Phase | None]:
     roles = {workspace.role(edit.path) for edit in effects.attempted}
-    if "production" in roles:
+    if "production" in roles or (effects.prepares_edit and not effects.checks):
         return "edit", "implement"
     if effects.checks:
         return "check", "verify"
-    if any(edit.kind != "delete" for edit in effects.attempted):
-        return "edit", "verify" if roles & {"test", "scratch"} else None
+    written = {edit.path: workspace.role(edit.path) for edit in effects.attempted if edit.kind != "delete"}
+    if any(role == "test" or (role == "scratch" and _is_code(path)) for path, role in written.items()):
+        return "edit", "verify"
+    if roles - {"scratch", "generated"} and written:
+        return "edit", None
     if effects.looks or effects.searches:
         return "read" if effects.looks else "search", "explore"
     return "setup" if effects.sets_up else "other", None
+
+
+def _is_code(path: str) -> bool:
+    return language_of(path) is not None or path.endswith(".sh")
 
 
 def _check(step: Step, effects: Effects) -> Check | None:

@@ -99,6 +99,8 @@ def unwrap(command: Command) -> Command:
             words = [_ALIASES.get(name, name), *words[1:]] if versioned or name in _ALIASES else words
             break
         words = _after_options(words[len(wrapper.split()) :], _WRAPPERS[wrapper].split())
+    if words[:1] == ["git"]:
+        words = ["git", *_after_options(words[1:], ["-C", "-c"])]
     return replace(command, words=words)
 
 

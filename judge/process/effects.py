@@ -14,7 +14,7 @@ from judge.process.workspace import Workspace
 from judge.records import FileEdit, Region, Step, ToolCall
 
 MAX_NESTING = 2
-_HISTORY = {"log", "show", "blame", "grep"}
+_HISTORY = {"log", "show", "blame"}
 _COMPLAINT = re.compile(
     r"^(?:\S*sh: (?:line \d+: )?)?(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|patch|error|fatal): (.*)", re.MULTILINE
 )
@@ -37,6 +37,8 @@ class Effects:
     exit_code: int | None = None
     looks: bool = False
     sets_up: bool = False
+    # It wrote a script whose job is to rewrite production code.
+    prepares_edit: bool = False
     complained: bool = False
 
 
@@ -69,11 +71,15 @@ class Tracer:
     def _script(self, script: str, nesting: int) -> None:
         pipelines = parse_script(script)
         folders = {(): self.workspace.cwd}
+        stopped = False
         for index, pipeline in enumerate(pipelines):
             scope = pipeline.subshells
             self.workspace.cwd = next(
                 folders[scope[:size]] for size in range(len(scope), -1, -1) if scope[:size] in folders
             )
+            if index and pipelines[index - 1].then == "&&" and stopped:
+                continue
+            stopped = any(self._complained_of(command) for command in pipeline.commands[-1:])
             checks = len(self.effects.checks)
             self._pipeline(pipeline, nesting)
             folders[scope] = self.workspace.cwd
@@ -121,7 +127,7 @@ class Tracer:
     def _git(self, words: list[str]) -> None:
         if words[:1] == ["stash"] and words[1:2] not in (["list"], ["show"], ["drop"]):
             self.workspace.stashed = words[1:2] not in (["pop"], ["apply"])
-        elif not _HISTORY.isdisjoint(words[:2]):
+        elif not _HISTORY.isdisjoint(words[:1]):
             self.effects.looks = True
 
     def _run(self, command: Command, nesting: int) -> None:
@@ -150,6 +156,21 @@ class Tracer:
             self._read([Region(path=path, exact=False) for path in use.shows])
         return bool(use.rewrites or use.shows)
 
+    def _is_editing_script(self, edit: FileEdit) -> bool:
+        workspace = self.workspace
+        if edit.kind != "write" or not edit.new or workspace.role(edit.path) != "scratch":
+            return False
+        rewrites = file_use(edit.new, [], workspace).rewrites
+        return any(workspace.role(workspace.resolve(path)) == "production" for path in rewrites)
+
+    def _complained_of(self, command: Command) -> bool:
+        """The output says that this command failed, so what follows `&&` did not run."""
+        return any(
+            program == command.program and self._denied(word)
+            for program, _ in self.complaints
+            for word in command.arguments[-1:]
+        )
+
     def _denied(self, path: str) -> bool:
         return any(
             path in message and ("No such" in message or "directory" in message) for _, message in self.complaints
@@ -166,8 +187,10 @@ class Tracer:
             if asked.path.startswith("/dev/") or not asked.path:
                 continue
             edit = asked.model_copy(update={"path": self.workspace.resolve(asked.path)})
+            self.workspace.note_attempt(edit)
             self.effects.attempted.append(edit)
             if worked:
                 self.workspace.apply(edit)
                 self.effects.edits.append(edit)
+                self.effects.prepares_edit |= self._is_editing_script(edit)
                 self.effects.stale |= bool(self.effects.checks) and self.workspace.role(edit.path) == "production"

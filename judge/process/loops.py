@@ -106,7 +106,7 @@ def _stuck_findings(circles: list[_Circle]) -> Iterator[Finding]:
         quotes = [(step.number, quote or first_line(step.output or "")) for _, step, quote in circle.tries]
         yield Finding(
             kind="stuck_attempts",
-            steps=tuple(sorted(edits | {number for number, _ in quotes})),
+            steps=tuple(sorted(edits)),
             detail=f"Edited one place {len(edits)} times, and the check failed the same way after each",
             evidence=tuple(Evidence(step=number, quote=quote) for number, quote in (quotes[0], quotes[-1]) if quote),
         )

@@ -31,7 +31,7 @@ _NO_TESTS = _any_of(
 _TESTS_FAILED = _any_of(
     r"^FAILED\b|^(?:FAIL|ERROR): \w+ \(|^(?:--- )?FAIL\b|^DO \*NOT\* COMMIT|^FAILURES!|^ERRORS!|^Failed!|^not ok \d",
     r"^(?:=+ |Tests?(?: Suites| Files)?:? +|test result: .*|tests finished: .*|\d+ (?:passed|tests?\b).*)?\b[1-9]\d* (?:failed|failing)\b",
-    r"^=* ?(?:\d+ \w+, )*[1-9]\d* errors?\b.* in \d|^tests finished: .*[1-9]\d* exceptions|^ERROR \S+\.py",
+    r"^=* ?(?:\d+ \w+, )*[1-9]\d* errors?\b.* in \d|tests finished: .*[1-9]\d* exceptions|^ERROR \S+\.py",
     r"Tests run: \d+, +Failures: (?:[1-9]|\d+, Errors: [1-9])|^\d+ (?:examples?|runs|tests|specs?),.* [1-9]\d* (?:failures?|errors?)",
     r"^test result: FAILED|^[#ℹ] fail [1-9]|^\[ +FAILED +\]|tests passed, [1-9]\d* tests failed|^\S+::\S+ (?:FAILED|ERROR)",
 )
@@ -41,7 +41,7 @@ _BUILD_FAILED = _any_of(
     r"\berror (?:TS|CS)\d+:|^make(?:\[\d+\])?: \*\*\*|^npm (?:ERR!|error) |^e: \S+\.kt|^\S+\.go:\d+:\d+: ",
 )
 _TESTS_PASSED = _any_of(
-    r"^OK(?: \(.*\))?$|^=* ?[1-9]\d* passed\b|^tests finished: [1-9]|tests finished: [1-9]\d* passed|^test result: ok\. [1-9]",
+    r"^OK(?: \(.*\))?$|^=* ?[1-9]\d* passed\b|tests finished: [1-9]\d* passed|^test result: ok\. [1-9]",
     r"^Tests?:? +.*\b[1-9]\d* passed|^[1-9]\d* passing\b|^ok\s+\S+\s+(?:[\d.]+s|\(cached\))|^PASS\b|^Passed!|^[#ℹ] fail 0",
     r"Tests run: [1-9]\d*, +Failures: 0|^[1-9]\d* (?:examples?|runs|tests|specs?),.* 0 failures|^\[ +PASSED +\]|^100% tests passed",
 )
@@ -75,7 +75,8 @@ def read_check(kind: CheckKind, output: str | None, exit_code: int | None) -> Ch
                 if find_line(_NOT_STARTED, output) and pattern is _BUILD_FAILED
                 else Check(kind=kind, passed=False, quote=line)
             )
-    if line := find_line(_TESTS_PASSED, output, last=True):
+    line = find_line(_TESTS_PASSED, output, last=True)
+    if line and not (line == "OK" and find_line(_NO_TESTS, output)):
         return Check(kind=kind, passed=not exit_code, quote=line)
     if find_line(_NOT_STARTED, output) or find_line(_NO_TESTS, output) or exit_code in (126, 127):
         return None

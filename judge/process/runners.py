@@ -81,7 +81,7 @@ _INTERPRETERS = {
 }
 _SYNTAX_ONLY = {"node": ("--check", "-c"), "ruby": ("-c",), "php": ("-l",), "bash": ("-n",)}
 _ASKS_ONLY = {"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--list", "--dry-run"}
-_SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip|--no-run")
+_SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip|--no-run|-x test\b")
 _TEST_RUNNER = re.compile(r"(?:^|/)(?:run[_-]?tests?(?:\.\w+)?|bin/(?:doc)?test)$|\bjunit\b|testng|_(?:test|spec)\.rb$")
 _PART = re.compile(r"--build|[A-Z]?[a-z_]+")
 
@@ -119,13 +119,13 @@ def _subcommand(program: str, words: list[str]) -> Purpose | None:
     goals = [
         word
         for before, word in zip(["", *words], words, strict=False)
-        if word == "--build" or not (word.startswith("-") or before in ("-x", "-pl", "-C", "-f"))
+        if word == "--build" or not (word.startswith(("-", "+")) or before in ("-x", "-pl", "-C", "-f"))
     ]
     if program not in ("mvn", "gradle", "make", "cmake"):
         goals = [goal for goal in goals if goal in table or goal not in ("run", "run-script")][:1]
     named = {_goal(table, goal) for goal in goals}
     if "tests" in named:
-        return "build" if any(_SKIPS_TESTS.match(word) for word in words) else "tests"
+        return "build" if _SKIPS_TESTS.search(" ".join(words)) else "tests"
     order: tuple[Purpose, ...] = ("script", "build", "setup")
     return next((purpose for purpose in order if purpose in named), _WITHOUT_SUBCOMMAND.get(program))
 

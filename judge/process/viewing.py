@@ -32,6 +32,8 @@ class View:
 
     files: list[str]
     spans: list[Region]
+    # The count of `tail -n`, which names lines only when its input has a known end.
+    final_lines: int | None = None
 
 
 def shown_regions(commands: list[Command]) -> list[Region]:
@@ -45,6 +47,9 @@ def shown_regions(commands: list[Command]) -> list[Region]:
         regions = [Region(path=path) for path in files if path != "-"] or regions
         if len(regions) > 1 and view.spans != [WHOLE] and not (files and command.program == "head"):
             regions = [region.model_copy(update={"exact": False}) for region in regions]
+        elif view.final_lines and regions and regions[0].last:
+            first = max(regions[0].first or 1, regions[0].last - view.final_lines + 1)
+            regions = [regions[0].model_copy(update={"first": first})]
         else:
             regions = [_narrow(region, span) for region in regions for span in view.spans]
     return [region for region in regions if region.last is None or (region.first or 1) <= region.last]
@@ -82,7 +87,9 @@ def _head(words: list[str]) -> View:
 
 def _tail(words: list[str]) -> View:
     files, count = _counted(words)
-    return View(files, [Region(path="", first=max(int(count), 1)) if count.startswith("+") else SOME])
+    if count.startswith("+"):
+        return View(files, [Region(path="", first=max(int(count), 1))])
+    return View(files, [SOME], int(count) if count else None)
 
 
 def sed_parts(words: list[str]) -> tuple[str, list[str], bool]:

@@ -83,12 +83,16 @@ class Workspace:
         dropped = new and self._patch_known and resolved not in self._patched
         return "scratch" if role == "production" and (outside or dropped) else role
 
+    def note_attempt(self, edit: FileEdit) -> None:
+        """A file that is written whole or removed, and that was neither seen nor patched, is not the project's."""
+        if edit.kind in ("write", "delete") and edit.path not in self._original:
+            self._created.add(edit.path)
+
     def apply(self, edit: FileEdit) -> None:
         """Take in an edit, with a resolved path, that took effect."""
         path = edit.path
-        if edit.kind == "write" and path not in self._original:
-            self._created.add(path)
-        self._copied_from.pop(path, None) if edit.kind in ("replace", "insert", "change") else None
+        if edit.kind in ("replace", "insert", "change"):
+            self._copied_from.pop(path, None)
         if edit.kind == "undo":
             self._changed.pop(path, None)
         else:
