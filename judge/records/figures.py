@@ -60,6 +60,10 @@ def _no_check(review: Review) -> bool | None:
     return None if review.process.checks is None else review.process.checks == 0
 
 
+def _unchecked_edit(review: Review) -> bool | None:
+    return None if review.process.checks is None else review.process.checked_after_last_edit is False
+
+
 def _repeats(review: Review) -> int | None:
     process = review.process
     return _total(process.repeated_reads, process.repeated_searches, process.repeated_commands)
@@ -91,14 +95,7 @@ FIGURES = (
     Figure("symbol_recall", "gold symbols changed", "patch", "ratio", _symbol_recall, "higher"),
     Figure("checks", "checks", "process", "count", lambda r: r.process.checks, profiled=False),
     Figure("no_check", "no executable check", "process", "rate", _no_check, "lower"),
-    Figure(
-        "checked_after_last_edit",
-        "last edit checked",
-        "process",
-        "rate",
-        lambda r: r.process.checked_after_last_edit,
-        "higher",
-    ),
+    Figure("unchecked_edit", "last edit unchecked", "process", "rate", _unchecked_edit, "lower"),
     Figure("repeats", "repeated actions", "process", "count", _repeats, "lower"),
     Figure("failure_loops", "failure loops", "process", "count", lambda r: r.process.failure_loops, "lower"),
     Figure(

@@ -29,17 +29,20 @@ def corrected_rate(labels: Floats, sampled: Floats, judged: Floats, tasks: float
     given = ~np.isnan(labels)
     rate, _ = _estimate(labels[given], sampled[given], judged, tasks)
     least, most = np.nan_to_num(labels, nan=0), np.nan_to_num(labels, nan=1)
-    low, high = (
-        wilson(*_estimate(least, sampled, judged, tasks))[0],
-        wilson(*_estimate(most, sampled, judged, tasks))[1],
-    )
+    low, _ = _interval(*_estimate(least, sampled, judged, tasks))
+    _, high = _interval(*_estimate(most, sampled, judged, tasks))
     alone = _effective_size(1, len(labels), len(judged), tasks)
     return Corrected(
         rate=rate,
         interval=(min(low, rate), max(high, rate)),
         labels_rate=float(labels[given].mean()),
-        labels_interval=(wilson(float(least.mean()), alone)[0], wilson(float(most.mean()), alone)[1]),
+        labels_interval=(_interval(float(least.mean()), alone)[0], _interval(float(most.mean()), alone)[1]),
     )
+
+
+def _interval(rate: float, size: float) -> Interval:
+    """Wilson's, with a continuity correction: the size is itself estimated, often from a handful of flagged runs."""
+    return wilson(max(rate - 0.5 / size, 0), size)[0], wilson(min(rate + 0.5 / size, 1), size)[1]
 
 
 def _estimate(labels: Floats, sampled: Floats, judged: Floats, tasks: float) -> tuple[float, float]:

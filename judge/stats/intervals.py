@@ -33,9 +33,13 @@ class ByTask:
     def runs(self) -> Ints:
         return self.known + self.unknown
 
+    def all_means(self) -> Floats:
+        """Of every task, with NaN where it has no known value."""
+        return self.total / np.where(self.known, self.known, np.nan)
+
     def means(self) -> Floats:
         """Of the tasks that have a known value."""
-        return self.total[self.known > 0] / self.known[self.known > 0]
+        return self.all_means()[self.known > 0]
 
     def filled(self, value: float) -> Floats:
         """The means of the tasks that have a run, were every unknown this value."""

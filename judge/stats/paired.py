@@ -38,8 +38,9 @@ def paired_p_value(differences: Floats) -> float:
     return max(t_tails(t, len(differences) - 1), sign_test(len(moved), 0))
 
 
-def paired(a: ByTask, b: ByTask, *, rate: bool, alpha: float = ALPHA) -> Paired | None:
-    """Compare at the level `alpha`. None when no task has a known value on both sides."""
+def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | None:
+    """One of `family` comparisons that share the 5% level. None when no task has a known value on both sides."""
+    alpha = ALPHA / family
     known = np.flatnonzero((a.known > 0) & (b.known > 0))
     if not len(known):
         return None

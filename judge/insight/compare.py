@@ -1,0 +1,213 @@
+"""Two systems, paired by task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from judge.errors import JudgeError
+from judge.insight.differences import Difference, Side, comparable, difference, tested_metrics
+from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, rubric_metrics
+from judge.insight.runs import Mask, Runs, load_runs, narrowed
+from judge.insight.wording import p_text, quantity
+from judge.records import Record, Review
+from judge.study import Study, choose_judge, get_review, require_system
+
+Cell = Literal["both", "neither", "only_a", "only_b", "unknown"]
+_CHEAP_AND_TIDY = ("cost", "steps", "input_tokens", "lines_changed", "extra_files", "complexity_delta")
+
+
+class TaskPair(Record):
+    task_id: str
+    # The share of each system's attempts that resolved.
+    a: float
+    b: float
+    runs_a: tuple[str, ...]
+    runs_b: tuple[str, ...]
+
+
+class Subset(Record):
+    """The differences on the tasks that every attempt of both systems resolved, or that none did."""
+
+    tasks: int
+    differences: tuple[Difference, ...]
+
+
+class Comparison(Record):
+    a: str
+    b: str
+    judge: str | None
+    rubric_versions: dict[str, str]
+    where: tuple[str, ...]
+    # The shared tasks with an outcome on both sides. With repeated attempts, `only_a` are the tasks that A resolved
+    # more often than B, and `both` those that they resolved equally often.
+    tasks: int
+    both: int
+    neither: int
+    only_a: int
+    only_b: int
+    # Shared tasks that lack an outcome on one side, and tasks that only one system attempted.
+    unknown: int
+    dropped_a: int
+    dropped_b: int
+    repeated_attempts: bool
+    rate_a: float | None
+    rate_b: float | None
+    # McNemar's exact test; with repeated attempts, a paired test of each task's shares.
+    p_value: float | None
+    winner: str | None
+    summary: str
+    # The resolve rate is the one planned comparison and is tested alone. The others share one 5% level.
+    differences: tuple[Difference, ...]
+    corrected_for: int
+    shared_failures: Subset
+    shared_successes: Subset
+    differing: tuple[TaskPair, ...]
+    cells: dict[Cell, tuple[str, ...]] = Field(exclude=True, repr=False)
+    # With `by`: a comparison for each value of that field, corrected for their number too.
+    by: str | None = None
+    slices: dict[str, "Comparison"] = Field(default_factory=dict)
+
+
+def compare(
+    study: Study, a: str, b: str, *, judge: str | None = None, where: Sequence[str] = (), by: str | None = None
+) -> Comparison:
+    """Every difference is B - A, so A is the baseline."""
+    for system in (a, b):
+        require_system(study, system)
+    if a == b:
+        raise JudgeError(f"name two different systems, not {a} twice")
+    runs = load_runs(study, choose_judge(study, judge), {a, b}, where, by)
+    if not _share_a_task(runs, a, b):
+        matching = " whose runs both match --where" if where else ""
+        raise JudgeError(f"{a} and {b} share no task{matching}; `judge profile` shows each on its own tasks")
+    whole = _compare(runs, a, b, tuple(where), 1)
+    if by is None:
+        return whole
+    parts = {value: part for value, part in runs.slices() if _share_a_task(part, a, b)}
+    slices = {
+        value: _compare(part, a, b, narrowed(where, f"{by}={value}"), len(parts)) for value, part in parts.items()
+    }
+    return whole.model_copy(update={"by": by, "slices": slices})
+
+
+def side_by_side(study: Study, a: str, b: str, task_id: str, *, judge: str | None = None) -> list[Review]:
+    """The reviews of every attempt at one task, A's first."""
+    chosen, reviews = choose_judge(study, judge), []
+    for system in (a, b):
+        require_system(study, system)
+        found = study.db.execute(
+            "SELECT run_id FROM runs WHERE system = ? AND task_id = ? ORDER BY 1", (system, task_id)
+        ).fetchall()
+        if not found:
+            raise JudgeError(f"{system} has no run of the task {task_id}")
+        reviews += [get_review(study, run_id, chosen) for (run_id,) in found]
+    return reviews
+
+
+def _share_a_task(runs: Runs, a: str, b: str) -> bool:
+    return bool((runs.of_system(a).attempts * runs.of_system(b).attempts).any())
+
+
+def _compare(runs: Runs, a: str, b: str, where: tuple[str, ...], slices: int) -> Comparison:
+    of_a, of_b = runs.of_system(a).attempts > 0, runs.of_system(b).attempts > 0
+    shared = runs.on_tasks(of_a & of_b)
+    sides = Side(a, shared), Side(b, shared)
+    groups = [sides, _alike(shared, sides, resolved=False), _alike(shared, sides, resolved=True)]
+    wanted = [tested_metrics(runs), _diagnosis_metrics(runs), _thrift_metrics(runs)]
+    metrics = [comparable(*group, listed) for group, listed in zip(groups, wanted, strict=True)]
+    family = slices * sum(metric is not RESOLVED for listed in metrics for metric in listed)
+    overall, failures, successes = (
+        tuple(filter(None, (difference(*group, each, slices if each is RESOLVED else family) for each in listed)))
+        for group, listed in zip(groups, metrics, strict=True)
+    )
+    outcome = next((found for found in overall if found.metric == RESOLVED.name), None)
+    cells, differing = _pair_outcomes(*sides)
+    counts = Counter({cell: len(tasks) for cell, tasks in cells.items()})
+    return Comparison(
+        a=a,
+        b=b,
+        judge=runs.judge.name,
+        rubric_versions=runs.judge.versions,
+        where=where,
+        tasks=counts.total() - counts["unknown"],
+        **counts,
+        dropped_a=int((of_a & ~of_b).sum()),
+        dropped_b=int((of_b & ~of_a).sum()),
+        repeated_attempts=len(shared) > 2 * len(shared.task_ids),
+        rate_a=outcome and outcome.a,
+        rate_b=outcome and outcome.b,
+        p_value=outcome and outcome.p_value,
+        winner={"a": a, "b": b}[outcome.favours] if outcome and outcome.favours else None,
+        summary=_summary(a, b, outcome),
+        differences=overall,
+        corrected_for=family,
+        shared_failures=Subset(tasks=len(groups[1][0].runs.task_ids), differences=failures),
+        shared_successes=Subset(tasks=len(groups[2][0].runs.task_ids), differences=successes),
+        differing=differing,
+        cells=cells,
+    )
+
+
+def _alike(shared: Runs, sides: tuple[Side, Side], *, resolved: bool) -> tuple[Side, Side]:
+    """The two systems on the tasks where every attempt had this outcome."""
+    keep = np.ones(len(shared.task_ids), dtype=bool)
+    keep[shared.tasks[shared.figures["resolved"] != resolved]] = False
+    part = shared.on_tasks(keep)
+    return Side(sides[0].system, part), Side(sides[1].system, part)
+
+
+def _diagnosis_metrics(runs: Runs) -> list[Metric]:
+    rubric = runs.judge.rubrics.get("root_cause")
+    return rubric_metrics(rubric, runs.proxies)[::-1] if rubric else []
+
+
+def _thrift_metrics(runs: Runs) -> list[Metric]:
+    rubric = runs.judge.rubrics.get("patch_excess")
+    excess = rubric_metrics(rubric, runs.proxies)[:1] if rubric else []
+    return [*(FIGURE_METRICS[name] for name in _CHEAP_AND_TIDY), *excess]
+
+
+def _pair_outcomes(a: Side, b: Side) -> tuple[dict[Cell, tuple[str, ...]], tuple[TaskPair, ...]]:
+    share_a, share_b = a.by_task(RESOLVED).all_means(), b.by_task(RESOLVED).all_means()
+    masks: dict[Cell, Mask] = {
+        "both": (share_a == share_b) & (share_a > 0),
+        "neither": share_a + share_b == 0,
+        "only_a": share_a > share_b,
+        "only_b": share_a < share_b,
+        "unknown": np.isnan(share_a + share_b),
+    }
+    runs_a, runs_b = _runs_by_task(a.runs), _runs_by_task(b.runs)
+    differing = tuple(
+        TaskPair(
+            task_id=a.runs.task_ids[task],
+            a=share_a[task],
+            b=share_b[task],
+            runs_a=tuple(runs_a[task]),
+            runs_b=tuple(runs_b[task]),
+        )
+        for task in np.flatnonzero(masks["only_a"] | masks["only_b"])
+    )
+    return {cell: tuple(a.runs.task_ids[mask]) for cell, mask in masks.items()}, differing
+
+
+def _runs_by_task(runs: Runs) -> dict[int, list[str]]:
+    found = defaultdict(list)
+    for task, run_id in zip(runs.tasks.tolist(), runs.run_ids, strict=True):
+        found[task].append(run_id)
+    return found
+
+
+def _summary(a: str, b: str, outcome: Difference | None) -> str:
+    if outcome is None:
+        return "No shared task has a known outcome for both systems."
+    rates = [quantity(rate, "rate", 1) for rate in (outcome.a, outcome.b)]
+    figures = "{} against {}, " + p_text(outcome.p_value)
+    return {
+        "higher": f"{b} resolves more tasks than {a}: {figures.format(*rates[::-1])}.",
+        "lower": f"{a} resolves more tasks than {b}: {figures.format(*rates)}.",
+        "reversible": f"Undecided: {figures.format(*rates)}, but the unknown outcomes could undo that.",
+        "unclear": f"No difference in resolve rate is shown: {figures.format(*rates)}.",
+    }[outcome.conclusion]

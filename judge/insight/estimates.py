@@ -1,0 +1,68 @@
+"""One system's value of a metric, with its denominator and its interval."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from judge.insight.metrics import Metric
+from judge.insight.runs import Mask, Runs, narrowed
+from judge.records import Record
+from judge.stats.intervals import ByTask, mean_interval, rate_interval, ratio_interval
+
+
+class Estimate(Record):
+    """Each task weighs the same in `value`, so with uneven attempts a rate is not quite `count / runs`."""
+
+    value: float | None
+    # 95%, clustered by task. A rate's holds whatever its unknown values are. None where nothing shows the spread.
+    interval: tuple[float, float] | None = None
+    # For a rate with unknown values: what it is if none of them counts, and if all do.
+    bounds: tuple[float, float] | None = None
+    # The runs that a rate counts; for the cost per resolved task, those that resolved.
+    count: int | None = None
+    # The runs with a known value, and those without.
+    runs: int
+    unknown: int
+    # Of `runs`, those whose cost was worked out from tokens.
+    estimated: int = 0
+    # The `--where` clauses that list the runs behind the value.
+    where: tuple[str, ...] = ()
+
+
+def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
+    by_task = runs.by_task(metric)
+    means, unknown, rate = by_task.means(), int(by_task.unknown.sum()), metric.unit == "rate"
+    interval = (rate_interval(by_task) if rate else mean_interval(means)) if len(means) else None
+    return Estimate(
+        value=float(means.mean()) if len(means) else None,
+        interval=(interval[0], min(interval[1], 1)) if interval and metric.unit == "ratio" else interval,
+        bounds=(float(by_task.filled(0).mean()), float(by_task.filled(1).mean())) if rate and unknown else None,
+        count=round(by_task.total.sum()) if rate else None,
+        runs=int(by_task.known.sum()),
+        unknown=unknown,
+        estimated=int(estimated_costs(runs).sum()) if metric.field == "cost" else 0,
+        where=narrowed(where, *metric.where),
+    )
+
+
+def cost_per_resolved(runs: Runs, where: Sequence[str]) -> Estimate:
+    """All that was spent, failures included, over what was resolved, among the runs where both are known."""
+    cost, resolved = runs.figures["cost"], runs.figures["resolved"]
+    known = ~np.isnan(cost + resolved)
+    spent, won = (
+        ByTask.of(column[known], runs.tasks[known], len(runs.task_ids)).means() for column in (cost, resolved)
+    )
+    return Estimate(
+        value=float(spent.sum() / won.sum()) if won.any() else None,
+        interval=ratio_interval(spent, won),
+        count=int(resolved[known].sum()),
+        runs=int(known.sum()),
+        unknown=int((~known).sum()),
+        estimated=int(estimated_costs(runs)[known].sum()),
+        where=tuple(where),
+    )
+
+
+def estimated_costs(runs: Runs) -> Mask:
+    """The runs whose cost was worked out from tokens, since the log gave none."""
+    return np.isnan(runs.figures["cost_usd"]) & ~np.isnan(runs.figures["cost"])

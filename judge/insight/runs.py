@@ -1,0 +1,143 @@
+"""A study's runs as columns, so that 100,000 of them are summed in a moment."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judge.errors import JudgeError
+from judge.insight.metrics import Metric
+from judge.records import Rated, Rubric
+from judge.records.figures import FIGURES
+from judge.stats.distributions import Floats, Ints
+from judge.stats.intervals import ByTask
+from judge.study import ChosenJudge, RunSummary, Study, get_review, summaries
+from judge.study.labels import applies
+
+SLICE_FIELDS = ("benchmark", "repository", "language", "difficulty")
+# A rubric's column holds the level's number, or one of these.
+NOT_APPLICABLE, UNSCORED, NOT_ASKED = -1, -2, -3
+
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Runs:
+    judge: ChosenJudge
+    # The rubrics whose verdicts are proxies.
+    proxies: frozenset[str]
+    # One for each task: its id, and its value of the `--by` field.
+    task_ids: Texts
+    task_slices: Texts
+    # One for each run.
+    run_ids: Texts
+    systems: Texts
+    tasks: Ints
+    figures: dict[str, Floats]
+    levels: dict[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.run_ids)
+
+    def take(self, keep: Mask) -> "Runs":
+        """These runs. Tasks keep their numbers, so that two selections can be paired."""
+        rows = np.flatnonzero(keep)
+        return replace(
+            self,
+            run_ids=self.run_ids[rows],
+            systems=self.systems[rows],
+            tasks=self.tasks[rows],
+            figures={name: column[rows] for name, column in self.figures.items()},
+            levels={name: column[rows] for name, column in self.levels.items()},
+        )
+
+    def of_system(self, system: str) -> "Runs":
+        return self.take(self.systems == system)
+
+    def on_tasks(self, keep: Mask) -> "Runs":
+        """The runs of these tasks, which are numbered afresh."""
+        kept = self.take(keep[self.tasks])
+        numbers = np.cumsum(keep) - 1
+        return replace(
+            kept, task_ids=self.task_ids[keep], task_slices=self.task_slices[keep], tasks=numbers[kept.tasks]
+        )
+
+    def slices(self) -> Iterator[tuple[str, "Runs"]]:
+        for value in sorted(set(self.task_slices)):
+            yield value, self.on_tasks(self.task_slices == value)
+
+    @property
+    def attempts(self) -> Ints:
+        """For each task, its number of runs."""
+        return np.bincount(self.tasks, minlength=len(self.task_ids))
+
+    def values(self, metric: Metric) -> tuple[Floats, Mask]:
+        """Each run's value, NaN where it is unknown, and whether the metric applies to the run."""
+        if not metric.levels:
+            among = self.figures[metric.among] == 1 if metric.among else np.ones(len(self), dtype=bool)
+            return self.figures[metric.field], among
+        column, names = self.levels[metric.field], self.judge.rubrics[metric.field].level_names
+        counted = np.isin(column, [names.index(level) for level in metric.levels])
+        return np.where(column < 0, np.nan, counted), column != NOT_APPLICABLE
+
+    def by_task(self, metric: Metric) -> ByTask:
+        values, counts = self.values(metric)
+        return ByTask.of(values[counts], self.tasks[counts], len(self.task_ids))
+
+
+def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where: Sequence[str], by: str | None) -> Runs:
+    """These systems' runs that match `--where`."""
+    if by is not None and by not in SLICE_FIELDS:
+        raise JudgeError(f"--by {by}: choose from {', '.join(SLICE_FIELDS)}")
+    names, rubrics = [figure.name for figure in FIGURES], list(judge.rubrics.values())
+    numbers = [{level: number for number, level in enumerate(rubric.level_names)} for rubric in rubrics]
+    slices: dict[str, str | None] = {}
+    texts, figures, levels = [], [], []
+    for run in summaries(study, judge, where):
+        if run.system in systems:
+            # A task lies in one slice for every system, even where only some of their logs name its benchmark.
+            slices[run.task_id] = slices.get(run.task_id) or (by and getattr(run, by))
+            texts.append((run.run_id, run.system, run.task_id))
+            figures.append(tuple(map(run.figures.get, names)))
+            levels.append(tuple(_level_number(run, *pair) for pair in zip(rubrics, numbers, strict=True)))
+    if not texts:
+        cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
+        raise JudgeError(f"{study.path} holds no runs{cause}")
+    run_ids, run_systems, run_tasks = np.array(texts, dtype=object).T
+    task_numbers = {task: number for number, task in enumerate(sorted(slices))}
+    level_columns = dict(zip(judge.rubrics, np.array(levels, dtype=float).T, strict=True))
+    first_rated = {name: run_ids[(column >= 0).argmax()] for name, column in level_columns.items()}
+    return Runs(
+        judge=judge,
+        proxies=frozenset(name for name, run_id in first_rated.items() if is_proxy(study, judge, name, run_id)),
+        task_ids=np.array(list(task_numbers), dtype=object),
+        task_slices=np.array([slices[task] or "unknown" for task in task_numbers], dtype=object),
+        run_ids=run_ids,
+        systems=run_systems,
+        tasks=np.array([task_numbers[task] for task in run_tasks]),
+        figures=dict(zip(names, np.array(figures, dtype=float).T, strict=True)),
+        levels=level_columns,
+    )
+
+
+def narrowed(where: Sequence[str], *clauses: str) -> tuple[str, ...]:
+    """`where` with these clauses too. Clauses on one field are alternatives, so their fields' earlier ones go."""
+    fields = {clause.partition("=")[0] for clause in clauses}
+    return *(clause for clause in where if clause.partition("=")[0].strip().lower() not in fields), *clauses
+
+
+def is_proxy(study: Study, judge: ChosenJudge, rubric: str, run_id: str) -> bool:
+    """Whether the judge's verdicts on this rubric are proxies, as told by one run that it has rated."""
+    verdict = get_review(study, run_id, judge).verdicts.get(rubric)
+    return isinstance(verdict, Rated) and verdict.proxy
+
+
+def _level_number(run: RunSummary, rubric: Rubric, numbers: dict[str, int]) -> int:
+    rating = run.ratings.get(rubric.name)
+    if rating and rating.level is not None:
+        return numbers[rating.level]
+    if not applies(rubric, run):
+        return NOT_APPLICABLE
+    return UNSCORED if rating else NOT_ASKED
