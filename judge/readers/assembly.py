@@ -1,0 +1,124 @@
+"""A transcript and what lies beside it, put together as a run."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeVar
+
+from judge.readers.files import read_text
+from judge.readers.prompts import find_root, issue_in
+from judge.readers.redact import redact
+from judge.readers.sides.outcomes import read_report
+from judge.readers.sides.predictions import predicted_patches
+from judge.readers.sides.tasks import fill, find_task
+from judge.readers.source import Side, Source
+from judge.readers.transcript import Transcript
+from judge.readers.values import Json
+from judge.records import Outcome, Run, Task
+
+_Value = TypeVar("_Value")
+_Found = list[tuple[str, _Value]]
+
+
+def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
+    task_id = source.task_id if source.from_manifest else log.task_id or source.task_id
+    own = [*source.own, *(side for side in source.shared if task_id in side.names)]
+    shared = [side for side in source.shared if not side.names]
+    steps = log.steps()
+    task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own))
+    patch = _patch(log, source, task_id, own, shared)
+    outcome = _outcome(log, source, task_id, own, shared)
+    submitted = bool(steps and steps[-1].call and steps[-1].call.kind == "submit")
+    log.meter.cost = source.cost_usd or log.meter.cost
+    run = Run(
+        system=source.system,
+        task=task,
+        attempt=source.attempt if source.from_manifest else source.attempt or log.attempt,
+        format=log.format,
+        model=log.model,
+        origin=source.log.path,
+        log_hash=log_hash,
+        root=find_root(log.root, log.prompt, steps, f"{patch or ''}\n{task.gold or ''}"),
+        steps=steps,
+        patch=patch,
+        outcome=outcome.model_copy(update={"ended_by": log.ended_by or ("submitted" if submitted else None)}),
+        usage=log.meter.usage(log.model),
+        warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
+    )
+    return Run.model_validate(_clean(run.model_dump(exclude_defaults=True)))
+
+
+def _task(log: Transcript, source: Source, task_id: str, own: list[Side]) -> Task:
+    gold, issue = (_agreed(list(_texts(own, kind)), kind, log) for kind in ("gold", "issue"))
+    listed = find_task(source.tasks, task_id)
+    if source.tasks and listed is None and gold is None and not (log.task and log.task.gold):
+        log.warnings.append(f"No tasks file has {task_id}, so there is no gold patch to compare with.")
+    named = re.fullmatch(r"([\w.-]+?)__([\w.-]+)-\d+", task_id)
+    return fill(
+        Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark),
+        listed,
+        log.task,
+        Task(task_id=task_id, issue=issue_in(log.prompt), repository=f"{named[1]}/{named[2]}" if named else None),
+    )
+
+
+def _patch(log: Transcript, source: Source, task_id: str, own: list[Side], shared: list[Side]) -> str | None:
+    def predicted(sides: list[Side], *task_ids: str) -> _Found[str]:
+        files = [side.file for side in sides if side.kind == "predictions"]
+        return [(file.path, patch) for file in files for key in task_ids for patch in predicted_patches(file, key)]
+
+    found = [*_texts(own, "patch"), *predicted(own, task_id)] or predicted(shared, task_id)
+    if source.from_manifest and found:
+        return found[0][1]
+    if log.patch and log.patch.strip():
+        if found and all(_changes(patch) != _changes(log.patch) for _, patch in found):
+            log.warnings.append(f"The patch in {found[0][0]} differs from the log's own, which was used.")
+        return log.patch
+    return _agreed(found, "patch", log) if found else log.patch
+
+
+def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], shared: list[Side]) -> Outcome:
+    if source.resolved is not None:
+        agrees = log.outcome.resolved == source.resolved
+        return log.outcome if agrees else Outcome(resolved=source.resolved)
+
+    def reported(sides: list[Side], is_own: bool) -> _Found[Outcome]:
+        reports = [(side.file.path, read_report(side.file)) for side in sides if side.kind in ("report", "summary")]
+        found = [(path, (is_own and report.outcomes.get("")) or report.outcome(task_id)) for path, report in reports]
+        return [(path, outcome) for path, outcome in found if outcome and outcome.resolved is not None]
+
+    found = reported(own, True) + ([] if log.outcome.resolved is None else [("the log", log.outcome)])
+    # A report by task cannot say which of several attempts it judged.
+    if not (found and (source.attempt or log.attempt)):
+        found += reported(shared, False)
+    if len({outcome.resolved for _, outcome in found}) > 1:
+        places = " and ".join(path for path, _ in found)
+        log.warnings.append(f"{places} disagree on whether the task was resolved, so the outcome is unknown.")
+        return Outcome()
+    outcomes = (outcome for _, outcome in found)
+    return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=Outcome())
+
+
+def _texts(sides: list[Side], kind: str) -> Iterator[tuple[str, str]]:
+    return ((side.file.path, read_text(side.file.path)) for side in sides if side.kind == kind)
+
+
+def _agreed(found: _Found[str], what: str, log: Transcript) -> str | None:
+    if len({_changes(text) for _, text in found}) > 1:
+        places = " and ".join(path for path, _ in found)
+        log.warnings.append(f"{places} each fit as the {what}, so none was used. Name one in a manifest.")
+        return None
+    return found[0][1] if found else None
+
+
+def _changes(text: str) -> tuple[str, ...]:
+    """What two copies of a patch have in common, whatever tool wrote them."""
+    lines = [line.rstrip() for line in text.strip().split("\n")]
+    return tuple([line for line in lines if line.startswith(("+", "-"))] or lines)
+
+
+def _clean(value: Json) -> Json:
+    if isinstance(value, str):
+        return redact(value if value.isascii() else value.encode(errors="replace").decode())
+    if isinstance(value, dict):
+        return {key: _clean(item) for key, item in value.items()}
+    return [_clean(item) for item in value] if isinstance(value, tuple) else value

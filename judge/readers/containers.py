@@ -1,0 +1,153 @@
+"""Files of many runs, read a slice at a time."""
+
+import gzip
+import json
+import re
+import threading
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from judge.errors import JudgeError
+from judge.readers.files import MAX_BYTES, TOO_LARGE, Document, File, open_bytes, parse, to_text
+from judge.readers.source import Container, Slice
+from judge.readers.tables import check_expanded_size, open_parquet
+
+_SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
+_MAX_EXPANSION = 200
+READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+_cursor = threading.local()
+
+
+class Item(NamedTuple):
+    position: int
+    label: str
+    read: Callable[[], Document]
+
+
+def slices(path: str, container: Container) -> list[Slice]:
+    try:
+        length, step = _LENGTHS[container](path), _SLICE_SIZES[container]
+    except READ_ERRORS as error:
+        raise JudgeError(f"it cannot be read: {error}") from error
+    return [Slice(container, start, start + step) for start in range(0, length, step)]
+
+
+def read_slice(file: File, part: Slice) -> Iterator[Item]:
+    # Gzip and Parquet cannot seek, so a worker goes on from where its last slice of the file stopped.
+    known, position, pending, items = getattr(_cursor, "state", (None, 0, (), iter(())))
+    _cursor.state = (None, 0, (), iter(()))
+    if known != file or position > part.start or (part.container == "lines" and not _is_gzip(file.path)):
+        pending, items = (), _ITEMS[part.container](file.path, part.start)
+    for item in chain(pending, items):
+        if item.position >= part.stop:
+            _cursor.state = (file, part.stop, (item,), items)
+            return
+        if item.position >= part.start:
+            yield item
+
+
+@lru_cache(maxsize=4)
+def repeated_tasks(file: File) -> frozenset[str]:
+    """The ids that more than one line of a JSON Lines file has, found without parsing it."""
+    found = (re.search(rb'"instance_id": ?"([^"]*)"', line) for _, line in _raw_lines(file.path, 0))
+    return frozenset(to_text(key) for key, times in Counter(match[1] for match in found if match).items() if times > 1)
+
+
+def _is_gzip(path: str) -> bool:
+    with open_bytes(path) as file:
+        return isinstance(file, gzip.GzipFile)
+
+
+def _byte_length(path: str) -> int:
+    size = Path(path).stat().st_size
+    if not _is_gzip(path):
+        return size
+    length = 0
+    for position, line in _raw_lines(path, 0):
+        length = position + len(line) + 1
+        if length > max(MAX_BYTES, size * _MAX_EXPANSION):
+            raise JudgeError(f"it expands to more than {_MAX_EXPANSION} times its size")
+    return length
+
+
+def _raw_lines(path: str, start: int) -> Iterator[tuple[int, bytes]]:
+    """The lines that begin at or after `start`. A gzip stream that breaks off ends in a broken line."""
+    with open_bytes(path) as file:
+        position = start
+        try:
+            if start:
+                file.seek(start - 1)
+                position += len(file.readline(MAX_BYTES)) - 1
+            while line := file.readline(MAX_BYTES):
+                if len(line) == MAX_BYTES:
+                    raise JudgeError(f"{TOO_LARGE} in one line")
+                yield position, line
+                position += len(line)
+        except EOFError:
+            yield position, b"{"
+
+
+def _parse_bytes(content: bytes) -> Document:
+    return parse(to_text(content))
+
+
+def _lines(path: str, start: int) -> Iterator[Item]:
+    for position, line in _raw_lines(path, start):
+        if line.strip():
+            yield Item(position, f"the row at byte {position}", partial(_parse_bytes, line))
+
+
+def _parquet_rows(path: str, start: int) -> Iterator[Item]:
+    table = open_parquet(path)
+    position = 0
+    for group in range(table.num_row_groups):
+        rows = table.metadata.row_group(group).num_rows
+        if position + rows <= start:
+            position += rows
+            continue
+        for batch in table.iter_batches(batch_size=_SLICE_SIZES["parquet"], row_groups=[group]):
+            for index in range(len(batch)):
+                yield Item(position, f"row {position + 1}", partial(_parquet_row, batch.slice(index, 1).to_pylist))
+                position += 1
+
+
+def _parquet_row(to_rows: Callable[[], list[object]]) -> Document:
+    return Document(json.loads(json.dumps(to_rows()[0], default=str)))
+
+
+def _sample_names(archive: zipfile.ZipFile) -> list[str]:
+    check_expanded_size(archive)
+    return sorted({name for name in archive.namelist() if name.startswith("samples/") and name.endswith(".json")})
+
+
+def _sample_count(path: str) -> int:
+    with zipfile.ZipFile(path) as archive:
+        return len(_sample_names(archive))
+
+
+def _samples(path: str, start: int) -> Iterator[Item]:
+    with zipfile.ZipFile(path) as archive:
+        # An evaluation that did not finish has only its opening journal entry.
+        headers = [name for name in ("header.json", "_journal/start.json") if name in archive.namelist()]
+        header = _parse_bytes(archive.read(headers[0])).data if headers else {}
+
+        def read(name: str) -> Document:
+            sample, damage = _parse_bytes(archive.read(name))
+            return Document({"eval": header.get("eval")} | sample if isinstance(sample, dict) else sample, damage)
+
+        for position, name in enumerate(_sample_names(archive)[start:], start):
+            yield Item(position, name, partial(read, name))
+
+
+_LENGTHS: dict[Container, Callable[[str], int]] = {
+    "lines": _byte_length,
+    "parquet": lambda path: open_parquet(path).metadata.num_rows,
+    "eval": _sample_count,
+}
+_ITEMS = {"lines": _lines, "parquet": _parquet_rows, "eval": _samples}

@@ -1,0 +1,52 @@
+"""The user's paths in, sources out."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from judge.errors import JudgeError
+from judge.readers.files import File
+from judge.readers.layout.manifest import read_manifest
+from judge.readers.layout.names import check_system
+from judge.readers.layout.pairing import sources
+from judge.readers.layout.systems import survey
+from judge.readers.loading import load
+from judge.readers.sides.tasks import check_tasks
+from judge.readers.source import Source
+from judge.records import Run, Unreadable
+
+
+def discover(
+    paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
+) -> Iterator[Source | Unreadable]:
+    """Every log under the paths, in a fixed order. Whatever stops the work is raised by the call itself."""
+    if system is not None:
+        check_system(system)
+    task_files = tuple(dict.fromkeys(File.at(Path(path).absolute()) for path in tasks))
+    check_tasks(task_files)
+    found = survey(paths, system)
+    manifests = list(dict.fromkeys(found.manifests))
+    for manifest in manifests:
+        if not deque(read_manifest(manifest, system), maxlen=1):
+            raise JudgeError(f"{manifest} lists no runs.")
+    items = chain(
+        found.unreadable.values(),
+        chain.from_iterable(read_manifest(manifest, system) for manifest in manifests),
+        chain.from_iterable(sources(found.systems[key]) for key in sorted(found.systems)),
+    )
+    return (_stamped(item, task_files, benchmark) if isinstance(item, Source) else item for item in items)
+
+
+def read_runs(
+    paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
+) -> Iterator[Run | Unreadable]:
+    found = discover(paths, tasks=tasks, system=system, benchmark=benchmark)
+    return chain.from_iterable(load(item) if isinstance(item, Source) else [item] for item in found)
+
+
+def _stamped(source: Source, tasks: tuple[File, ...], benchmark: str | None) -> Source:
+    source = replace(source, tasks=tasks, benchmark=benchmark or source.benchmark)
+    return replace(source, stamp=hashlib.sha256(ascii(source).encode()).hexdigest()[:32])

@@ -1,0 +1,52 @@
+"""The log formats, each recognised by its content."""
+
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Protocol, cast
+
+from judge.errors import JudgeError
+from judge.readers.transcript import Transcript
+from judge.readers.values import Json, dig
+
+UNKNOWN = (
+    "it is not in a known log format. Convert it to a list of chat messages and name it in a manifest "
+    "(a row a run, with system, task_id and trajectory); see docs/formats.md"
+)
+# The most particular first: several of these formats hold a list of chat messages.
+_BUILT_IN = ("mini_swe_agent", "swe_agent", "codex", "claude_code", "chat")
+
+
+class Reader(Protocol):
+    """`data` is parsed JSON, the list of rows of JSON Lines, or else text."""
+
+    def recognises(self, data: Json) -> bool:
+        """Whether this is one run in the format. It may be given only the start of a log."""
+
+    def read(self, data: Json) -> Transcript: ...
+
+
+def find_reader(data: Json) -> Reader | None:
+    return next((reader for reader in _readers() if reader.recognises(data)), None)
+
+
+def holds_runs(data: Json) -> bool:
+    """Whether this is a list whose items are whole runs."""
+    return isinstance(data, list) and any(isinstance(row, dict) and find_reader(row) for row in data[:3])
+
+
+def read_log(data: Json) -> Transcript:
+    # JSON Lines of one row parse as that row, and an export may wrap one run in a list.
+    for candidate in (data, [data], dig(data, 0) if isinstance(data, list) and len(data) == 1 else None):
+        if reader := find_reader(candidate):
+            try:
+                return reader.read(candidate)
+            except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+                raise JudgeError(f"it starts like a known format but breaks it ({error!r:.200})") from error
+    raise JudgeError(UNKNOWN)
+
+
+@cache
+def _readers() -> tuple[Reader, ...]:
+    plugins = [point.load() for point in sorted(entry_points(group="judge.readers"), key=lambda point: point.name)]
+    return (*plugins, *(cast(Reader, import_module(f"{__name__}.{module}")) for module in _BUILT_IN))

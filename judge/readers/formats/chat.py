@@ -1,0 +1,141 @@
+"""Lists of chat messages, bare or as a dataset row, with calls as objects or written in the text."""
+
+import re
+
+from judge.readers.formats.messages import add_calls, add_item, add_results, has_calls, thinking_of
+from judge.readers.formats.swe_agent import ending
+from judge.readers.sides.tasks import task_from_row
+from judge.readers.tools import command_call
+from judge.readers.tools.written import fenced_command, tagged_calls
+from judge.readers.transcript import Transcript
+from judge.readers.usage import Tokens
+from judge.readers.values import (
+    Json,
+    Object,
+    amount,
+    as_object,
+    decoded,
+    dig,
+    first,
+    name,
+    objects,
+    string,
+    text_of,
+    truth,
+)
+from judge.records import Outcome
+
+_MESSAGE_KEYS = ("messages", "trajectory", "conversations", "conversation", "history")
+_ROLES = {"ai": "assistant", "gpt": "assistant", "model": "assistant", "human": "user", "observation": "tool"}
+_FORMAT_ERROR = r"Your output was not formatted correctly|Please always provide EXACTLY ONE action"
+
+
+def recognises(data: Json) -> bool:
+    return bool(_messages(data))
+
+
+def read(data: Json) -> Transcript:
+    log = Transcript("chat")
+    add_messages(log, _messages(data))
+    if isinstance(data, dict):
+        _read_row(log, data)
+    return log
+
+
+def add_messages(log: Transcript, messages: list[Object]) -> None:
+    messages = [message for message in messages if not message.get("is_demo")]
+    in_text = not any(has_calls(message) or message.get("type") == "function_call" for message in messages)
+    # A code block is a command only where the harness says so; elsewhere it is an illustration.
+    opening = "".join(_text(message) for message in messages[:3] if _role(message) != "assistant")
+    fenced = in_text and bool(re.search(r"bash-\$|bash code block|```bash", opening))
+    is_replying = False
+    for message, following in zip(messages, [*messages[1:], {}], strict=True):
+        role = _role(message)
+        log.meter.clock(message.get("timestamp"))
+        from_model = role == "assistant" or (not role and not str(message.get("type")).endswith("_output"))
+        if from_model and not (is_replying and message.get("type")):
+            log.end_turn()
+            log.meter.bill(Tokens.of(message.get("usage"), string(message.get("model"))))
+        is_replying = from_model
+        if not role:
+            add_item(log, message)
+        elif role == "assistant" and in_text:
+            _add_written(log, message, _text(following), fenced)
+        elif role == "assistant":
+            log.say(_text(message), thinking_of(message))
+            add_calls(log, message)
+        elif role in ("user", "tool", "function"):
+            _add_reply(log, message)
+
+
+def _messages(data: Json) -> list[Object]:
+    for candidate in [data] if isinstance(data, list) else [decoded(dig(data, key)) for key in _MESSAGE_KEYS]:
+        opening = dig(candidate, 0)
+        if _role(opening) in ("system", "developer", "user", "assistant"):
+            return objects(candidate)
+    return []
+
+
+def _role(message: Json) -> str:
+    role = string(first(message, "role", "from")) or ""
+    return _ROLES.get(role, role)
+
+
+def _text(message: Object) -> str:
+    return text_of(first(message, "content", "text", "value", "system_prompt"))
+
+
+def _add_written(log: Transcript, message: Object, reply: str, fenced: bool) -> None:
+    text = _text(message)
+    log.say(thinking=thinking_of(message))
+    if re.match(_FORMAT_ERROR, reply):
+        log.say(text)
+        log.reject(reply)
+        return
+    words, calls = tagged_calls(text)
+    words, command = fenced_command(text, "|bash|sh") if fenced and not calls else (words, None)
+    log.say(words)
+    if command:
+        log.add(command_call(command))
+    for tool, arguments in calls:
+        log.call(tool, arguments)
+
+
+def _add_reply(log: Transcript, message: Object) -> None:
+    if add_results(log, message):
+        return
+    call_id = message.get("tool_call_id") or dig(message, "tool_call_ids", 0)
+    if _role(message) != "user" or log.awaits(call_id):
+        failure = text_of(dig(message, "error", "message"))
+        log.answer(_text(message) or failure, call_id, failed=bool(failure or message.get("is_error")))
+    elif "--- DEMONSTRATION ---" not in _text(message):
+        log.hear(_text(message))
+
+
+def _read_row(log: Transcript, row: Object) -> None:
+    result = as_object(row.get("test_result"))
+    log.task_id = name(first(row, "instance_id", "task_id", "id"))
+    log.attempt = name(row.get("attempt"))
+    # In a row with a run, `patch` is the agent's own.
+    log.task = task_from_row(row | {"patch": None})
+    log.model = string(first(row, "model", "model_name", "model_name_or_path"))
+    log.ended_by = ending(row.get("exit_status"))
+    resolved = first(row, "resolved", "target")
+    log.outcome = Outcome(resolved=truth(dig(result, "report", "resolved") if resolved is None else resolved))
+    log.meter.cost = amount(first(row, "cost_usd", "cost"))
+    log.meter.totals.append(Tokens.of(row.get("usage")))
+    log.patch = string(first(result | row, "git_patch", "model_patch", "generated_patch", "output_patch"))
+    if log.patch is None and (patch := string(row.get("patch"))) is not None:
+        if _fits(patch, log):
+            log.patch = patch
+        else:
+            log.warnings.append("The row's `patch` does not match the files that the run touched, and was left out.")
+
+
+def _fits(patch: str, log: Transcript) -> bool:
+    """Some published datasets have patches in the wrong rows."""
+    calls = [draft.call for draft in log.drafts if draft.call]
+    if not patch.strip():
+        return not any(call.edits for call in calls)
+    typed = "\n".join(call.text for call in calls)
+    return any(path.strip() in typed for path in re.findall(r"^\+\+\+ b/(.+)", patch, re.MULTILINE)[:200])

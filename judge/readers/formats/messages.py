@@ -1,0 +1,51 @@
+"""The parts of a chat message, in the shapes of the OpenAI, Responses and Anthropic APIs."""
+
+from judge.readers.transcript import Transcript
+from judge.readers.values import Json, Object, decoded, dig, first, objects, string, text_of
+
+
+def thinking_of(message: Json) -> str:
+    parts = objects(dig(message, "content")) + objects(dig(message, "thinking_blocks"))
+    thoughts = [string(first(part, "thinking", "reasoning")) for part in parts if not part.get("redacted")]
+    return text_of(first(message, "reasoning_content", "reasoning")) or "\n".join(filter(None, thoughts))
+
+
+def add_calls(log: Transcript, message: Object, cwd: str | None = None) -> None:
+    for part in objects(message.get("content")):
+        if part.get("type") == "tool_use":
+            log.call(part.get("name"), part.get("input"), part.get("id"), cwd)
+    for call in _tool_calls(message):
+        function = call["function"] if isinstance(call.get("function"), dict) else call
+        log.call(first(function, "name", "function"), first(function, "arguments", "args"), call.get("id"), cwd)
+
+
+def has_calls(message: Object) -> bool:
+    return bool(_tool_calls(message)) or any(part.get("type") == "tool_use" for part in objects(message.get("content")))
+
+
+def add_results(log: Transcript, message: Object, success_code: int | None = None) -> bool:
+    """Answer calls from Anthropic's `tool_result` blocks, and say whether there were any."""
+    results = [part for part in objects(message.get("content")) if part.get("type") == "tool_result"]
+    for result in results:
+        failed = bool(result.get("is_error"))
+        log.answer(text_of(result.get("content")), result.get("tool_use_id"), None if failed else success_code, failed)
+    return bool(results)
+
+
+def add_item(log: Transcript, item: Object, cwd: str | None = None) -> None:
+    """One item of the Responses API, other than a message to the model."""
+    kind, call_id = str(item.get("type")), first(item, "call_id", "id")
+    if kind == "message":
+        log.say(text_of(item.get("content")))
+    elif kind == "reasoning":
+        log.say(thinking=text_of(item.get("content") or item.get("summary")))
+    elif kind.endswith("_call"):
+        tool = item.get("name") or kind.removesuffix("_call")
+        log.call(tool, first(item, "arguments", "input", "action"), call_id, cwd)
+    elif kind.endswith("_output"):
+        output = item.get("output")
+        log.answer(text_of(dig(output, "content") or output), call_id)
+
+
+def _tool_calls(message: Object) -> list[Object]:
+    return objects(decoded(message.get("tool_calls"))) or objects([message.get("function_call")])

@@ -1,0 +1,143 @@
+"""mini-swe-agent: v1 (commands in text) and v2 (text, tool calls or the Responses API)."""
+
+import re
+
+from judge.readers.formats.messages import thinking_of
+from judge.readers.tools import shell_call
+from judge.readers.tools.shell import SUBMIT_ECHO
+from judge.readers.tools.written import fenced_command
+from judge.readers.transcript import Transcript
+from judge.readers.usage import Tokens
+from judge.readers.values import (
+    Json,
+    Object,
+    amount,
+    as_object,
+    count,
+    dig,
+    first,
+    has,
+    integer,
+    name,
+    objects,
+    string,
+    text_of,
+)
+from judge.records import EndedBy
+
+_ENDINGS: dict[str, EndedBy] = {
+    "Submitted": "submitted",
+    "LimitsExceeded": "limit",
+    "ContextWindowExceededError": "limit",
+    "TimeExceeded": "timeout",
+    "KeyboardInterrupt": "interrupted",
+    "UserInterruption": "interrupted",
+}
+_FORMAT_ERROR = r"\s*(?:Please always provide EXACTLY ONE action|Format error|Tool call error|No tool calls found)"
+_LANGUAGES = "bash|mswea_bash_command"
+
+
+def recognises(data: Json) -> bool:
+    if isinstance(data, list):
+        opening = "".join(text_of(dig(message, "content")) for message in data[:2] if has(message, "role"))
+        return bool(re.search(SUBMIT_ECHO, opening)) and not any(dig(message, "tool_calls") for message in data)
+    return (
+        str(dig(data, "trajectory_format")).startswith("mini-swe-agent")
+        or has(dig(data, "info"), "mini_version")
+        or (has(data, "messages") and has(dig(data, "info"), "exit_status"))
+    )
+
+
+def read(data: Json) -> Transcript:
+    info = as_object(dig(data, "info"))
+    log = Transcript("mini-swe-agent", task_id=name(dig(data, "instance_id")))
+    log.root = string(dig(info, "config", "environment", "cwd")) or None
+    messages = objects(data if isinstance(data, list) else data.get("messages"))
+    for message, following in zip(messages, [*messages[1:], {}], strict=False):
+        _bill(log, message)
+        if _from_model(message):
+            _add_response(log, message, following)
+        elif message.get("role") not in ("system", "exit"):
+            _add_reply(log, message)
+    log.model = log.model or string(dig(info, "config", "model", "model_name"))
+    log.meter.cost = amount(dig(info, "model_stats", "instance_cost"))
+    log.meter.model_calls = max(count(dig(info, "model_stats", "api_calls")) or 0, len(log.meter.calls))
+    _read_ending(log, info, text_of(dig(messages, -1, "content")))
+    return log
+
+
+def _from_model(message: Object) -> bool:
+    return message.get("role") == "assistant" or message.get("object") == "response"
+
+
+def _bill(log: Transcript, message: Object) -> None:
+    response = as_object(dig(message, "extra", "response"))
+    log.meter.clock(dig(message, "extra", "timestamp") or message.get("timestamp") or response.get("created"))
+    if response or _from_model(message):
+        response = response or message
+        log.model = string(response.get("model")) or log.model
+        log.meter.bill(Tokens.of(response.get("usage"), log.model))
+
+
+def _add_response(log: Transcript, message: Object, following: Object) -> None:
+    log.end_turn()
+    items = objects(message.get("output"))
+    text = text_of(message.get("content") or [item.get("content") for item in items if item.get("type") == "message"])
+    thinking = thinking_of(dig(message, "extra", "response", "choices", 0, "message")) or thinking_of(message)
+    log.say(thinking=text_of([item.get("summary") for item in items]) if items else thinking)
+    actions = objects(dig(message, "extra", "actions"))
+    if not actions and _is_complaint(following):
+        log.say(text)
+        return
+    words, command = (text, None) if dig(actions, 0, "tool_call_id") else fenced_command(text, _LANGUAGES)
+    log.say(words)
+    for action in actions or ([{"command": command}] if command else []):
+        log.add(shell_call("bash", action.get("command"), log.root), action.get("tool_call_id"))
+
+
+def _is_complaint(message: Object) -> bool:
+    flagged = dig(message, "extra", "interrupt_type") == "FormatError"
+    return flagged or (message.get("role") == "user" and bool(re.match(_FORMAT_ERROR, text_of(message.get("content")))))
+
+
+def _add_reply(log: Transcript, message: Object) -> None:
+    text, call_id = text_of(first(message, "content", "output")), first(message, "tool_call_id", "call_id")
+    if _is_complaint(message):
+        log.say(text_of(dig(message, "extra", "model_response")))
+        log.reject(text)
+    elif log.awaits(call_id):
+        output, code = _observation(text)
+        code = integer(dig(message, "extra", "returncode")) if code is None else code
+        log.answer(output, call_id, code, failed=code == -1 or text.startswith("The last command <command>"))
+    else:
+        log.hear(text)
+
+
+def _observation(text: str) -> tuple[str, int | None]:
+    if has(packed := as_object(text), "returncode"):
+        elided = f"[{packed['elided_chars']} characters elided]" if "elided_chars" in packed else None
+        parts = [packed.get("exception_info"), first(packed, "output", "output_head"), elided]
+        return text_of([*parts, packed.get("output_tail")]), integer(packed["returncode"])
+    before, found, rest = text.partition("<returncode>")
+    if not found:
+        return text, None
+    code, _, body = rest.partition("</returncode>")
+    body = body.strip()
+    if body.startswith("<output>"):
+        body = body.removeprefix("<output>").removeprefix("\n").removesuffix("</output>")
+    elif "<output_head>\n" in body:
+        body = body.partition("<output_head>\n")[2].removesuffix("\n</output_tail>")
+        body = re.sub(r"</output_head>\s*<elided_chars>\s*(.*)\s*</elided_chars>\s*<output_tail>", r"[\1]", body)
+    return text_of([re.sub("</?exception>", "", before).strip(), body]), integer(code)
+
+
+def _read_ending(log: Transcript, info: Object, last_message: str) -> None:
+    last_call = log.drafts[-1].call if log.drafts else None
+    submit = last_call.text if last_call and re.search(SUBMIT_ECHO, last_call.text) else None
+    status = string(info.get("exit_status")) or ("Submitted" if submit and not info else None)
+    log.ended_by = _ENDINGS.get(status, "error") if status else None
+    submission = string(info.get("submission")) if info else last_message
+    # After an error the submission is its message, and a bare echo submits nothing, whatever was changed.
+    is_diff = bool(re.search(r"^(?:diff --git|@@ -\d)", submission or "", re.MULTILINE))
+    if is_diff or (info and status == "Submitted" and not re.fullmatch(SUBMIT_ECHO, submit or "")):
+        log.patch = submission

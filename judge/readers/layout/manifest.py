@@ -1,0 +1,91 @@
+"""Manifests: a row a run, for any layout."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from judge.errors import JudgeError
+from judge.readers.files import File
+from judge.readers.layout.names import check_system, stem
+from judge.readers.source import Side, SideKind, Source
+from judge.readers.tables import read_rows
+from judge.readers.values import Json, Object, first, name
+
+_HEADER = ("task_id", "trajectory", "system")
+_FILES: tuple[SideKind, ...] = ("patch", "gold", "issue")
+_UNKNOWN = ("null", "none", "na", "n/a", "#n/a", "nan", "unknown", "-")
+_FLAGS = {
+    True: ("true", "yes", "y", "t", "1", "1.0", "resolved", "pass", "passed", "wahr", "vrai", "verdadero"),
+    False: ("false", "no", "n", "f", "0", "0.0", "unresolved", "fail", "failed", "falsch", "faux", "falso"),
+}
+
+
+def read_manifest(path: Path, system: str | None) -> Iterator[Source]:
+    """Sources without their stamps, tasks or the user's benchmark."""
+    for number, row in read_rows(path, _HEADER):
+        try:
+            yield _source(path, row, system)
+        except JudgeError as error:
+            raise JudgeError(f"{path}: row {number}: {error}") from error
+
+
+def _source(manifest: Path, row: Object, system: str | None) -> Source:
+    task_id = name(first(row, "task_id", "instance_id"))
+    if not task_id or "trajectory" not in row:
+        raise JudgeError(f"it has no {'trajectory' if task_id else 'task_id'}")
+    system = system or name(row.get("system")) or stem(manifest.stem)
+    check_system(system)
+    log, attempt = _file(manifest, row, "trajectory"), _attempt(row.get("attempt"))
+    return Source(
+        system=system,
+        place=f"{log.path}#{task_id}~{attempt or ''}",
+        stamp="",
+        log=log,
+        task_id=task_id,
+        attempt=attempt,
+        from_manifest=True,
+        own=tuple(Side(kind, _file(manifest, row, kind)) for kind in _FILES if kind in row),
+        benchmark=name(row.get("benchmark")),
+        resolved=_flag(row.get("resolved")),
+        cost_usd=_cost(row.get("cost_usd")),
+    )
+
+
+def _file(manifest: Path, row: Object, column: str) -> File:
+    cell = row[column]
+    if not isinstance(cell, str) or "\n" in cell.strip() or "\0" in cell or len(cell) > 1024:
+        raise JudgeError(f"{column} must be the path of a file, relative to the manifest")
+    return File.at((manifest.parent / cell.strip().replace("\\", "/")).resolve())
+
+
+def _attempt(cell: Json) -> str | None:
+    """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
+    attempt = name(cell)
+    return attempt and re.sub(r"^(\d+)\.0$", r"\1", attempt)
+
+
+def _flag(cell: Json) -> bool | None:
+    word = str(cell).strip().lower()
+    for flag, words in _FLAGS.items():
+        if word in words:
+            return flag
+    if word not in _UNKNOWN:
+        raise JudgeError(f"resolved is {cell!r}; write true or false, or leave it empty")
+    return None
+
+
+def _cost(cell: Json) -> float | None:
+    text = str(cell).strip().lower()
+    if text in _UNKNOWN:
+        return None
+    text = re.sub(r"us\$|\$|usd|\s", "", text)
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise JudgeError(f"cost_usd is {cell!r}, where the comma could mark decimals or thousands; use a point")
+    try:
+        cost = float(text.replace(",", "" if re.fullmatch(r"[\d,]+\.\d+", text) else "."))
+    except ValueError:
+        cost = math.nan
+    if not 0 <= cost < math.inf:
+        raise JudgeError(f"cost_usd is {cell!r}; write a number of dollars, such as 0.25")
+    return cost

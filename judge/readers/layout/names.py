@@ -1,0 +1,75 @@
+"""What a log's path says about its system, task and attempt."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from judge.errors import JudgeError
+
+TASK_ID = r"[A-Za-z0-9][\w.-]*?__[\w.-]+?-\d+"
+_SUFFIXES = r"(?:\.(?:traj|trajectory|jsonl?|ndjson|txt|log|gz|eval|parquet|patch|diff|pred|report))+$"
+# Names that say what a file or folder holds, and nothing about the task or the system.
+_PLAIN_FILE = (
+    r"trajectory|traj|transcript|session|events|messages|history|conversation|log|run|output|rollout|chat|trace"
+    r"|claude-code|codex|gemini-cli|mini-swe-agent|base_state|(?:train|test|data)(?:-\d+-of-\d+.*)?"
+)
+_LOG_FOLDER = r"trajs?|trajectories|transcripts?|agent|event_service|chats"
+_PLAIN_FOLDER = rf"{_LOG_FOLDER}|logs?|runs|outputs?|results|sessions|conversations|instances|data"
+_ATTEMPT = r"(?:run|attempt|trial|epoch|seed|sample|rollout)[-_]?\d+"
+
+
+class Position(NamedTuple):
+    """`home` is the system's folder; `folder` is the one that holds this task's files alone, if there is one."""
+
+    home: Path
+    task_id: str
+    attempt: str | None = None
+    folder: Path | None = None
+
+
+def check_system(name: str) -> None:
+    if not name.strip() or "/" in name:
+        raise JudgeError(f"{name!r} cannot name a system: a name must not be empty or hold '/'.")
+
+
+def stem(name: str) -> str:
+    return re.sub(_SUFFIXES, "", name, flags=re.IGNORECASE) or name
+
+
+def is_task_id(name: str) -> bool:
+    return "__" in name and bool(re.fullmatch(TASK_ID, name))
+
+
+def is_plain(name: str) -> bool:
+    return bool(re.fullmatch(_PLAIN_FILE, stem(name), re.IGNORECASE))
+
+
+def names_in(path: str) -> set[str]:
+    """Every name in a path that could be a task's id."""
+    *folders, file = path.split("/")
+    bare = stem(file)
+    inside = re.search(TASK_ID + r"(?![\dA-Za-z-])", bare) if "__" in bare else None
+    return {*folders, bare, re.sub(r"[._-](?:result|report|patch|gold|pred)$", "", bare), inside[0] if inside else bare}
+
+
+def home_of(folder: Path, top: Path) -> Path:
+    """The system's folder: above any that only group its files. Only `trajs` and its like lead out of `top`."""
+    while folder.name and re.fullmatch(_PLAIN_FOLDER if top in folder.parents else _LOG_FOLDER, folder.name, re.I):
+        folder = folder.parent
+    return folder
+
+
+def locate(log: Path, top: Path) -> Position:
+    """The position of the log of one run, found under the folder `top`."""
+    name = stem(log.name)
+    folder = home_of(log.parent, top)
+    if name.startswith("rollout-") and re.search(r"/\d{4}/\d\d/\d\d$", folder.as_posix()):
+        folder = home_of(folder.parents[2], top) if top in folder.parents else folder
+    if re.fullmatch(_ATTEMPT, folder.name) and (is_task_id(folder.parent.name) or is_plain(name)) and top != folder:
+        return Position(home_of(folder.parents[1], top), folder.parent.name, folder.name, folder)
+    if folder.name == name or (is_task_id(folder.name) and not is_task_id(name)):
+        return Position(home_of(folder.parent, top), folder.name, folder=folder)
+    if is_plain(name):
+        home = home_of(folder.parent, top) if top in folder.parents else folder
+        return Position(home, folder.name or name, folder=folder)
+    return Position(folder, name)

@@ -1,0 +1,104 @@
+"""What a file is, from its name and as little of its content as will tell."""
+
+import re
+from typing import Literal, NamedTuple
+
+from judge.errors import JudgeError
+from judge.readers.files import MAX_BYTES, TOO_LARGE, parse, read_start, to_text
+from judge.readers.formats import find_reader, holds_runs
+from judge.readers.layout.names import is_task_id, stem
+from judge.readers.sides.outcomes import parse_report
+from judge.readers.sides.predictions import is_predictions
+from judge.readers.source import Container, SideKind
+from judge.readers.tables import column_name, open_parquet
+from judge.readers.values import Json, dig, has
+
+# A `log` holds one run and a `list` is a JSON array of runs. `unknown` is JSON of no known shape; `other` is the rest.
+Kind = SideKind | Container | Literal["log", "list", "manifest", "unknown", "broken", "other"]
+
+_BY_NAME: tuple[tuple[str, Kind], ...] = (
+    (r".*\.traj(?:\.json)?", "log"),
+    (r".*\.eval", "eval"),
+    (r"(?:.*[._-])?(?:gold|golden|reference|oracle)(?:[._-]\w+)?\.(?:patch|diff)", "gold"),
+    (r"(?:.*\.)?tests?(?:[._-]patch)?\.(?:patch|diff)", "other"),
+    (r".*\.(?:patch|diff)", "patch"),
+    (r"(?:issue|problem|problem_statement)\.(?:txt|md)", "issue"),
+)
+_TEXT = r".*\.(?:jsonl?|ndjson|pred|txt|log|md|out)"
+_FIRST_LOOK = 8192
+
+
+class Entry(NamedTuple):
+    path: str
+    kind: Kind
+    # The task that a report of one run names.
+    task_id: str | None = None
+    error: str | None = None
+
+
+def sniff(path: str, is_named: bool = False) -> Entry:
+    """A file that the user named is looked into whatever it is called."""
+    name = path.rpartition("/")[2].lower().removesuffix(".gz")
+    try:
+        kind = _by_name(path, name, is_named)
+        return Entry(path, kind) if kind else _by_content(path, name)
+    except JudgeError as error:
+        return Entry(path, "broken", error=str(error))
+
+
+def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
+    for pattern, kind in _BY_NAME:
+        if re.fullmatch(pattern, name):
+            return kind
+    if name.endswith(".parquet"):
+        columns = set(open_parquet(path).schema_arrow.names)
+        is_runs = columns & {"messages", "trajectory", "conversations", "conversation", "history"}
+        return "parquet" if is_runs else "other"
+    if name.endswith((".csv", ".tsv", ".xlsx")):
+        cells = {column_name(cell) for cell in re.split(r'[,;\t|"\r\n]', to_text(read_start(path, _FIRST_LOOK)[0]))}
+        return "manifest" if is_named or {"task_id", "trajectory"} <= cells else "other"
+    return None if is_named or re.fullmatch(_TEXT, name) else "other"
+
+
+def _by_content(path: str, name: str) -> Entry:
+    is_json = name.endswith((".json", ".jsonl", ".ndjson"))
+    for size in (2**13, 2**17, 2**21, 2**25, MAX_BYTES):
+        content, _ = read_start(path, size)
+        data, damage = parse(to_text(content))
+        if kind := _log_kind(data, name):
+            return Entry(path, kind)
+        is_whole = len(content) < size
+        if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
+            return Entry(path, "broken" if is_json else "other")
+        entry = _side(path, data)
+        # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
+        if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):
+            if is_whole and damage and entry.kind not in ("other", "manifest"):
+                entry = Entry(path, "broken")
+            return Entry(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry
+    raise JudgeError(TOO_LARGE)
+
+
+def _log_kind(data: Json, name: str) -> Kind | None:
+    is_lines = name.endswith((".jsonl", ".ndjson")) and not is_task_id(stem(name))
+    if holds_runs(data):
+        return "lines" if is_lines else "list"
+    if find_reader(data):
+        return "lines" if is_lines and isinstance(data, dict) else "log"
+    return "log" if find_reader([data]) else None
+
+
+def _side(path: str, data: Json) -> Entry:
+    row = dig(data, 0) if isinstance(data, list) else data
+    columns = {column_name(key) for key in row} if isinstance(row, dict) else set()
+    if {"trajectory", "task_id"} <= columns or {"trajectory", "system"} <= columns:
+        return Entry(path, "manifest")
+    if has(data, "task_name", "trial_name"):
+        return Entry(path, "trial")
+    if is_predictions(data):
+        return Entry(path, "predictions")
+    if report := parse_report(data):
+        return Entry(path, "report", *report.outcomes) if report.is_of_one_run else Entry(path, "summary")
+    # Tasks, labels, batch files and this tool's own reviews.
+    is_known = columns & {"problem_statement", "fix_patch", "patch", "run_id", "custom_id"}
+    return Entry(path, "other" if is_known else "unknown")

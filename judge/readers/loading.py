@@ -1,0 +1,117 @@
+"""A source in, its runs out."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from judge.errors import JudgeError
+from judge.readers.assembly import assemble
+from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_tasks
+from judge.readers.files import TOO_DEEP, Document, File, parse, read_bytes, to_text
+from judge.readers.formats import holds_runs, read_log
+from judge.readers.layout.names import check_system
+from judge.readers.source import Source
+from judge.readers.transcript import Transcript
+from judge.records import Run, Task, Unreadable, digest
+
+_CUT_OFF = "it is cut off, and was read as far as it goes"
+
+
+def load(source: Source) -> list[Run | Unreadable]:
+    """Never raises for bad data: a log or a row that gives no run is listed with the cause."""
+    results: list[Run | Unreadable] = []
+    try:
+        for place, build in _builders(source):
+            try:
+                results.append(build())
+            except (JudgeError, RecursionError, *READ_ERRORS) as error:
+                results.append(_unreadable(place, error))
+    except (JudgeError, RecursionError, *READ_ERRORS) as error:
+        results.append(_unreadable(source.log.path, error))
+    return results
+
+
+def read_submission(
+    *,
+    system: str,
+    task_id: str,
+    trajectory: JsonValue | str,
+    attempt: str | None = None,
+    patch: str | None = None,
+    gold: str | None = None,
+    issue: str | None = None,
+    resolved: bool | None = None,
+    tasks: Sequence[Path] = (),
+) -> Run:
+    """A run from a log in memory. No file that the log names is opened."""
+    check_system(system)
+    try:
+        document = parse(trajectory) if isinstance(trajectory, str) else Document(trajectory)
+        if holds_runs(document.data) and len(document.data) > 1:
+            raise JudgeError(f"it holds {len(document.data)} runs; send one at a time")
+        log, log_hash = _transcript(document), digest(document.data)
+    except (JudgeError, RecursionError) as error:
+        raise JudgeError(f"The trajectory cannot be read: {_unreadable('api', error).cause}") from error
+    log.patch = log.patch if patch is None else patch
+    source = Source(
+        system=system,
+        place="api",
+        stamp="",
+        log=File("api", ""),
+        task_id=task_id,
+        attempt=attempt,
+        from_manifest=True,
+        tasks=tuple(File.at(path.absolute()) for path in tasks),
+        resolved=resolved,
+    )
+    return assemble(log, source, log_hash, Task(task_id=task_id, issue=issue, gold=gold))
+
+
+def _unreadable(place: str, error: Exception) -> Unreadable:
+    cause = TOO_DEEP if isinstance(error, RecursionError) else str(error)
+    return Unreadable(place=place.encode(errors="replace").decode(), cause=cause.encode(errors="replace").decode())
+
+
+def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
+    path = source.log.path
+    if source.slice:
+        for item in read_slice(source.log, source.slice):
+            yield f"{path}, {item.label}", partial(_row_run, source, item)
+        return
+    content, cut = read_bytes(path)
+    if not content.strip():
+        raise JudgeError("it is empty")
+    document = parse(to_text(content))
+    document = Document(document.data, _CUT_OFF) if cut else document
+    if not holds_runs(document.data) or (source.from_manifest and len(document.data) == 1):
+        yield path, lambda: assemble(_transcript(document), source, hashlib.sha256(content).hexdigest())
+        return
+    if source.from_manifest:
+        raise JudgeError(f"it holds {len(document.data)} runs, but a manifest row names one")
+    for index, row in enumerate(document.data):
+        damage = document.damage if index == len(document.data) - 1 else None
+        item = Item(index, f"row {index + 1}", partial(Document, row, damage))
+        yield f"{path}, {item.label}", partial(_row_run, source, item)
+
+
+def _transcript(document: Document) -> Transcript:
+    log = read_log(document.data)
+    if document.damage:
+        log.warnings.append(f"The log is damaged: {document.damage}.")
+    return log
+
+
+def _row_run(source: Source, item: Item) -> Run:
+    document = item.read()
+    if isinstance(document.data, str):
+        raise JudgeError("it is cut off or is not JSON")
+    log, log_hash = _transcript(document), digest(document.data)
+    # A harness logs a task once, while a dataset may hold any number of attempts at it.
+    is_lines = source.slice is not None and source.slice.container == "lines"
+    is_only_one = is_lines and log.format != "chat" and log.task_id and log.task_id not in repeated_tasks(source.log)
+    if log.attempt is None and not is_only_one:
+        log.attempt = log_hash[:8]
+    return assemble(log, source, log_hash)

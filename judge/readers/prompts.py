@@ -1,0 +1,66 @@
+"""The issue and the repository's path, out of the prompt that a harness wrapped them in."""
+
+import re
+
+from judge.records import Step
+
+# What comes before and after the issue, by harness.
+_FRAMES = (
+    ("<pr_description>", "</pr_description>"),
+    ("<issue_description>", "</issue_description>"),
+    ("<issue>", "</issue>"),
+    ("<problem_statement>", "</problem_statement>"),
+    ("--- BEGIN ISSUE ---", "--- END ISSUE ---"),
+    ("Here's the issue text:\nISSUE:\n", "\nINSTRUCTIONS:"),
+    ("ISSUE:\n", "\nINSTRUCTIONS:"),
+    ("Please solve this issue: ", "\nYou can execute bash commands"),
+    ("# Problem Statement\n", "\nIMPORTANT: You should ONLY"),
+    ("Task Description:\n", "\nCurrent terminal state:"),
+    (
+        "Here's the issue text:\n",
+        "",
+    ),
+    ("Please solve the following coding issue:", ""),
+)
+_UPLOADED = r"(?:<uploaded_files>|\[Project root path\]:)\s*(/\S+)"
+_USUAL_ROOT = r"(?<![\w/.-])(/testbed|/repo|/app|/workspace/[\w.-]+__[\w.-]+)(?![\w.-])"
+
+
+def issue_in(prompt: str | None) -> str | None:
+    prompt = prompt or ""
+    framed = [
+        (at, -len(start), start, end)
+        for start, end in _FRAMES
+        if (at := prompt.find(start)) >= 0 and end in prompt[at:]
+    ]
+    if framed:
+        at, _, start, end = min(framed)
+        prompt = prompt[at + len(start) :]
+        prompt = prompt.rpartition(end)[0] if end else prompt
+    return prompt.strip().removeprefix("Consider the following PR description:").strip() or None
+
+
+def find_root(logged: str | None, prompt: str | None, steps: tuple[Step, ...], patches: str) -> str | None:
+    """Where the repository lay. The agent may have been started above it, so the patched files' paths count first."""
+    uploaded = re.search(_UPLOADED, prompt or "")
+    start = uploaded[1] if uploaded else logged
+    calls = [step.call for step in steps if step.call and not step.failed]
+    touched = {
+        path if path.startswith("/") else f"{call.cwd or start}/{path.removeprefix('./')}"
+        for call in calls
+        for path in (call.path, *(edit.path for edit in call.edits))
+        if path and (path.startswith("/") or call.cwd or start)
+    }
+    changed = {path.strip() for path in re.findall(r"^(?:---|\+\+\+) [ab]/(.+)", patches, re.MULTILINE)}
+    roots = [
+        path[: slash.start()]
+        for path in sorted(touched)
+        for slash in re.finditer("/", path[:1000])
+        if slash.start() and path[slash.end() :] in changed
+    ]
+    if roots and start not in roots:
+        inside = [root for root in roots if not start or root.startswith(f"{start}/")]
+        start = min(inside, key=len, default=start)
+    usual = None if start else re.search(_USUAL_ROOT, "\n".join(call.text[:500] for call in calls))
+    root = usual[1] if usual else start
+    return root.rstrip("/") or "/" if root and root.startswith("/") else None

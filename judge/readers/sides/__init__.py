@@ -1,0 +1,1 @@
+"""What lies beside the logs: tasks, predictions and outcomes."""

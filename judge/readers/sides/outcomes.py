@@ -1,0 +1,77 @@
+"""Outcomes, from each shape of report that evaluation harnesses write."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from judge.readers.files import File, read_json
+from judge.readers.values import Json, Object, count, dig, first, has, name, objects, truth
+from judge.records import Outcome
+
+_MOST_NAMES = 50
+
+
+class Report(NamedTuple):
+    # A report of one run may not say which task it is for; its key is then "".
+    outcomes: dict[str, Outcome]
+    # Every task that was attempted, with or without an outcome. None where the file lists only successes.
+    attempted: frozenset[str] | None
+    is_of_one_run: bool = False
+
+    def outcome(self, task_id: str) -> Outcome | None:
+        return self.outcomes.get(task_id, Outcome(resolved=False) if self.attempted is None else None)
+
+
+@lru_cache(maxsize=16)
+def read_report(file: File) -> Report:
+    return parse_report(read_json(file.path)) or Report({}, frozenset())
+
+
+def run_outcome(report: Json) -> Outcome:
+    """From the report of one run."""
+    resolved = truth(first(report, "resolved", "is_resolved"))
+    target, kept = (dig(report, "tests_status", group) for group in ("FAIL_TO_PASS", "PASS_TO_PASS"))
+    fixed, failing, broken = _names(target, "success"), _names(target, "failure"), _names(kept, "failure")
+    return Outcome(
+        resolved=resolved,
+        tests_fixed=None if fixed is None else len(fixed),
+        tests_still_failing=None if failing is None else len(failing),
+        tests_broken=None if broken is None else len(broken),
+        still_failing=(failing or ())[:_MOST_NAMES],
+        broken=(broken or ())[:_MOST_NAMES],
+    )
+
+
+def parse_report(data: Json) -> Report | None:
+    if isinstance(first(data, "resolved_ids", "resolved"), list):
+        return _from_lists(data)
+    rows = objects(dig(data, "instances") or data) or objects([data])
+    if any(map(_is_run_report, rows)):
+        outcomes = {name(first(row, "instance_id", "task_id")) or "": run_outcome(row) for row in rows}
+    elif isinstance(data, dict) and any(map(_is_run_report, data.values())):
+        outcomes = {task_id: run_outcome(row) for task_id, row in data.items() if isinstance(row, dict)}
+    else:
+        return None
+    return Report(outcomes, frozenset(outcomes), len(outcomes) == 1)
+
+
+def _is_run_report(row: Json) -> bool:
+    return truth(first(row, "resolved", "is_resolved")) is not None and not has(row, "total")
+
+
+def _from_lists(data: Object) -> Report:
+    def listed(*keys: str) -> list[str]:
+        return [task_id for key in keys for task_id in _names(data, key) or ()]
+
+    failed = listed("unresolved_ids", "unresolved", "empty_patch_ids", "no_generation")
+    outcomes = dict.fromkeys(failed, Outcome(resolved=False))
+    outcomes |= dict.fromkeys(listed("resolved_ids", "resolved"), Outcome(resolved=True))
+    if _names(data, "unresolved_ids") is None and _names(data, "unresolved") is None:
+        is_partial = has(data, "error_ids") or count(data.get("total_instances")) is not None
+        if not is_partial:
+            return Report(outcomes, None)
+    return Report(outcomes, frozenset([*outcomes, *listed("submitted_ids", "error_ids")]))
+
+
+def _names(group: Json, key: str) -> tuple[str, ...] | None:
+    names = dig(group, key)
+    return tuple(map(str, names)) if isinstance(names, list) else None

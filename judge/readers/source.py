@@ -1,0 +1,53 @@
+"""A unit of reading that can be sent to another process."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from judge.readers.files import File
+
+SideKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part"]
+Container = Literal["lines", "parquet", "eval"]
+
+
+class Side(NamedTuple):
+    """A file beside the logs.
+
+    A `report` judges one run and a `summary` many. A `part` is more of the log; a `trial` is Harbor's result for it.
+    """
+
+    kind: SideKind
+    file: File
+    # For a shared file that is about one task: the names, one of which is that task's id.
+    names: tuple[str, ...] = ()
+
+
+class Slice(NamedTuple):
+    """Part of a file of many runs, in bytes for `lines` and otherwise in rows."""
+
+    container: Container
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """One log, or a slice of a file of many, with all that its runs are built from."""
+
+    system: str
+    place: str
+    # Changes whenever any of the fields below does, the files' stat data included.
+    stamp: str
+    log: File
+    slice: Slice | None = None
+    # What the log's path says. An id inside the log counts first, unless a manifest gave this one.
+    task_id: str = ""
+    attempt: str | None = None
+    from_manifest: bool = False
+    # Files of this run alone, and files in which its task must be looked up.
+    own: tuple[Side, ...] = ()
+    shared: tuple[Side, ...] = ()
+    tasks: tuple[File, ...] = ()
+    benchmark: str | None = None
+    resolved: bool | None = None
+    cost_usd: float | None = None
+    warnings: tuple[str, ...] = ()

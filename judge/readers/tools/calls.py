@@ -1,0 +1,120 @@
+"""A tool's name and arguments, as a harness-neutral call."""
+
+import json
+import re
+from functools import cache
+
+from judge.readers.tools.edits import argument_edits, patch_edits
+from judge.readers.tools.shell import shell_call
+from judge.readers.values import Json, Object, as_object, decoded, dig, first, integer, name, string
+from judge.records import CallKind, ToolCall
+
+# Tool names without case or underscores, by what the tool does.
+_TOOLS = {
+    "shell": "bash shell sh terminal executebash execcommand runshellcommand shellcommand localshell container.exec "
+    "bashcommand bashsession runcommand executecommand runterminalcmd run",
+    "python": "python executeipythoncell runipython ipython",
+    "editor": "strreplaceeditor strreplacebasededittool fileeditor texteditor edittool",
+    "read": "read readfile view viewfile openfile readtextfile notebookread",
+    "search": "grep glob ls list listdir listdirectory listfiles searchfilecontent grepsearch globsearch searchfiles "
+    "grepfiles codebasesearch readmanyfiles ckg findfile searchdir searchfile",
+    "edit": "edit multiedit write writefile createfile editfile replace strreplace notebookedit jsonedittool",
+    "patch": "applypatch",
+    "note": "think todowrite todoread writetodos updateplan tasktracker tasktracking sequentialthinking taskcreate "
+    "taskupdate tasklist taskget enterplanmode exitplanmode savememory updatetopic todolist",
+    "submit": "submit finish taskdone marktaskcomplete attemptcompletion completetask",
+    "poll": "writestdin bashoutput taskoutput",
+}
+_PATH = ("path", "file_path", "filePath", "absolute_path", "notebook_path", "dir_path", "file", "dir", "target_file")
+_COMMAND = ("command", "cmd", "keystrokes", "script", "input")
+_QUERY = ("pattern", "query", "search_term", "file_name", "regex", "identifier")
+
+
+def to_call(tool: str, logged: Json, cwd: str | None = None) -> ToolCall:
+    arguments = as_object(logged) or ({"input": logged} if isinstance(logged, str) and logged.strip("{} ") else {})
+    family = _family(tool)
+    command = first(arguments, *_COMMAND)
+    if family == "shell" and dig(command, 0) == "apply_patch":
+        family, command = "patch", dig(command, 1)
+    if family == "shell" and command and polled_job(tool, arguments) is None:
+        folder = string(first(arguments, "workdir", "cwd", "dir_path", "directory", "working_directory"))
+        is_absolute = not (folder and cwd) or folder.startswith("/")
+        return shell_call(tool, command, (folder or cwd) if is_absolute else f"{cwd}/{folder}")
+    if family == "python" and (code := string(first(arguments, "code", "input"))):
+        return ToolCall(tool=tool, kind="shell", text=_cell_script(code), cwd=cwd)
+    if family == "patch":
+        patch = string(command or first(arguments, "patch", "patchText")) or ""
+        return ToolCall(tool=tool, kind="edit", text=f"{tool}\n{patch}", cwd=cwd, edits=patch_edits(patch))
+    if family == "editor":
+        family = "read" if command == "view" else "edit"
+    return _file_call(tool, family, arguments, cwd)
+
+
+def polled_job(tool: str, logged: Json) -> str | None:
+    """The running command that this call waits for or types into; "" where a harness has only one."""
+    family = _family(tool)
+    if family == "poll":
+        return name(first(as_object(logged), "session_id", "bash_id", "task_id"))
+    if family == "shell" and (arguments := as_object(logged)):
+        return "" if arguments.get("is_input") in (True, "true") or first(arguments, *_COMMAND) == "" else None
+    return None
+
+
+def describe(tool: str, arguments: Object) -> str:
+    values = {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        for key, value in arguments.items()
+        if value is not None and key not in ("security_risk", "kind")
+    }
+    inline = [f"{key}={value}" for key, value in values.items() if "\n" not in value]
+    blocks = [f"{key}:\n{value}" for key, value in values.items() if "\n" in value]
+    return "\n".join([" ".join([tool, *inline]), *blocks])
+
+
+@cache
+def _families() -> dict[str, str]:
+    return {tool: family for family, tools in _TOOLS.items() for tool in tools.split()}
+
+
+def _family(tool: str) -> str:
+    bare = tool.rpartition("__")[2].removeprefix("functions.")
+    return _families().get(bare.lower().replace("_", "").replace("-", ""), "other")
+
+
+def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> ToolCall:
+    kinds: tuple[CallKind, ...] = ("read", "search", "edit", "note", "submit")
+    kind: CallKind = next((kind for kind in kinds if kind == family), "other")
+    path = string(first(arguments, *_PATH))
+    return ToolCall(
+        tool=tool,
+        kind=kind,
+        text=describe(tool, arguments),
+        cwd=cwd,
+        path=path if kind in ("read", "search") else None,
+        lines=_lines(tool, arguments) if kind == "read" else None,
+        query=string(first(arguments, *_QUERY)) if kind == "search" else None,
+        edits=argument_edits(path, arguments) if kind == "edit" and path else (),
+    )
+
+
+def _lines(tool: str, arguments: Object) -> tuple[int, int | None] | None:
+    span = decoded(arguments.get("view_range")) or [arguments.get("start_line"), arguments.get("end_line")]
+    start, end = integer(dig(span, 0)), integer(dig(span, 1))
+    offset, limit = integer(arguments.get("offset")), integer(arguments.get("limit"))
+    if offset is not None or limit:
+        # Claude Code's offset is the first line; the others give the number of lines to skip.
+        start = max(1, (offset or 0) + (tool != "Read"))
+        end = start + limit - 1 if limit else None
+    if start is None and end is None:
+        return None
+    return max(1, start or 1), end if end and end > 0 else None
+
+
+def _cell_script(code: str) -> str:
+    """The shell script that does what a notebook cell does."""
+    lines = code.strip().split("\n")
+    if re.match(r"%%(ba)?sh\b", lines[0]):
+        return "\n".join(lines[1:])
+    if all(line.startswith(("!", "%pip ", "%cd ")) for line in lines if line.strip()):
+        return "\n".join(line[1:] for line in lines)
+    return f"python <<'END_OF_CELL'\n{code}\nEND_OF_CELL"

@@ -1,0 +1,88 @@
+"""What a tool answered, without the wrapping that its harness adds."""
+
+import re
+from typing import NamedTuple
+
+from judge.readers.values import as_object, dig, has, integer
+from judge.records import ToolCall
+
+_EDGE = 600
+_CODE = r"(?P<code>-?\d{1,9})"
+# Wrapping at the start and at the end of any reply, and of a shell's.
+_OPENINGS = (r"OBSERVATION:\s?\n?", r"EXECUTION RESULT of \[\w+\]:\n", r"<tool_use_error>")
+_CLOSINGS = (r"</tool_use_error>", r"\s?\(Open file: .*\)\n\(Current directory: .*\)\nbash-\$\s*")
+_SHELL_OPENINGS = (
+    rf"(?:Chunk ID: \w+\n)?Wall time: .*\n(?:Process exited with code {_CODE}\n|Process running .*\n)?"
+    r"(?:Original token count: \d+\n)?Output:\n?",
+    rf"Exit code:? {_CODE}(?:\nWall time: .*\n(?:Total output lines: \d+\n)?Output:)?(?:\n|$)",
+    rf"(?s:<retrieval_status>.*?(?:<exit_code>{_CODE}</exit_code>\s*)?<output>\n)",
+    r"\(Bash completed with no output\)$|Your command ran successfully and did not produce any output\.",
+    r"New Terminal Output:\n",
+)
+_SHELL_CLOSINGS = (
+    rf"\n?\[Command finished with exit code {_CODE}\]\s*",
+    r"\n?[\w-]{1,40}@[\w.-]{1,80}:\S* ?[#$] ?",
+    r"\n?\[Python [Ii]nterpreter: .*\]\s*",
+    r"\n?\[(?:Current|Jupyter current) working directory: .*\]\s*",
+    rf"\n?\[The command completed with exit code {_CODE}\.\]\s*",
+)
+_REFUSAL = (
+    r"\s*(?:ERROR:|Error:|Error executing tool|No replacement was performed|Invalid `|Parameter `|Ran into |Usage: "
+    r"|usage: str_replace_editor|The path \S+ (?:does not exist|is not an absolute|is a directory)|File already exists"
+    r"|Your proposed edit has introduced|Your edit was not applied|No edit history|No file open|Directory \S+ not found"
+    r"|apply_patch verification failed|patch rejected|Failed to edit)"
+)
+_SHELL_FAILURE = (
+    r"EXECUTION TIMED OUT|\A(?:exec_command|write_stdin) failed|\AThe command '.*' was cancelled because it took"
+    r"|^[Cc]ommand timed out after|\[The command timed out after|\ACommand: .* timed out\. Sent|was NOT executed\."
+    r"|\AYour (?:bash )?command (?:contained syntax errors|is NOT executed)|\ABASH_TOOL_TIMEOUT"
+)
+
+
+class Reply(NamedTuple):
+    output: str
+    exit_code: int | None = None
+    failed: bool = False
+
+
+def unwrap(call: ToolCall, reply: Reply) -> Reply:
+    text, _ = _trim(reply.output.replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
+    code = reply.exit_code
+    if text.startswith('{"output"') and has(packed := as_object(text), "metadata"):
+        text, code = str(packed["output"]), integer(dig(packed, "metadata", "exit_code"))
+    if call.kind in ("read", "search", "note"):
+        return Reply(_without_reminder(text), None, reply.failed or bool(re.match(_REFUSAL, text)))
+    text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)
+    code = None if started_job(reply.output) else code if stated is None or code else stated
+    if call.kind == "edit":
+        return Reply(text, None, reply.failed or bool(code) or bool(re.match(_REFUSAL, text)))
+    # A terminal echoes the command, which would otherwise read as its output.
+    if "\r\n" in reply.output[: len(call.text) * 2 + _EDGE] or text == call.text:
+        text = "" if text == call.text else text.removeprefix(call.text + "\n")
+    edges = text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+    broke = bool(re.search(_SHELL_FAILURE, edges, re.MULTILINE))
+    # Some harnesses flag every non-zero exit as an error, but the tool did its work. -1 stands for no exit.
+    return Reply(text, None if code == -1 else code, broke or (reply.failed and code in (None, -1)))
+
+
+def started_job(output: str) -> str:
+    """The id under which a command goes on running; "" where a harness has only one."""
+    found = re.search(r"(?:Process running with session ID|in (?:the )?background with ID:) (\w+)", output[:_EDGE])
+    return found[1] if found else ""
+
+
+def _trim(text: str, openings: tuple[str, ...], closings: tuple[str, ...]) -> tuple[str, int | None]:
+    code = None
+    for pattern in openings:
+        if found := re.match(pattern, text[:_EDGE]):
+            text, code = text[found.end() :], found.groupdict().get("code") or code
+    for pattern in closings:
+        tail = text[-_EDGE:]
+        if tail.rstrip().endswith(("]", ">", "$", "#")) and (found := re.search(rf"(?:{pattern})\Z", tail)):
+            text, code = text[: len(text) - len(found[0])], found.groupdict().get("code") or code
+    return text, integer(code)
+
+
+def _without_reminder(text: str) -> str:
+    before, found, _ = text.rpartition("\n<system-reminder>")
+    return before if found and text.rstrip().endswith("</system-reminder>") else text

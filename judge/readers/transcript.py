@@ -1,0 +1,116 @@
+"""What a reader makes of one log, before anything beside the log is looked at."""
+
+from dataclasses import dataclass, field
+
+from judge.readers.tools import Reply, Window, polled_job, started_job, to_call, unwrap
+from judge.readers.usage import Meter
+from judge.readers.values import Json, name
+from judge.records import EndedBy, Outcome, Step, Task, ToolCall
+
+
+@dataclass
+class Draft:
+    """A step that may still be waiting for its reply."""
+
+    text: str
+    thinking: str
+    call: ToolCall | None = None
+    replies: list[Reply] = field(default_factory=list)
+    rejected: bool = False
+    polls: str | None = None
+
+
+@dataclass
+class Transcript:
+    """A reader calls `say`, `call`, `answer` and `hear` in the log's order, and sets the fields that the log gives."""
+
+    format: str
+    task_id: str | None = None
+    attempt: str | None = None
+    task: Task | None = None
+    prompt: str | None = None
+    model: str | None = None
+    root: str | None = None
+    patch: str | None = None
+    outcome: Outcome = field(default_factory=Outcome)
+    ended_by: EndedBy | None = None
+    meter: Meter = field(default_factory=Meter)
+    warnings: list[str] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
+    _text: list[str] = field(default_factory=list)
+    _thinking: list[str] = field(default_factory=list)
+    _waiting: dict[str | None, list[Draft]] = field(default_factory=dict)
+    _jobs: dict[str, Draft] = field(default_factory=dict)
+
+    def say(self, text: str = "", thinking: str = "") -> None:
+        """The model's words, which lead to its next call."""
+        self._text += filter(None, [text.strip()])
+        self._thinking += filter(None, [thinking.strip()])
+
+    def hear(self, text: str) -> None:
+        """A message to the model. The first one sets the task."""
+        self.end_turn()
+        if not self.drafts and not self.prompt:
+            self.prompt = text
+
+    def end_turn(self) -> None:
+        """Words that led to no call are a step of their own."""
+        if self._text or self._thinking:
+            self._draft()
+
+    def call(self, tool: Json, arguments: Json, call_id: Json = None, cwd: str | None = None) -> None:
+        self.add(to_call(str(tool), arguments, cwd), call_id).polls = polled_job(str(tool), arguments)
+
+    def add(self, call: ToolCall, call_id: Json = None) -> Draft:
+        draft = self._draft(call)
+        if call_id is None or not self._waiting.get(name(call_id)):
+            self._waiting[name(call_id)] = [draft]
+        else:
+            self._waiting[name(call_id)].append(draft)
+        return draft
+
+    def answer(self, output: str, call_id: Json = None, exit_code: int | None = None, failed: bool = False) -> None:
+        """The reply to the call with this id; with no id, to the last call that had none."""
+        if not (waiting := self._waiting.get(name(call_id))):
+            return
+        draft = waiting.pop(0)
+        assert draft.call is not None
+        reply = unwrap(draft.call, Reply(output, exit_code, failed))
+        draft.replies.append(reply)
+        if draft.polls is not None and (command := self._jobs.get(draft.polls)):
+            command.replies.append(reply)
+        elif draft.call.kind == "shell" and reply.exit_code is None:
+            self._jobs[started_job(output)] = draft
+
+    def awaits(self, call_id: Json = None) -> bool:
+        return bool(self._waiting.get(name(call_id)))
+
+    def reject(self, complaint: str | None) -> None:
+        """The harness threw away what the model has just said."""
+        draft = self._draft()
+        draft.rejected = True
+        draft.replies += [] if complaint is None else [Reply(complaint)]
+
+    def steps(self) -> tuple[Step, ...]:
+        self.end_turn()
+        window = Window()
+        return tuple(window.follow(_step(number, draft)) for number, draft in enumerate(self.drafts, 1))
+
+    def _draft(self, call: ToolCall | None = None) -> Draft:
+        self.drafts.append(Draft("\n\n".join(self._text), "\n\n".join(self._thinking), call))
+        self._text, self._thinking = [], []
+        return self.drafts[-1]
+
+
+def _step(number: int, draft: Draft) -> Step:
+    last = draft.replies[-1] if draft.replies else Reply("")
+    return Step(
+        number=number,
+        text=draft.text,
+        thinking=draft.thinking,
+        call=draft.call,
+        output="\n".join(reply.output for reply in draft.replies if reply.output) if draft.replies else None,
+        exit_code=last.exit_code,
+        failed=last.failed,
+        rejected=draft.rejected,
+    )

@@ -1,0 +1,116 @@
+"""Tokens, cost and time, with one meaning in every format."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from judge.readers.values import Json, amount, count, dig, first, moment
+from judge.records import Usage
+
+
+class Tokens(NamedTuple):
+    """`input` includes what was read from and written to the cache; `output` includes reasoning."""
+
+    input: int | None = None
+    cached: int | None = None
+    output: int | None = None
+    cache_writes: int | None = None
+    model: str | None = None
+
+    @classmethod
+    def apart(cls, fresh: Json, cached: Json, written: Json, output: Json, model: str | None = None) -> "Tokens":
+        """From a log that counts the cache apart from the input."""
+        whole = total(map(count, (fresh, cached, written)))
+        return cls(whole, count(cached), count(output), count(written), model)
+
+    @classmethod
+    def of(cls, usage: Json, model: str | None = None) -> "Tokens":
+        """From the `usage` object of the Chat Completions, Responses or Anthropic API."""
+        read, written = dig(usage, "cache_read_input_tokens"), dig(usage, "cache_creation_input_tokens")
+        output = first(usage, "completion_tokens", "output_tokens")
+        cached = dig(first(usage, "prompt_tokens_details", "input_tokens_details"), "cached_tokens")
+        if cached is None and dig(usage, "prompt_tokens") is None and (read, written) != (None, None):
+            return cls.apart(dig(usage, "input_tokens"), read, written, output, model)
+        if cached is None:
+            cached = first(usage, "cached_input_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+        sent = first(usage, "prompt_tokens", "input_tokens")
+        return cls(count(sent), count(cached), count(output), count(written), model)
+
+
+@dataclass
+class Meter:
+    """What a run spent. The harness's own totals, where a reader sets them, stand in for the sums of its calls."""
+
+    calls: dict[Hashable, Tokens] = field(default_factory=dict)
+    totals: list[Tokens] = field(default_factory=list)
+    model_calls: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    times: list[float] = field(default_factory=list)
+
+    def bill(self, tokens: Tokens, response_id: Hashable = None) -> None:
+        """Count one model call. A response that is logged again replaces its earlier count."""
+        self.calls[response_id or object()] = tokens
+
+    def charge(self, cost: Json) -> None:
+        if (dollars := amount(cost)) is not None:
+            self.cost = (self.cost or 0) + dollars
+
+    def clock(self, timestamp: Json) -> None:
+        if (time := moment(timestamp)) is not None:
+            self.times.append(time)
+
+    def usage(self, model: str | None) -> Usage:
+        # No call is free of tokens, so all zeros mean that the provider reported none.
+        billed = [tokens for tokens in self.calls.values() if tokens.input or tokens.output]
+        spent = [tokens for tokens in self.totals if tokens.input or tokens.output] or billed
+        calls = self.model_calls or len(self.calls) or None
+        span = max(self.times, default=0) - min(self.times, default=0)
+        return Usage(
+            model_calls=calls,
+            input_tokens=total(tokens.input for tokens in spent) or None,
+            cached_tokens=total(tokens.cached for tokens in spent),
+            output_tokens=total(tokens.output for tokens in spent) or None,
+            cost_usd=self.cost or None,
+            estimated_cost_usd=None if self.cost else _estimate(spent, model, 1 if spent is billed else calls or 1),
+            seconds=round(self.seconds or span, 3) or None,
+        )
+
+
+def total(counts: Iterable[int | None]) -> int | None:
+    known = [value for value in counts if value is not None]
+    return sum(known) if known else None
+
+
+def _estimate(spent: list[Tokens], model: str | None, calls_in_each: int) -> float | None:
+    if not spent or not all(tokens.input and tokens.output is not None and (tokens.model or model) for tokens in spent):
+        return None
+    import genai_prices
+
+    dollars = 0.0
+    for tokens in spent:
+        if (prices := _prices(tokens.model or model)) is None:
+            return None
+        # Prices rise with the length of one request, so a total is priced as that many average requests.
+        sent, cached, output, written = ((value or 0) // calls_in_each for value in tokens[:4])
+        usage = genai_prices.Usage(
+            input_tokens=sent, cache_read_tokens=cached, cache_write_tokens=written, output_tokens=output
+        )
+        try:
+            dollars += float(prices.calc_price(usage)["total_price"]) * calls_in_each
+        except ValueError:
+            return None
+    return round(dollars, 6) or None
+
+
+@lru_cache(maxsize=64)
+def _prices(model: str) -> Any:
+    import genai_prices
+
+    for reference in (model, model.rpartition("/")[2]):
+        try:
+            return genai_prices.calc_price(genai_prices.Usage(), reference).model_price
+        except LookupError:
+            continue
+    return None
