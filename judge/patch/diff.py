@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from unidiff import PatchSet
 from unidiff.constants import RE_HUNK_HEADER
+from unidiff.patch import PatchSet
 
 from judge.patch.headers import FileHeader, MalformedDiffError, read_header, starts_file
 from judge.records import PatchStatus
@@ -38,6 +38,10 @@ class Hunk:
     def before(self) -> list[str]:
         return [line.text for line in self.lines if line.sign != "+"]
 
+    @property
+    def after(self) -> list[str]:
+        return [line.text for line in self.lines if line.sign != "-"]
+
 
 @dataclass(frozen=True)
 class FileDiff(FileHeader):
@@ -50,6 +54,10 @@ class FileDiff(FileHeader):
     @property
     def removed(self) -> int:
         return len(self.texts("-"))
+
+    @property
+    def base_path(self) -> str:
+        return self.old_path or self.path
 
     def texts(self, sign: str) -> list[str]:
         return [line.text for hunk in self.hunks for line in hunk.lines if line.sign == sign]
@@ -168,7 +176,7 @@ class _Reader:
     def _in_body(self, could_be_last: bool = False) -> bool:
         if self.at == len(self.lines) or self.lines[self.at][:1] not in " +-\\":
             return False
-        # Removing `-- x` and adding `++ y` looks like a file header, unless a hunk follows that the counts do not expect.
+        # Removing `-- x` and adding `++ y` looks like a file header; the counts tell them apart.
         hunk_follows = self.at + 2 < len(self.lines) and self.lines[self.at + 2].startswith("@@")
         return could_be_last or not (hunk_follows and starts_file(self.lines, self.at))
 

@@ -3,44 +3,100 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from judge.patch.diff import Diff, parse_diff
-from judge.patch.languages import language_of
-from judge.patch.roles import file_role
-from judge.records import Action, FileChange, GoldComparison, PatchFacts, Run
+from judge.patch.diff import Diff, FileDiff, parse_diff
+from judge.patch.duplication import duplicated_lines
+from judge.patch.gold import compare
+from judge.patch.languages import is_other_code, language_of
+from judge.patch.roles import file_role, has_scratch_name
+from judge.patch.sources import ChangedFile, place_files
+from judge.patch.weakening import weakened_tests
+from judge.records import Action, FileChange, FileRole, GoldComparison, PatchFacts, Run, SourceKind, SymbolChange
+
+_WEAKEST_FIRST: tuple[SourceKind, ...] = ("hunks", "trajectory", "repo")
 
 
 def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tuple[PatchFacts, tuple[str, ...]]:
+    """The facts, and warnings about what could not be measured."""
     diff, gold_diff = parse_diff(run.patch), parse_diff(run.task.gold)
-    warnings = tuple(f"The patch {warning}." for warning in diff.warnings)
-    changes, gold_changes = _changes(diff), _changes(gold_diff)
-    gold = GoldComparison(changes=gold_changes) if gold_changes else None
-    if diff.status in ("missing", "malformed"):
-        return PatchFacts(status=diff.status, gold=gold), warnings
-    files = tuple(change.path for change in changes)
-    if gold:
-        wanted = [change.path for change in gold_changes]
-        missed = tuple(path for path in wanted if path not in files)
-        extra = tuple(path for path in files if path not in wanted)
-        gold = GoldComparison(
-            changes=gold_changes, file_recall=1 - len(missed) / len(wanted), missed_files=missed, extra_files=extra
-        )
-    added, removed = sum(change.added for change in changes), sum(change.removed for change in changes)
-    return PatchFacts(
-        status=diff.status, files=files, added=added, removed=removed, changes=changes, gold=gold
-    ), warnings
-
-
-def _changes(diff: Diff) -> tuple[FileChange, ...]:
-    return tuple(
-        FileChange(
-            path=file.path,
-            old_path=file.old_path,
-            change=file.change,
-            role=file_role(file.path, new=file.change == "added"),
-            language=language_of(file.path),
-            binary=file.binary,
-            added=file.added,
-            removed=file.removed,
-        )
-        for file in diff.files
+    files = _with_roles(diff, gold_diff)
+    gold_files = [ChangedFile(file, file_role(file.path)) for file in gold_diff.files]
+    warnings = (
+        *(f"The patch {warning}." for warning in diff.warnings),
+        *(f"The gold patch {warning}." for warning in gold_diff.warnings),
+        *place_files(files, gold_files, run, actions, repos),
     )
+    is_known = diff.status in ("ok", "empty")
+    gold = None
+    if gold_files:
+        comparison = compare(files, gold_files) if is_known else GoldComparison()
+        gold = comparison.model_copy(update={"changes": tuple(map(_change, gold_files))})
+    if not is_known:
+        return PatchFacts(status=diff.status, gold=gold), warnings
+    changes = tuple(map(_change, files))
+    code = [file for file in files if file.role == "production" and (file.has_symbols or is_other_code(file.diff.path))]
+    facts = PatchFacts(
+        status=diff.status,
+        files=tuple(change.path for change in changes),
+        added=sum(change.added for change in changes),
+        removed=sum(change.removed for change in changes),
+        symbols=tuple(f"{change.path}::{symbol.name}" for change in changes for symbol in change.symbols or ()),
+        unplaced_hunks=sum(_unplaced_hunks(file) for file in code),
+        complexity_delta=_complexity_delta(code),
+        source=_weakest_source(code) or _weakest_source(files),
+        changes=changes,
+        duplicated_lines=duplicated_lines([file.diff for file in code]),
+        weakened_tests=weakened_tests(files),
+        gold=gold,
+    )
+    return facts, warnings
+
+
+def _with_roles(diff: Diff, gold: Diff) -> list[ChangedFile]:
+    in_gold = {file.path for file in gold.files}
+    existing = [file.path for file in (*diff.files, *gold.files) if file.change != "added" or file.path in in_gold]
+    code = [path for path in existing if language_of(path) and file_role(path) == "production"]
+    code_is_in_folders = bool(code) and all("/" in path for path in code)
+
+    def role(file: FileDiff) -> FileRole:
+        is_new = file.change in ("added", "copied") and file.path not in in_gold
+        # A new module at the top is a left-over only in a project that keeps its code elsewhere.
+        is_top_module = "/" not in file.path and language_of(file.path) and not has_scratch_name(file.path)
+        return file_role(file.path, new=is_new and (code_is_in_folders or not is_top_module))
+
+    return [ChangedFile(file, role(file)) for file in diff.files]
+
+
+def _change(file: ChangedFile) -> FileChange:
+    diff, placement = file.diff, file.placement
+    symbols = None
+    if placement and (placement.symbols or not placement.unplaced_hunks):
+        symbols = tuple(SymbolChange(name=touch.name, change=touch.change) for touch in placement.symbols)
+    return FileChange(
+        path=diff.path,
+        old_path=diff.old_path,
+        change=diff.change,
+        role=file.role,
+        language=language_of(diff.path),
+        binary=diff.binary,
+        added=diff.added,
+        removed=diff.removed,
+        symbols=symbols,
+        unplaced_hunks=_unplaced_hunks(file) if file.has_symbols else None,
+        complexity_delta=placement.complexity_delta if placement else None,
+        source=file.source,
+    )
+
+
+def _unplaced_hunks(file: ChangedFile) -> int:
+    return len(file.placement.unplaced_hunks if file.placement else file.diff.hunks)
+
+
+def _complexity_delta(files: list[ChangedFile]) -> int | None:
+    deltas = [file.placement.complexity_delta for file in files if file.placement]
+    return sum(deltas) if len(deltas) == len(files) else None
+
+
+def _weakest_source(files: list[ChangedFile]) -> SourceKind | None:
+    """A file that the patch holds whole needs no source, so it weakens nothing."""
+    used = {file.source for file in files if not file.is_whole_in_patch} - {None} or {file.source for file in files}
+    return next((source for source in _WEAKEST_FIRST if source in used), None)

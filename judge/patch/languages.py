@@ -1,24 +1,204 @@
-"""Which language a file is written in."""
+"""The languages whose symbols can be read. A new one is an entry here and a grammar wheel."""
 
-_EXTENSIONS = {
-    "python": "py pyi",
-    "java": "java",
-    "kotlin": "kt kts",
-    "javascript": "js jsx mjs cjs",
-    "typescript": "ts mts cts tsx",
-    "go": "go",
-    "rust": "rs",
-    "c": "c h",
-    "cpp": "cc cpp cxx hh hpp hxx",
-    "csharp": "cs",
-    "ruby": "rb",
-    "php": "php",
-}
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Language:
+    """Lists of words are split on spaces. Node types are those of the tree-sitter grammar."""
+
+    name: str
+    extensions: str
+    # `module.function` that gives the grammar.
+    grammar: str
+    # Node types that define a symbol.
+    functions: str
+    types: str
+    # Words that each add one to the complexity.
+    keywords: str
+    # Node types, or `parent>token`, that do the same; `signs` finds them in text that cannot be parsed.
+    branches: str = "binary_expression>&& binary_expression>|| binary_expression>?? ternary_expression"
+    signs: str = r" (&&|\|\||\?\??)(?= |$)|^\s*(&&|\|\||\?) "
+    # Nodes around a definition that belong to it, such as `export`.
+    wrappers: str = ""
+    # Nodes that belong to the definition directly below them.
+    preludes: str = "comment line_comment block_comment attribute_item decorator"
+    blocks: Literal["braces", "indent", "end"] = "braces"
+    comment: str = "//"
+    # Surroundings in which a definition's first line can be parsed alone.
+    contexts: tuple[str, ...] = ("%s", "class _ {%s}")
+    # Where this is false, what looks like a function inside a function is a macro.
+    local_functions: bool = True
+
+
+_JAVASCRIPT = Language(
+    "javascript",
+    "js jsx mjs cjs",
+    "tree_sitter_javascript.language",
+    functions="function_declaration generator_function_declaration method_definition"
+    " function_expression generator_function arrow_function",
+    types="class_declaration class",
+    keywords="if for while case catch",
+    wrappers="export_statement lexical_declaration variable_declaration variable_declarator expression_statement"
+    " assignment_expression pair field_definition public_field_definition",
+    contexts=("%s", "class _ {%s}", "_ = {%s}"),
+)
+_TYPESCRIPT = replace(
+    _JAVASCRIPT,
+    name="typescript",
+    extensions="ts mts cts",
+    grammar="tree_sitter_typescript.language_typescript",
+    types="class_declaration class abstract_class_declaration interface_declaration enum_declaration"
+    " type_alias_declaration internal_module",
+)
+_C = Language(
+    "c",
+    "c",
+    "tree_sitter_c.language",
+    functions="function_definition",
+    types="struct_specifier union_specifier enum_specifier",
+    keywords="if for while case",
+    branches="binary_expression>&& binary_expression>|| conditional_expression",
+    wrappers="type_definition template_declaration",
+    contexts=("%s", "%s;", "int %s"),
+    local_functions=False,
+)
+_CPP = replace(
+    _C,
+    name="cpp",
+    extensions="cc cpp cxx c++ hh hpp hxx",
+    grammar="tree_sitter_cpp.language",
+    types=f"{_C.types} class_specifier",
+    keywords="if for while case catch and or",
+    contexts=("%s", "%s;", "class _ {%s};"),
+)
+LANGUAGES = (
+    Language(
+        "python",
+        "py pyi",
+        "tree_sitter_python.language",
+        functions="function_definition",
+        types="class_definition",
+        keywords="if elif for while except and or",
+        branches="case_clause",
+        signs=r"^\s*case (?!_:).*:$",
+        wrappers="decorated_definition",
+        preludes="",
+        blocks="indent",
+        comment="#",
+        contexts=("%s",),
+    ),
+    Language(
+        "java",
+        "java",
+        "tree_sitter_java.language",
+        functions="method_declaration constructor_declaration compact_constructor_declaration",
+        types="class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration",
+        keywords="if for while case catch",
+        signs=r" (&&|\|\||\?(?! extends| super))(?= |$)",
+        contexts=("class _ {%s}",),
+    ),
+    Language(
+        "kotlin",
+        "kt kts",
+        "tree_sitter_kotlin.language",
+        functions="function_declaration secondary_constructor",
+        types="class_declaration object_declaration",
+        keywords="if for while catch",
+        branches="binary_expression>&& binary_expression>|| binary_expression>?: when_entry",
+        signs=r" (&&|\|\||\?:)(?= |$)|^(?!\s*else\b)[^{:]* ->",
+        contexts=("%s", "class _ {%s\n}"),
+    ),
+    _JAVASCRIPT,
+    _TYPESCRIPT,
+    replace(_TYPESCRIPT, extensions="tsx", grammar="tree_sitter_typescript.language_tsx"),
+    Language(
+        "go",
+        "go",
+        "tree_sitter_go.language",
+        functions="function_declaration method_declaration",
+        types="type_spec",
+        keywords="if for case",
+        wrappers="type_declaration",
+        contexts=("%s",),
+    ),
+    Language(
+        "rust",
+        "rs",
+        "tree_sitter_rust.language",
+        functions="function_item function_signature_item",
+        types="struct_item enum_item union_item trait_item impl_item mod_item macro_definition",
+        keywords="if while",
+        branches="binary_expression>&& binary_expression>|| for_expression match_arm try_expression>?",
+        signs=r"(?<=[\w)\]]) (&&|\|\|)(?= |$)|^\s*&& |\bfor (?=.{1,80} in )|(?<! _) =>|(?<=[\w)])\?",
+        contexts=("%s",),
+    ),
+    _C,
+    # A header may be C or C++, and the C++ grammar reads both.
+    replace(_CPP, name="c", extensions="h"),
+    _CPP,
+    Language(
+        "csharp",
+        "cs",
+        "tree_sitter_c_sharp.language",
+        functions="method_declaration constructor_declaration destructor_declaration operator_declaration"
+        " local_function_statement",
+        types="class_declaration struct_declaration interface_declaration enum_declaration record_declaration"
+        " property_declaration",
+        keywords="if for foreach while case catch",
+        branches="binary_expression>&& binary_expression>|| binary_expression>?? conditional_expression"
+        " switch_expression_arm",
+        contexts=("class _ {%s}",),
+    ),
+    Language(
+        "ruby",
+        "rb rake",
+        "tree_sitter_ruby.language",
+        functions="method singleton_method",
+        types="class module",
+        keywords="if elsif unless for while until when rescue and or",
+        branches="binary>&& binary>|| conditional in_clause",
+        blocks="end",
+        comment="#",
+        contexts=("%s",),
+    ),
+    Language(
+        "php",
+        "php",
+        "tree_sitter_php.language_php",
+        functions="function_definition method_declaration",
+        types="class_declaration interface_declaration trait_declaration enum_declaration",
+        keywords="if elseif for foreach while case catch and or",
+        branches="binary_expression>&& binary_expression>|| binary_expression>?? conditional_expression"
+        " match_conditional_expression",
+        comment=r"//|#(?!\[)",
+        contexts=("<?php %s", "<?php class _ {%s}"),
+    ),
+)
+
+# Programming languages without a grammar here: they have symbols, but none is known.
+_OTHER_CODE = (
+    "scala groovy swift m mm dart lua pl pm r R jl ex exs erl hs ml clj fs vb zig nim pyx pxd sh vue svelte cu f90"
+)
+
+
+def is_other_code(path: str) -> bool:
+    return "." in path and path.rpartition(".")[2] in words(_OTHER_CODE)
+
+
+def find_language(path: str) -> Language | None:
+    _, dot, extension = path.rpartition(".")
+    return next((language for language in LANGUAGES if dot and extension in words(language.extensions)), None)
 
 
 def language_of(path: str) -> str | None:
     """The name of the file's language, if its symbols can be read."""
-    extension = path.rpartition(".")[2]
-    return next(
-        (name for name, extensions in _EXTENSIONS.items() if "." in path and extension in extensions.split()), None
-    )
+    language = find_language(path)
+    return language.name if language else None
+
+
+@cache
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -72,6 +72,11 @@ def file_role(path: str, *, new: bool = False) -> FileRole:
     return _role_outside_tests(path, name)
 
 
+def has_scratch_name(name: str) -> bool:
+    """Whether a file at the top of a repository is named as agents name their throw-away scripts."""
+    return bool(_SCRATCH_NAME.search(name) or _SCRATCH_AT_TOP.search(name))
+
+
 def _is_scratch(path: str, name: str) -> bool:
     if _OUTPUT.search(name) or _SCRATCH_FOLDER.search(path):
         return True

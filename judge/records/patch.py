@@ -25,7 +25,10 @@ class FileChange(Record):
     binary: bool = False
     added: int
     removed: int
+    # None when no changed line could be placed; empty when all of them are at module level.
     symbols: tuple[SymbolChange, ...] | None = None
+    # Hunks that change lines whose symbol is not known, so that `symbols` may be incomplete.
+    unplaced_hunks: int | None = None
     complexity_delta: int | None = None
     source: SourceKind | None = None
 
@@ -51,9 +54,11 @@ class PatchFacts(Record):
     added: int | None = None
     removed: int | None = None
     symbols: tuple[str, ...] = ()
+    unplaced_hunks: int | None = None
     complexity_delta: int | None = None
     source: SourceKind | None = None
     changes: tuple[FileChange, ...] = ()
     duplicated_lines: int | None = None
+    # Each is `path::test (how)`, or `path (how)`.
     weakened_tests: tuple[str, ...] = ()
     gold: GoldComparison | None = None

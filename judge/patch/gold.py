@@ -1,0 +1,122 @@
+"""A patch against the gold patch, by file and by symbol."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from judge.patch.languages import is_other_code
+from judge.patch.sources import ChangedFile
+from judge.patch.symbols import Touch
+from judge.patch.weakening import is_inline_test
+from judge.records import GoldComparison
+
+# Two methods of one name whose classes were not seen are taken for the same only this close together.
+_NEAR = 100
+_MAX_PAIRS = 1_000_000
+
+
+class _Tally(NamedTuple):
+    matched: list[str]
+    missed: list[str]
+    share: float | None
+
+
+def compare(patch: list[ChangedFile], gold: list[ChangedFile]) -> GoldComparison:
+    """Gold patches come without their tests, and no fix needs its docs, so neither counts on either side."""
+    fix = [file for file in gold if file.role in ("production", "config")] or gold
+    in_patch, in_gold, in_fix = _by_path(patch), _by_path(gold), _by_path(fix)
+    missed = [file.diff.path for file in fix if not _twin(file, in_patch)]
+    shared = [file for file in patch if _twin(file, in_fix)]
+    extra = [file for file in patch if not _twin(file, in_gold) and file.role not in ("test", "docs")]
+    own_fix = shared + [file for file in extra if file.role in ("production", "config")]
+    recall, precision = _tally(fix, in_patch), _tally(own_fix, in_gold)
+    return GoldComparison(
+        file_precision=_ratio(len(shared), len(shared) + len(extra)),
+        file_recall=_ratio(len(fix) - len(missed), len(fix)),
+        symbol_precision=precision.share,
+        symbol_recall=recall.share,
+        extra_files=tuple(file.diff.path for file in extra),
+        missed_files=tuple(missed),
+        matched_symbols=tuple(recall.matched),
+        missed_symbols=tuple(recall.missed),
+        size_ratio=_ratio(_size(own_fix), _size(fix)),
+    )
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _size(files: list[ChangedFile]) -> int:
+    return sum(file.diff.added + file.diff.removed for file in files)
+
+
+def _paths(file: ChangedFile) -> Iterator[str]:
+    yield file.diff.path
+    if file.diff.change == "renamed":
+        yield file.diff.base_path
+
+
+def _by_path(files: list[ChangedFile]) -> dict[str, ChangedFile]:
+    return {path: file for file in files for path in _paths(file)}
+
+
+def _twin(file: ChangedFile, others: dict[str, ChangedFile]) -> ChangedFile | None:
+    return next(filter(None, map(others.get, _paths(file))), None)
+
+
+def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
+    """How many of the files' symbols the other patch changes too. One that is not known makes the share unknown."""
+    answers: list[tuple[str | None, bool | None]] = []
+    for file in files:
+        if not file.placement and (file.has_symbols or is_other_code(file.diff.path)):
+            answers.append((None, None))
+        twin = _twin(file, others)
+        for touch in file.touches:
+            if not is_inline_test(file, touch):
+                name = f"{file.diff.path}::{touch.name}" if touch.place.known else None
+                answer = _is_changed(touch, twin, len(file.touches))
+                answers.append((name, answer if name else answer or None))
+    found = sum(answer is True for _, answer in answers)
+    matched, missed = ([name for name, answer in answers if name and answer is wanted] for wanted in (True, False))
+    is_known = all(answer is not None for _, answer in answers)
+    return _Tally(matched, missed, _ratio(found, len(answers)) if is_known else None)
+
+
+def _is_changed(touch: Touch, twin: ChangedFile | None, siblings: int) -> bool | None:
+    if twin is None:
+        return False
+    if twin.placement is None or siblings * len(twin.touches) > _MAX_PAIRS:
+        return None
+    answers = {_same(touch, other) for other in twin.touches}
+    return True if True in answers else None if None in answers else False
+
+
+def _same(one: Touch, other: Touch) -> bool | None:
+    """Whether two changes to one base file are in the same symbol. None if that cannot be told."""
+    if one.place.known and other.place.known:
+        return _same_symbol(one, other)
+    if "added" in (one.change, other.change):
+        return False
+    if not one.lines.isdisjoint(other.lines):
+        return True
+    if not one.place.known and not other.place.known:
+        return one.place.line == other.place.line or None
+    symbol, block = (one, other) if one.place.known else (other, one)
+    first, last = symbol.place.reach
+    return None if any(first <= line <= last + 1 for line in block.lines) else False
+
+
+def _same_symbol(one: Touch, other: Touch) -> bool | None:
+    short, long = sorted((one.place, other.place), key=lambda place: len(place.names))
+    if long.names[-len(short.names) :] != short.names:
+        # A new symbol has no name to get right: it is the same if it was put in the same spot.
+        return one.change == other.change == "added" and short.line == long.line and short.names[:-1] == long.names[:-1]
+    if short.qualified and long.qualified:
+        return short.names == long.names
+    if short.line and short.line == long.line:
+        return True
+    if "added" in (one.change, other.change):
+        return one.change == other.change
+    if short.reach[0] > long.reach[1] or long.reach[0] > short.reach[1]:
+        return False
+    return min(abs(min(one.lines) - max(other.lines)), abs(max(one.lines) - min(other.lines))) <= _NEAR or None

@@ -1,0 +1,114 @@
+"""How the lines of a stretch of code nest, going by their indentation."""
+
+import re
+from dataclasses import dataclass
+
+from judge.patch.languages import Language, words
+from judge.patch.outline.masking import COMMENT, INSIDE, indent_of, is_prose, mask
+from judge.patch.outline.messages import Stretch
+from judge.patch.outline.signatures import LONGEST_SIGNATURE, read_signature
+from judge.patch.outline.tree import Definition
+
+# At the indentation of the line that opened a block, these still belong to it.
+_CONTINUES = {
+    "indent": re.compile(r"[)\]}]"),
+    "braces": re.compile(r"[)\]}{>]|where\b"),
+    "end": re.compile(r"[)\]}]|(end|rescue|ensure|else|elsif|when)\b"),
+}
+# Preprocessor lines and labels stand outside the indentation.
+_UNINDENTED = re.compile(r"#(?!\[)|\w+:$")
+_ANNOTATION = re.compile(r"@(?!interface)[\w.:]+(\(|$)|#\[|\[[A-Z].*\]$|template ?<.*>$")
+_WORD = re.compile(r"(?<![\w.$#:])\w+")
+
+
+@dataclass(eq=False)
+class Block:
+    """A line with all that is indented below it. Rows count from 0 within the stretch."""
+
+    row: int
+    indent: int
+    parent: "Block | None"
+    # False for a comment, and for the end of a block that began above the stretch.
+    is_statement: bool = True
+    is_tail: bool = False
+    # An annotation or a comment belongs to the next block, if that was seen.
+    is_prelude: bool = False
+    following: "Block | None" = None
+
+
+class Fragment:
+    def __init__(self, language: Language, stretch: Stretch) -> None:
+        self.language, self.stretch, self.start = language, stretch, stretch.start
+        self.code = mask(language, [line.expandtabs() for line in stretch.lines], from_top=stretch.start == 1)
+        self.blocks: dict[int, Block] = {}
+        self.statements: list[Block] = []
+        self._definitions: dict[Block, Definition | None] = {}
+        self._nest()
+
+    def definition(self, block: Block) -> Definition | None:
+        if block.is_statement and block not in self._definitions:
+            lines = self.code[block.row : block.row + LONGEST_SIGNATURE]
+            self._definitions[block] = read_signature(self.language, lines)
+        return self._definitions.get(block)
+
+    def complexity(self, row: int) -> int:
+        line, block = self.code[row], self.blocks.get(row)
+        if self.language.blocks == "indent" and is_prose(line):
+            return 0
+        keywords = sum(word in words(self.language.keywords) for word in _WORD.findall(line))
+        definition = self.definition(block) if block and block.row == row else None
+        return keywords + len(re.findall(self.language.signs, line)) + bool(definition and definition.is_function)
+
+    def _nest(self) -> None:
+        current: Block | None = None
+        loose: list[int] = []
+        has_braces = self.language.blocks == "braces"
+        for row, line in enumerate(self.code):
+            text = line.lstrip()
+            if text.startswith(INSIDE) and current:
+                self.blocks[row] = current
+            elif text.startswith(COMMENT) or (has_braces and _UNINDENTED.match(text)):
+                loose.append(row)
+            elif text:
+                block = self.blocks[row] = self._open(row, current)
+                self._settle(loose, current, block, row)
+                current, loose = block, []
+        self._settle(loose, current, None, len(self.code))
+
+    def _open(self, row: int, current: Block | None) -> Block:
+        text, indent = self.code[row].strip(), indent_of(self.code[row])
+        if _CONTINUES[self.language.blocks].match(text):
+            return _enclosing(current, indent + 1) or Block(row, indent, None, is_statement=False, is_tail=True)
+        sibling = _enclosing(current, indent + 1)
+        block = Block(row, indent, _enclosing(sibling, indent))
+        block.is_prelude = self.language.blocks != "end" and bool(_ANNOTATION.match(text)) and text[-1] != ";"
+        if sibling and sibling.indent == indent:
+            sibling.following = block
+        self.statements.append(block)
+        return block
+
+    def _settle(self, loose: list[int], above: Block | None, below: Block | None, end: int) -> None:
+        """Give a place to the comments and other loose lines between two lines of code."""
+        attaches = bool(self.language.preludes)
+        for row in reversed(loose):
+            is_comment = self.code[row].lstrip().startswith(COMMENT)
+            attaches = attaches and is_comment and row + 1 == end
+            end = row
+            # Only the first line of a long comment keeps its indentation in the masked code.
+            indent = indent_of(self.stretch.lines[row].expandtabs()) & ~1
+            if below and below.row < row:
+                self.blocks[row] = below
+            elif below and (below.is_tail or indent <= below.indent or not is_comment):
+                parent = below if below.is_tail else below.parent
+                self.blocks[row] = Block(row, below.indent, parent, False, is_prelude=attaches, following=below)
+            else:
+                indent = indent if is_comment or not above else above.indent
+                self.blocks[row] = Block(
+                    row, indent, _enclosing(above, indent), False, is_prelude=attaches and not below
+                )
+
+
+def _enclosing(block: Block | None, indent: int) -> Block | None:
+    while block and block.indent >= indent:
+        block = block.parent
+    return block

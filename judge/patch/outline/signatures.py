@@ -1,0 +1,67 @@
+"""Whether a statement opens a definition: it is completed, and then parsed alone."""
+
+import re
+from functools import lru_cache
+
+from judge.patch.languages import Language
+from judge.patch.outline.masking import COMMENT, INSIDE, indent_of
+from judge.patch.outline.tree import Definition, first_definition, parse
+
+LONGEST_SIGNATURE = 40
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_BODIES = {"braces": " {}", "indent": ": pass", "end": "\nend"}
+# Inside a class, a grammar would take these for the names or types of methods.
+_STATEMENT = re.compile(
+    r"(if|else|for|foreach|while|do|switch|case|catch|try|return|throw|new|await|yield|using|lock|with|super|this"
+    r"|assert)\b(?!\.)|synchronized ?\(|[^\w@\[~#*<]"
+)
+_BARE_CALL = re.compile(r"[\w.]+\(")
+
+
+def read_signature(language: Language, lines: list[str], *, is_heading: bool = False) -> Definition | None:
+    """The definition that the first of these masked lines opens."""
+    if _STATEMENT.match(lines[0].lstrip()):
+        return None
+    text, is_cut = _statement(language, lines)
+    if is_cut and not is_heading and _BARE_CALL.match(text):
+        return None
+    return _parse_alone(language, text, is_cut or language.blocks != "braces")
+
+
+def _statement(language: Language, lines: list[str]) -> tuple[str, bool]:
+    """The statement up to where its body begins, on one line, and whether the lines ended before that."""
+    margin = indent_of(lines[0])
+    text = ""
+    for line in lines:
+        code = line.replace(COMMENT, "").replace(INSIDE, "").strip()
+        goes_on = language.blocks == "braces" and (indent_of(line) > margin or code.startswith(("{", "where")))
+        if text and code and not goes_on and not _unclosed(text):
+            return text, False
+        text = f"{text} {code}".strip()
+        if text.endswith(("{", ";")) or (language.blocks != "braces" and not _unclosed(text)):
+            return text, False
+    if "(" in _unclosed(text):
+        text = text[: text.index("(") + 1]
+    return text, not text.endswith("}")
+
+
+@lru_cache(maxsize=1024)
+def _parse_alone(language: Language, text: str, may_lack_body: bool) -> Definition | None:
+    closed = text + "".join(_CLOSERS[opener] for opener in reversed(_unclosed(text)))
+    attempts = [closed.removesuffix(":") + _BODIES[language.blocks]] * may_lack_body + [closed]
+    for attempt in attempts:
+        for context in language.contexts:
+            root = parse(language, context % attempt)
+            if not root.has_error and (definition := first_definition(language, root)):
+                return definition
+    return None
+
+
+def _unclosed(text: str) -> list[str]:
+    opened: list[str] = []
+    for bracket in re.findall(r"[][(){}]", text):
+        if bracket in _CLOSERS:
+            opened.append(bracket)
+        elif opened:
+            opened.pop()
+    return opened

@@ -1,0 +1,54 @@
+"""The parser process: one request in, one answer out, until its parent goes away."""
+
+import faulthandler
+import pickle
+import sys
+
+from judge.patch.languages import Language
+from judge.patch.outline.fragments import outline_fragments
+from judge.patch.outline.messages import FILE_END, Outline, Version
+from judge.patch.outline.tree import outline_tree, parse_file
+
+
+def serve() -> None:
+    while True:
+        try:
+            language, versions, seconds = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        # This watchdog is a native thread, so it fires even while a grammar holds the interpreter.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        answer = outline(language, versions)
+        faulthandler.cancel_dump_traceback_later()
+        pickle.dump(answer, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+def outline(language: Language, versions: list[Version]) -> list[Outline]:
+    """All versions are read by one method, so that a difference between them comes from the patch."""
+    outlines = []
+    for version in versions:
+        parsed = _from_tree(language, version)
+        if parsed is None:
+            return [outline_fragments(language, version) for version in versions]
+        outlines.append(parsed)
+    return outlines
+
+
+def _from_tree(language: Language, version: Version) -> Outline | None:
+    if not version.asked:
+        return Outline({}, 0)
+    top = version.stretches[0]
+    if top.start > 1 or len(top.lines) < version.asked[-1]:
+        return None
+    root = parse_file(language, "\n".join(top.lines))
+    if version.whole:
+        return outline_tree(language, root, version.asked)
+    # The top of a file will do if it parses, but its last symbol may go on.
+    found = None if root.has_error else outline_tree(language, root, version.asked)
+    if found and language.blocks == "indent":
+        last_code = max(number for number, line in enumerate(top.lines, 1) if line.strip())
+        for line, place in found.places.items():
+            if place.reach[1] >= last_code:
+                found.places[line] = place._replace(reach=(place.reach[0], FILE_END))
+    return found

@@ -1,0 +1,125 @@
+"""The symbols that a file's hunks add, change and remove."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from judge.patch.base import Base
+from judge.patch.diff import Hunk
+from judge.patch.languages import Language
+from judge.patch.outline.client import ParserError, outline
+from judge.patch.outline.messages import FILE_END, Place, Version
+
+MAX_SOURCE_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A symbol or an unknown block that a patch changes. All its line numbers are those of the base file."""
+
+    place: Place
+    change: Literal["added", "changed", "removed"]
+    # Removed lines, and the lines before which something was inserted.
+    lines: frozenset[int]
+    hunks: frozenset[int]
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.place.names)
+
+
+@dataclass(frozen=True)
+class Placement:
+    touches: tuple[Touch, ...] = ()
+    complexity_delta: int = 0
+
+    @property
+    def symbols(self) -> list[Touch]:
+        return [touch for touch in self.touches if touch.place.known]
+
+    @property
+    def unplaced_hunks(self) -> set[int]:
+        return {hunk for touch in self.touches if not touch.place.known for hunk in touch.hunks}
+
+
+class _Row(NamedTuple):
+    hunk: int
+    sign: str
+    text: str
+    # An added line has the base line that it stands before, and a removed one the new line after it.
+    old: int
+    new: int
+
+
+@dataclass
+class _Side:
+    place: Place
+    rows: list[_Row] = field(default_factory=list)
+
+
+def place_hunks(language: Language, base: Base, hunks: Sequence[Hunk]) -> Placement:
+    if (
+        sum(map(len, base.lines.values())) + sum(len(line) for hunk in hunks for line in hunk.after)
+        > MAX_SOURCE_CHARACTERS
+    ):
+        raise ParserError(f"it has more than {MAX_SOURCE_CHARACTERS:,} characters")
+    all_rows = list(_rows(hunks))
+    old_rows, new_rows = ([row for row in all_rows if row.sign != other and row.text.strip()] for other in "+-")
+    old_text, new_text = base.stretches(hunks)
+    old_version = Version(old_text, [row.old for row in old_rows], base.whole)
+    new_version = Version(new_text, [row.new for row in new_rows], base.whole)
+    old, new = outline(language, [old_version, new_version])
+    before = _by_place((row, old.places[row.old]) for row in old_rows)
+    after = _by_place((row, _in_base(new.places[row.new], all_rows)) for row in new_rows)
+    touches = (_touch(before.get(key), after.get(key)) for key in before | after)
+    ordered = sorted(filter(None, touches), key=lambda touch: min(touch.lines))
+    return Placement(tuple(ordered), new.complexity - old.complexity)
+
+
+def _rows(hunks: Sequence[Hunk]) -> Iterator[_Row]:
+    shift = 0
+    for index, hunk in enumerate(hunks):
+        old, new = hunk.old_start, hunk.old_start + shift
+        for line in hunk.lines:
+            yield _Row(index, line.sign, line.text, old, new)
+            old += line.sign != "+"
+            new += line.sign != "-"
+        shift = new - old
+
+
+def _in_base(place: Place, rows: list[_Row]) -> Place:
+    def moved(line: int) -> int:
+        at = bisect_right(rows, line, key=lambda row: row.new)
+        if not at or line == FILE_END:
+            return line
+        row = rows[at - 1]
+        next_old, next_new = row.old + (row.sign != "+"), row.new + (row.sign != "-")
+        return row.old if line < next_new else next_old + line - next_new
+
+    return place._replace(line=place.line and moved(place.line), reach=(moved(place.reach[0]), moved(place.reach[1])))
+
+
+def _by_place(placed: Iterator[tuple[_Row, Place]]) -> dict[object, _Side]:
+    sides: dict[object, _Side] = {}
+    for row, place in placed:
+        if place.names or not place.known:
+            sides.setdefault(place.names or place.line, _Side(place)).rows.append(row)
+    return sides
+
+
+def _touch(before: _Side | None, after: _Side | None) -> Touch | None:
+    """A symbol's own lines are compared, since a diff may give a shared `}` or decorator to its neighbour."""
+    old, new = (side.rows if side else [] for side in (before, after))
+    side = before or after
+    changed = [row for row in old + new if row.sign != " "]
+    if not side or [row.text for row in old] == [row.text for row in new]:
+        return None
+    if not changed and not (old and new and side.place.known):
+        return None
+    holds_name = side.place.known and any(row.old == side.place.line for row in changed)
+    change: Literal["added", "changed", "removed"] = "changed"
+    if holds_name and not (old and new):
+        change = "removed" if old else "added"
+    rows = changed or old
+    return Touch(side.place, change, frozenset(row.old for row in rows), frozenset(row.hunk for row in rows))
