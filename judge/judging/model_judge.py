@@ -44,7 +44,7 @@ class ModelJudge:
         notify: Callable[[str], None],
     ) -> None:
         self.settings = settings
-        self._notify = notify
+        self.notify = notify
         self._cache_dir = cache_dir
         self._transport = transport or (EmbeddedModel(settings) if settings.embedded else Endpoint(settings))
         self.dialect = Dialect(settings, notify)
@@ -75,7 +75,7 @@ class ModelJudge:
 
     @cached_property
     def answers(self) -> Answers:
-        return Answers(self.settings, VerdictCache(self._cache_dir), self._notify)
+        return Answers(self.settings, VerdictCache(self._cache_dir), self.notify)
 
     @cached_property
     def identity(self) -> JudgeIdentity:
@@ -113,21 +113,20 @@ class ModelJudge:
             await self._write([Shrunk(key=given.key, max_chars=budget)])
         return outcome
 
-    def unanswered(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> tuple[list[Request], int]:
-        """The requests that `rate` would send, and the number that it would take from the cache."""
-        requests = self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
-        missing = [request for request in requests if not self.answers.lookup(request)]
-        return missing, len(requests) - len(missing)
+    def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
+        """The requests whose answers make this verdict, cached or not."""
+        return self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
 
     def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
         """What `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
-        missing, hits = self.unanswered(case, rubric, questions)
-        total = Spend(cache_hits=hits)
-        for request in missing:
-            tokens = Tokens(estimate_tokens(request.question.chars), _USUAL_REPLY_TOKENS)
-            is_repeat = request.key in self._estimated
-            total += Spend(cache_hits=1) if is_repeat else Spend(requests=1) + self._prices.spend(tokens)
-            self._estimated.add(request.key)
+        total = Spend()
+        for request in self.requests(case, rubric, questions):
+            if request.key in self._estimated or self.answers.lookup(request):
+                total += Spend(cache_hits=1)
+            else:
+                self._estimated.add(request.key)
+                tokens = Tokens(estimate_tokens(request.question.chars), _USUAL_REPLY_TOKENS)
+                total += Spend(requests=1) + self._prices.spend(tokens)
         return total
 
     async def _answer_all(self, plan: Plan) -> Rated | Unscored | RequestFailed:
@@ -190,7 +189,7 @@ class ModelJudge:
             if told and told != self.answers.window:
                 self.dialect.window = told
                 self._room.limit(told, f"the server's window is {told:,} tokens")
-                self._notify(
+                self.notify(
                     f"the server's window is now {told:,} tokens. Prompts that fit stay as they were, to keep their "
                     f"cached answers; --context-window {told} fits them all anew"
                 )
@@ -198,7 +197,7 @@ class ModelJudge:
     async def _download(self) -> None:
         async with self._preparing:
             if self.answers.source is None:
-                self._notify(f"downloading {weights.hub_name(self.settings.model)}")
+                self.notify(f"downloading {weights.hub_name(self.settings.model)}")
                 await asyncio.to_thread(weights.download, self.settings.model)
                 self.answers.source = await asyncio.to_thread(self.answers.locate)
 

@@ -60,6 +60,7 @@ class Served(Entry):
     """What a model's server said of itself when its first answers were stored."""
 
     kind: Literal["served"] = "served"
+    judge: str
     window: int | None = Field(gt=0)
     model: str | None = None
 

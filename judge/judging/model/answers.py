@@ -124,7 +124,7 @@ class Answers:
         """What to write so that later runs build the same prompts, and notice another model behind the name."""
         if self._served and (self._served.model or not served_model):
             return []
-        self._served = Served(key=self._served_key, window=self.window, model=served_model)
+        self._served = Served(key=self._served_key, judge=self._settings.name, window=self.window, model=served_model)
         return [self._served]
 
     @property
