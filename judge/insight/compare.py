@@ -1,6 +1,6 @@
 """Two systems, paired by task."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
@@ -62,6 +62,8 @@ class Comparison(Record):
     # The resolve rate is the one planned comparison and is tested alone. The others share one 5% level.
     differences: tuple[Difference, ...]
     corrected_for: int
+    # The titles of the metrics that no shared task has for both systems.
+    not_compared: tuple[str, ...]
     shared_failures: Subset
     shared_successes: Subset
     differing: tuple[TaskPair, ...]
@@ -125,15 +127,14 @@ def _compare(runs: Runs, a: str, b: str, where: tuple[str, ...], slices: int) ->
     )
     outcome = next((found for found in overall if found.metric == RESOLVED.name), None)
     cells, differing = _pair_outcomes(*sides)
-    counts = Counter({cell: len(tasks) for cell, tasks in cells.items()})
     return Comparison(
         a=a,
         b=b,
         judge=runs.judge.name,
         rubric_versions=runs.judge.versions,
         where=where,
-        tasks=counts.total() - counts["unknown"],
-        **counts,
+        tasks=len(shared.task_ids) - len(cells["unknown"]),
+        **{str(cell): len(tasks) for cell, tasks in cells.items()},
         dropped_a=int((of_a & ~of_b).sum()),
         dropped_b=int((of_b & ~of_a).sum()),
         repeated_attempts=len(shared) > 2 * len(shared.task_ids),
@@ -144,6 +145,7 @@ def _compare(runs: Runs, a: str, b: str, where: tuple[str, ...], slices: int) ->
         summary=_summary(a, b, outcome),
         differences=overall,
         corrected_for=family,
+        not_compared=tuple(metric.title for metric in wanted[0] if metric not in metrics[0]),
         shared_failures=Subset(tasks=len(groups[1][0].runs.task_ids), differences=failures),
         shared_successes=Subset(tasks=len(groups[2][0].runs.task_ids), differences=successes),
         differing=differing,
@@ -188,7 +190,7 @@ def _pair_outcomes(a: Side, b: Side) -> tuple[dict[Cell, tuple[str, ...]], tuple
             runs_a=tuple(runs_a[task]),
             runs_b=tuple(runs_b[task]),
         )
-        for task in np.flatnonzero(masks["only_a"] | masks["only_b"])
+        for task in np.flatnonzero(masks["only_a"] | masks["only_b"]).tolist()
     )
     return {cell: tuple(a.runs.task_ids[mask]) for cell, mask in masks.items()}, differing
 

@@ -118,7 +118,7 @@ def _enough_shared(attempted: Mask) -> bool:
 
 def _profile(runs: Runs, systems: Sequence[str], paired: bool, where: tuple[str, ...], slices: int) -> Profile:
     attempted = _attempted(runs, systems)
-    shared = attempted.all(axis=0)
+    shared = np.logical_and.reduce(attempted)
     shown = runs.on_tasks(shared) if paired else runs
     sides = [Side(system, shown) for system in systems]
     metrics, traits = _profiled_metrics(runs), find_traits(sides, tested_metrics(runs), slices)

@@ -1,0 +1,88 @@
+"""Each system's rate, corrected for the judge's bias from those labels that can be shown to be a random sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from judge.insight.audit.lines import Given, is_flagged
+from judge.insight.audit.results import CorrectedRate
+from judge.insight.metrics import flagged_levels
+from judge.records import Rubric, digest
+from judge.stats.correction import corrected_rate
+from judge.study import RunSummary
+from judge.study.labels import applies, random_order
+
+_FEWEST_LABELS = 10
+_MOST_SKIPPED = 0.2
+
+
+def corrected_rates(
+    rubric: Rubric, runs: Iterable[RunSummary], given: Given, seeds: Collection[int]
+) -> tuple[CorrectedRate, ...]:
+    """`seeds` are those of the draws that the labels say they came from. Each draw is made again to check that."""
+    flagged, by_system = flagged_levels(rubric), defaultdict(list)
+    for run in runs:
+        if flagged and applies(rubric, run):
+            by_system[run.system].append(run)
+    sides = {run_id: side for run_id, labels in given.items() if (side := _side(run_id, labels, flagged)) is not None}
+    return tuple(_corrected(rubric, own, sides, seeds) for _, own in sorted(by_system.items()))
+
+
+def _side(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> bool | None:
+    """Whether most raters flag the run. A tie goes by lot, which favours neither side."""
+    raters = sorted(labels, key=lambda rater: digest([run_id, rater]))
+    votes = Counter(side for rater in raters if (side := is_flagged(labels[rater], flagged)) is not None)
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _corrected(
+    rubric: Rubric, runs: Sequence[RunSummary], sides: Mapping[str, bool], seeds: Collection[int]
+) -> CorrectedRate:
+    flagged = flagged_levels(rubric)
+    levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric.name)) and rating.level}
+    # Any guess for a run that the judge did not rate leaves the correction unbiased.
+    judged = {run.run_id: float(levels[run.run_id] in flagged) if run.run_id in levels else 0.5 for run in runs}
+    sample = max((_sample(random_order(runs, seed), sides) for seed in sorted(seeds)), key=len, default=[])
+    labels, labelled = sum(run_id in sides for run_id in sample), sum(run.run_id in sides for run in runs)
+    found = CorrectedRate(
+        system=runs[0].system,
+        flagged=flagged,
+        runs=len(runs),
+        judge_rate=sum(judged[run_id] for run_id in levels) / len(levels) if levels else None,
+        labels=labels,
+        skipped=len(sample) - labels,
+        not_random=labelled - labels,
+    )
+    if labels < min(_FEWEST_LABELS, len(runs)):
+        return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(seeds))})
+    attempts = np.array(list(Counter(run.task_id for run in runs).values()))
+    result = corrected_rate(
+        labels=np.array([sides.get(run_id) for run_id in sample], dtype=float),
+        sampled=np.array([judged[run_id] for run_id in sample]),
+        judged=np.array(list(judged.values())),
+        # Kish's count, as if attempts at one task always agreed.
+        tasks=float(attempts.sum() ** 2 / (attempts**2).sum()),
+    )
+    return found.model_copy(update=vars(result))
+
+
+def _sample(order: Sequence[RunSummary], labelled: Collection[str]) -> list[str]:
+    """The longest start of the random order that ends in a label and has few gaps."""
+    length = gaps = 0
+    for place, run in enumerate(order, 1):
+        if run.run_id not in labelled:
+            gaps += 1
+        elif gaps <= _MOST_SKIPPED * place:
+            length = place
+    return [run.run_id for run in order[:length]]
+
+
+def _why_not(labelled: int, in_sample: int, drawn: bool) -> str:
+    if not labelled:
+        return "none of its runs has a label"
+    if not drawn:
+        return "the labels are not known to be random; `judge audit --sample N` draws some that are"
+    if in_sample < labelled:
+        return f"over {_MOST_SKIPPED:.0%} of the draw is unlabelled, or it was drawn from other runs or another --where"
+    return f"a correction needs {_FEWEST_LABELS} labels"

@@ -1,0 +1,87 @@
+"""The levels that a rubric's labels are on: the rubric's own, or else those that a label file shows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from judge.insight.metrics import flagged_levels
+from judge.records import Rubric
+
+MAX_LEVELS = 30
+_LEADING_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def spelling(text: str) -> str:
+    """What is left of a level's name when case, spacing and a spreadsheet's `.0` are set aside."""
+    text = text.strip().casefold().replace("−", "-")
+    if _LEADING_NUMBER.fullmatch(number := text.replace(",", ".")):
+        return str(float(number) + 0.0)
+    return re.sub(r"[\s_-]+", "_", text)
+
+
+@dataclass(frozen=True)
+class Scale:
+    levels: tuple[str, ...]
+    ordered: bool
+    good: Literal["first", "last"] | None = None
+    flagged: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, rubric: Rubric) -> "Scale":
+        return cls(rubric.level_names, rubric.good is not None, rubric.good, flagged_levels(rubric))
+
+    @classmethod
+    def seen_in(cls, names: Iterable[str]) -> "Scale":
+        """These names as levels. They have an order if each begins with a number."""
+        spelt: dict[str, str] = {}
+        for name in sorted(names, key=lambda name: (len(name), name)):
+            spelt.setdefault(spelling(name), name.strip())
+        numbers = {name: float(found[0]) for key, name in spelt.items() if (found := _LEADING_NUMBER.match(key))}
+        ordered = len(numbers) == len(spelt)
+        return cls(tuple(sorted(spelt.values(), key=lambda name: (numbers[name] if ordered else 0, name))), ordered)
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        return {spelling(level): level for level in self.levels}
+
+    def level(self, typed: str) -> str | None:
+        """The level that a person means by this."""
+        return self._by_spelling.get(spelling(typed))
+
+    def joined(self, other: "Scale") -> "Scale":
+        """A scale that holds the levels of two versions of a rubric. It has no order unless one holds the other."""
+        for wider, narrower in ((self, other), (other, self)):
+            if set(narrower.levels) <= set(wider.levels):
+                return wider
+        return Scale(tuple(dict.fromkeys(self.levels + other.levels)), ordered=False)
+
+    def grouped(self, labels: Iterable[str]) -> "Groups":
+        """The finest groups of levels such that none of these labels spans two."""
+        group_of = {level: {level} for level in self.levels}
+        for label in set(labels):
+            merged = set().union(*(group_of[level] for level in label.split("|")))
+            group_of |= dict.fromkeys(merged, merged)
+        groups = dict.fromkeys(tuple(level for level in self.levels if level in group) for group in group_of.values())
+        in_order = tuple(level for group in groups for level in group) == self.levels
+        return Groups(tuple(groups), self.ordered and in_order)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A scale made as coarse as its labels are."""
+
+    members: tuple[tuple[str, ...], ...]
+    ordered: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple("|".join(group) for group in self.members)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {level: number for number, group in enumerate(self.members) for level in group}
+
+    def number(self, label: str) -> int:
+        return self._numbers[label.partition("|")[0]]
