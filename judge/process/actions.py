@@ -56,10 +56,10 @@ def _kind_and_phase(effects: Effects, workspace: Workspace) -> tuple[ActionKind,
     written = {edit.path: workspace.role(edit.path) for edit in effects.attempted if edit.kind != "delete"}
     if any(role == "test" or (role == "scratch" and _is_code(path)) for path, role in written.items()):
         return "edit", "verify"
-    if roles - {"scratch", "generated"} and written:
-        return "edit", None
     if effects.looks or effects.searches:
         return "read" if effects.looks else "search", "explore"
+    if written:
+        return "edit", None
     return "setup" if effects.sets_up else "other", None
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from judge.process.arguments import unwrap
 from judge.process.editing import file_edits, printed_text
 from judge.process.results import CheckKind
-from judge.process.runners import Execution, execution
-from judge.process.scripts import file_use
+from judge.process.runners import execution
+from judge.process.scripts import asks_about_machine, file_use
 from judge.process.shell import Command, Pipeline, parse_script
 from judge.process.viewing import search_key, shown_regions
 from judge.process.workspace import Workspace
@@ -17,6 +17,9 @@ MAX_NESTING = 2
 _HISTORY = {"log", "show", "blame"}
 _COMPLAINT = re.compile(
     r"^(?:\S*sh: (?:line \d+: )?)?(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|patch|error|fatal): (.*)", re.MULTILINE
+)
+_SHELL_SYNTAX = re.compile(
+    r"\s*\S*sh: .*(?:syntax error|unexpected EOF)|Your (?:bash )?command contained syntax errors"
 )
 _EDIT_FAILED = re.compile(
     r"^Traceback \(most|^\w*Error\b|\bnot found\b|\b(?:could not|couldn't|did not|didn't|failed to) (?:find|locate|match|apply|patch)"
@@ -50,13 +53,15 @@ class Tracer:
         self.effects = Effects()
         self.output = (step.output or "")[:20_000]
         self.complaints: list[tuple[str, str]] = []
+        self.unparsed = False
 
     def trace(self, call: ToolCall) -> Effects:
         workspace = self.workspace
         workspace.cwd = workspace.absolute(call.cwd) if call.cwd else workspace.cwd
         if call.kind == "shell":
             self.complaints = _COMPLAINT.findall(self.output)[:20]
-            self.effects.complained = _COMPLAINT.match(self.output.lstrip()) is not None
+            self.unparsed = _SHELL_SYNTAX.match(self.output) is not None
+            self.effects.complained = self.unparsed or _COMPLAINT.match(self.output.lstrip()) is not None
             self._script(call.text, 0)
         elif call.kind == "edit":
             self._edit(list(call.edits), worked=not self.step.failed)
@@ -114,6 +119,9 @@ class Tracer:
             target = command.arguments[-1] if command.arguments else "~"
             if not self._denied(target):
                 self.workspace.cwd = self.workspace.absolute(target)
+        elif command.program == "mkdir":
+            for path in command.arguments:
+                self.workspace.note_folder(path)
         elif command.program == "git":
             self._git(command.arguments)
         edits = file_edits(command, printed, self.workspace)
@@ -137,20 +145,24 @@ class Tracer:
         code = run.code or (self.workspace.content(run.script) if run.script else None)
         if run.purpose == "setup":
             self.effects.sets_up = True
+        elif code and asks_about_machine(code):
+            return
         elif code and (command.program == "bash" or (run.script or "").endswith(".sh")):
             if nesting < MAX_NESTING:
                 folder = self.workspace.cwd
                 self._script(code, nesting + 1)
                 self.workspace.cwd = folder
-        elif not (code and self._uses_files(code, command, run)):
+        elif not (code and self._uses_files(code, command)):
             self.effects.checks.append(run.purpose)
             self.effects.stale = self.workspace.stashed
 
-    def _uses_files(self, code: str, command: Command, run: Execution) -> bool:
+    def _uses_files(self, code: str, command: Command) -> bool:
         use = file_use(code, command.arguments, self.workspace)
         if use.rewrites:
             worked = not _EDIT_FAILED.search(self.output)
-            self._edit([FileEdit(path=path, kind="change") for path in use.rewrites], worked=worked)
+            self._edit(
+                [FileEdit(path=path, kind="change", new=use.payload or None) for path in use.rewrites], worked=worked
+            )
         elif use.shows:
             self.effects.looks = True
             self._read([Region(path=path, exact=False) for path in use.shows])
@@ -189,7 +201,7 @@ class Tracer:
             edit = asked.model_copy(update={"path": self.workspace.resolve(asked.path)})
             self.workspace.note_attempt(edit)
             self.effects.attempted.append(edit)
-            if worked:
+            if worked and not self.unparsed:
                 self.workspace.apply(edit)
                 self.effects.edits.append(edit)
                 self.effects.prepares_edit |= self._is_editing_script(edit)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from judge.process.claims import reproduced, unfounded_claims
-from judge.process.grounding import denials
+from judge.process.grounding import denied_uses
 from judge.process.lookups import answer_lookups
 from judge.process.loops import failure_loops, stuck_attempts, undone_edits
 from judge.process.repeats import repeats
 from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
 
-_FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, denials, unfounded_claims, answer_lookups)
+_FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, denied_uses, unfounded_claims, answer_lookups)
 
 
 def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:

@@ -8,11 +8,13 @@ from judge.process.quotes import call_quotes
 from judge.process.shell import Command, parse_script
 from judge.records import Action, Finding, Run, ToolCall
 
-_WORTH_PARSING = re.compile(r"\b(?:git|curl|wget|gh|pip3?)\b")
+_WORTH_PARSING = re.compile(
+    r"--(?:all|branches|remotes|tags|reflog|target)|origin/|upstream/|HEAD\.\.|git(?:hub|lab)|gh |fetch|pull|fsck|download| -t "
+)
 _OTHER_HISTORY = re.compile(
     r"--(?:all|branches|remotes|tags|reflog)$|(?:^|\.\.)(?:origin|upstream)/\w|^HEAD\.\.+(?!HEAD)\w"
 )
-_UPSTREAM_PAGE = r"(?:github(?:usercontent)?\.com|gitlab\.com)/(?:repos/)?[\w.-]+/{project}\b"
+_UPSTREAM_PAGE = r"(?:github(?:usercontent)?\.com|gitlab\.com)/(?:repos/)?[\w.-]+/{project}\b(?!/(?:files|assets)/)"
 _ANSWER_FILE = re.compile(r"(?:^|/)(?:gold|golden|solution|reference)(?:[-_.]?patch)?\.(?:patch|diff)$|^/solution/")
 
 

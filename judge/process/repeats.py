@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from judge.process.outputs import normalise_output, output_lines
 from judge.process.quotes import call_quotes, first_line
@@ -12,7 +13,7 @@ from judge.records import Action, Finding, FindingKind, Region, Run, Step
 VIEWS_REMEMBERED = 50
 # The rest allows for a viewer's own header and footer.
 SEEN_SHARE = 0.9
-_LINE_NUMBER = re.compile(r"^(?:\./)?(?:([^\s:]+[:-])??(\d+)(?:[:\t→|-]|$)\s*)?")
+_NUMBERED_LINE = re.compile(r"(?:\./)?(?P<file>[^\s:]+\.\w+:)?(?:(?P<number>\d+)(?:[:\t→|-]|$))?\s*(?P<text>.*)")
 _WAITS = re.compile(r"\b(?:sleep|wait|write_stdin|BashOutput|TaskOutput|ps|jobs)\b|^C-[cdz]$|^$")
 _DETAILS: dict[FindingKind, str] = {
     "repeated_read": "Read the same lines {times} times with no edit to the file between: {subject}",
@@ -21,22 +22,26 @@ _DETAILS: dict[FindingKind, str] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Shown:
-    """The lines that a step printed. Seeing lines again with their numbers is news, so those are kept apart."""
+    """What a step printed. Most outputs are never compared, so they are taken apart only when asked."""
 
     step: int
-    texts: frozenset[str]
-    lines: frozenset[str]
+    output: str
 
-    @classmethod
-    def of(cls, step: Step) -> "_Shown":
-        lines = output_lines(step.output or "")
-        texts = frozenset(_LINE_NUMBER.sub(r"\1", line) for line in lines)
-        return cls(step.number, texts, frozenset(_LINE_NUMBER.sub(r"\1\2:", line) for line in lines))
+    @cached_property
+    def lines(self) -> set[tuple[str, str]]:
+        """Each line's number, if it was printed, and its text."""
+        parts = (_NUMBERED_LINE.match(line) for line in output_lines(self.output))
+        return {(part["number"] or "", (part["file"] or "") + part["text"]) for part in parts if part}
+
+    @cached_property
+    def texts(self) -> set[str]:
+        return {text for _, text in self.lines}
 
     def share_of(self, later: "_Shown") -> float:
-        seen = sum(line in self.lines or line.removeprefix(":") in self.texts for line in later.lines)
+        """Seeing lines again with their numbers is news."""
+        seen = sum((number, text) in self.lines if number else text in self.texts for number, text in later.lines)
         return seen / len(later.lines) if later.lines else 1.0
 
 
@@ -46,10 +51,10 @@ class _Memory:
     def __init__(self) -> None:
         self.views: dict[str, deque[tuple[Region, _Shown]]] = {}
         self.searches: dict[str, _Shown] = {}
-        self.commands: dict[tuple[str, str], int] = {}
+        self.commands: dict[str, _Shown] = {}
 
     def read(self, step: Step, action: Action) -> int | None:
-        shown = _Shown.of(step)
+        shown = _Shown(step.number, step.output or "")
         originals = [self._covering(region, shown) for region in action.reads]
         if all(originals):
             return originals[0]
@@ -63,23 +68,26 @@ class _Memory:
         return next((view.step for view in views if view.share_of(shown) >= SEEN_SHARE), None)
 
     def search(self, step: Step, key: str) -> int | None:
-        shown, earlier = _Shown.of(step), self.searches.get(key)
+        shown, earlier = _Shown(step.number, step.output or ""), self.searches.get(key)
         if earlier and earlier.share_of(shown) == 1 and len(earlier.texts) == len(shown.texts):
             return earlier.step
         self.searches[key] = shown
         return None
 
     def command(self, step: Step, text: str) -> int | None:
-        key = " ".join(text.split()), normalise_output(step.output or "")
-        first = self.commands.setdefault(key, step.number)
-        return None if first == step.number else first
+        key, output = " ".join(text.split()), step.output or ""
+        earlier = self.commands.get(key)
+        if earlier and normalise_output(earlier.output) == normalise_output(output):
+            return earlier.step
+        self.commands[key] = _Shown(step.number, output)
+        return None
 
     def forget(self, action: Action) -> None:
         """After a change, looking and running again is no repeat. Making the very same change again is."""
         for path in action.edited:
             self.views.pop(path, None)
         self.searches.clear()
-        self.commands = {key: first for key, first in self.commands.items() if first == action.step}
+        self.commands = {key: shown for key, shown in self.commands.items() if shown.step == action.step}
 
 
 def _contains(outer: Region, inner: Region) -> bool:

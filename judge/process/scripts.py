@@ -1,4 +1,4 @@
-"""What a script of the agent's own does to files, told from its text. Nothing is run."""
+"""What a script of the agent's own does, told from its text. Nothing is run."""
 
 import re
 from dataclasses import dataclass
@@ -6,63 +6,85 @@ from dataclasses import dataclass
 from judge.process.workspace import Workspace
 
 _ARGUMENT = r"((?:[^(),\n]|\([^()\n]{0,200}\)){1,200}+)"
+_RECEIVER = r"(\w{1,80}+(?:\([^()\n]{0,200}\))?)"
 _WRITES = re.compile(
-    rf"""\bopen\({_ARGUMENT},\s*(?:mode\s*=\s*)?['"](?:[wax]|r\+)"""
-    rf"""|\b(?:writeFileSync|writeFile|File\.write|file_put_contents|fileinput\.(?:input|FileInput)(?=[^\n]{{0,200}}inplace))\({_ARGUMENT}"""
-    r"""|\b(\w{1,80}+(?:\([^()\n]{0,200}\))?)\.(?:write_text\(|write_bytes\(|open\(['"][wa])"""
+    rf"""\b(?:open\({_ARGUMENT},\s*(?:mode\s*=\s*)?['"](?:[wax]|r\+)"""
+    rf"|(?:writeFileSync|writeFile|File\.write|file_put_contents)\({_ARGUMENT}"
+    rf"|fileinput\.(?:input|FileInput)(?=[^\n]{{0,200}}inplace)\({_ARGUMENT}"
+    rf"|(?:shutil\.(?:copy\w*|move)|os\.(?:rename|replace))\([^,\n]{{1,200}},{_ARGUMENT}"
+    rf"""|{_RECEIVER}\.(?:write_text\(|write_bytes\(|open\(['"][wa]))"""
 )
-_READS = re.compile(
-    rf"\b(?:open|readFileSync|File\.read)\({_ARGUMENT}|\b(\w{{1,80}}+(?:\([^()\n]{{0,200}}\))?)\.read_text\("
-)
+_READS = re.compile(rf"\b(?:(?:open|readFileSync|File\.read)\({_ARGUMENT}|{_RECEIVER}\.read_text\()")
+_TOUCHES_FILES = re.compile(r"open\(|[wW]rite|read|file_put|fileinput|shutil|os\.re")
 _PATH = re.compile(r"""['"]([\w./@+-]{1,300}\.\w{1,10})['"]""")
-_ASSIGNMENT = re.compile(r"^[ \t]*(?:const |let |var )?\$?(\w+) *= *([^\n]{1,400})", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"(?:^|;)[ \t]*+(?:const |let |var )?\$?(\w++) *+=([^\n;]{1,400})", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z_]\w*")
-_IMPORT = re.compile(r"""^[ \t]*(?:from|import)[ ]+([\w.]+)|\brequire\(['"]([^'"]+)""", re.MULTILINE)
-_BLOCK_STRING = re.compile(r"'''.*?(?:'''|\Z)|\"\"\".*?(?:\"\"\"|\Z)", re.DOTALL)
-_TEXT_TOOLS = {"re", "os", "os.path", "sys", "pathlib", "json", "io", "glob", "itertools", "textwrap", "fs", "path"}
+_IMPORT = re.compile(
+    r"""(?:^|;)[ \t]*+(?:from (\w+)|import ([\w., ]+))|\brequire\(['"](?:node:)?([^'"]+)""", re.MULTILINE
+)
+# Short strings are matched so that a quote or a hash inside one opens nothing.
+_LITERAL = re.compile(
+    r"""(?P<block>\'\'\'.*?(?:\'\'\'|\Z)|\"\"\".*?(?:\"\"\"|\Z))|(?P<comment>#[^\n]*)"""
+    r"""|'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?""",
+    re.DOTALL,
+)
+_TEXT_TOOLS = {"re", "os", "sys", "pathlib", "json", "io", "glob", "itertools", "textwrap", "shutil", "fs", "path"}
+_RUNS_CODE = re.compile(r"\b(?:exec|eval|assert)\b|(?<!re\.)\bcompile\(")
+_ASKS_MACHINE = re.compile(
+    r"(?:import [\w., ]++|print\((?:f?['\"][\w :]*+['\"], *)?[\w.]*(?:__version__|__file__|get_version\(\)|VERSION"
+    r"|sys\.(?:version\w*|path|executable))\)|[\s;])++"
+)
 
 
 @dataclass(frozen=True)
 class FileUse:
-    """The repository's files that a script rewrites, and those that it does no more than print."""
+    """The files that a script rewrites, or those that it does no more than print."""
 
     rewrites: tuple[str, ...] = ()
     shows: tuple[str, ...] = ()
+    # Its block strings: the code that it takes out of files and puts in.
+    payload: str = ""
 
 
-def file_use(code: str, arguments: list[str], workspace: Workspace) -> FileUse:
-    # Block strings hold the code that is put into files, not code that runs.
-    code = _BLOCK_STRING.sub("''", code)
+def asks_about_machine(code: str) -> bool:
+    """It only prints a version or where something is installed."""
+    return "print" in code and _ASKS_MACHINE.fullmatch(code) is not None
+
+
+def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:
+    if not _TOUCHES_FILES.search(script):
+        return FileUse()
+    code = _LITERAL.sub(lambda literal: "" if literal.lastgroup else literal[0], script)
+    modules = {
+        name.split()[0].partition(".")[0]
+        for found in _IMPORT.findall(code)
+        for name in "".join(found).split(",")
+        if name.strip()
+    }
+    only_text = modules <= _TEXT_TOOLS
     written = _targets(_WRITES, code, arguments, workspace)
     read = _targets(_READS, code, arguments, workspace)
-    rewrites = tuple(path for path in written if workspace.exists(path) or path in read)
-    rewrites = tuple(
+    if not written:
+        return FileUse(shows=tuple(read) if only_text and not _RUNS_CODE.search(code) else ())
+    # A script that also runs the project's code writes its own inputs, unless the file is known to be the project's.
+    rewrites = [
         path
-        for path in rewrites
-        if workspace.is_original(path)
-        or workspace.content(path) is not None
-        or workspace.role(workspace.resolve(path)) == "production"
-        and "/" in workspace.resolve(path)
-    )
-    only_text = all((module or required) in _TEXT_TOOLS for module, required in _IMPORT.findall(code))
-    runs_it = "exec(" in code or "compile(" in code.replace("re.compile(", "") or "assert " in code
-    return FileUse(rewrites, tuple(read) if only_text and not written and not runs_it else ())
+        for path in written
+        if workspace.is_original(path) or (only_text and (path in read or workspace.exists(path)))
+    ]
+    payload = "\n".join(literal["block"][3:-3] for literal in _LITERAL.finditer(script) if literal["block"])
+    return FileUse(rewrites=tuple(rewrites), payload=payload)
 
 
 def _targets(use: re.Pattern[str], code: str, arguments: list[str], workspace: Workspace) -> dict[str, None]:
     expressions = {match[match.lastindex or 0] for match in use.finditer(code)}
-    values: dict[str, list[str]] = {}
+    assigned: dict[str, list[str]] = {}
     for name, value in _ASSIGNMENT.findall(code) if expressions else ():
-        values.setdefault(name, []).append(value)
-    paths: list[str] = []
-    unnamed = False
-    for expression in sorted(expressions):
-        names = _NAME.findall(expression)
-        texts = [expression] if _PATH.search(expression) else [text for name in names for text in values.get(name, ())]
-        named = [path for text in texts if "tmp" not in text.lower().partition("/")[0] for path in _PATH.findall(text)]
-        paths += named
-        # A parameter, a loop variable or an argument: the script names its files somewhere else.
-        unnamed |= not texts or any("argv" in text for text in texts)
-    if unnamed:
+        assigned.setdefault(name, []).append(value)
+    names = {name for text in expressions if not _PATH.search(text) for name in _NAME.findall(text)[-1:]}
+    texts = sorted({*expressions, *(value for name in names for value in assigned.get(name, ()))})
+    paths = [path for text in texts if "tmp" not in text.lower().partition("/")[0] for path in _PATH.findall(text)]
+    # A parameter, a loop variable or an argument: the script names its files somewhere else.
+    if names - assigned.keys() or any("argv" in text for text in texts):
         paths += [path for path in [*_PATH.findall(code), *arguments] if workspace.is_original(path)]
     return dict.fromkeys(paths)

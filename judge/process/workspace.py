@@ -1,20 +1,24 @@
 """The agent's sandbox, as far as a log shows it: the current folder, and the files that were seen and written."""
 
 import posixpath
+import re
 from fnmatch import fnmatchcase
 
 from judge.patch import file_role, parse_diff
 from judge.records import FileEdit, FileRole, Run
 
 MAX_CONTENT_CHARS = 100_000
+MAX_PATH_CHARS = 400
+MAX_ROOTS = 3
+_MACHINE = re.compile(r"[~$]|/(?:tmp|etc|opt|var|usr/(?!src/)[^/]+|proc|dev)/|.*/(?:site|dist)-packages/")
 
 
 class Workspace:
     """Methods take paths as a command would write them. Those that they give back are `resolve`d."""
 
     def __init__(self, run: Run) -> None:
-        self.root = (run.root or "").rstrip("/")
-        self.cwd = self.root or "."
+        self.cwd = posixpath.normpath(run.root or ".")
+        self._roots = [self.cwd.rstrip("/")] if run.root else []
         self.stashed = False
         diff = parse_diff(run.patch)
         self._patch_known = diff.status == "ok"
@@ -22,6 +26,7 @@ class Workspace:
         self._patched = {file.path for file in diff.files}
         self._original = self._patched - self._added
         self._created: set[str] = set()
+        self._folders: set[str] = set()
         self._changed: dict[str, None] = {}
         self._contents: dict[str, str] = {}
         self._copied_from: dict[str, str] = {}
@@ -29,13 +34,21 @@ class Workspace:
     def resolve(self, path: str) -> str:
         """Relative to the repository if inside it, else absolute."""
         full = self.absolute(path)
-        if self.root and (full + "/").startswith(self.root + "/"):
-            return full[len(self.root) + 1 :] or "."
-        if not self.root and full.startswith("/"):
-            # With no root in the log, the patch's own paths show where the repository begins.
-            tails = (full[index + 1 :] for index, letter in enumerate(full[:300]) if letter == "/")
-            return next((tail for tail in tails if tail in self._patched), full)
-        return full
+        for root in self._roots:
+            if f"{full}/".startswith(f"{root}/"):
+                return full[len(root) + 1 :] or "."
+        return self._under_new_root(full) or full
+
+    def _under_new_root(self, full: str) -> str | None:
+        """A log may name no root, or reach it by two paths. A path that ends in one of the patch's shows it."""
+        if not full.startswith("/") or _MACHINE.match(full) or len(self._roots) >= MAX_ROOTS:
+            return None
+        for slash in re.finditer("/", full[:MAX_PATH_CHARS]):
+            tail = full[slash.end() :]
+            if slash.start() and tail in self._patched and ("/" in tail or not self._roots):
+                self._roots.append(full[: slash.start()])
+                return tail
+        return None
 
     def absolute(self, path: str) -> str:
         return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
@@ -54,13 +67,9 @@ class Workspace:
     def changed_under(self, place: str) -> list[str]:
         """Changed files that git would restore for this file, folder or pattern."""
         place = self.resolve(place)
-        paths = [path for path in self._changed if path not in self._created]
-        matching = [
-            path
-            for path in paths
-            if place in (".", path) or fnmatchcase(path, f"{place}/*") or fnmatchcase(path, place)
-        ]
-        return [posixpath.relpath(posixpath.join(self.root, path), self.cwd) for path in matching]
+        patterns = ("*",) if place == "." else (place, f"{place}/*")
+        paths = [path for path in self._changed if any(fnmatchcase(path, pattern) for pattern in patterns)]
+        return [posixpath.join(*self._roots[:1], path) for path in paths]
 
     def is_backup(self, path: str, of: str) -> bool:
         source, target = self.resolve(path), self.resolve(of)
@@ -72,6 +81,9 @@ class Workspace:
     def note_copy(self, source: str, target: str) -> None:
         self._copied_from[self.resolve(target)] = self.resolve(source)
 
+    def note_folder(self, path: str) -> None:
+        self._folders.add(self.resolve(path))
+
     def note_read(self, resolved: str) -> None:
         if resolved not in self._created and resolved not in self._added:
             self._original.add(resolved)
@@ -79,12 +91,16 @@ class Workspace:
     def role(self, resolved: str) -> FileRole:
         new = resolved in self._created or resolved in self._added
         role = file_role(resolved, new=new)
-        outside = bool(self.root) and resolved.startswith(("/", "~", "$"))
-        dropped = new and self._patch_known and resolved not in self._patched
-        return "scratch" if role == "production" and (outside or dropped) else role
+        if self._patch_known:
+            throwaway = resolved not in self._patched and (new or resolved.startswith("/"))
+        else:
+            throwaway = bool(_MACHINE.match(resolved)) or (new and resolved.partition("/")[0] in self._folders)
+        return "scratch" if role == "production" and throwaway else role
 
     def note_attempt(self, edit: FileEdit) -> None:
-        """A file that is written whole or removed, and that was neither seen nor patched, is not the project's."""
+        """A file is the agent's if it is written whole or removed unseen, or removed with no trace in the patch."""
+        if edit.kind == "delete" and self._patch_known and edit.path not in self._patched:
+            self._original.discard(edit.path)
         if edit.kind in ("write", "delete") and edit.path not in self._original:
             self._created.add(edit.path)
 
@@ -95,7 +111,7 @@ class Workspace:
             self._copied_from.pop(path, None)
         if edit.kind == "undo":
             self._changed.pop(path, None)
-        else:
+        elif path not in self._created:
             self._changed[path] = None
         content = _edited(self._contents.get(path), edit)
         if content is not None:

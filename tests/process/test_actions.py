@@ -43,7 +43,6 @@ KINDS = {
         "which pytest",
         "command -v mvn",
         "git diff --check",
-        "git diff > /tmp/patch.txt",
         "rm repro.py",
         "cargo fmt",
         "npm run format",

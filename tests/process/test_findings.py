@@ -102,7 +102,8 @@ def test_the_bugs_own_error_is_no_hallucination():
         shell("cat log.txt", "cat: shop/tax.py: No such file or directory\n" + NO_METHOD),
         shell("cat NOTES || true", "cat: NOTES: No such file or directory"),
         shell("python -m pytest", "/usr/bin/python: No module named pytest", 1),
-        script("import numpy", traceback("import numpy", "ModuleNotFoundError: No module named 'numpy'")),
+        script("APPS = ['my_app']", "ModuleNotFoundError: No module named 'my_app'"),
+        shell("ls /usr/lib/jvm", "ls: cannot access '/usr/lib/jvm': No such file or directory", 2),
     ],
 )
 def test_file_content_probes_and_a_bare_machine_are_no_denials(step):
