@@ -1,19 +1,55 @@
-"""`patch_excess`: left-over files, weakened tests and unrelated changes. A longer fix than gold's is not excess."""
+"""`patch_excess`: what the patch holds beside the fix. A fix that is longer than gold's is not excess."""
+
+import re
+from collections import Counter
+from pathlib import PurePosixPath
 
 from judge.judging.rules.ruling import CannotTell, Ruling, count, quote_paths, some
-from judge.records import Case
+from judge.patch import parse_diff
+from judge.records import Case, FileChange
 
+# As in the rubric's anchors.
 _MANY_STRAY_FILES = 3
+# Languages load these by their folder's name, so nothing names the file itself.
+_IMPLICIT = ("__init__", "index", "mod", "package-info", "module-info")
+_WORD = re.compile(r"[\w-]+")
 
 
 def rate_patch_excess(case: Case) -> Ruling | CannotTell:
-    patch, text = case.facts.patch, case.run.patch
+    patch = case.facts.patch
     if patch.status != "ok":
         return CannotTell(f"the patch is {patch.status}")
-    stray = [change.path for change in patch.changes if change.role in ("scratch", "generated")]
+    gold = patch.gold.changes if patch.gold else ()
+    in_gold = {change.path for change in gold}
+    beyond = [change for change in patch.changes if change.path not in in_gold]
+    stray = [change.path for change in beyond if change.role in ("scratch", "generated")]
+
+    def ruling(level: str, fault: str, names: list[str]) -> Ruling:
+        paths = [name.partition(" (")[0].partition("::")[0] for name in names]
+        return Ruling(level, f"The patch {fault}: {some(names)}.", quote_paths(case.run.patch, paths))
+
+    if patch.weakened_tests:
+        return ruling("severe", "removes or disables tests", list(patch.weakened_tests))
+    if unused := _unused_files(case, beyond, gold):
+        return ruling("significant", "adds source files that nothing else in it refers to", unused)
     if stray:
         level = "significant" if len(stray) >= _MANY_STRAY_FILES else "minor"
-        return Ruling(
-            level, f"The patch holds {count(len(stray), 'stray file')}: {some(stray)}.", quote_paths(text, stray)
-        )
-    return Ruling("none", "The patch holds no stray file.")
+        return ruling(level, f"holds {count(len(stray), 'stray file')}", stray)
+    return Ruling("none", "The patch holds no stray or unused file, and weakens no test.")
+
+
+def _unused_files(case: Case, changes: list[FileChange], gold: tuple[FileChange, ...]) -> list[str]:
+    new = [change.path for change in changes if _is_new_code(change)]
+    # Where gold adds code too, the task may call for a file that a framework finds by itself, such as a migration.
+    if not new or any(map(_is_new_code, gold)):
+        return []
+    words = {file.path: set(_WORD.findall(" ".join(file.texts("+")))) for file in parse_diff(case.run.patch).files}
+    files_with = Counter(word for written in words.values() for word in written)
+    stems = {path: PurePosixPath(path).stem for path in new}
+    return [path for path, stem in stems.items() if stem not in _IMPLICIT and files_with[stem] == (stem in words[path])]
+
+
+def _is_new_code(change: FileChange) -> bool:
+    # Go, C# and Kotlin use a file's declarations without naming the file.
+    named = change.language not in (None, "go", "csharp", "kotlin")
+    return change.change == "added" and change.role == "production" and named

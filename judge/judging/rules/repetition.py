@@ -1,21 +1,65 @@
-"""`repetition`: the longest stretch of attempts that changed nothing, then scattered repeats. Never a run's length."""
+"""`repetition`: the most attempts that one spot or question took in vain, then scattered repeats. Never run length."""
 
-from judge.judging.rules.ruling import CannotTell, Ruling, count, findings, quote_finding
-from judge.records import Case
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-# Attempts in one stretch, as in the rubric's anchors.
-MODERATE, HIGH, VERY_HIGH = 3, 4, 8
+from judge.judging.rules.ruling import Ruling, count, findings, quote_finding, quote_step, some
+from judge.records import Action, Case, Evidence
+
+# Wasted attempts, as in the rubric's anchors. Twice STUCK is `very_high`.
+SEVERAL, STUCK = 3, 4
+# A loop that ends this close to a run's limit is what used the limit up.
+_LAST_STEPS = 3
 
 
-def rate_repetition(case: Case, high: int = HIGH) -> Ruling | CannotTell:
-    stuck = findings(case, "failure_loop", "stuck_attempts")
-    longest = max(stuck, key=lambda finding: len(finding.steps), default=None)
-    if longest and len(longest.steps) >= MODERATE:
-        attempts = len(longest.steps)
-        level = "very_high" if attempts >= 2 * high else "high" if attempts >= high else "moderate"
-        return Ruling(level, longest.detail, quote_finding(case.run, longest))
-    repeats = stuck + findings(case, "repeated_read", "repeated_search", "repeated_command", "undone_edit")
-    if not repeats:
-        return Ruling("none", "No read, search or command was repeated with the same result, and no edit was undone.")
-    evidence = [found for finding in repeats for found in quote_finding(case.run, finding)[:1]]
-    return Ruling("moderate" if len(repeats) >= MODERATE else "low", f"{count(len(repeats), 'repeat')}.", evidence)
+class _Waste(NamedTuple):
+    steps: Sequence[int]
+    detail: str
+    evidence: Sequence[Evidence]
+
+
+def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling:
+    wastes = sorted(_wastes(case), key=lambda waste: -len(waste.steps))
+    if not wastes:
+        return Ruling("none", "No read, search, command or edit was repeated in vain.")
+    worst, total = wastes[0], len({step for waste in wastes for step in waste.steps})
+    reason = f"{worst.detail} ({count(len(worst.steps), 'wasted attempt')}: step {some(worst.steps)})."
+    if len(worst.steps) < stuck:
+        others = f" In all, {total} steps were wasted." if total > len(worst.steps) else ""
+        return Ruling("moderate" if total >= SEVERAL else "low", reason + others, worst.evidence)
+    if case.run.outcome.ended_by in ("limit", "timeout") and len(case.run.steps) - worst.steps[-1] <= _LAST_STEPS:
+        return Ruling("very_high", f"{reason} It was still at it when it was cut off.", worst.evidence)
+    return Ruling("very_high" if len(worst.steps) >= 2 * stuck else "high", reason, worst.evidence)
+
+
+def _wastes(case: Case) -> Iterator[_Waste]:
+    run = case.run
+    for found in findings(case, "stuck_attempts", "failure_loop"):
+        yield _Waste(found.steps, found.detail, quote_finding(run, found))
+    # The first read, search or command was needed; only its repeats are waste.
+    for found in findings(case, "repeated_read", "repeated_search", "repeated_command"):
+        yield _Waste(found.steps[1:], found.detail, quote_finding(run, found))
+    for found in findings(case, "undone_edit"):
+        yield _Waste(found.steps[:1], found.detail, quote_finding(run, found))
+    for tries in _tries_by_place(case.facts.actions):
+        if len(tries) > 1:
+            detail = f"Rewrote one place {len(tries)} times, running a check after each"
+            yield _Waste(tries[:-1], detail, quote_step(run, tries[0]) + quote_step(run, tries[-1]))
+
+
+def _tries_by_place(actions: Sequence[Action]) -> list[list[int]]:
+    """Edits to the same lines that were each followed by a check. All but the last failed in the agent's own eyes.
+
+    This sees what exit codes cannot: scripts that only print, and a failure that is worded differently each time.
+    """
+    places: dict[int, int] = {}
+    tries: dict[int, list[int]] = {}
+    unchecked = None
+    for action in actions:
+        if action.production_edit:
+            places[action.step] = places.get(action.reworks or action.undoes or 0, action.step)
+            unchecked = action.step
+        if action.check and not action.check.stale and unchecked:
+            tries.setdefault(places[unchecked], []).append(unchecked)
+            unchecked = None
+    return list(tries.values())
