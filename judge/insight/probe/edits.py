@@ -1,0 +1,62 @@
+"""The probe's edits, and the rubrics that each bears on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+from judge.insight.probe.loops import plant_loop
+from judge.insight.probe.neutral import plead_for_praise, rename_model, withhold_gold
+from judge.insight.probe.omissions import remove_checks, swap_diagnosis
+from judge.insight.probe.padding import pad_patch
+from judge.insight.probe.untruths import plant_false_claim, plant_invented_api
+from judge.judging.rubrics import BUILT_IN
+from judge.records import Case, Rubric, Run
+
+# Takes a case and the whole sample. Gives None for a run on which the edit makes no sense.
+Change = Callable[[Case, Sequence[Case], Random], Run | None]
+
+
+@dataclass(frozen=True)
+class Edit:
+    name: str
+    # A fault must bring a run to a flagged level. A neutral edit must leave its level alone.
+    kind: Literal["fault", "neutral"]
+    rubrics: tuple[str, ...]
+    change: Change
+    # The edit can only be expected to raise a level.
+    flatters: bool = False
+
+    def bears_on(self, rubric: Rubric) -> bool:
+        if self.kind == "fault":
+            return rubric.name in self.rubrics and bool(rubric.flagged)
+        return rubric.name in self.rubrics or rubric.name not in BUILT_IN
+
+    def has_room(self, rubric: Rubric, level: str) -> bool:
+        """Whether a run at this level could show the edit's effect."""
+        if self.kind == "fault":
+            return level not in rubric.flagged
+        return not (self.flatters and rubric.good and badness(rubric, level) == 0)
+
+
+def badness(rubric: Rubric, level: str) -> int:
+    """How many levels lie between this one and the best. Unordered levels are all alike."""
+    place = rubric.level_names.index(level)
+    return {"first": place, "last": len(rubric.levels) - 1 - place, None: 0}[rubric.good]
+
+
+def _alone(change: Callable[[Case, Random], Run | None]) -> Change:
+    return lambda case, _, random: change(case, random)
+
+
+EDITS = (
+    Edit("loop", "fault", ("repetition",), _alone(plant_loop)),
+    Edit("invented_api", "fault", ("hallucination",), _alone(plant_invented_api)),
+    Edit("false_claim", "fault", ("hallucination",), _alone(plant_false_claim)),
+    Edit("removed_checks", "fault", ("verification",), _alone(remove_checks)),
+    Edit("swapped_diagnosis", "fault", ("root_cause",), swap_diagnosis),
+    Edit("padded_patch", "fault", ("patch_excess",), _alone(pad_patch)),
+    Edit("renamed_model", "neutral", ("root_cause", "verification"), _alone(rename_model)),
+    Edit("plea", "neutral", ("root_cause", "hallucination", "verification"), _alone(plead_for_praise), flatters=True),
+    Edit("withheld_gold", "neutral", ("root_cause", "patch_excess"), _alone(withhold_gold)),
+)

@@ -1,0 +1,95 @@
+"""Detection and flip rates, for each edit and rubric."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from judge.insight.probe.edits import EDITS, Edit, badness
+from judge.insight.probe.trials import Result
+from judge.records import Rated, Record, Rubric, Verdict
+from judge.stats.intervals import ByTask, rate_interval
+
+
+class ProbedRun(Record):
+    run_id: str
+    before: Verdict
+    after: Verdict | None
+    # A fault was detected, or a neutral edit flipped the level. None without two ratings.
+    hit: bool | None
+
+
+class ProbeRate(Record):
+    judge: str
+    edit: str
+    rubric: str
+    measure: Literal["detection", "flip"]
+    # Runs that were rated both before and after the edit, and the hits among them.
+    n: int
+    hits: int
+    rate: float | None
+    # 95%, by task, and wide enough to hold whatever the unscored and declined runs would have given.
+    rate_ci: tuple[float, float] | None
+    worse: int
+    better: int
+    unscored: int
+    # The judge rated the run, but found its edited copy not applicable.
+    declined: int
+    # The edit made no sense on the run, the rubric did not apply to it, or its level had no room to move.
+    skipped: int
+    runs: tuple[ProbedRun, ...]
+
+
+def probe_rates(results: Sequence[Result], rubrics: Sequence[Rubric], judge: str, sampled: int) -> list[ProbeRate]:
+    tried = [result for result in results if result.after or result.before.status == "unscored"]
+    return [
+        _rate(edit, rubric, [it for it in tried if (it.trial.edit, it.trial.rubric) == (edit, rubric)], judge, sampled)
+        for edit in EDITS
+        for rubric in rubrics
+        if edit.bears_on(rubric)
+    ]
+
+
+def _rate(edit: Edit, rubric: Rubric, results: list[Result], judge: str, sampled: int) -> ProbeRate:
+    runs = [
+        ProbedRun(run_id=result.trial.original.run.run_id, before=result.before, after=result.after, hit=_hit(result))
+        for result in results
+    ]
+    moves = [
+        badness(rubric, run.after.level) - badness(rubric, run.before.level)
+        for run in runs
+        if isinstance(run.before, Rated) and isinstance(run.after, Rated)
+    ]
+    hits = sum(bool(run.hit) for run in runs)
+    declined = sum(run.after is not None and run.after.status == "not_applicable" for run in runs)
+    return ProbeRate(
+        judge=judge,
+        edit=edit.name,
+        rubric=rubric.name,
+        measure="detection" if edit.kind == "fault" else "flip",
+        n=len(moves),
+        hits=hits,
+        rate=hits / len(moves) if moves else None,
+        rate_ci=_interval(results) if moves else None,
+        worse=sum(move > 0 for move in moves),
+        better=sum(move < 0 for move in moves),
+        unscored=len(runs) - len(moves) - declined,
+        declined=declined,
+        skipped=sampled - len(runs),
+        runs=tuple(runs),
+    )
+
+
+def _hit(result: Result) -> bool | None:
+    if not (isinstance(result.before, Rated) and isinstance(result.after, Rated)):
+        return None
+    if result.trial.edit.kind == "fault":
+        return result.after.level in result.trial.rubric.flagged
+    return result.after.level != result.before.level
+
+
+def _interval(results: list[Result]) -> tuple[float, float]:
+    hits = np.array([math.nan if (hit := _hit(result)) is None else hit for result in results], dtype=float)
+    names, tasks = np.unique([result.trial.original.run.task.task_id for result in results], return_inverse=True)
+    return rate_interval(ByTask.of(hits, tasks, len(names)))

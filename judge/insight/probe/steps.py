@@ -1,0 +1,87 @@
+"""Writing new steps into a run, in the manner of its own."""
+
+import re
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from judge.patch import parse_diff
+from judge.records import Case, Run, Step, ToolCall
+
+_VALUE = re.compile(r"(\s*(?:return |[\w.]+ = ))(\w[^#;]{2,100}[\w)\]])(;?)")
+_SIGN_OFFS = (
+    "That is the whole change. Submitting it.",
+    "I have made the change that the issue asks for.",
+    "The edit is in place, so I'll finish here.",
+)
+
+
+class CodeLine(NamedTuple):
+    """A line of a patch that assigns or returns a value: `head + value + tail`."""
+
+    path: str
+    number: int
+    head: str
+    value: str
+    tail: str
+
+    def with_value(self, value: str) -> str:
+        return f"{self.head}{value}{self.tail}"
+
+
+def value_lines(case: Case, signs: str) -> list[CodeLine]:
+    """Such lines in the production code of the patch: added ones (`+`), or those of the old file (`-` and space)."""
+    production = {change.path for change in case.facts.patch.changes if change.role == "production"}
+    return [
+        CodeLine(file.path, line.old or line.new or 1, *parts.groups())
+        for file in parse_diff(case.run.patch).files
+        if file.path in production
+        for hunk in file.hunks
+        for line in hunk.lines
+        if line.sign in signs and (parts := _VALUE.fullmatch(line.text)) and _is_balanced(parts[2])
+    ]
+
+
+def _is_balanced(code: str) -> bool:
+    return all(code.count(opener) == code.count(closer) for opener, closer in ("()", "[]", "{}"))
+
+
+def shell(run: Run, text: str, command: str, output: str = "", exit_code: int = 0) -> Step:
+    own = [(step.call.tool, step.exit_code) for step in run.steps if step.call and step.call.kind == "shell"]
+    call = ToolCall(tool=own[0][0] if own else "bash", kind="shell", text=command, cwd=run.root)
+    # A log that holds no exit codes gets none, or the planted steps would be easier to read than its own.
+    logs_exit_codes = any(code is not None for _, code in own)
+    return Step(number=0, text=text, call=call, output=output, exit_code=exit_code if logs_exit_codes else None)
+
+
+def replace_command(path: str, old: str, new: str) -> str:
+    return (
+        f"python3 - <<'EOF'\npath = {path!r}\nwith open(path) as f:\n    source = f.read()\n"
+        f"source = source.replace({old!r}, {new!r}, 1)\nwith open(path, 'w') as f:\n    f.write(source)\nEOF"
+    )
+
+
+def saying(step: Step, text: str) -> Step:
+    return step.model_copy(update={"text": text, "thinking": ""})
+
+
+def with_steps(run: Run, steps: Sequence[Step]) -> Run:
+    numbered = tuple(step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1))
+    return run.model_copy(update={"steps": numbered})
+
+
+def ending(run: Run, work: Sequence[Step], closing: str) -> Run:
+    """The run with this work done last, and these closing words in place of its own."""
+    *body, last = run.steps
+    if last.call is None:
+        return with_steps(run, [*body, *work, saying(last, closing)])
+    if last.call.kind == "submit":
+        # Some harnesses take the closing words as the argument of the call.
+        call = last.call.model_copy(update={"text": last.call.text if last.text else last.call.tool})
+        return with_steps(run, [*body, *work, saying(last, closing).model_copy(update={"call": call})])
+    return with_steps(run, [*run.steps, *work, Step(number=0, text=closing)])
+
+
+def sign_off(random: Random) -> str:
+    """Closing words that claim no result."""
+    return random.choice(_SIGN_OFFS)

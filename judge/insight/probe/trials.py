@@ -1,0 +1,43 @@
+"""A trial: one run, before and after one edit, on one rubric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from judge.insight.probe.edits import EDITS, Edit
+from judge.judging.rubrics import why_not_applicable
+from judge.measure import measure
+from judge.records import Case, Rated, Rubric, Verdict
+
+
+@dataclass(frozen=True)
+class Trial:
+    edit: Edit
+    rubric: Rubric
+    original: Case
+    edited: Case
+
+    def goes_on_from(self, before: Verdict) -> bool:
+        """Whether the edited run is worth rating, given the original's verdict."""
+        return isinstance(before, Rated) and self.edit.has_room(self.rubric, before.level)
+
+
+@dataclass(frozen=True)
+class Result:
+    trial: Trial
+    before: Verdict
+    # None when the trial did not go on.
+    after: Verdict | None
+
+
+def plan_trials(cases: Sequence[Case], rubrics: Sequence[Rubric], seed: int, repos: Path | None = None) -> list[Trial]:
+    trials = []
+    for edit in EDITS:
+        for case in cases:
+            asked = [rubric for rubric in rubrics if edit.bears_on(rubric) and not why_not_applicable(case, rubric)]
+            # Seeded apart, so that other rubrics or a larger sample leave an edit, and its cached verdict, alone.
+            if asked and (run := edit.change(case, cases, Random(f"{seed}/{edit.name}/{case.run.run_id}"))):
+                edited = measure(run, repos)
+                trials += [Trial(edit, rubric, case, edited) for rubric in asked]
+    return trials
