@@ -1,4 +1,6 @@
+import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -6,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from judge.cli.main import main
+from judge.resources import EXAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -31,6 +34,10 @@ class Finished:
     out: str
     err: str
 
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
 
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
@@ -45,3 +52,12 @@ def cli(capsys, tmp_path, monkeypatch):
         return Finished(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def examples(tmp_path):
+    """A copy of the example runs and their tasks, free to change."""
+    folder = tmp_path / "examples"
+    shutil.copytree(EXAMPLES / "runs", folder / "runs")
+    shutil.copy(EXAMPLES / "tasks.jsonl", folder)
+    return folder

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.segment import Segment
+from rich.text import Text
 
 # Control characters but for the newline and tab, and the marks that reorder text.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -31,8 +32,11 @@ class Inert:
         self._renderable = renderable
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> RenderResult:
-        for segment in target.render(self._renderable, options):
-            yield Segment(plain(segment.text), segment.style)
+        for line in Segment.split_lines(target.render(self._renderable, options)):
+            text = Text.assemble(*((plain(segment.text), segment.style or "") for segment in line))
+            # Tables pad each line to the full width, which wraps when the output is pasted somewhere narrower.
+            text.rstrip()
+            yield from text.render(target, end="\n")
 
 
 def show(renderable: RenderableType, *, stderr: bool = False) -> None:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from judge.study.database import Study
 
 
-def finished_runs(study: Study, stamp: str, plan: str) -> list[str] | None:
-    """The source's run ids, if all of them still stand as they were scored."""
+def finished_runs(study: Study, stamp: str, plan: str) -> list[tuple[str, str]] | None:
+    """The id and origin of the source's runs, if all of them still stand as they were scored."""
     rows = study.db.execute(
-        "SELECT run_id, total FROM finished WHERE stamp = ? AND plan = ? ORDER BY position", (stamp, plan)
+        "SELECT run_id, origin, total FROM finished JOIN runs USING (run_id) WHERE stamp = ? AND plan = ?"
+        " ORDER BY position",
+        (stamp, plan),
     ).fetchall()
-    return [run_id for run_id, _ in rows] if rows and rows[0][1] == len(rows) else None
+    return [(run_id, origin) for run_id, origin, _ in rows] if rows and rows[0][2] == len(rows) else None
 
 
 def mark_finished(study: Study, stamp: str, plan: str, run_ids: Sequence[str]) -> None:

@@ -71,6 +71,12 @@ def check_place(study: Study, run_id: str, origin: str, log_hash: str) -> None:
         raise RunConflict(run_id, held[0])
 
 
+def is_stored(study: Study, packed: PackedRun) -> bool:
+    """Whether the study holds this run with the same log, patch, task and outcome."""
+    query = "SELECT 1 FROM runs WHERE run_id = ? AND inputs_hash = ?"
+    return study.db.execute(query, (packed.run_id, packed.inputs_hash)).fetchone() is not None
+
+
 def put_run(study: Study, packed: PackedRun) -> None:
     """Add the run or replace its earlier self."""
     row = {

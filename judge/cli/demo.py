@@ -1,0 +1,36 @@
+"""`judge demo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.cli import options
+from judge.cli.profile import profile
+from judge.cli.score import score_and_print
+from judge.cli.show import show
+from judge.cli.terminal import say
+from judge.pipeline import Inputs, Setup
+from judge.resources import EXAMPLES
+from judge.study import Study, choose_judge, summaries
+
+app = options.new_app()
+
+# A file of its own, so that staged runs never end up in a real study.
+DemoStudy = Annotated[Path, typer.Option("--study", metavar="FILE", help="Where to keep the demo's study.")]
+
+
+@app.command()
+def demo(study: DemoStudy = Path("demo.db")) -> None:
+    """Score the staged example runs with the offline rules, then show one run and the systems' profiles."""
+    say("$ judge score examples/runs --tasks examples/tasks.jsonl    # the runs are staged", style="bold")
+    score_and_print(Inputs([EXAMPLES / "runs"], [EXAMPLES / "tasks.jsonl"], benchmark="examples"), Setup(study))
+    with Study(study) as opened:
+        # The longest failure has the most to show.
+        failures = summaries(opened, choose_judge(opened), ["benchmark=examples", "resolved=false"])
+        run_id = max(failures, key=lambda run: run.figures["steps"]).run_id
+    say(f"\n$ judge show {run_id}", style="bold")
+    show(run_id, study)
+    say("\n$ judge profile", style="bold")
+    profile(study=study)
+    say(f"\nTo browse these runs: judge serve --study {study}")

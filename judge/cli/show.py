@@ -1,0 +1,42 @@
+"""`judge show`"""
+
+from typing import Annotated
+
+import typer
+
+from judge.cli import options
+from judge.cli.run_profile import run_profile, step_list
+from judge.cli.terminal import console, print_json, say
+from judge.cli.terminal import show as print_result
+from judge.study import Study, choose_judge, get_case, get_review, verdict_holders
+
+app = options.new_app()
+
+
+@app.command()
+def show(
+    run_id: Annotated[str, typer.Argument(metavar="RUN_ID", help="SYSTEM/TASK, with ~ATTEMPT if it has one.")],
+    study: options.StudyFile = options.DEFAULT_STUDY,
+    judge: options.JudgeName = None,
+    steps: Annotated[bool, typer.Option("--steps", help="Also list every step with what it did.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print one run's behavioural profile: timeline, milestones, patch against gold, and verdicts with quotes."""
+    with Study(study) as opened:
+        chosen = choose_judge(opened, judge)
+        review = get_review(opened, run_id, chosen)
+        holders = verdict_holders(opened, run_id)
+        case = get_case(opened, run_id)
+    if as_json:
+        print_json([review])
+    else:
+        print_result(run_profile(review, case, chosen.rubrics, console().width))
+        if steps:
+            print_result(step_list(case))
+    others = {
+        name if name != chosen.name else f"{name}@{version}"
+        for name, rubric, version in holders
+        if name != chosen.name or rubric not in review.verdicts
+    }
+    if others:
+        say(f"Other verdicts on this run: {', '.join(f'--judge {name}' for name in sorted(others))}")

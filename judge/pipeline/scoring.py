@@ -1,0 +1,142 @@
+"""Logs in, reviews stored: a stream from discovery to the study, with every queue bounded."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from itertools import chain
+
+from judge.judging.model_judge import ModelJudge
+from judge.pipeline.fingerprint import code_fingerprint
+from judge.pipeline.inputs import Inputs, awaited_results, done, started_ahead
+from judge.pipeline.prepare import Prepared, prepare_source
+from judge.pipeline.scorer import Scorer, Setup, open_scorer
+from judge.readers import Source
+from judge.records import Unreadable, digest
+from judge.study import ChosenJudge, RunConflict
+from judge.study.finished import finished_runs, mark_finished
+from judge.study.runs import is_stored
+
+# Beyond one run for each request in flight, so that the model never waits for the next to be admitted.
+_SPARE_RUNS = 4
+
+
+@dataclass
+class Tally:
+    """What a scoring has done so far."""
+
+    judge: ChosenJudge = field(default_factory=lambda: ChosenJudge(None, {}))
+    # Each run taken, in the order found, with the log that it was taken from.
+    origins: dict[str, str] = field(default_factory=dict)
+    reviewed: int = 0
+    unchanged: int = 0
+    unreadable: list[Unreadable] = field(default_factory=list)
+    model: ModelJudge | None = None
+
+
+@dataclass(frozen=True)
+class _Unchanged:
+    run_id: str
+    origin: str
+
+
+@dataclass
+class _Batch:
+    """The runs of one source, until the last of them is rated."""
+
+    stamp: str
+    size: int
+    run_ids: list[str] = field(default_factory=list)
+    complete: int = 0
+
+
+async def score_inputs(inputs: Inputs, setup: Setup, progress: Callable[[Tally], None] | None = None) -> Tally:
+    sources = inputs.sources()
+    # A mistyped path must fail before a study is made or a model is loaded.
+    first = next(sources)
+    async with open_scorer(setup) as scorer:
+        scoring = _Scoring(scorer, setup, inputs.limit, progress or (lambda tally: None))
+        try:
+            await scoring.run(chain([first], sources))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+    return scoring.tally
+
+
+class _Scoring:
+    def __init__(self, scorer: Scorer, setup: Setup, limit: int | None, progress: Callable[[Tally], None]) -> None:
+        self._scorer = scorer
+        self._limit = limit
+        self._progress = progress
+        machinery = scorer.machinery
+        self.tally = Tally(model=machinery.model)
+        self._room = asyncio.Semaphore((setup.model.concurrency if setup.model else 0) + _SPARE_RUNS)
+        versions = sorted((rubric.name, rubric.version) for rubric in setup.rubrics)
+        self._plan_key = digest([machinery.identity.model_dump(mode="json"), versions])[:16]
+
+    async def run(self, sources: Iterable[Source | Unreadable]) -> None:
+        async with asyncio.TaskGroup() as ratings:
+            for source, work in started_ahead(sources, self._start, self._scorer.machinery.workers):
+                items = await awaited_results(source, work)
+                batch = _Batch(self._stamp(source) if source else "", len(items))
+                for item in items:
+                    if not self._full and (prepared := self._admit(item)):
+                        batch.run_ids.append(prepared.packed.run_id)
+                        await self._room.acquire()
+                        ratings.create_task(self._rate(prepared, batch))
+                    self._progress(self.tally)
+                if self._full:
+                    break
+        if self.tally.origins:
+            self.tally.judge = self._scorer.enrolled()
+
+    @property
+    def _full(self) -> bool:
+        return len(self.tally.origins) == self._limit
+
+    def _stamp(self, source: Source) -> str:
+        repos = str(self._scorer.machinery.plan.repos)
+        return digest([code_fingerprint(), source.system, source.place, source.stamp, repos])[:24]
+
+    def _start(self, source: Source) -> Future[list[Prepared | _Unchanged | Unreadable]]:
+        if finished := finished_runs(self._scorer.study, self._stamp(source), self._plan_key):
+            return done([_Unchanged(*run) for run in finished])
+        machinery = self._scorer.machinery
+        return machinery.workers.submit(prepare_source, source, machinery.plan)  # type: ignore[arg-type]
+
+    def _admit(self, item: Prepared | _Unchanged | Unreadable) -> Prepared | None:
+        """Count the item, and store and return it if it is a run to rate."""
+        tally = self.tally
+        if isinstance(item, Unreadable):
+            tally.unreadable.append(item)
+        elif isinstance(item, _Unchanged):
+            if item.run_id not in tally.origins:
+                tally.origins[item.run_id] = item.origin
+                tally.reviewed += 1
+                tally.unchanged += 1
+        else:
+            try:
+                return item if self._store(item) else None
+            except RunConflict as conflict:
+                tally.unreadable.append(Unreadable(place=item.packed.origin, cause=str(conflict)))
+        return None
+
+    def _store(self, prepared: Prepared) -> bool:
+        """False for a mere copy of a run that this scoring has already taken."""
+        packed = prepared.packed
+        if packed.run_id in self.tally.origins:
+            if not is_stored(self._scorer.study, packed):
+                raise RunConflict(packed.run_id, self.tally.origins[packed.run_id])
+            return False
+        self._scorer.store_run(prepared)
+        self.tally.origins[packed.run_id] = packed.origin
+        return True
+
+    async def _rate(self, prepared: Prepared, batch: _Batch) -> None:
+        verdicts = await self._scorer.rate(prepared)
+        self._room.release()
+        batch.complete += prepared.settled and all(verdict.status != "unscored" for verdict in verdicts.values())
+        if batch.complete == batch.size:
+            mark_finished(self._scorer.study, batch.stamp, self._plan_key, batch.run_ids)
+        self.tally.reviewed += 1
+        self._progress(self.tally)

@@ -1,0 +1,45 @@
+import os
+from concurrent.futures import Future
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from judge.pipeline.inputs import results
+from judge.pipeline.workers import LocalWorkers, WorkerDied
+
+
+@pytest.fixture
+def workers():
+    with closing(LocalWorkers(1)) as pool:
+        yield pool
+
+
+def test_a_killed_worker_is_replaced_and_its_call_made_again(workers):
+    first = workers.submit(os.getpid).result()
+    os.kill(first, 9)
+    assert workers.submit(os.getpid).result() not in (first, os.getpid())
+
+
+def test_a_call_that_kills_every_worker_costs_only_itself(workers):
+    fatal, after = workers.submit(os._exit, 7), workers.submit(abs, -3)
+    with pytest.raises(WorkerDied, match="7"):
+        fatal.result()
+    assert after.result() == 3
+
+
+def test_a_dead_worker_is_reported_with_its_log():
+    work = Future()
+    work.set_exception(WorkerDied("exit status -11"))
+    (failure,) = results(SimpleNamespace(place="/logs/a.json"), work)
+    assert (failure.place, "died" in failure.cause) == ("/logs/a.json", True)
+
+
+def test_printing_in_a_worker_does_not_corrupt_its_results(workers):
+    assert workers.submit(os.write, 1, b"noise\n").result() == 6
+
+
+def test_workers_import_nothing_from_the_current_folder(workers, tmp_path, monkeypatch):
+    (tmp_path / "pickle.py").write_text("raise SystemExit('ran a module of the judged repository')")
+    monkeypatch.chdir(tmp_path)
+    assert workers.submit(abs, -3).result() == 3
