@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import TypeVar
 
-from judge.readers.files import read_text
-from judge.readers.prompts import find_root, issue_in
+from judge.readers.files import File, read_text
+from judge.readers.layout.names import is_task_id
+from judge.readers.prompts import find_root, issue_in, issue_in_file
 from judge.readers.redact import redact
 from judge.readers.sides.outcomes import read_report
-from judge.readers.sides.predictions import predicted_patches
+from judge.readers.sides.predictions import predicted_patches, predicted_tasks
 from judge.readers.sides.tasks import fill, find_task
 from judge.readers.source import Side, Source
 from judge.readers.transcript import Transcript
 from judge.readers.values import Json
-from judge.records import Outcome, Run, Task
+from judge.records import Outcome, Run, Step, Task
 
 _Value = TypeVar("_Value")
 _Found = list[tuple[str, _Value]]
@@ -21,10 +22,12 @@ _Found = list[tuple[str, _Value]]
 
 def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
     task_id = source.task_id if source.from_manifest else log.task_id or source.task_id
+    if log.task_id is None and not source.from_manifest:
+        task_id = _predicted_task(source) or task_id
     own = [*source.own, *(side for side in source.shared if task_id in side.names)]
     shared = [side for side in source.shared if not side.names]
     steps = log.steps()
-    task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own))
+    task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
     patch = _patch(log, source, task_id, own, shared)
     outcome = _outcome(log, source, task_id, own, shared)
     submitted = bool(steps and steps[-1].call and steps[-1].call.kind == "submit")
@@ -41,32 +44,37 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         steps=steps,
         patch=patch,
         outcome=outcome.model_copy(update={"ended_by": log.ended_by or ("submitted" if submitted else None)}),
-        usage=log.meter.usage(log.model),
+        usage=log.meter.usage(log.model, max(len(steps), 1)),
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
     )
     return Run.model_validate(_clean(run.model_dump(exclude_defaults=True)))
 
 
-def _task(log: Transcript, source: Source, task_id: str, own: list[Side]) -> Task:
+def _predicted_task(source: Source) -> str | None:
+    """The task that a prediction in the run's own folder names, where the folder's name is no task's id."""
+    named = {task for side in source.own if side.kind == "predictions" for task in predicted_tasks(side.file)}
+    is_better = len(named) == 1 and not is_task_id(source.task_id) and "/" not in min(named)
+    return min(named) if is_better else None
+
+
+def _task(log: Transcript, source: Source, task_id: str, own: list[Side], steps: tuple[Step, ...]) -> Task:
     gold, issue = (_agreed(list(_texts(own, kind)), kind, log) for kind in ("gold", "issue"))
     listed = find_task(source.tasks, task_id)
     if source.tasks and listed is None and gold is None and not (log.task and log.task.gold):
         log.warnings.append(f"No tasks file has {task_id}, so there is no gold patch to compare with.")
+    prompted = issue_in_file(log.prompt, steps) or issue_in(log.prompt)
     named = re.fullmatch(r"([\w.-]+?)__([\w.-]+)-\d+", task_id)
     return fill(
         Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark),
         listed,
         log.task,
-        Task(task_id=task_id, issue=issue_in(log.prompt), repository=f"{named[1]}/{named[2]}" if named else None),
+        Task(task_id=task_id, issue=prompted, repository=f"{named[1]}/{named[2]}" if named else None),
     )
 
 
 def _patch(log: Transcript, source: Source, task_id: str, own: list[Side], shared: list[Side]) -> str | None:
-    def predicted(sides: list[Side], *task_ids: str) -> _Found[str]:
-        files = [side.file for side in sides if side.kind == "predictions"]
-        return [(file.path, patch) for file in files for key in task_ids for patch in predicted_patches(file, key)]
-
-    found = [*_texts(own, "patch"), *predicted(own, task_id)] or predicted(shared, task_id)
+    own_files, shared_files = ([side.file for side in sides if side.kind == "predictions"] for sides in (own, shared))
+    found = [*_texts(own, "patch"), *_predicted(own_files, task_id)] or _predicted(shared_files, task_id)
     if source.from_manifest and found:
         return found[0][1]
     if log.patch and log.patch.strip():
@@ -74,6 +82,10 @@ def _patch(log: Transcript, source: Source, task_id: str, own: list[Side], share
             log.warnings.append(f"The patch in {found[0][0]} differs from the log's own, which was used.")
         return log.patch
     return _agreed(found, "patch", log) if found else log.patch
+
+
+def _predicted(files: list[File], task_id: str) -> _Found[str]:
+    return [(file.path, patch) for file in files for patch in predicted_patches(file, task_id)]
 
 
 def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], shared: list[Side]) -> Outcome:
@@ -95,7 +107,7 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], sha
         log.warnings.append(f"{places} disagree on whether the task was resolved, so the outcome is unknown.")
         return Outcome()
     outcomes = (outcome for _, outcome in found)
-    return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=Outcome())
+    return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=log.outcome)
 
 
 def _texts(sides: list[Side], kind: str) -> Iterator[tuple[str, str]]:

@@ -3,12 +3,14 @@
 import gzip
 import json
 import re
+import sys
 import threading
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +22,7 @@ from judge.readers.tables import check_expanded_size, open_parquet
 
 _SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
 _MAX_EXPANSION = 200
+_ZSTANDARD = 93
 READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, NotImplementedError)
 _cursor = threading.local()
 
@@ -121,18 +124,30 @@ def _parquet_row(to_rows: Callable[[], list[object]]) -> Document:
     return Document(json.loads(json.dumps(to_rows()[0], default=str)))
 
 
-def _sample_names(archive: zipfile.ZipFile) -> list[str]:
+def _open_archive(path: str) -> zipfile.ZipFile:
+    """Inspect compresses with Zstandard, which `zipfile` reads only from Python 3.14."""
+    archive = zipfile.ZipFile(path)
+    if sys.version_info < (3, 14) and any(member.compress_type == _ZSTANDARD for member in archive.infolist()):
+        archive.close()
+        try:
+            archive = import_module("backports.zstd.zipfile").ZipFile(path)
+        except ImportError as error:
+            raise JudgeError("reading it needs Zstandard: pip install backports.zstd") from error
     check_expanded_size(archive)
+    return archive
+
+
+def _sample_names(archive: zipfile.ZipFile) -> list[str]:
     return sorted({name for name in archive.namelist() if name.startswith("samples/") and name.endswith(".json")})
 
 
 def _sample_count(path: str) -> int:
-    with zipfile.ZipFile(path) as archive:
+    with _open_archive(path) as archive:
         return len(_sample_names(archive))
 
 
 def _samples(path: str, start: int) -> Iterator[Item]:
-    with zipfile.ZipFile(path) as archive:
+    with _open_archive(path) as archive:
         # An evaluation that did not finish has only its opening journal entry.
         headers = [name for name in ("header.json", "_journal/start.json") if name in archive.namelist()]
         header = _parse_bytes(archive.read(headers[0])).data if headers else {}

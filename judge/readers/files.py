@@ -133,7 +133,8 @@ def parse_start(text: str) -> Json:
 
 
 def _parse_lines(text: str) -> Document:
-    rows, broken = [], []
+    rows: list[Json] = []
+    broken = []
     lines = text.rstrip().split("\n")
     for number, line in enumerate(lines, 1):
         # Other lines are a program's own messages, which end up in a log that was captured from a terminal.

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from pydantic import JsonValue
 from judge.errors import JudgeError
 from judge.readers.assembly import assemble
 from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_tasks
-from judge.readers.files import TOO_DEEP, Document, File, parse, read_bytes, to_text
+from judge.readers.files import TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
 from judge.readers.formats import holds_runs, read_log
 from judge.readers.layout.names import check_system
+from judge.readers.sides.harbor import apply_native_log, apply_trial
 from judge.readers.source import Source
 from judge.readers.transcript import Transcript
+from judge.readers.values import Json
 from judge.records import Run, Task, Unreadable, digest
 
 _CUT_OFF = "it is cut off, and was read as far as it goes"
@@ -87,7 +90,7 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
     document = parse(to_text(content))
     document = Document(document.data, _CUT_OFF) if cut else document
     if not holds_runs(document.data) or (source.from_manifest and len(document.data) == 1):
-        yield path, lambda: assemble(_transcript(document), source, hashlib.sha256(content).hexdigest())
+        yield path, lambda: _file_run(source, document, content)
         return
     if source.from_manifest:
         raise JudgeError(f"it holds {len(document.data)} runs, but a manifest row names one")
@@ -97,8 +100,27 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
         yield f"{path}, {item.label}", partial(_row_run, source, item)
 
 
-def _transcript(document: Document) -> Transcript:
-    log = read_log(document.data)
+def _file_run(source: Source, document: Document, content: bytes) -> Run:
+    log_hash = hashlib.sha256(content)
+    parts = {side.file.path: read_bytes(side.file.path)[0] for side in source.own if side.kind == "part"}
+    documents = {path: parse(to_text(part)) for path, part in parts.items()}
+    log = _transcript(document, [part.data for part in documents.values()])
+    for path, part in parts.items():
+        log_hash.update(part)
+        if documents[path].damage or isinstance(documents[path].data, str):
+            log.warnings.append(f"{path}, a part of the log, is damaged.")
+    for side in source.own:
+        if side.kind == "native":
+            with suppress(JudgeError):
+                apply_native_log(log, read_log(parse(read_text(side.file.path)).data))
+    for side in source.own:
+        if side.kind == "trial":
+            apply_trial(log, read_json(side.file.path))
+    return assemble(log, source, log_hash.hexdigest())
+
+
+def _transcript(document: Document, parts: Sequence[Json] = ()) -> Transcript:
+    log = read_log(document.data, parts)
     if document.damage:
         log.warnings.append(f"The log is damaged: {document.damage}.")
     return log

@@ -11,33 +11,40 @@ _FRAMES = (
     ("<issue>", "</issue>"),
     ("<problem_statement>", "</problem_statement>"),
     ("--- BEGIN ISSUE ---", "--- END ISSUE ---"),
-    ("Here's the issue text:\nISSUE:\n", "\nINSTRUCTIONS:"),
     ("ISSUE:\n", "\nINSTRUCTIONS:"),
     ("Please solve this issue: ", "\nYou can execute bash commands"),
     ("# Problem Statement\n", "\nIMPORTANT: You should ONLY"),
     ("Task Description:\n", "\nCurrent terminal state:"),
-    (
-        "Here's the issue text:\n",
-        "",
-    ),
     ("Please solve the following coding issue:", ""),
 )
-_UPLOADED = r"(?:<uploaded_files>|\[Project root path\]:)\s*(/\S+)"
+_LEAD_IN = r"\AConsider the following PR description:"
+_ISSUE_FILE = r"\b(?:PROBLEM|ISSUE|problem_statement)\.(?:md|txt)"
+_UPLOADED = r"(?:<uploaded_files>|code repository in the directory)\s*(/\S*[\w/])"
 _USUAL_ROOT = r"(?<![\w/.-])(/testbed|/repo|/app|/workspace/[\w.-]+__[\w.-]+)(?![\w.-])"
 
 
 def issue_in(prompt: str | None) -> str | None:
-    prompt = prompt or ""
-    framed = [
-        (at, -len(start), start, end)
-        for start, end in _FRAMES
-        if (at := prompt.find(start)) >= 0 and end in prompt[at:]
-    ]
-    if framed:
-        at, _, start, end = min(framed)
-        prompt = prompt[at + len(start) :]
-        prompt = prompt.rpartition(end)[0] if end else prompt
-    return prompt.strip().removeprefix("Consider the following PR description:").strip() or None
+    # OpenHands may put a worked example before the task.
+    issue = (prompt or "").rpartition("- NEW TASK DESCRIPTION ---------------------")[2]
+    issue = issue.partition("--------------------- END OF NEW TASK DESCRIPTION")[0]
+    if framed := [(at, start, end) for start, end in _FRAMES if (at := issue.find(start)) >= 0 and end in issue[at:]]:
+        at, start, end = min(framed)
+        issue = issue[at + len(start) :]
+        issue = issue.rpartition(end)[0] if end else issue
+    return re.sub(_LEAD_IN, "", issue.strip()).strip() or None
+
+
+def issue_in_file(prompt: str | None, steps: tuple[Step, ...]) -> str | None:
+    """Where the prompt only points to a file, the issue is what the agent saw on reading it."""
+    named = re.search(_ISSUE_FILE, prompt or "")
+    for step in steps[:10] if named else ():
+        call = step.call
+        if named and call and step.output and not (step.failed or step.exit_code):
+            if call.kind == "read" and (call.path or "").endswith(named[0]):
+                return re.sub(r"^ *\d+[\t→]", "", step.output, flags=re.MULTILINE).strip()
+            if re.fullmatch(rf"(?:cat|sed -n \S+) \S*{re.escape(named[0])}", call.text):
+                return step.output.strip()
+    return None
 
 
 def find_root(logged: str | None, prompt: str | None, steps: tuple[Step, ...], patches: str) -> str | None:

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from judge.errors import JudgeError
-from judge.readers.files import File
+from judge.readers.files import File, read_json
 from judge.readers.layout.names import is_task_id, names_in
 from judge.readers.layout.systems import System, survey
+from judge.readers.sides.harbor import trial_resolved
 from judge.readers.sides.outcomes import read_report
 from judge.readers.sides.predictions import predicted_tasks
 from judge.records import Record
@@ -45,6 +46,8 @@ def _count(system: System) -> Reported | None:
         with suppress(JudgeError):
             if entry.kind == "predictions":
                 predicted |= predicted_tasks(File.at(entry.path))
+            elif entry.kind == "trial" and entry.path.endswith("/result.json"):
+                verdicts[entry.path].add(trial_resolved(read_json(entry.path)))
             elif entry.kind in ("report", "summary"):
                 report = read_report(File.at(entry.path))
                 names = sorted(filter(is_task_id, names_in(entry.path.removeprefix(str(system.home)))))

@@ -5,14 +5,15 @@ from typing import Literal, NamedTuple
 
 from judge.readers.files import File
 
-SideKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part"]
+SideKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native"]
 Container = Literal["lines", "parquet", "eval"]
 
 
 class Side(NamedTuple):
     """A file beside the logs.
 
-    A `report` judges one run and a `summary` many. A `part` is more of the log; a `trial` is Harbor's result for it.
+    A `report` judges one run and a `summary` many. A `part` is more of the log. Harbor keeps a `trial` record and
+    the agent's `native` log beside its own.
     """
 
     kind: SideKind

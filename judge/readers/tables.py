@@ -165,7 +165,7 @@ def _workbook(path: Path, header: Collection[str]) -> Iterator[tuple[int, Object
     with path.open("rb") as file:
         tables = {}
         for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             lines = enumerate(sheet.iter_rows(values_only=True), 1)
             opening = list(islice(lines, _HEADER_ROWS))
             marks = [_marks(cells, header) for _, cells in opening]

@@ -31,6 +31,8 @@ class Transcript:
     prompt: str | None = None
     model: str | None = None
     root: str | None = None
+    # Where the next command will run, for a log that says so only after each command.
+    cwd: str | None = None
     patch: str | None = None
     outcome: Outcome = field(default_factory=Outcome)
     ended_by: EndedBy | None = None
@@ -59,7 +61,7 @@ class Transcript:
             self._draft()
 
     def call(self, tool: Json, arguments: Json, call_id: Json = None, cwd: str | None = None) -> None:
-        self.add(to_call(str(tool), arguments, cwd), call_id).polls = polled_job(str(tool), arguments)
+        self.add(to_call(str(tool), arguments, cwd or self.cwd), call_id).polls = polled_job(str(tool), arguments)
 
     def add(self, call: ToolCall, call_id: Json = None) -> Draft:
         draft = self._draft(call)
@@ -81,6 +83,11 @@ class Transcript:
             command.replies.append(reply)
         elif draft.call.kind == "shell" and reply.exit_code is None:
             self._jobs[started_job(output)] = draft
+
+    def has_thought(self, thinking: str) -> bool:
+        """Whether this is the model's latest thinking, which some logs repeat with each call."""
+        latest = self._thinking or [draft.thinking for draft in self.drafts[-20:] if draft.thinking]
+        return bool(latest) and latest[-1].endswith(thinking.strip())
 
     def awaits(self, call_id: Json = None) -> bool:
         return bool(self._waiting.get(name(call_id)))

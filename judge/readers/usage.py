@@ -1,5 +1,6 @@
 """Tokens, cost and time, with one meaning in every format."""
 
+import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -27,15 +28,18 @@ class Tokens(NamedTuple):
     @classmethod
     def of(cls, usage: Json, model: str | None = None) -> "Tokens":
         """From the `usage` object of the Chat Completions, Responses or Anthropic API."""
-        read, written = dig(usage, "cache_read_input_tokens"), dig(usage, "cache_creation_input_tokens")
-        output = first(usage, "completion_tokens", "output_tokens")
-        cached = dig(first(usage, "prompt_tokens_details", "input_tokens_details"), "cached_tokens")
+        read = count(first(usage, "cache_read_input_tokens", "cache_read_tokens"))
+        written = count(first(usage, "cache_creation_input_tokens", "cache_write_tokens"))
+        output = count(first(usage, "completion_tokens", "output_tokens"))
+        cached = count(dig(first(usage, "prompt_tokens_details", "input_tokens_details"), "cached_tokens"))
         if cached is None and dig(usage, "prompt_tokens") is None and (read, written) != (None, None):
             return cls.apart(dig(usage, "input_tokens"), read, written, output, model)
-        if cached is None:
-            cached = first(usage, "cached_input_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
-        sent = first(usage, "prompt_tokens", "input_tokens")
-        return cls(count(sent), count(cached), count(output), count(written), model)
+        cached = cached or read or count(first(usage, "cached_input_tokens", "prompt_cache_hit_tokens")) or cached
+        sent = count(first(usage, "prompt_tokens", "input_tokens"))
+        # Some versions of LiteLLM leave cache writes out of the prompt's tokens.
+        if sent is not None and written and sent < (cached or 0) + written:
+            sent += written
+        return cls(sent, read if cached is None else cached, output, written, model)
 
 
 @dataclass
@@ -61,7 +65,7 @@ class Meter:
         if (time := moment(timestamp)) is not None:
             self.times.append(time)
 
-    def usage(self, model: str | None) -> Usage:
+    def usage(self, model: str | None, steps: int) -> Usage:
         # No call is free of tokens, so all zeros mean that the provider reported none.
         billed = [tokens for tokens in self.calls.values() if tokens.input or tokens.output]
         spent = [tokens for tokens in self.totals if tokens.input or tokens.output] or billed
@@ -73,7 +77,7 @@ class Meter:
             cached_tokens=total(tokens.cached for tokens in spent),
             output_tokens=total(tokens.output for tokens in spent) or None,
             cost_usd=self.cost or None,
-            estimated_cost_usd=None if self.cost else _estimate(spent, model, 1 if spent is billed else calls or 1),
+            estimated_cost_usd=None if self.cost else _estimate(spent, model, 1 if spent is billed else calls or steps),
             seconds=round(self.seconds or span, 3) or None,
         )
 
@@ -108,7 +112,7 @@ def _estimate(spent: list[Tokens], model: str | None, calls_in_each: int) -> flo
 def _prices(model: str) -> Any:
     import genai_prices
 
-    for reference in (model, model.rpartition("/")[2]):
+    for reference in (model, re.sub(r".*(?:/|anthropic\.)|-v\d:\d$", "", model[:200])):
         try:
             return genai_prices.calc_price(genai_prices.Usage(), reference).model_price
         except LookupError:

@@ -1,5 +1,6 @@
 """The log formats, each recognised by its content."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -14,7 +15,20 @@ UNKNOWN = (
     "(a row a run, with system, task_id and trajectory); see docs/formats.md"
 )
 # The most particular first: several of these formats hold a list of chat messages.
-_BUILT_IN = ("mini_swe_agent", "swe_agent", "codex", "claude_code", "chat")
+_BUILT_IN = (
+    "mini_swe_agent",
+    "swe_agent",
+    "atif",
+    "trae",
+    "inspect_ai",
+    "gemini_cli",
+    "junie",
+    "codex",
+    "codex_exec",
+    "claude_code",
+    "openhands",
+    "chat",
+)
 
 
 class Reader(Protocol):
@@ -35,12 +49,14 @@ def holds_runs(data: Json) -> bool:
     return isinstance(data, list) and any(isinstance(row, dict) and find_reader(row) for row in data[:3])
 
 
-def read_log(data: Json) -> Transcript:
+def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:
+    """`parts` are the log's other files, for a reader that has a `join(data, parts)`."""
     # JSON Lines of one row parse as that row, and an export may wrap one run in a list.
     for candidate in (data, [data], dig(data, 0) if isinstance(data, list) and len(data) == 1 else None):
         if reader := find_reader(candidate):
             try:
-                return reader.read(candidate)
+                join = getattr(reader, "join", None)
+                return reader.read(join(candidate, list(parts)) if join and parts else candidate)
             except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
                 raise JudgeError(f"it starts like a known format but breaks it ({error!r:.200})") from error
     raise JudgeError(UNKNOWN)

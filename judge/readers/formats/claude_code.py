@@ -18,6 +18,15 @@ def recognises(data: Json) -> bool:
     )
 
 
+def join(data: Json, parts: list[Json]) -> Json:
+    """Put the rows of subagents' files where they happened."""
+    rows = objects(data)
+    if any(map(_is_subagent, rows)) or not any(row.get("sessionId") for row in rows):
+        return rows
+    delegated = [row for part in parts for row in objects(part) if _is_subagent(row)]
+    return sorted(rows + delegated, key=lambda row: str(row.get("timestamp") or ""))
+
+
 def read(data: Json) -> Transcript:
     log = Transcript("claude-code")
     # A resumed or forked session repeats rows.

@@ -61,8 +61,8 @@ def _add_step(log: Transcript, step: Object, is_last: bool) -> None:
         log.reject(string(step.get("observation")))
         return
     # 0.x logs the state before a step and 1.x the state after it.
-    before = folder if isinstance(step.get("state"), str) else None
-    log.add(command_call(action, before))
+    log.add(command_call(action, folder if isinstance(step.get("state"), str) else log.cwd))
+    log.cwd = folder
     if "observation" in step:
         log.answer(text_of(step["observation"]))
 

@@ -36,8 +36,19 @@ def stem(name: str) -> str:
     return re.sub(_SUFFIXES, "", name, flags=re.IGNORECASE) or name
 
 
+def log_key(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{stem(name)}"
+
+
+def trial_folder(path: str) -> str | None:
+    """The folder of the Harbor trial that a file of an agent's is in."""
+    found = "/agent/" in path and re.match(r"(.*/[^/]+__[A-Za-z0-9]+)/agent/", path)
+    return found[1] if found else None
+
+
 def is_task_id(name: str) -> bool:
-    return "__" in name and bool(re.fullmatch(TASK_ID, name))
+    return name.count("__") == 1 and bool(re.fullmatch(TASK_ID, name))
 
 
 def is_plain(name: str) -> bool:
@@ -61,6 +72,8 @@ def home_of(folder: Path, top: Path) -> Path:
 
 def locate(log: Path, top: Path) -> Position:
     """The position of the log of one run, found under the folder `top`."""
+    if trial := trial_folder(log.as_posix()):
+        return Position(home_of(Path(trial).parent, top), Path(trial).name, folder=Path(trial))
     name = stem(log.name)
     folder = home_of(log.parent, top)
     if name.startswith("rollout-") and re.search(r"/\d{4}/\d\d/\d\d$", folder.as_posix()):

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from judge.errors import JudgeError
 from judge.readers.containers import slices
 from judge.readers.files import File
-from judge.readers.layout.names import Position, is_task_id, names_in, stem
+from judge.readers.layout.names import Position, is_task_id, log_key, names_in, stem
 from judge.readers.layout.sniff import Entry
 from judge.readers.layout.systems import MANY_RUNS, System, position
 from judge.readers.source import Container, Side, SideKind, Source
@@ -29,13 +30,16 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
     sides_of: dict[str, list[Entry]] = defaultdict(list)
     general, spare = [], []
     for entry in system.sides:
+        if entry.part_of:
+            sides_of[entry.part_of].append(entry)
+            continue
         names = {entry.task_id} if entry.task_id else names_in(entry.path.removeprefix(f"{system.home}/"))
         owners = set() if entry.kind == "summary" else names & logs_of.keys()
         for task_id in owners:
             sides_of[task_id].append(entry)
         if entry.kind == "summary" or (entry.kind == "predictions" and not owners and not any(map(is_task_id, names))):
             general.append(_side(entry))
-        elif not owners:
+        elif not owners and entry.kind != "trial":
             spare.append(_side(entry, *sorted(names)))
     # A log may name another task than its path does, so it also gets the files that no path has claimed.
     shared, everything = tuple(general), (*general, *spare)
@@ -47,7 +51,9 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
             yield from _many(system, entry, at, everything)
         else:
             sides = list(dict.fromkeys(sides_of.get(at.task_id, []) + loose))
-            yield _one(system, entry, at, logs_of[at.task_id], sides, shared if is_task_id(at.task_id) else everything)
+            source = _one(system, entry, at, logs_of[at.task_id], sides)
+            parts = map(_side, sides_of.get(log_key(entry.path), ()))
+            yield replace(source, own=(*source.own, *parts), shared=shared if is_task_id(at.task_id) else everything)
 
 
 def _is_loose(side: Entry, home: Path) -> bool:
@@ -74,10 +80,9 @@ def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) 
         yield Source(system.name, place, "", log, part, task_id=at.task_id, shared=shared)
 
 
-def _one(
-    system: System, entry: Entry, at: Position, logs: list[str], sides: list[Entry], shared: tuple[Side, ...]
-) -> Source:
-    attempt, warnings = at.attempt, ()
+def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: list[Entry]) -> Source:
+    attempt = at.attempt
+    warnings: tuple[str, ...] = ()
     if attempt:
         sides = [side for side in sides if side.kind in ("gold", "issue") or attempt in names_in(side.path)]
     name, names = _name(entry.path), {_name(log) for log in logs}
@@ -99,7 +104,6 @@ def _one(
         task_id=at.task_id,
         attempt=attempt,
         own=tuple(map(_side, sides)),
-        shared=shared,
         warnings=warnings,
     )
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from judge.errors import JudgeError
 from judge.readers.files import MAX_BYTES, TOO_LARGE, parse, read_start, to_text
 from judge.readers.formats import find_reader, holds_runs
-from judge.readers.layout.names import is_task_id, stem
+from judge.readers.layout.names import is_task_id, log_key, stem
 from judge.readers.sides.outcomes import parse_report
 from judge.readers.sides.predictions import is_predictions
 from judge.readers.source import Container, SideKind
@@ -19,10 +19,19 @@ Kind = SideKind | Container | Literal["log", "list", "manifest", "unknown", "bro
 _BY_NAME: tuple[tuple[str, Kind], ...] = (
     (r".*\.traj(?:\.json)?", "log"),
     (r".*\.eval", "eval"),
+    (r"ctrf\.json", "trial"),
+    (r"agent-[0-9a-f]{7,}\.(?:jsonl|meta\.json)", "other"),
     (r"(?:.*[._-])?(?:gold|golden|reference|oracle)(?:[._-]\w+)?\.(?:patch|diff)", "gold"),
     (r"(?:.*\.)?tests?(?:[._-]patch)?\.(?:patch|diff)", "other"),
     (r".*\.(?:patch|diff)", "patch"),
     (r"(?:issue|problem|problem_statement)\.(?:txt|md)", "issue"),
+)
+# Files that are part of another log: ATIF's continuations, Claude Code's subagents, the OpenHands SDK's events.
+_PARTS = (
+    (".cont-", r"(.*)\.cont-\d+\.json(?:\.gz)?", r"\1"),
+    (".su", r"(.*trajectory)\.(?:summarization|subagent)[^/]*\.json(?:\.gz)?", r"\1"),
+    ("/subagents/", r"(.*)/subagents/(?:.*/)?agent-[^/]*\.jsonl(?:\.gz)?", r"\1"),
+    ("/events/", r"(.*)/events/event-\d+[^/]*", r"\1/base_state"),
 )
 _TEXT = r".*\.(?:jsonl?|ndjson|pred|txt|log|md|out)"
 _FIRST_LOOK = 8192
@@ -34,16 +43,27 @@ class Entry(NamedTuple):
     # The task that a report of one run names.
     task_id: str | None = None
     error: str | None = None
+    # For a part: the `log_key` of its log.
+    part_of: str | None = None
 
 
 def sniff(path: str, is_named: bool = False) -> Entry:
     """A file that the user named is looked into whatever it is called."""
     name = path.rpartition("/")[2].lower().removesuffix(".gz")
+    if owner := _owner(path):
+        return Entry(path, "part", part_of=owner)
     try:
         kind = _by_name(path, name, is_named)
         return Entry(path, kind) if kind else _by_content(path, name)
     except JudgeError as error:
         return Entry(path, "broken", error=str(error))
+
+
+def _owner(path: str) -> str | None:
+    for marker, pattern, owner in _PARTS:
+        if marker in path and (found := re.fullmatch(pattern, path)):
+            return log_key(found.expand(owner))
+    return None
 
 
 def _by_name(path: str, name: str, is_named: bool) -> Kind | None:

@@ -77,7 +77,7 @@ def position(entry: Entry, top: Path) -> Position:
 def _add_log(found: Survey, entry: Entry, top: Path, system: str | None, is_named: bool = False) -> System:
     at = position(entry, top)
     # An Inspect log is one model's evaluation, whatever lies beside it.
-    by_file = entry.kind == "eval" or (is_named and entry.kind in MANY_RUNS and not is_plain(at.task_id))
+    by_file = (entry.kind == "eval" or (is_named and entry.kind in MANY_RUNS)) and not is_plain(at.task_id)
     name = system or (at.task_id if by_file else at.home.name) or "root"
     group = found.systems.setdefault((name, at.home), System(name, at.home))
     group.logs.setdefault(entry, top)

@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from judge.readers.layout.names import log_key, trial_folder
 from judge.readers.layout.sniff import Entry, sniff
 
 # Folders and files that hold copies or fragments of logs, or a project's own files.
-_SKIPPED = (
-    r"\..*|~\$.*|__MACOSX|__pycache__|node_modules|site-packages|llm_completions|subagents|tool-results"
-    r"|output\.critic_attempt_\d+\.jsonl|.*\.cont-\d+\.json(?:\.gz)?|trajectory\.summarization-.*"
-)
+_SKIPPED = r"\..*|~\$.*|__MACOSX|__pycache__|node_modules|llm_completions|tool-results|output\.critic_attempt_.*"
 
 
 def walk(folder: Path, enter: Callable[[str], bool] = bool, above: tuple[str, ...] = ()) -> Iterator[Entry]:
@@ -32,7 +30,17 @@ def walk(folder: Path, enter: Callable[[str], bool] = bool, above: tuple[str, ..
             if (entry := sniff(f"{folder}/{name}")).kind != "other":
                 yield entry
         elif enter(name) and not _is_checkout(folder / name):
-            yield from walk(folder / name, above=(*above, real))
+            entries = walk(folder / name, above=(*above, real))
+            yield from _one_log(list(entries)) if name == "agent" and trial_folder(f"{folder}/agent/") else entries
+
+
+def _one_log(entries: list[Entry]) -> Iterator[Entry]:
+    """A Harbor trial holds its run several times over: converted to ATIF, and as the agent logged it."""
+    logs = [entry for entry in entries if entry.kind in ("log", "list", "lines")]
+    logs.sort(key=lambda entry: (not log_key(entry.path).endswith("/agent/trajectory"), entry.path.count("/")))
+    yield from (entry._replace(kind="log") for entry in logs[:1])
+    yield from (entry._replace(kind="native", part_of=log_key(logs[0].path)) for entry in logs[1:2])
+    yield from (entry for entry in entries if entry not in logs)
 
 
 def _is_checkout(folder: Path) -> bool:

@@ -7,7 +7,7 @@ from judge.readers.files import File, read_json
 from judge.readers.values import Json, Object, count, dig, first, has, name, objects, truth
 from judge.records import Outcome
 
-_MOST_NAMES = 50
+MOST_NAMES = 50
 
 
 class Report(NamedTuple):
@@ -36,8 +36,8 @@ def run_outcome(report: Json) -> Outcome:
         tests_fixed=None if fixed is None else len(fixed),
         tests_still_failing=None if failing is None else len(failing),
         tests_broken=None if broken is None else len(broken),
-        still_failing=(failing or ())[:_MOST_NAMES],
-        broken=(broken or ())[:_MOST_NAMES],
+        still_failing=(failing or ())[:MOST_NAMES],
+        broken=(broken or ())[:MOST_NAMES],
     )
 
 

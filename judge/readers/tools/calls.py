@@ -4,7 +4,7 @@ import json
 import re
 from functools import cache
 
-from judge.readers.tools.edits import argument_edits, patch_edits
+from judge.readers.tools.edits import OPEN_FILE, argument_edits, patch_edits
 from judge.readers.tools.shell import shell_call
 from judge.readers.values import Json, Object, as_object, decoded, dig, first, integer, name, string
 from judge.records import CallKind, ToolCall
@@ -18,14 +18,25 @@ _TOOLS = {
     "read": "read readfile view viewfile openfile readtextfile notebookread",
     "search": "grep glob ls list listdir listdirectory listfiles searchfilecontent grepsearch globsearch searchfiles "
     "grepfiles codebasesearch readmanyfiles ckg findfile searchdir searchfile",
-    "edit": "edit multiedit write writefile createfile editfile replace strreplace notebookedit jsonedittool",
+    "edit": "create insert edit multiedit write writefile createfile editfile replace strreplace notebookedit jsonedittool",
     "patch": "applypatch",
     "note": "think todowrite todoread writetodos updateplan tasktracker tasktracking sequentialthinking taskcreate "
     "taskupdate tasklist taskget enterplanmode exitplanmode savememory updatetopic todolist",
     "submit": "submit finish taskdone marktaskcomplete attemptcompletion completetask",
     "poll": "writestdin bashoutput taskoutput",
 }
-_PATH = ("path", "file_path", "filePath", "absolute_path", "notebook_path", "dir_path", "file", "dir", "target_file")
+_PATH = (
+    "path",
+    "file_path",
+    "filePath",
+    "absolute_path",
+    "notebook_path",
+    "dir_path",
+    "file",
+    "dir",
+    "target_file",
+    "filename",
+)
 _COMMAND = ("command", "cmd", "keystrokes", "script", "input")
 _QUERY = ("pattern", "query", "search_term", "file_name", "regex", "identifier")
 
@@ -93,7 +104,9 @@ def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> To
         path=path if kind in ("read", "search") else None,
         lines=_lines(tool, arguments) if kind == "read" else None,
         query=string(first(arguments, *_QUERY)) if kind == "search" else None,
-        edits=argument_edits(path, arguments) if kind == "edit" and path else (),
+        edits=argument_edits(path or OPEN_FILE, arguments)
+        if kind == "edit" and (path or tool in ("edit", "insert"))
+        else (),
     )
 
 

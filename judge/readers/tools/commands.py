@@ -3,6 +3,7 @@
 import re
 
 from judge.readers.tools.calls import to_call
+from judge.readers.tools.edits import OPEN_FILE
 from judge.readers.tools.shell import shell_call, split_words
 from judge.readers.values import Object, dig, integer
 from judge.records import FileEdit, Step, ToolCall
@@ -10,8 +11,6 @@ from judge.records import FileEdit, Step, ToolCall
 _VIEWERS = ("open", "goto", "scroll_up", "scroll_down", "set_cursors")
 _EDITORS = ("create", "edit", "insert", "append")
 _SEARCHES = ("search_dir", "search_file", "find_file")
-# The path of an edit until `Window` knows which file was open.
-_OPEN_FILE = ""
 
 
 def command_call(action: str, cwd: str | None = None) -> ToolCall:
@@ -44,14 +43,14 @@ def _editor_arguments(words: list[str]) -> Object:
 
 def _edit(tool: str, action: str, words: list[str]) -> FileEdit:
     if tool == "create":
-        return FileEdit(path=dig(words, 0) or _OPEN_FILE, kind="write", new="")
+        return FileEdit(path=dig(words, 0) or OPEN_FILE, kind="write", new="")
     if block := re.match(r"\w+ *(?:(\d{1,9}):(\d{1,9}))?[^\n'\"]*(?:'\w+')?\n(.*?)\n?end_of_\w+", action, re.DOTALL):
         lines = (int(block[1]), int(block[2])) if block[1] else None
-        return FileEdit(path=_OPEN_FILE, kind="replace" if tool == "edit" else "insert", new=block[3], lines=lines)
+        return FileEdit(path=OPEN_FILE, kind="replace" if tool == "edit" else "insert", new=block[3], lines=lines)
     if tool == "edit":
-        return FileEdit(path=_OPEN_FILE, kind="replace", old=dig(words, 0), new=dig(words, 1))
+        return FileEdit(path=OPEN_FILE, kind="replace", old=dig(words, 0), new=dig(words, 1))
     line = integer(dig(words, 1))
-    return FileEdit(path=_OPEN_FILE, kind="insert", new=dig(words, 0), lines=None if line is None else (line, line))
+    return FileEdit(path=OPEN_FILE, kind="insert", new=dig(words, 0), lines=None if line is None else (line, line))
 
 
 class Window:
@@ -72,7 +71,7 @@ class Window:
             numbers = re.findall(r"^(\d{1,9}):", output, re.MULTILINE)
             lines = (int(numbers[0]), int(numbers[-1])) if shown and numbers else None
             call = call.model_copy(update={"kind": "read", "path": self._open if shown else call.path, "lines": lines})
-        elif call.tool in _EDITORS and call.text.startswith(call.tool) and (shown or self._is_windowed(call)):
+        elif call.tool in _EDITORS and (shown or self._is_windowed(call)):
             paths = ((self._open if shown or not edit.path else edit.path, edit) for edit in call.edits)
             edits = tuple(edit.model_copy(update={"path": path}) for path, edit in paths if path)
             call = call.model_copy(update={"edits": edits})
@@ -82,4 +81,4 @@ class Window:
 
     @staticmethod
     def _is_windowed(call: ToolCall) -> bool:
-        return call.tool == "create" or any(edit.path == _OPEN_FILE for edit in call.edits)
+        return any(edit.path == OPEN_FILE or (call.tool == "create" and not edit.new) for edit in call.edits)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from judge.readers.values import Object, first, integer, objects, string
 from judge.records import FileEdit
 
+# The path of an edit until `Window` knows which file was open.
+OPEN_FILE = ""
 _OLD = ("old_str", "old_string", "oldString", "old_text", "oldText", "search")
 _NEW = ("new_str", "new_string", "newString", "new_text", "newText", "replace", "insert_text")
 _CONTENT = ("file_text", "content", "contents", "text")
@@ -25,7 +27,7 @@ def _edit(path: str, arguments: Object) -> FileEdit:
         return FileEdit(path=path, kind="insert", new=new, lines=None if line is None else (line, line))
     if old and command != "create":
         return FileEdit(path=path, kind="replace", old=old, new=new or "")
-    if content is not None or (old == "" and command is None):
+    if command in (None, "create") and (content is not None or old == ""):
         return FileEdit(path=path, kind="write", new=new if content is None else content)
     return FileEdit(path=path, kind="change")
 

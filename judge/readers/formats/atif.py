@@ -1,0 +1,119 @@
+"""The Agent Trajectory Interchange Format, which Harbor writes for every agent."""
+
+import re
+
+from judge.readers.tools.written import tagged_calls
+from judge.readers.transcript import Transcript
+from judge.readers.usage import Tokens
+from judge.readers.values import Json, Object, amount, as_object, count, dig, has, objects, string, text_of
+
+# What Harbor's converters add to the model's words and to a tool's output.
+_ADDED_WORDS = r"Executed \S+ \S*"
+_ADDED_OUTPUT = r"\n+\[(?:(?:stdout|stderr)\]\n|metadata\] \{|exit_code\] |error\] tool reported failure)"
+
+
+def recognises(data: Json) -> bool:
+    return str(dig(data, "schema_version")).startswith("ATIF-")
+
+
+def join(data: Json, parts: list[Json]) -> Json:
+    """Continuations add their steps, and the last one's totals cover the whole run. Other parts are subagents."""
+    parts = [part for part in parts if recognises(part)]
+    later = sorted(filter(_continuation, parts), key=_continuation)
+    subagents = [*objects(data.get("subagent_trajectories")), *(part for part in parts if not _continuation(part))]
+    steps = [step for part in (data, *later) for step in objects(part.get("steps"))]
+    last = later[-1] if later else data
+    ending = {key: last.get(key) for key in ("final_metrics", "continued_trajectory_ref")}
+    return data | ending | {"steps": steps, "subagent_trajectories": subagents}
+
+
+def read(data: Json) -> Transcript:
+    log = Transcript("atif", model=string(dig(data, "agent", "model_name")))
+    log.root = string(dig(data, "agent", "extra", "cwds", 0) or dig(data, "agent", "extra", "cwd"))
+    _add_trajectory(log, data, objects(data.get("subagent_trajectories")))
+    # Converters split one reply into several steps, of which one has the tokens.
+    log.meter.calls = {key: used for key, used in log.meter.calls.items() if used.input} or log.meter.calls
+    totals = as_object(data.get("final_metrics"))
+    sent, cached, output = (count(totals.get(f"total_{kind}_tokens")) for kind in ("prompt", "cached", "completion"))
+    if (sent or 0) > sum(used.input or 0 for used in log.meter.calls.values()):
+        log.meter.totals = [Tokens(sent, cached, output)]
+    log.meter.cost = max(amount(totals.get("total_cost_usd")) or 0, log.meter.cost or 0)
+    if data.get("continued_trajectory_ref"):
+        log.warnings.append(f"The run goes on in {data['continued_trajectory_ref']}, which was not found.")
+    return log
+
+
+def _continuation(part: Json) -> int:
+    return count(dig(part, "agent", "extra", "continuation_index")) or 0
+
+
+def _add_trajectory(log: Transcript, data: Object, subagents: list[Object]) -> None:
+    for step in objects(data.get("steps")):
+        if step.get("is_copied_context"):
+            continue
+        log.meter.clock(step.get("timestamp"))
+        if step.get("source") == "user":
+            log.hear(text_of(step.get("message")))
+        elif step.get("source") == "agent":
+            _add_step(log, step)
+        for result in objects(dig(step, "observation", "results")):
+            for reference in objects(result.get("subagent_trajectory_ref")):
+                _add_subagent(log, reference, subagents, is_delegated=step.get("source") == "agent")
+
+
+def _add_subagent(log: Transcript, reference: Object, subagents: list[Object], is_delegated: bool) -> None:
+    key = "trajectory_id" if reference.get("trajectory_id") else "session_id"
+    index = next((index for index, other in enumerate(subagents) if other.get(key) == reference.get(key)), None)
+    if index is None:
+        log.warnings.append("A subagent's log is missing, so its steps and model calls are not counted.")
+        return
+    subagent = subagents.pop(index)
+    # The harness's own helpers, which summarise the context, cost tokens but are not the agent's work.
+    target = log if is_delegated else Transcript(log.format, meter=log.meter)
+    _add_trajectory(target, subagent, objects(subagent.get("subagent_trajectories")) or subagents)
+
+
+def _add_step(log: Transcript, step: Object) -> None:
+    metrics = as_object(step.get("metrics"))
+    sent, cached, output = (count(metrics.get(f"{kind}_tokens")) for kind in ("prompt", "cached", "completion"))
+    written = count(dig(metrics, "extra", "cache_creation_input_tokens"))
+    if step.get("llm_call_count") != 0:
+        log.meter.bill(Tokens(sent, cached, output, written, string(step.get("model_name"))))
+    log.meter.charge(metrics.get("cost_usd"))
+    message, calls = text_of(step.get("message")), objects(step.get("tool_calls"))
+    if not calls:
+        message, calls = _written_calls(message)
+    calls = _typed_together(calls)
+    thinking = text_of(step.get("reasoning_content"))
+    is_added = re.fullmatch(_ADDED_WORDS, message)
+    log.say("" if is_added else message, "" if is_added and log.has_thought(thinking) else thinking)
+    results = objects(dig(step, "observation", "results"))
+    by_id = {str(result["source_call_id"]): result for result in results if result.get("source_call_id")}
+    unnamed = (result for result in results if not result.get("source_call_id"))
+    for call in calls:
+        log.call(call.get("function_name"), call.get("arguments"), cwd=string(dig(step, "extra", "cwd")))
+        if result := by_id.get(str(call.get("tool_call_id"))) or next(unnamed, None):
+            flag = dig(step, "extra", "tool_result_is_error")
+            content = re.split(_ADDED_OUTPUT, text_of(result.get("content")), maxsplit=1)[0]
+            log.answer(content, exit_code=0 if flag is False else None, failed=bool(flag))
+
+
+def _written_calls(message: str) -> tuple[str, list[Object]]:
+    """Calls that are only in the text: as tags, or in the JSON reply that Terminus asks for."""
+    if has(reply := as_object(message), "commands"):
+        calls = [("bash_command", command) for command in objects(reply["commands"])]
+        calls += [("mark_task_complete", {})] if reply.get("task_complete") else []
+        words = text_of([reply.get("analysis"), reply.get("plan")])
+    else:
+        words, calls = tagged_calls(message)
+    return words, [{"function_name": tool, "arguments": arguments} for tool, arguments in calls]
+
+
+def _typed_together(calls: list[Object]) -> list[Object]:
+    """Terminus types several commands and then reads the screen once, so they are one script with one output."""
+    typed = [call for call in calls if has(call.get("arguments"), "keystrokes")]
+    if not typed:
+        return calls
+    script = "".join(text_of(call["arguments"]["keystrokes"]) for call in typed).strip()
+    others = [call for call in calls if not has(call.get("arguments"), "keystrokes")]
+    return [typed[0] | {"arguments": {"keystrokes": script}}, *others]

@@ -1,0 +1,52 @@
+"""Trae Agent's `trajectory.json`."""
+
+import re
+
+from judge.readers.transcript import Transcript
+from judge.readers.usage import Tokens
+from judge.readers.values import Json, Object, amount, as_object, count, dig, has, objects, string, text_of
+
+
+def recognises(data: Json) -> bool:
+    return has(data, "task", "llm_interactions") or has(data, "task", "agent_steps")
+
+
+def read(data: Json) -> Transcript:
+    log = Transcript("trae", model=string(data.get("model")))
+    steps = objects(data.get("agent_steps"))
+    log.hear(text_of(data["task"]))
+    opening = [message.get("content") for message in objects(dig(steps, 0, "llm_messages"))]
+    root = re.search(r"\[Project root path\]:\s*(/\S+)", text_of(opening))
+    log.root = root[1] if root else None
+    for step in steps:
+        _add_step(log, step)
+    # Each reply is in both lists, and only the interactions have its cached tokens.
+    replies = [dig(call, "response") for call in objects(data.get("llm_interactions"))]
+    for reply in objects(replies or [step.get("llm_response") for step in steps]):
+        log.meter.bill(_tokens(as_object(reply.get("usage")), data.get("provider"), log.model))
+    log.meter.seconds = amount(data.get("execution_time"))
+    # `success` says that the agent finished, not that it solved the task.
+    if data.get("success"):
+        log.ended_by = "submitted"
+    elif data.get("end_time"):
+        log.ended_by = "limit" if len(steps) == data.get("max_steps") else "error"
+    return log
+
+
+def _add_step(log: Transcript, step: Object) -> None:
+    log.say(text_of(dig(step, "llm_response", "content")))
+    for call in objects(step.get("tool_calls") or dig(step, "llm_response", "tool_calls")):
+        log.call(call.get("name"), call.get("arguments"), call.get("call_id"))
+    for result in objects(step.get("tool_results")):
+        output = text_of([result.get("result"), result.get("error")])
+        # For a command, success is an exit code of 0; the code of a failure is not logged.
+        log.answer(output, result.get("call_id"), 0 if result.get("success") else None, not result.get("success"))
+    log.end_turn()
+
+
+def _tokens(usage: Object, provider: Json, model: str | None) -> Tokens:
+    """The counts are the provider's, under Anthropic's names."""
+    if provider in ("anthropic", "bedrock"):
+        return Tokens.of(usage, model)
+    sent, cached, output = (count(usage.get(f"{kind}_tokens")) for kind in ("input", "cache_read_input", "output"))
+    return Tokens(sent, cached, output, model=model)
