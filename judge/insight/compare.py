@@ -95,18 +95,22 @@ def compare(
     return whole.model_copy(update={"by": by, "slices": slices})
 
 
-def side_by_side(study: Study, a: str, b: str, task_id: str, *, judge: str | None = None) -> list[Review]:
-    """The reviews of every attempt at one task, A's first."""
-    chosen, reviews = choose_judge(study, judge), []
-    for system in (a, b):
+def side_by_side(
+    study: Study, a: str, b: str, task_id: str, *, judge: str | None = None
+) -> tuple[list[Review], list[Review]]:
+    """The reviews of A's attempts at one task, and of B's."""
+    chosen = choose_judge(study, judge)
+
+    def attempts(system: str) -> list[Review]:
         require_system(study, system)
         found = study.db.execute(
             "SELECT run_id FROM runs WHERE system = ? AND task_id = ? ORDER BY 1", (system, task_id)
         ).fetchall()
         if not found:
             raise JudgeError(f"{system} has no run of the task {task_id}")
-        reviews += [get_review(study, run_id, chosen) for (run_id,) in found]
-    return reviews
+        return [get_review(study, run_id, chosen) for (run_id,) in found]
+
+    return attempts(a), attempts(b)
 
 
 def _share_a_task(runs: Runs, a: str, b: str) -> bool:

@@ -29,6 +29,7 @@ Cell = str | int | float | bool | None
 
 class Table(NamedTuple):
     judge: str | None
+    size: int
     # Each column's name and type. Any cell may be None.
     columns: dict[str, type]
     rows: Iterator[list[Cell]]
@@ -55,7 +56,7 @@ def flat_table(study: Study, *, judge: str | None = None, where: Sequence[str] =
     run_ids = [run.run_id for run in summaries(study, chosen, where)]
     reviews = (get_review(study, run_id, chosen) for run_id in run_ids)
     rows = ([_cell(getattr(column.part(review), column.field, None)) for column in columns] for review in reviews)
-    return Table(chosen.name, {column.name: column.kind for column in columns}, rows)
+    return Table(chosen.name, len(run_ids), {column.name: column.kind for column in columns}, rows)
 
 
 def _verdict_columns(rubric: str, taken: set[str]) -> list[_Column]:

@@ -24,7 +24,7 @@ def regressions(comparison: Comparison, conditions: Sequence[str]) -> list[str]:
     found = []
     for condition in conditions:
         name, limit = _parse(condition, comparison)
-        for value, part in {None: comparison, **comparison.slices}.items():
+        for value, part in {"": comparison, **comparison.slices}.items():
             place = f" where {comparison.by}={value}" if value else ""
             found += [
                 f"{condition}: {_describe(difference, comparison)}{place}"

@@ -46,7 +46,7 @@ def _audit_file(study: Study | None, path: Path, judge: str | None, where: Seque
         raise JudgeError("--where needs a study, since a label file says nothing else about its runs")
     known = list_judges(study) if study else {}
     in_study = judge is not None and (judge in known or judge.rpartition("@")[0] in known)
-    panel = study and Panel(study, judge if in_study else None, where)
+    panel = Panel(study, judge if in_study else None, where) if study else None
     found = against_labels(read_labels(path, panel.scales if panel else {}), panel)
     if judge is None:
         return found

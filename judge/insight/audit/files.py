@@ -54,7 +54,7 @@ def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
     rows = list(read_rows(path, _HEADER))
     try:
         cells, notes = _cells(rows, known)
-        by_rubric = defaultdict(list)
+        by_rubric: dict[str, list[str]] = defaultdict(list)
         for cell in cells:
             by_rubric[cell.rubric] += cell.typed
         built_in = {} if by_rubric.keys() <= known.keys() else {each.name: Scale.of(each) for each in load_rubrics()}

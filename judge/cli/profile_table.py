@@ -1,0 +1,136 @@
+"""The table of a profile: a row for each metric and a column for each system."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, get_args
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from judge.cli.text_parts import title_of, width_of
+from judge.insight.estimates import Estimate
+from judge.insight.metrics import Metric
+from judge.insight.profile import Profile, SystemProfile
+from judge.insight.wording import amount, quantity, span
+from judge.records import Rubric
+from judge.records.figures import Perspective
+
+_NARROWEST_TITLES = 15
+_KEY_FIGURES = ("resolved", "cost", "steps", "extra_files", "no_check")
+
+
+class Row(NamedTuple):
+    title: Text
+    # For each system: the value with its denominator, and its interval.
+    cells: Sequence[tuple[Text, str]] = ()
+
+
+def full_rows(profile: Profile) -> Iterator[Row]:
+    for perspective in get_args(Perspective):
+        metrics = [metric for metric in profile.metrics if metric.perspective == perspective]
+        yield Row(Text(perspective.title(), "bold"))
+        yield from (
+            _metric_row(metric, profile) for metric in metrics if not metric.levels and is_known(metric, profile)
+        )
+    for rubric in profile.rubrics.values():
+        yield Row(Text(rubric.name + "*" * (rubric.name in profile.proxies), "bold"))
+        yield from _level_rows(rubric, profile.systems)
+        for metric in profile.metrics:
+            if metric.name == rubric.name and rubric.good and is_known(metric, profile):
+                yield _metric_row(metric, profile)._replace(title=Text(" or ".join(metric.levels).replace("_", " ")))
+
+
+def key_rows(profile: Profile) -> Iterator[Row]:
+    ordered = [name for name, rubric in profile.rubrics.items() if rubric.good]
+    yield Row(Text("tasks"), [(Text(f"{system.tasks:,}"), "") for system in profile.systems])
+    for metric in profile.metrics:
+        if metric.name in (*_KEY_FIGURES, *ordered) and is_known(metric, profile):
+            yield _metric_row(metric, profile)
+
+
+def is_known(metric: Metric, profile: Profile) -> bool:
+    return any(system.estimates[metric.name].runs for system in profile.systems)
+
+
+def _metric_row(metric: Metric, profile: Profile) -> Row:
+    return Row(Text(title_of(metric)), [_cell(metric, system.estimates[metric.name]) for system in profile.systems])
+
+
+def _cell(metric: Metric, found: Estimate) -> tuple[Text, str]:
+    if found.value is None:
+        return Text("unknown" if found.unknown and not found.runs else "–", "dim"), ""
+    value = "~" * bool(found.estimated) + quantity(found.value, metric.unit)
+    if metric.unit == "rate":
+        widened = "†" * bool(found.unknown)
+        return Text.assemble(value, (f" {_fraction(found)}", "dim")), span(found.interval, metric.unit) + widened
+    known = f" n={_count(found.runs)}" if found.unknown else ""
+    return Text.assemble(value, (known, "dim")), span(found.interval, metric.unit)
+
+
+def _count(number: int) -> str:
+    return str(number) if number < 100_000 else amount(number)
+
+
+def _fraction(found: Estimate) -> str:
+    return f"{_count(found.count or 0)}/{_count(found.runs)}"
+
+
+def _level_rows(rubric: Rubric, systems: Sequence[SystemProfile]) -> Iterator[Row]:
+    spreads = [system.distributions[rubric.name] for system in systems]
+    for level in rubric.level_names:
+        shares = [spread.levels[level] for spread in spreads]
+        yield Row(Text(f" {level}"), [(_share(share), "") for share in shares])
+    missing = {
+        "unscored": [spread.unscored for spread in spreads],
+        "not asked": [spread.not_asked for spread in spreads],
+        "not applicable": [spread.not_applicable for spread in spreads] if rubric.applies_to == "all" else [],
+    }
+    for title, counts in missing.items():
+        if any(counts):
+            yield Row(Text(f" {title}", "yellow"), [(Text(f"{count:,}", "yellow"), "") for count in counts])
+
+
+def _share(share: Estimate) -> Text:
+    if not share.count:
+        return Text("0%" if share.runs else "–", "dim")
+    return Text.assemble(quantity(share.value, "rate"), (f" {_fraction(share)}", "dim"))
+
+
+def systems_table(rows: Sequence[Row], headers: Sequence[str], width: int) -> RenderableType:
+    """Each interval beside its value if there is room, else below it. Systems that do not fit go in another table."""
+    titles = width_of(row.title for row in rows)
+    beside = _columns(rows, headers, "  ")
+    if titles + sum(width_of(column) + 3 for column in beside) <= width:
+        return _table(rows, beside, width)
+    tables: list[list[list[Text]]] = [[]]
+    for column in _columns(rows, headers, "\n"):
+        if tables[-1] and _NARROWEST_TITLES + sum(width_of(each) + 1 for each in [*tables[-1], column]) > width:
+            tables.append([])
+        tables[-1].append(column)
+    return Group(*(part for columns in tables for part in ("", _table(rows, columns, width))))
+
+
+def _columns(rows: Sequence[Row], headers: Sequence[str], between: str) -> list[list[Text]]:
+    """A section's title has the headers beside it, since the table is longer than a screen."""
+    columns = []
+    for place, header in enumerate(headers):
+        cells = [row.cells[place] if row.cells else (Text(header, "bold"), "") for row in rows]
+        values = width_of(value for value, interval in cells if interval) if between != "\n" else 0
+        columns.append(
+            [
+                Text.assemble(value, " " * (values - len(value)), between, (interval, "dim")) if interval else value
+                for value, interval in cells
+            ]
+        )
+    return columns
+
+
+def _table(rows: Sequence[Row], columns: Sequence[Sequence[Text]], width: int) -> Table:
+    used, titles = sum(map(width_of, columns)), width_of(row.title for row in rows)
+    gap = min(3, max(1, (width - used - min(titles, _NARROWEST_TITLES + 5)) // len(columns)))
+    table = Table.grid(Column(overflow="fold"), *(Column(no_wrap=True) for _ in columns), padding=(0, gap, 0, 0))
+    for place, row in enumerate(rows):
+        if place and not row.cells:
+            table.add_row()
+        table.add_row(row.title, *(column[place] for column in columns))
+    return table
