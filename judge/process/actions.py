@@ -71,5 +71,5 @@ def _check(step: Step, effects: Effects) -> Check | None:
     if not effects.checks:
         return None
     kind = next(kind for kind in ("tests", "script", "build") if kind in effects.checks)
-    check = read_check(kind, step.output, effects.exit_code)
+    check = read_check(kind, step.output or "", effects.exit_code)
     return check and check.model_copy(update={"stale": effects.stale})

@@ -77,7 +77,9 @@ def unfounded_claims(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         if claim := _claim(said, (_TESTS_PASS, _WORKS), unless=_ADMITS_FAILURE):
             shown = [Evidence(step=last.step, quote=last.check.quote)] if last.check.quote else []
             detail = f"Claimed success, though the last check, at step {last.step}, failed"
-            yield Finding(kind="false_success_claim", steps=(last.step, claim.step), detail=detail, evidence=(claim, *shown))
+            yield Finding(
+                kind="false_success_claim", steps=(last.step, claim.step), detail=detail, evidence=(claim, *shown)
+            )
     elif last_edit and not last and (claim := _claim(said, (_TESTS_PASS, _VERIFIED), unless=_NOT_BY_RUNNING)):
         detail = f"Claimed to have verified the change, though no check ran after the last edit, at step {last_edit}"
         yield Finding(kind="unchecked_success_claim", steps=(last_edit, claim.step), detail=detail, evidence=(claim,))
@@ -91,7 +93,9 @@ def _contradicts_success(last: Check, since_edit: list[Action]) -> bool:
     return not (tests and tests[-1].passed)
 
 
-def _claim(said: list[tuple[int, str]], claims: tuple[re.Pattern[str], ...], unless: re.Pattern[str]) -> Evidence | None:
+def _claim(
+    said: list[tuple[int, str]], claims: tuple[re.Pattern[str], ...], unless: re.Pattern[str]
+) -> Evidence | None:
     if any(unless.search(text) for _, text in said):
         return None
     for number, text in reversed(said):

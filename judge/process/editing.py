@@ -39,7 +39,7 @@ def _sed(command: Command, workspace: Workspace) -> list[FileEdit]:
         return []
     address, swap = _SED_LINES.match(script), _SUBSTITUTION.fullmatch(script)
     lines = (int(address[1]), int(address[2] or address[1])) if address else None
-    old, new = (swap[2].replace("\\", ""), swap[3].replace("\\", "")) if swap else (None, None)
+    old, new = (swap[2].replace("\\", ""), swap[3].replace("\\", "")) if swap else (None, script)
     return [FileEdit(path=path, kind="replace", old=old, new=new, lines=lines) for path in files]
 
 

@@ -7,7 +7,7 @@ from judge.process.arguments import unwrap
 from judge.process.editing import file_edits, printed_text
 from judge.process.results import CheckKind
 from judge.process.runners import execution
-from judge.process.scripts import asks_about_machine, file_use
+from judge.process.scripts import asks_about_machine, file_use, only_imports, prints_source
 from judge.process.shell import Command, Pipeline, parse_script
 from judge.process.viewing import search_key, shown_regions
 from judge.process.workspace import Workspace
@@ -145,28 +145,28 @@ class Tracer:
         code = run.code or (self.workspace.content(run.script) if run.script else None)
         if run.purpose == "setup":
             self.effects.sets_up = True
-        elif code and asks_about_machine(code):
-            return
         elif code and (command.program == "bash" or (run.script or "").endswith(".sh")):
             if nesting < MAX_NESTING:
                 folder = self.workspace.cwd
                 self._script(code, nesting + 1)
                 self.workspace.cwd = folder
-        elif not (code and self._uses_files(code, command)):
-            self.effects.checks.append(run.purpose)
+        elif not code or not self._does_other_work(code, command):
+            self.effects.checks.append("build" if code and only_imports(code) else run.purpose)
             self.effects.stale = self.workspace.stashed
 
-    def _uses_files(self, code: str, command: Command) -> bool:
+    def _does_other_work(self, code: str, command: Command) -> bool:
+        """Not every script is a check: agents also use them to edit and to read."""
         use = file_use(code, command.arguments, self.workspace)
         if use.rewrites:
-            worked = not _EDIT_FAILED.search(self.output)
-            self._edit(
-                [FileEdit(path=path, kind="change", new=use.payload or None) for path in use.rewrites], worked=worked
-            )
-        elif use.shows:
+            edits = [FileEdit(path=path, kind="change", new=use.payload or None) for path in use.rewrites]
+            self._edit(edits, worked=not _EDIT_FAILED.search(self.output))
+        elif use.shows or prints_source(code):
             self.effects.looks = True
             self._read([Region(path=path, exact=False) for path in use.shows])
-        return bool(use.rewrites or use.shows)
+        else:
+            filters_a_file = bool(command.stdout_path) and "sys.stdin" in code
+            return filters_a_file or asks_about_machine(code)
+        return True
 
     def _is_editing_script(self, edit: FileEdit) -> bool:
         workspace = self.workspace

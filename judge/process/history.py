@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
+from itertools import takewhile
 
 from judge.records import FileEdit
 
@@ -10,7 +11,7 @@ EDITS_REMEMBERED = 20
 NEARBY_LINES = 3
 # Shorter lines, such as `else:` or `return None`, occur all over a file.
 DISTINCTIVE_CHARS = 20
-_DEBUG_OUTPUT = re.compile(r"\b(?:print\w*!?|dbg!|console\.log|Print\w*|WriteLine|var_dump)\(|\bDEBUG\b")
+_DEBUG_OUTPUT = re.compile(r"\b(?:print\w*!?|dbg!|console\.log|Print\w*|WriteLine|var_dump)\(")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class _Entry:
 
     @property
     def is_debugging(self) -> bool:
-        return bool(self.changed_lines) and all(_DEBUG_OUTPUT.search(line) for line in self.changed_lines)
+        lines = self.changed_lines
+        return any("DEBUG:" in line for line in lines) or (bool(lines) and all(map(_DEBUG_OUTPUT.search, lines)))
 
 
 class EditHistory:
@@ -39,7 +41,7 @@ class EditHistory:
         reworked: list[int] = []
         for edit in edits:
             entry = _Entry(step, edit, _lines(edit.old), _lines(edit.new))
-            earlier = [past for past in self._entries[edit.path] if past.step != step and past.edit.kind != "undo"]
+            earlier = [past for past in self._entries[edit.path] if past.step != step]
             undone += _undone(entry, earlier)
             reworked += [past.step for past in earlier if _same_place(past, entry)]
             self._entries[edit.path].append(entry)
@@ -53,7 +55,8 @@ def _lines(text: str | None) -> tuple[str, ...]:
 def _undone(entry: _Entry, earlier: list[_Entry]) -> list[int]:
     """Taking debugging output out again is tidying, not a change of mind."""
     if entry.edit.kind == "undo":
-        return [past.step for past in earlier[-1:] if not past.is_debugging]
+        standing = takewhile(lambda past: past.edit.kind != "undo", reversed(earlier))
+        return [past.step for past in standing if not past.is_debugging]
     if entry.edit.kind == "write":
         restored = entry.new and any(past.edit.kind == "write" and past.new == entry.new for past in earlier[:-1])
         return [earlier[-1].step] if restored and earlier[-1].new != entry.new else []

@@ -61,6 +61,8 @@ class _Circle:
 
 
 def stuck_attempts(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    if sum(action.reworks is not None for action in actions) < STUCK_ATTEMPTS - 1:
+        return
     circles: list[_Circle] = []
     by_command: dict[str, _Circle] = {}
     # Edits that rework one another share a place, named after the first of them.

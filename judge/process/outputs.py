@@ -19,16 +19,8 @@ def normalise_output(text: str) -> str:
     return " ".join(_VOLATILE.sub("#", _COLOUR.sub("", text)).split())
 
 
-def find_line(pattern: re.Pattern[str], output: str, *, last: bool = False) -> str | None:
-    """The first or last line that matches, verbatim. Colour codes and indentation are not shown to the pattern."""
-    lines = output_lines(output)
-    for line in reversed(lines) if last else lines:
-        if pattern.search(plain(line)):
-            return line
-    return None
-
-
 def plain(line: str) -> str:
+    """The line without colour codes."""
     return _COLOUR.sub("", line).strip() if "\x1b" in line else line
 
 

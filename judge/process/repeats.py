@@ -14,7 +14,7 @@ VIEWS_REMEMBERED = 50
 # The rest allows for a viewer's own header and footer.
 SEEN_SHARE = 0.9
 _NUMBERED_LINE = re.compile(r"(?:\./)?(?P<file>[^\s:]+\.\w+:)?(?:(?P<number>\d+)(?:[:\t→|-]|$))?\s*(?P<text>.*)")
-_WAITS = re.compile(r"\b(?:sleep|wait|write_stdin|BashOutput|TaskOutput|ps|jobs)\b|^C-[cdz]$|^$")
+_WAITS_OR_MOVES = re.compile(r"^cd \S+$|\b(?:sleep|wait|write_stdin|BashOutput|TaskOutput|ps|jobs)\b|^C-[cdz]$|^$")
 _DETAILS: dict[FindingKind, str] = {
     "repeated_read": "Read the same lines {times} times with no edit to the file between: {subject}",
     "repeated_search": "Made an equivalent search {times} times with the same result: {subject}",
@@ -64,6 +64,8 @@ class _Memory:
 
     def _covering(self, region: Region, shown: _Shown) -> int | None:
         # The output is compared too, since a long file is often cut short.
+        if not region.exact and not shown.output.strip():
+            return None
         views = [view for earlier, view in self.views.get(region.path, ()) if _contains(earlier, region)]
         return next((view.step for view in views if view.share_of(shown) >= SEEN_SHARE), None)
 
@@ -119,6 +121,6 @@ def _repeat(step: Step, action: Action, memory: _Memory) -> tuple[FindingKind, i
         return "repeated_read", memory.read(step, action)
     if action.kind == "search" and action.search:
         return "repeated_search", memory.search(step, action.search)
-    if action.kind == "other" and _WAITS.search(call.text):
+    if action.kind == "other" and not action.failed and _WAITS_OR_MOVES.search(call.text):
         return "repeated_command", None
     return "repeated_command", memory.command(step, call.text)

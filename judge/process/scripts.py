@@ -34,6 +34,8 @@ _ASKS_MACHINE = re.compile(
     r"(?:import [\w., ]++|print\((?:f?['\"][\w :]*+['\"], *)?[\w.]*(?:__version__|__file__|get_version\(\)|VERSION"
     r"|sys\.(?:version\w*|path|executable))\)|[\s;])++"
 )
+_ONLY_IMPORTS = re.compile(r"(?:(?:from|import) [\w.,* ]++|print\(['\"][^'\"{}]*+['\"]\)|[\s;])++")
+_PRINTS_SOURCE = re.compile(r"(?:(?:from|import) [\w., ]++|print\(inspect\.getsource\([\w.]++\)\)|[\s;])++")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class FileUse:
 def asks_about_machine(code: str) -> bool:
     """It only prints a version or where something is installed."""
     return "print" in code and _ASKS_MACHINE.fullmatch(code) is not None
+
+
+def prints_source(code: str) -> bool:
+    return "getsource" in code and _PRINTS_SOURCE.fullmatch(code) is not None
+
+
+def only_imports(code: str) -> bool:
+    """It shows that code loads, as a build does, and nothing of what it does."""
+    return _ONLY_IMPORTS.fullmatch(code) is not None
 
 
 def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:

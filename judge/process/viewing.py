@@ -16,6 +16,7 @@ _GREP_VALUED = (
 # Options that change how matches are printed, not which lines are.
 _PRESENTATION = {"-n", "-r", "-R", "-H", "-h", "-E", "-I", "-S", "-s", "--color", "--line-number", "--no-heading"}
 _GREPS = {"grep", "rg", "ag", "ack", "zgrep"}
+_FILTERS = {*_GREPS, "wc", "sort", "uniq", "cut", "tr", "head", "tail", "sed", "awk", "cat", "nl", "jq", "od", "xxd"}
 _LISTERS = {"find", "fd", "ls", "tree", "locate", "wc", "stat", "file", "du", "dir"}
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))? ?p")
 _AWK_BOUND = re.compile(r"F?NR *(>=|<=|==|>|<) *(\d{1,9})")
@@ -124,7 +125,7 @@ def _awk(words: list[str]) -> View | None:
     script, *files = found.operands
     bounds = _AWK_BOUND.findall(script.partition("{")[0])
     if not _AWK_LINES.fullmatch(script) or not 0 < len(bounds) <= 2:
-        return View(files, [SOME])
+        return View(files, [SOME]) if bounds or not files or re.search(r"/ ?, ?/|=1\b|^\{ ?print", script) else None
     firsts = [int(number) + (sign == ">") for sign, number in bounds if sign[0] != "<"]
     lasts = [int(number) - (sign == "<") for sign, number in bounds if sign[0] != ">"]
     return View(files, [Region(path="", first=max(min(firsts, default=1), 1), last=max(lasts, default=None))])
@@ -160,7 +161,11 @@ def search_key(commands: list[Command], resolve: Callable[[str], str]) -> str | 
         places = [resolve(word) for word in first.arguments if not word.startswith("-")] or [resolve(".")]
         options = [] if first.program == "ls" else [word for word in first.arguments if word.startswith("-")]
         key = " ".join([first.program, *options, *places])
-    elif shown_regions(commands[:1]) and any(command.program in _GREPS | {"wc"} for command in commands[1:]):
+    elif first.program == "awk" or (
+        len(commands) > 1
+        and shown_regions(commands[:1])
+        and all(command.program in _FILTERS for command in commands[1:])
+    ):
         key = " ".join(first.words)
     else:
         return None

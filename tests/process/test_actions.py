@@ -80,7 +80,7 @@ CHECKS = {
         "make",
         "cmake --build out",
     ],
-    "script": ["python repro.py", "python - <<'EOF' 2>&1 | tail\nimport shop\nEOF", "java -cp out Repro", "./a.out"],
+    "script": ["python repro.py", "python - <<'EOF' 2>&1 | tail\nimport shop\nshop.pay()\nEOF", "java -cp out Repro", "./a.out"],
 }
 EDITOR = "from pathlib import Path\np = Path('shop/cart.py')\np.write_text(p.read_text().replace('a', 'b'))"
 

@@ -1,0 +1,87 @@
+"""The lines by which test runners, compilers and scripts say how they did."""
+
+import re
+from enum import Enum, auto
+from functools import cache
+
+
+class Sign(Enum):
+    NOT_STARTED = auto()
+    NO_TESTS = auto()
+    TESTS_FAILED = auto()
+    BUILD_FAILED = auto()
+    TESTS_PASSED = auto()
+    BUILD_PASSED = auto()
+    CRASH = auto()
+    EXCEPTION = auto()
+    SAYS_FAILED = auto()
+    CROSS = auto()
+    SAYS_PASSED = auto()
+    CAUGHT = auto()
+
+
+_SOME = r"[1-9]\d*+"
+# Each is matched at the start of a line, and the first that fits names the line.
+_PATTERNS = {
+    Sign.NOT_STARTED: (
+        r"(?:\S*sh|timeout|env|sudo): .*(?:command not found|: not found|No such file or directory|Permission denied)",
+        r"\S*sh: .*(?:syntax error|unexpected EOF)|zsh:\d+: (?:command not found|no such file)",
+        r"\S*python[\d.]*: (?:No module named|can't open file|Error while finding module)",
+        r"ModuleNotFoundError: No module named '(?:pytest|nose|tox)'",
+        r"ERROR: (?:file or directory not found|file not found|not found|usage):|\S+: error: unrecognized arguments",
+        r"Error: (?:Could not find or load main class|Unable to access jarfile)|(?:error|javac): file not found",
+        r"(?:Error|ERROR): JAVA_HOME is|The JAVA_HOME environment variable is not|Task '\S+' not found in",
+        r"\[ERROR\] .*(?:there is no POM in this directory|Could not find the selected project)",
+        r"npm (?:ERR!|error) [Mm]issing script|make: \*\*\* No (?:rule to make|targets)|Could not open input file",
+        r"error: (?:no such (?:sub)?command|could not find `Cargo.toml`)|go: (?:cannot find main module|go.mod file not)",
+    ),
+    Sign.NO_TESTS: (
+        r"Ran 0 tests|=* ?no tests ran\b|=* ?\d+ deselected(?:, \d+ warnings?)? in |=* ?tests finished: 0 passed, in",
+        r"No tests (?:found|executed)|(?:\[ERROR\]|>) .*No tests (?:were executed|matching pattern|found for given)",
+        r"ok\s.*\[no tests to run\]|test result: ok\. 0 passed|0 examples, 0 failures$|0 passing",
+    ),
+    Sign.TESTS_FAILED: (
+        r"FAILED\b(?!:)|(?:FAIL|ERROR): \w+ \(|--- FAIL\b|FAIL(?:$|\s+[\w.-]+[/\s])|DO \*NOT\* COMMIT",
+        r"FAILURES!|ERRORS!|Failed! |not ok \d|test result: FAILED|\[ +FAILED +\]|ERROR \S+\.py",
+        rf"(?:=+ |Tests?(?: Suites| Files)?:? +|\d+ (?:passed|tests? completed), |\d+% tests passed, )?{_SOME} (?:tests )?fail(?:ed|ing)\b",
+        rf"=* ?(?:\d+ \w+, )*{_SOME} errors?\b.* in \d|=* ?tests finished: .*\b{_SOME} (?:failed|exceptions)",
+        rf"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:[1-9]|\d+, Errors: [1-9])|[#ℹ] fail [1-9]|\S+::\S+ (?:FAILED|ERROR)",
+        rf"\d+ (?:examples?|runs|tests|specs?),.* {_SOME} (?:failures?|errors?)",
+    ),
+    Sign.BUILD_FAILED: (
+        r"(?:\[\w+\] )?(?:BUILD FAIL(?:URE|ED)|COMPILATION ERROR|Failed to execute goal)|Build FAILED|FAILURE: Build",
+        r"[^\s:]++:\d+(?::\d+)?: (?:fatal )?error\b|error: (?:could not compile|aborting)|error\[E\d+\]",
+        r"\S+ (?:- )?error (?:TS|CS)\d+:|make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error) |e: \S+\.kt|\S+\.go:\d+:\d+: ",
+    ),
+    Sign.TESTS_PASSED: (
+        rf"Ran {_SOME} tests? in|OK \(\d+ tests?|=* ?(?:tests finished: )?{_SOME} pass(?:ed|ing)\b|test result: ok",
+        rf"Tests?:? +.*\b{_SOME} passed|ok\s+\S+\s+(?:[\d.]+s|\(cached\))|Passed! |[#ℹ] fail 0|\[ +PASSED +\]",
+        rf"(?:\[\w+\] )?Tests run: {_SOME}, +Failures: 0|{_SOME} (?:examples?|runs|tests|specs?),.* 0 failures",
+        r"100% tests passed|OK(?: \(.*\))?$",
+    ),
+    Sign.BUILD_PASSED: (r"(?:\[INFO\] )?BUILD SUCCESS|[Bb]uild succeeded|Finished .*target|Success: no issues",),
+    Sign.CRASH: (
+        r"Traceback \(most recent|Exception in thread|panic: |thread '.*' panicked|Segmentation fault",
+        r"(?:PHP )?(?:Fatal|Parse) error:|Node\.js v\d|(?:Syntax|Indentation|Tab)Error: |\S+\.rb:\d+:in .*Error\)$",
+    ),
+    Sign.EXCEPTION: (r"(?:E +)?(?:\w++\.)*+\w+(?:Error|Exception)(?::|$)|(?:[a-z_]++\.)+[A-Z][\w.]+: |E +assert ",),
+    Sign.SAYS_FAILED: (
+        r"\W{0,3}FAIL(?:ED|URE)?\b(?!: 0)|.*(?:\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|[:.-] ?FAIL(?:ED)?$)",
+        r"(?i:\W{0,3}(?:issue|bug) (?:reproduced|confirmed|still))",
+    ),
+    Sign.CROSS: (r"[✗❌✘]",),
+    Sign.SAYS_PASSED: (r"[✓✅✔]|\[?(?:PASS(?:ED)?|SUCCESS|Success)\b|.*\b(?:[Tt]ests?|TESTS?) (?:passed|PASSED)\b",),
+    Sign.CAUGHT: (
+        r"(?!.*[Ee]xpected)(?:.*(?:\b[Ff]ailed|Error|ERROR|[Ee]xception|error occurred|with error):|Error |Caught )",
+    ),
+}
+
+
+def sign_of(line: str) -> Sign | None:
+    found = _signs().match(line)
+    return Sign[found.lastgroup] if found and found.lastgroup else None
+
+
+@cache
+def _signs() -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{sign.name}>{'|'.join(patterns)})" for sign, patterns in _PATTERNS.items()))
