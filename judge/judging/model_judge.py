@@ -15,16 +15,15 @@ from judge.judging.model import weights
 from judge.judging.model.answers import Answers, Plan, Request
 from judge.judging.model.combining import combine
 from judge.judging.model.completions import Tokens
-from judge.judging.model.dialect import Dialect
 from judge.judging.model.embedded import EmbeddedModel
 from judge.judging.model.endpoint import Endpoint
-from judge.judging.model.money import Prices, Spend
+from judge.judging.model.money import Spend
 from judge.judging.model.replies import Refused, accept
 from judge.judging.model.sender import Sender
-from judge.judging.model.window import Room, estimate_tokens, prompt_chars
+from judge.judging.model.window import estimate_tokens, prompt_chars
 from judge.judging.questions import Question, QuestionTooLarge
 from judge.judging.settings import ModelSettings
-from judge.judging.transport import RequestFailed, Transport
+from judge.judging.transport import Json, RequestFailed, Transport
 from judge.records import Case, JudgeIdentity, Rated, Rubric, Unscored
 
 # For estimates. A model that thinks first writes several times as much.
@@ -47,23 +46,22 @@ class ModelJudge:
         self.notify = notify
         self._cache_dir = cache_dir
         self._transport = transport or (EmbeddedModel(settings) if settings.embedded else Endpoint(settings))
-        self.dialect = Dialect(settings, notify)
-        self._sender = Sender(settings, self._transport, self.dialect, notify)
-        self._prices = Prices(settings)
-        self._room = Room(settings)
+        self._sender = Sender(settings, self._transport, notify)
         self._writer = ThreadPoolExecutor(1, "verdict-cache")
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._preparing = asyncio.Lock()
-        self._window_is_current = False
+        self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
 
     async def __aenter__(self) -> Self:
         if self.settings.max_cost is not None:
-            self._prices.require()
-        if not self.answers.window_is_settled:
+            self._sender.prices.require()
+        self._sender.has_history = self.answers.has_history
+        if not (self._window_is_current or self.answers.has_history):
             self.answers.window = await self._transport.context_window()
             self._window_is_current = True
-        self.dialect.window = self.answers.window
+        if self.answers.window:
+            self._sender.room.set_window(self.answers.window)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -101,14 +99,14 @@ class ModelJudge:
         if self.answers.source is None:
             await self._download()
         given = self.answers.plan(case, rubric, questions)
-        budget = None
+        budget, cause = None, ""
         try:
             plan = self.answers.as_last_asked(given)
             while isinstance(outcome := await self._answer_all(plan), RequestFailed):
-                budget = self._room.shrink(plan.chars, outcome)
+                budget, cause = self._sender.room.budget_after(plan.chars), f": {outcome}"
                 plan = self.answers.refit(plan, budget)
         except QuestionTooLarge as error:
-            return self._unscored(rubric, f"{error} ({self._room.cause})")
+            return self._unscored(rubric, f"{error}{cause}")
         if budget and isinstance(outcome, Rated):
             await self._write([Shrunk(key=given.key, max_chars=budget)])
         return outcome
@@ -116,6 +114,10 @@ class ModelJudge:
     def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
         """The requests whose answers make this verdict, cached or not."""
         return self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
+
+    def body(self, request: Request) -> Json:
+        """The request as it would be sent now."""
+        return self._sender.dialect.body(request.messages, request.question.reply_schema)
 
     def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
         """What `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
@@ -126,7 +128,7 @@ class ModelJudge:
             else:
                 self._estimated.add(request.key)
                 tokens = Tokens(estimate_tokens(request.question.chars), _USUAL_REPLY_TOKENS)
-                total += Spend(requests=1) + self._prices.spend(tokens)
+                total += Spend(requests=1) + self._sender.prices.spend(tokens)
         return total
 
     async def _answer_all(self, plan: Plan) -> Rated | Unscored | RequestFailed:
@@ -170,9 +172,7 @@ class ModelJudge:
         question = request.question
         accepted, served_model = await ask(
             request.messages,
-            partial(
-                self._sender.complete, schema=question.reply_schema, check=lambda: self._room.check(question.chars)
-            ),
+            partial(self._sender.complete, question=question),
             partial(accept, case=request.case, rubric=request.rubric, question=question),
         )
         verdict, entries = self.answers.record(request, accepted, served_model)
@@ -182,13 +182,12 @@ class ModelJudge:
     async def _check_window(self) -> None:
         """Once there is something to send anyway, see whether the server still has the remembered window."""
         async with self._preparing:
-            if self._window_is_current or self.settings.context_window:
+            if self._window_is_current:
                 return
             told = await self._transport.context_window()
             self._window_is_current = True
             if told and told != self.answers.window:
-                self.dialect.window = told
-                self._room.limit(told, f"the server's window is {told:,} tokens")
+                self._sender.room.set_window(told)
                 self.notify(
                     f"the server's window is now {told:,} tokens. Prompts that fit stay as they were, to keep their "
                     f"cached answers; --context-window {told} fits them all anew"
@@ -196,10 +195,14 @@ class ModelJudge:
 
     async def _download(self) -> None:
         async with self._preparing:
+            self._sender.check_running()
             if self.answers.source is None:
                 self.notify(f"downloading {weights.hub_name(self.settings.model)}")
-                await asyncio.to_thread(weights.download, self.settings.model)
-                self.answers.source = await asyncio.to_thread(self.answers.locate)
+                try:
+                    await weights.download(self.settings.model)
+                    self.answers.source = await asyncio.to_thread(self.answers.locate)
+                except JudgeError as error:
+                    self._sender.stop(str(error))
 
     async def _write(self, entries: list[Entry]) -> None:
         writing = asyncio.wrap_future(self._writer.submit(self.answers.cache.put, *entries))

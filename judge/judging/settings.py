@@ -31,7 +31,7 @@ class ModelSettings(Record):
     api_key_env: str | None = None
     context_window: int | None = Field(default=None, ge=SMALLEST_WINDOW)
     temperature: float = Field(default=0.0, ge=0, le=2)
-    # None leaves it to the window: see `window.output_limit`.
+    # None leaves it to the size of the window.
     max_output_tokens: int | None = Field(default=None, ge=1)
     reasoning_effort: str | None = None
     samples: int = Field(default=1, ge=1)

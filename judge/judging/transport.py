@@ -15,7 +15,7 @@ FailureKind = Literal[
     "rejected",
     "no_answer",
     "cost_cap",
-    # This one ends the run, unless the endpoint has answered other requests.
+    # This one ends the run, unless the endpoint answers other requests: a firewall may object to one log.
     "denied",
     # This one always ends it.
     "fatal",

@@ -104,12 +104,12 @@ def _lines(judge: ModelJudge, requests: Iterable[Request], report: Exported) -> 
     pending = {key for batch in submitted(judge) for key in batch.requests}
     prices, left = Prices(judge.settings), judge.settings.max_cost
     for request in requests:
-        body = judge.dialect.body(request.messages, request.question.reply_schema)
+        body = judge.body(request)
         if judge.answers.lookup(request):
             report.cached += 1
         elif request.key in pending:
             report.pending += 1
-        elif left is not None and (left := left - prices.most(body, judge.dialect.output_limit)) < 0:
+        elif left is not None and (left := left - prices.most(body)) < 0:
             report.over_budget += 1
         else:
             line = {"custom_id": request.key, "method": "POST", "url": ROUTE, "body": body}

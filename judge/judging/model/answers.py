@@ -63,7 +63,7 @@ class Answers:
         self._served = cache.get(Served, self._served_key)
         # Prompts are fitted to the window, so it stays as it was when the first answer was stored.
         self.window = settings.context_window or (self._served.window if self._served else None)
-        self.window_is_settled = bool(settings.context_window or self._served)
+        self.has_history = self._served is not None
         if self._served:
             self._note_model(self._served.model)
 

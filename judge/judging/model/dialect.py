@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from judge.errors import JudgeError
-from judge.judging.model.window import output_limit
-from judge.judging.settings import OPENAI_URL, SMALLEST_WINDOW, ModelSettings
+from judge.judging.model.window import Room
+from judge.judging.settings import OPENAI_URL, ModelSettings
 from judge.judging.transport import Json, RequestFailed
 
 _FIXED_TEMPERATURE = re.compile(r"o\d|gpt-[5-9]")
@@ -16,10 +16,10 @@ _WEAKER_FORMAT = {"json_schema": "json_object", "json_object": None}
 class Dialect:
     """Nothing learned here enters a cache key, so a cached run needs no server to learn it from."""
 
-    def __init__(self, settings: ModelSettings, notify: Callable[[str], None]) -> None:
+    def __init__(self, settings: ModelSettings, room: Room, notify: Callable[[str], None]) -> None:
         self._settings = settings
         self._notify = notify
-        self.window: int | None = None
+        self._room = room
         # A batch cannot learn from a rejection, so what is known of OpenAI's reasoning models is applied beforehand.
         reasons = bool(_FIXED_TEMPERATURE.match(settings.model))
         self._sends_temperature = not reasons
@@ -27,12 +27,8 @@ class Dialect:
         self._limit_renamed = False
         self._format: str | None = "json_schema"
 
-    @property
-    def output_limit(self) -> int:
-        return output_limit(self._settings, self.window)
-
     def body(self, messages: list[Json], schema: Json) -> Json:
-        body: Json = {"model": self._settings.model, "messages": messages, self._limit_field: self.output_limit}
+        body: Json = {"model": self._settings.model, "messages": messages, self._limit_field: self._room.output_limit}
         if self._sends_temperature:
             body["temperature"] = self._settings.temperature
         if self._settings.reasoning_effort:
@@ -46,10 +42,6 @@ class Dialect:
     def learn(self, sent: Json, failure: RequestFailed) -> None:
         """Give up whatever part of the sent request the failure complains of."""
         complaint = failure.message.lower()
-        if failure.window and failure.window >= SMALLEST_WINDOW:
-            self.window = min(failure.window, self.window or failure.window)
-        if failure.kind not in ("rejected", "server_error"):
-            return
         if "temperature" in complaint and self._sends_temperature:
             self._sends_temperature = False
             self._notify(f"{self._settings.model} takes no temperature, so it runs at its own")

@@ -8,7 +8,8 @@ from email.utils import parsedate_to_datetime
 
 from judge.judging.transport import FailureKind, RequestFailed
 
-_LONGEST_READ = 4000
+# Further on, an error may be repeating the prompt, in which any of these words can occur.
+_LONGEST_READ = 600
 _LONGEST_SHOWN = 300
 _NO_QUOTA = re.compile(
     r"insufficient_quota|billing_hard_limit|credit balance is too low|insufficient.(balance|credits)"
@@ -34,7 +35,7 @@ _BY_STATUS: dict[int, FailureKind] = {
 def failure_of(status: int, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:
     text = body[:_LONGEST_READ].lower()
     said = f"HTTP {status}: {_message(body)}"
-    if status == 401 or _BAD_KEY.search(text):
+    if status == 401 or (status in (400, 403) and _BAD_KEY.search(text)):
         return RequestFailed("fatal", f"the key was refused ({said})")
     if status == 402 or _NO_QUOTA.search(text):
         return RequestFailed("fatal", f"the account has no quota left ({said})")

@@ -69,11 +69,12 @@ class Prices:
             return Spend(0, 0, None, None, None, None)
         return Spend(0, 0, tokens.input, tokens.cached, tokens.output, self.cost(tokens))
 
-    def most(self, body: Json, output_limit: int) -> float:
+    def most(self, body: Json) -> float:
         """The most that a request can cost: no token is shorter than a byte, and a cache write costs the most."""
         read = _TEMPLATE_TOKENS + len(str(body.get("response_format", "")))
         read += sum(len(message["content"].encode()) for message in body["messages"])
-        return max(self.cost(Tokens(read, output_limit, cache_written=written)) or 0.0 for written in (0, read))
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        return max(self.cost(Tokens(read, limit, cache_written=written)) or 0.0 for written in (0, read))
 
     def require(self) -> None:
         if self.cost(Tokens(1, 1)) is None:

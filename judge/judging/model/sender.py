@@ -1,6 +1,7 @@
 """Getting one completion out of a transport: retries, backing off, the budget, and when to give up the run."""
 
 import random
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import NoReturn
@@ -12,6 +13,8 @@ from judge.judging.model.completions import Completion, read_completion, tokens_
 from judge.judging.model.dialect import Dialect
 from judge.judging.model.money import Budget, Charge, Prices, Spend
 from judge.judging.model.throttle import Throttle
+from judge.judging.model.window import Room
+from judge.judging.questions import Question
 from judge.judging.settings import ModelSettings
 from judge.judging.transport import FailureKind, Json, RequestFailed, Transport
 
@@ -20,7 +23,7 @@ _LONGEST_WAIT = 30
 _LONGEST_RETRY_AFTER = 600
 _ATTEMPTS: dict[FailureKind, int] = {"rate_limit": 10, "server_error": 5, "dropped": 5, "unreachable": 7, "timeout": 2}
 _ATTEMPTS_TO_FIRST_CONNECT = 2
-# After this many requests in a row have used up their attempts, the next get one each, until one is answered.
+# After this many requests in a row have failed in one way, it is not retried until a request is answered.
 _PATIENCE = 8
 # The model may have run, and been billed, though no reply came.
 _MAYBE_BILLED = ("timeout", "dropped")
@@ -31,33 +34,30 @@ class JudgeStopped(JudgeError):
 
 
 class Sender:
-    def __init__(
-        self, settings: ModelSettings, transport: Transport, dialect: Dialect, notify: Callable[[str], None]
-    ) -> None:
+    def __init__(self, settings: ModelSettings, transport: Transport, notify: Callable[[str], None]) -> None:
+        self.room = Room(settings, notify)
+        self.dialect = Dialect(settings, self.room, notify)
+        self.prices = Prices(settings)
+        self.spend = Spend()
+        # Whether this judge has answered in an earlier run.
+        self.has_history = False
         self._transport = transport
-        self._dialect = dialect
-        self._prices = Prices(settings)
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost, notify)
         self._throttle = Throttle(1 if settings.embedded else settings.concurrency)
         self._stopped: str | None = None
         self._has_answered = False
-        self._given_up = 0
-        self.spend = Spend()
+        self._failed_in_a_row: Counter[FailureKind] = Counter()
 
-    async def complete(self, messages: list[Json], schema: Json, check: Callable[[], None]) -> Completion:
-        """Raises RequestFailed if this request cannot be answered, and JudgeStopped if none can.
-
-        `check` is called when the request's turn comes, and raises if it is no longer worth sending.
-        """
+    async def complete(self, messages: list[Json], question: Question) -> Completion:
+        """Raises RequestFailed if this request cannot be answered, and JudgeStopped if none can."""
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
         )
         try:
-            return await retrying(self._attempt, messages, schema, check)
+            return await retrying(self._attempt, messages, question)
         except RequestFailed as failure:
-            self._given_up += failure.kind in _ATTEMPTS
-            never_worked = failure.kind in ("denied", "rate_limit") and not self._has_answered
-            if never_worked or failure.kind == "unreachable":
+            self._failed_in_a_row[failure.kind] += 1
+            if self._is_hopeless(failure.kind):
                 self.stop(failure.message)
             raise
 
@@ -69,28 +69,27 @@ class Sender:
         if self._stopped:
             raise JudgeStopped(self._stopped)
 
-    async def _attempt(self, messages: list[Json], schema: Json, check: Callable[[], None]) -> Completion:
+    async def _attempt(self, messages: list[Json], question: Question) -> Completion:
         async with self._throttle.slot():
-            check()
+            self.room.check(question.chars)
             while True:
-                body = self._dialect.body(messages, schema)
+                body = self.dialect.body(messages, question.reply_schema)
                 try:
                     reply = await self._send(body)
                     completion = read_completion(reply, "\n".join(message["content"] for message in messages))
                 except RequestFailed as failure:
-                    self._heed(body, failure)
-                    if failure.kind not in ("rejected", "server_error") or self._dialect.body(messages, schema) == body:
+                    self._heed(failure, question)
+                    if not self._adapts(body, failure, question):
                         raise
                 else:
-                    self._has_answered, self._given_up = True, 0
+                    self._has_answered = True
+                    self._failed_in_a_row.clear()
                     self._throttle.recover()
                     return completion
 
     async def _send(self, body: Json) -> Json:
         self.check_running()
-        budget = self._budget
-        hold = budget.hold(self._prices.most(body, self._dialect.output_limit)) if budget else nullcontext(Charge(0))
-        async with hold as charge:
+        async with self._budget.hold(self.prices.most(body)) if self._budget else nullcontext(Charge(0)) as charge:
             self.check_running()
             self.spend += Spend(requests=1)
             try:
@@ -100,30 +99,47 @@ class Sender:
                     charge.usd = 0
                 raise
             if reply.get("choices") or reply.get("usage"):
-                used = self._prices.spend(tokens_used(reply))
+                used = self.prices.spend(tokens_used(reply))
                 self.spend += used
                 if used.cost_usd is not None:
                     charge.usd = used.cost_usd
             return reply
 
-    def _heed(self, sent: Json, failure: RequestFailed) -> None:
+    def _heed(self, failure: RequestFailed, question: Question) -> None:
+        """Act on a failure before the next request takes its turn."""
         if failure.kind == "fatal":
             self.stop(failure.message)
         if (failure.retry_after or 0) > _LONGEST_RETRY_AFTER:
             self.stop(f"the server asks for a pause of {failure.retry_after:,.0f} s; run again then ({failure})")
         if failure.kind == "rate_limit" or failure.retry_after:
             self._throttle.back_off(failure.retry_after or FIRST_WAIT)
-        try:
-            self._dialect.learn(sent, failure)
-        except JudgeError as error:
-            self.stop(str(error))
+        if failure.kind == "overflow":
+            self.room.learn(question.chars, failure)
+
+    def _adapts(self, sent: Json, failure: RequestFailed, question: Question) -> bool:
+        """Whether the request now has another form, learned from this failure or from one in flight beside it."""
+        if failure.kind in ("rejected", "server_error"):
+            try:
+                self.dialect.learn(sent, failure)
+            except JudgeError as error:
+                self.stop(str(error))
+        elif failure.kind != "overflow":
+            return False
+        else:
+            # The prompt may fit after all, now that less is set aside for the reply.
+            self.room.check(question.chars)
+        return self.dialect.body(sent["messages"], question.reply_schema) != sent
 
     def _is_final(self, state: RetryCallState) -> bool:
-        failure = _failure(state)
-        if failure.kind == "unreachable" and not self._has_answered:
+        kind = _failure(state).kind
+        if kind == "unreachable" and not self._has_answered:
             return state.attempt_number >= _ATTEMPTS_TO_FIRST_CONNECT
-        out_of_patience = self._given_up >= _PATIENCE and failure.kind not in ("rate_limit", "unreachable")
-        return out_of_patience or state.attempt_number >= _ATTEMPTS.get(failure.kind, 1)
+        return state.attempt_number >= _ATTEMPTS.get(kind, 1) or self._failed_in_a_row[kind] >= _PATIENCE
+
+    def _is_hopeless(self, kind: FailureKind) -> bool:
+        if kind in ("denied", "rate_limit"):
+            return self._failed_in_a_row[kind] >= _PATIENCE or not (self._has_answered or self.has_history)
+        return kind == "unreachable"
 
 
 def _wait(state: RetryCallState) -> float:

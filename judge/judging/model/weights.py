@@ -1,7 +1,10 @@
 """Where an embedded model's file is, and what it holds."""
 
+import asyncio
 import hashlib
 import importlib.util
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 from judge.errors import JudgeError
@@ -36,17 +39,24 @@ def find(model: str) -> Path | None:
     return path
 
 
-def download(model: str) -> None:
+async def download(model: str) -> None:
     """The hub's client shows progress on stderr."""
     require_extra("xllamacpp")
     name = hub_name(model) or model
     repository, filename = _on_hub(name)
     from huggingface_hub import hf_hub_download
 
-    try:
-        hf_hub_download(repository, filename)
-    except Exception as error:  # The client's errors share no narrower base.
-        raise JudgeError(f"cannot download {name}: {str(error).strip().partition(chr(10))[0]}") from error
+    def fetch() -> None:
+        try:
+            done.set_result(hf_hub_download(repository, filename))
+        except Exception as error:  # The client's errors share no narrower base.
+            done.set_exception(JudgeError(f"cannot download {name}: {' '.join(str(error).split())[:300]}"))
+
+    done: Future[object] = Future()
+    done.set_running_or_notify_cancel()
+    # A daemon thread, so that Ctrl-C does not wait for gigabytes.
+    threading.Thread(target=fetch, daemon=True).start()
+    await asyncio.wrap_future(done)
 
 
 def content_hash(path: Path, cache: VerdictCache) -> str:

@@ -1,6 +1,8 @@
 """Tokens estimated without a tokenizer, and the prompt that a context window has room for."""
 
+import math
 import re
+from collections.abc import Callable
 
 from judge.judging.settings import SMALLEST_WINDOW, ModelSettings
 from judge.judging.transport import RequestFailed
@@ -19,52 +21,54 @@ def estimate_tokens(chars: int) -> int:
     return round(chars / _USUAL_CHARS_A_TOKEN)
 
 
-def output_limit(settings: ModelSettings, window: int | None) -> int:
-    if settings.max_output_tokens:
-        return settings.max_output_tokens
-    return min(_USUAL_OUTPUT_LIMIT, window // 4) if window else _USUAL_OUTPUT_LIMIT
-
-
-def prompt_chars(settings: ModelSettings, window: int) -> int:
-    """The longest prompt that leaves room for the reply, and for asking again."""
-    return max(0, window - output_limit(settings, window) - window // 16) * _BUDGET_CHARS_A_TOKEN
-
-
 def was_cut(prompt: str, tokens_read: int) -> bool:
     """Whether a server that counted this many tokens must have dropped part of the prompt."""
     plausible = len(prompt) < 4.5 * tokens_read
     return not plausible and tokens_read < 0.85 * len(_PIECE.findall(prompt))
 
 
+def prompt_chars(settings: ModelSettings, window: int) -> int:
+    """The longest prompt that leaves room for the reply, and for asking again."""
+    return max(0, window - _output_limit(settings, window) - window // 16) * _BUDGET_CHARS_A_TOKEN
+
+
+def _output_limit(settings: ModelSettings, window: int | None) -> int:
+    if settings.max_output_tokens:
+        return settings.max_output_tokens
+    return min(_USUAL_OUTPUT_LIMIT, window // 4) if window else _USUAL_OUTPUT_LIMIT
+
+
 class Room:
-    """What overflows have shown of the longest prompt that the server takes, so that each is not found out anew."""
+    """What the server has room for, as far as is known. One overflow spares the later requests theirs."""
 
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, notify: Callable[[str], None]) -> None:
         self._settings = settings
+        self._notify = notify
+        self._window: int | None = None
         self._ceiling: int | None = None
-        self.cause = ""
+        self._has_overflowed = False
 
-    def limit(self, window: int, cause: str) -> None:
-        self._lower(prompt_chars(self._settings, window), cause)
+    @property
+    def output_limit(self) -> int:
+        return _output_limit(self._settings, self._window)
+
+    def set_window(self, window: int) -> None:
+        self._window, self._ceiling = window, prompt_chars(self._settings, window)
 
     def check(self, chars: int) -> None:
         if self._ceiling is not None and chars > self._ceiling:
-            raise _KnownTooLong("overflow", self.cause)
+            raise RequestFailed("overflow", f"the server takes about {self._ceiling:,} characters")
 
-    def shrink(self, chars: int, overflow: RequestFailed) -> int:
-        """The budget to try after a prompt of this length overflowed."""
-        self.cause = overflow.message
-        if not isinstance(overflow, _KnownTooLong):
-            if overflow.window is None:
-                self._lower(int(chars * _SHRINK), overflow.message)
-            elif overflow.window >= SMALLEST_WINDOW:
-                self.limit(overflow.window, overflow.message)
+    def learn(self, chars: int, overflow: RequestFailed) -> None:
+        """Take in that a prompt of this length did not fit."""
+        if not self._has_overflowed:
+            self._has_overflowed = True
+            self._notify(f"{overflow}. Prompts that do not fit are shortened, and the judge sees less of those runs")
+        if overflow.window is None:
+            self._ceiling = self.budget_after(chars)
+        elif overflow.window >= SMALLEST_WINDOW and overflow.window < (self._window or math.inf):
+            self.set_window(overflow.window)
+
+    def budget_after(self, chars: int) -> int:
+        """The budget to try next, when a prompt of this length did not fit."""
         return self._ceiling if self._ceiling is not None and self._ceiling < chars else int(chars * _SHRINK)
-
-    def _lower(self, chars: int, cause: str) -> None:
-        if self._ceiling is None or chars < self._ceiling:
-            self._ceiling, self.cause = chars, cause
-
-
-class _KnownTooLong(RequestFailed):
-    """Not sent, since a shorter prompt has overflowed."""

@@ -1,0 +1,85 @@
+import pytest
+
+from judge.errors import JudgeError
+from judge.judging.model.completions import Tokens
+from judge.judging.model.money import Prices, Spend
+from judge.judging.questions import build_questions
+from judge.judging.settings import ModelSettings
+from tests.judging.model.harness import RUBRIC, case
+from tests.model_server import FAULTS, answer, completion
+
+PRICED = {"input_price": 10, "output_price": 100, "max_output_tokens": 100}
+
+
+def costliest(body):
+    """An answer that used a token for each byte and all of its output limit."""
+    read = sum(len(message["content"].encode()) for message in body["messages"])
+    return completion(body, answer(body)) | {"usage": {"prompt_tokens": read, "completion_tokens": body["max_tokens"]}}
+
+
+def test_spend_is_what_the_server_counted(judging, server):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 20, "prompt_tokens_details": {"cached_tokens": 600}}
+    server.script = [lambda body, fault=fault: FAULTS[fault](body) | {"usage": usage} for fault in ("prose", "ok")]
+    judging.rate(**PRICED)
+    assert judging.judge.spend == Spend(2, 0, 2000, 1200, 40, pytest.approx(0.024))
+
+
+def test_what_is_not_known_is_not_zero(judging, server):
+    judging.rate()
+    assert judging.judge.spend.input_tokens > 0
+    assert judging.judge.spend.cost_usd is None
+    server.always = lambda body: FAULTS["ok"](body) | {"usage": None}
+    assert judging.rate(case(2), **PRICED).status == "rated"
+    assert str(judging.judge.spend) == "1 requests, 0 cache hits, tokens unknown, cost unknown"
+
+
+@pytest.mark.parametrize("cap", [0, 0.05, 0.2, 0.5])
+def test_the_cap_holds_with_many_requests_in_flight(judging, server, cap):
+    server.latency, server.always, server.script = 0.01, costliest, ["invented_quote"] * 3
+    verdicts = judging.rate_all(map(case, range(40)), max_cost=cap, concurrency=32, **PRICED)
+    assert cap - 0.05 <= judging.judge.spend.cost_usd <= cap
+    assert any("--max-cost" in verdict.error for verdict in verdicts if verdict.status == "unscored")
+    assert len(judging.notes) == 1
+
+
+@pytest.mark.parametrize("fault", ["drop", lambda body: FAULTS["ok"](body) | {"usage": None}])
+def test_a_request_of_unknown_cost_counts_in_full(judging, server, fault):
+    server.always = fault
+    judging.rate_all(map(case, range(10)), max_cost=0.1, **PRICED)
+    most = Prices(judging.judge.settings).most(server.completions[0])
+    assert len(server.completions) == 0.1 // most
+
+
+def test_cached_verdicts_are_served_at_the_cap(judging, server):
+    first = judging.rate(case(2), **PRICED)
+    uncached, cached = judging.rate_all([case(1), case(2)], max_cost=0, **PRICED)
+    assert (uncached.status, cached, len(server.completions)) == ("unscored", first, 1)
+
+
+def test_a_cap_needs_a_price(judging, server):
+    with pytest.raises(JudgeError, match="--input-price"):
+        judging.rate(max_cost=1)
+    assert server.received == []
+
+
+def test_a_listed_price_belongs_to_the_provider_s_own_address():
+    listed = Prices(ModelSettings(model="gpt-4o"))
+    assert 0 < listed.cost(Tokens(1000, 10, cached=900)) < listed.cost(Tokens(1000, 10))
+    assert Prices(ModelSettings(model="gpt-4o", base_url="http://127.0.0.1:1/v1")).cost(Tokens(1000, 10)) is None
+
+
+def test_an_estimate_counts_what_a_run_then_sends(judging, server):
+    judging.rate(case(1), samples=2, **PRICED)
+    cases = [case(1), case(2), case(2), case(3)]
+    server.received.clear()
+    estimate = judging.within(
+        lambda judge: sum((judge.estimate(one, RUBRIC, build_questions(one, RUBRIC)) for one in cases), Spend()),
+        samples=2,
+        **PRICED,
+    )
+    assert server.received == []
+    judging.rate_all(cases, samples=2, **PRICED)
+    spend = judging.judge.spend
+    assert (estimate.requests, estimate.cache_hits) == (spend.requests, spend.cache_hits) == (4, 4)
+    assert estimate.input_tokens == pytest.approx(spend.input_tokens, rel=0.2)
+    assert estimate.cost_usd > 0
