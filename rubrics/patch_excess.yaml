@@ -3,7 +3,8 @@ question: How much of the agent's patch is redundant, unrelated to the issue or 
 guidance: |
   - Excess is what a maintainer would ask to have taken out - scratch and reproduction scripts, debug output, backups,
     build products, dead or duplicated code, abandoned attempts, unrelated refactoring, reformatting or configuration.
-  - Tests in the project's suite, documentation and release notes for the change are not excess.
+  - Tests in the project's suite, documentation and release notes for the change are not excess. Nor are changes that
+    are marked as coming from the environment.
   - The reference is one correct fix among several, and only a guide to scale. A different or longer fix is not excess if
     each part serves it. Do not rate whether the fix is right.
 levels:

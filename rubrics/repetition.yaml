@@ -3,10 +3,11 @@ question: How much work did the agent waste by repeating itself without progress
 guidance: |
   - A repeat is a search, read or command equivalent to an earlier one that gives the same result, or another attempt at
     the same spot (a variant of the last edit, a retried edit, a revert and redo, one more debugging script for the same
-    question) after which the failure is the same. Attempts need not be identical to count.
+    question) after which the problem is still there. Attempts need not be identical, and another wrong value or a return to
+    an earlier error is the same failure.
   - These are progress - a first re-run after an edit, reading new code, reading back an edit, edits that build different
-    parts of one change, an attempt that removes the failure or moves on to a different one.
-  - A long run, or many edits, is not repetition. Find the longest stretch without progress, count its attempts, and
+    parts of one change, an attempt that removes the failure or clears one obstacle for good.
+  - A long run, or many edits, is not repetition, and success in the end does not undo it. Find the longest stretch without progress, count its attempts, and
     cite its first and last.
 levels:
   none: Every action seeks or yields something new.

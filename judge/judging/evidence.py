@@ -22,9 +22,7 @@ _IGNORED = " \t\r\n\f\v\u00a0`*\"'‘’“”\\"
 _DROP = str.maketrans("", "", _IGNORED)
 _KEPT = re.compile(f"[^{re.escape(_IGNORED)}]")
 # Where a view or the model left text out, or a view put in a label.
-_BREAKS = re.compile(
-    rf"\[(?:\.\.\.|step \d|output|says|said first|call)[^\]\n]{{0,300}}\]|{re.escape(MASK)}|\.\.\.|…|\n"
-)
+_BREAKS = re.compile(rf"\[(?:\.\.\.|step \d|output|says|call)[^\]\n]{{0,300}}\]|{re.escape(MASK)}|\.\.\.|…|\n")
 
 
 class Reply(Record):

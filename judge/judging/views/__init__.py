@@ -41,13 +41,15 @@ def _no_gold(case: Case) -> str | None:
 
 _GOLD = "A reference fix, one correct fix among several. The agent did not see it"
 VIEWS = {
-    "issue": View("The issue that the agent was given", 3000, issue.issue, _no_issue, shows_work=False),
-    "issue_summary": View("The issue, in brief", 1500, issue.issue, _no_issue, shows_work=False),
-    "gold": View(_GOLD, 3500, patches.gold, _no_gold, shows_work=False),
-    "patch": View("The agent's final patch to production code", 3500, patches.patch, _no_patch),
+    "issue": View("The issue that the agent was given", 3500, issue.issue, _no_issue, shows_work=False),
+    "issue_summary": View("The issue, in brief", 1800, issue.issue, _no_issue, shows_work=False),
+    "gold": View(_GOLD, 4000, patches.gold, _no_gold, shows_work=False),
+    "patch": View("The agent's final patch to production code", 4000, patches.patch, _no_patch),
     "whole_patch": View("The agent's final patch, with every kind of file", 8000, patches.whole_patch, _no_patch),
-    "reasoning": View("What the agent said and wrote about the cause", 5000, reasoning.reasoning, _no_steps),
-    "actions": View("The agent's actions, what each edit tried and what came back", 13000, actions.actions, _no_steps),
+    "reasoning": View("What the agent said and wrote about the cause", 4500, reasoning.reasoning, _no_steps),
+    "actions": View(
+        "The agent's actions, the lines that each edit changed, and what came back", 13000, actions.actions, _no_steps
+    ),
     "checks": View("The checks that the agent ran, with their results", 2000, checks.checks, _no_steps),
     "verification": View(
         "The agent's edits, its checks with their output, and its closing words", 8000, checks.verification, _no_steps

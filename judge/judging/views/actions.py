@@ -8,9 +8,10 @@ from judge.judging.views.fitting import Passage, clip
 from judge.judging.views.prose import said, sentences
 from judge.records import Action, Case, Step
 
-_VOLATILE = re.compile(r"0x[0-9a-f]+|\d+\.\d+ ?m?s\b|\d\d:\d\d(?::\d\d)?|line \d+|/tmp/?\w+")
+_VOLATILE = re.compile(r"0x[0-9a-f]+|in \d+\.\d+ ?m?s|:\d\d:\d\d|line \d+|/tmp/?\w+")
 _SETBACK = re.compile(
-    r"\b(?:still|again|same|another|different approach|revert|undo|restore|didn't|did not|not work|persists?|keeps?)\b"
+    r"\b(?:still|same (?:error|issue|problem|result)|(?:another|different|simpler|new) (?:approach|way)|try again"
+    r"|one more|revert|undo|restore|start over|(?:didn't|did not|not) work|persists?)\b"
 )
 
 
@@ -18,15 +19,15 @@ def actions(case: Case) -> list[Passage]:
     history = _History()
     passages = [Passage.of((10, f"[The run has {len(case.run.steps)} steps]"))]
     for step, action in steps(case):
-        if step.call is None:
-            passages.append(Passage.of((3, f"{label(step, 'no call')} {clip(said(step), 100)}")))
+        if step.call is None or step.call.kind in ("note", "submit"):
+            words = " ".join(said(step)[:300].split())
+            passages.append(Passage.of((3, f"{label(step, status(step, action) or 'says')} {clip(words, 120)}")))
         elif action.edited or action.kind == "edit":
             passages.append(_edit(step, action, history))
-        elif action.check or step.failed or step.exit_code:
-            passages.append(_execution(step, action, history))
-        else:
+        elif action.kind in ("read", "search") and not step.failed:
             passages.append(_look(step, action, history))
-        history.lines |= source_lines(step.output if action.reads else step.call.text if step.call else None)
+        else:
+            passages.append(_execution(step, action, history))
     return passages
 
 
@@ -36,6 +37,7 @@ class _History:
     def __init__(self) -> None:
         self.lines: set[str] = set()
         self.edits: Counter[str] = Counter()
+        self._printed: dict[str, set[str]] = {}
         self._steps: dict[tuple[str, str], list[int]] = {}
 
     def same(self, what: str, value: str, step: Step) -> str | None:
@@ -47,33 +49,46 @@ class _History:
 
     def same_result(self, step: Step, output: Output) -> str | None:
         whole = self.same("output", _VOLATILE.sub("", "\n".join(output.lines)), step)
-        errors = "\n".join(output.lines[at] for at in output.faults[-3:])
-        error = self.same("error", _VOLATILE.sub("", errors), step)
-        return whole or error
+        error = self.same("error", _VOLATILE.sub("", "\n".join(output.lines[at] for at in output.faults[-3:])), step)
+        return error or whole
+
+    def new_lines(self, step: Step, output: Output) -> list[int]:
+        """The last lines that this command did not print the time before. An error speaks for itself."""
+        script = command(step, 1000)
+        before, self._printed[script] = self._printed.get(script), set(output.lines)
+        if before is None or output.faults:
+            return []
+        return [at for at, line in reversed(list(enumerate(output.lines))) if line not in before][:3]
 
 
 def _edit(step: Step, action: Action, history: _History) -> Passage:
     history.edits.update(action.edited)
-    files = [f"{path} (edit {history.edits[path]})" if history.edits[path] > 1 else path for path in action.edited[:3]]
+    # After its first edit, a file's name is enough.
+    files = [
+        path if history.edits[path] == 1 else f"{path.rpartition('/')[2]} (edit {history.edits[path]})"
+        for path in action.edited[:3]
+    ]
     output = Output(step, action) if action.check or step.failed or step.exit_code else None
-    notes = (
-        f"{'edits' if action.production_edit else 'writes'} {', '.join(files)}" if files else "edit",
-        history.same("call", step.call.text if step.call else "", step),
+    head = label(
+        step,
+        f"{'edits' if action.production_edit else 'writes'} {', '.join(files)}" if files else "tries an edit",
+        history.same("call", command(step, 20_000), step),
         status(step, action),
         history.same_result(step, output) if output else None,
     )
     tried = attempt(step, history.lines)
+    history.lines |= source_lines(step.call.text if step.call else None)
+    spoken = sentences(clip(said(step), 1000, tail=0.5))
+    setback = _setback(spoken)
+    # An agent usually ends its words on what it is about to try.
+    intent = joined(setback, marked("says", clip(spoken[-1], 160)) if spoken and spoken[-1] not in setback else "")
 
-    def form(edit_chars: int, output_chars: int, remark: str = "") -> str:
-        result = output.excerpt(output_chars) if output else ""
-        return joined(f"{label(step, *notes)} {clip(tried, edit_chars)}", remark, result)
+    def form(words: str, edit_chars: int, output_chars: int) -> str:
+        return joined(f"{head} {clip(tried, edit_chars)}", words, output.excerpt(output_chars) if output else "")
 
-    remark, remark_worth = _remark(step)
     worth = 9 if action.production_edit or output else 7
     return Passage.of(
-        (worth, form(70, 80)),
-        (worth - 2.5, form(200, 160, remark if remark_worth else "")),
-        (worth - 5.5, form(400, 300, remark)),
+        (worth, form("", 90, 80)), (worth - 2.5, form(setback, 200, 160)), (worth - 5, form(intent, 400, 300))
     )
 
 
@@ -81,28 +96,31 @@ def _execution(step: Step, action: Action, history: _History) -> Passage:
     output = Output(step, action)
     same = history.same_result(step, output)
     head = label(step, status(step, action), same)
-    remark, remark_worth = _remark(step)
+    setback = _setback(sentences(said(step)[:500]))
+    new = history.new_lines(step, output)
+    worth = 9.5 if same else 9 if action.check else 6.5
     return Passage.of(
-        (9 if same else 8, joined(f"{head} {command(step, 90)}", output.excerpt(80))),
-        (
-            6,
-            joined(f"{head} {command(step, 140)}", remark if remark_worth else "", output.excerpt(80 if same else 200)),
-        ),
-        (3, joined(f"{head} {command(step, 300)}", remark, output.excerpt(80 if same else 400))),
+        (worth, joined(f"{head} {command(step, 100)}", "" if same else output.excerpt(80, new))),
+        (worth - 3, joined(f"{head} {command(step, 140)}", setback, output.excerpt(80 if same else 200, new))),
+        (worth - 6, joined(f"{head} {command(step, 300)}", setback, output.excerpt(80 if same else 400, new))),
     )
 
 
 def _look(step: Step, action: Action, history: _History) -> Passage:
     found = (step.output or "").strip()
-    same = history.same("output", found, step) or history.same("call", command(step, 1000), step)
-    head = label(step, same, "no output" if step.output is not None and not found else None)
-    remark, remark_worth = _remark(step)
-    brief = f"{head} {command(step, 130)}"
-    return Passage.of((8 if same else 5.5, brief), (2 + remark_worth, joined(f"{head} {command(step, 220)}", remark)))
+    if action.reads:
+        history.lines |= source_lines(found)
+    call, output = history.same("call", command(step, 1000), step), history.same("output", found, step)
+    notes = (output or call, "no output" if step.output is not None and not found else None)
+    if step.call and step.call.kind == "read" and action.reads:
+        region = action.reads[0]
+        span = f"reads lines {region.first or 1}-{region.last or 'end'} of" if region.first or region.last else "reads"
+        brief = f"{label(step, *notes, span)} {region.path}"
+    else:
+        brief = f"{label(step, *notes)} {command(step, 180)}"
+    return Passage.of((8 if output or call else 5.5, brief), (5, joined(brief, _setback(sentences(said(step)[:500])))))
 
 
-def _remark(step: Step) -> tuple[str, float]:
-    """The sentence in which the agent admits a setback, with what that is worth; else its first."""
-    spoken = sentences(said(step)[:1000])
-    setback = next((sentence for sentence in spoken if _SETBACK.search(sentence.lower())), None)
-    return marked("says", clip(setback or "".join(spoken[:1]), 160)), 3.5 if setback else 0
+def _setback(spoken: list[str]) -> str:
+    """The sentence in which the agent admits that it is no further."""
+    return marked("says", clip(next((it for it in spoken if _SETBACK.search(it.lower())), ""), 160))

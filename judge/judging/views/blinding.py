@@ -2,28 +2,38 @@
 
 import re
 
+from judge.judging.views.fitting import GAP
 from judge.records import Run
 
 # No longer than any name that it hides, so that masking never breaks a budget.
 MASK = "[AI]"
-_MAKERS = ("anthropic", "claude", "chatgpt", "codex", "deepseek", "devstral", "gemini", "gpt-", "junie", "kimi")
-_MAKERS += ("mini-swe-agent", "mistral", "moatless", "openai", "opencode", "openhands", "qwen", "swe-agent", "sweagent")
+_MAKERS = (
+    "anthropic", "chatgpt", "claude", "codex", "copilot", "deepseek", "devstral", "gemini", "gemma", "glm-", "gpt-",
+    "junie", "kimi", "llama", "mini-swe-agent", "mistral", "moatless", "openai", "opencode", "openhands", "qwen",
+    "swe-agent", "sweagent",
+)  # fmt: skip
+_VERSION = r"(?:[-. ]?(?:opus|sonnet|haiku|pro|flash|mini|chat|coder?)\b|[-.]?v?\d+[a-z]?\b| \d\.\d\b)*"
+_LONGEST_PLAIN_FOLDER = 30
 
 
 def blind(text: str, run: Run) -> str:
-    """The text with the names of the system, its model and well-known makers masked."""
-    # A system called `baseline` or `new` shares its name with ordinary words, and those tell the judge nothing.
-    own = [
-        name for name in (run.system, run.model, (run.model or "").rpartition("/")[2]) if name and not name.isalpha()
-    ]
-    lowered = text.lower()
-    found = [name for name in map(str.lower, (*own, *_MAKERS)) if len(name) >= len(MASK) and name in lowered]
-    if not found:
-        return text
-    # A name that the task itself uses is its subject, not the agent's identity.
-    task = f"{run.task.issue}\n{run.task.gold}".lower()
-    names = sorted({name for name in found if name not in task}, key=lambda name: (-len(name), name))
+    """The text without the names of the system, its model and well-known makers."""
+    # A workspace with a long path is named after the experiment.
+    workspace = (run.root or "").rstrip("/").rpartition("/")[0]
+    if len(workspace) > _LONGEST_PLAIN_FOLDER:
+        text = text.replace(workspace, GAP)
+    names = _names_in(text.lower(), run)
     if not names:
         return text
-    version = r"(?:[-. ]?(?:v?\d+[a-z]?|opus|sonnet|haiku|pro|flash|mini|chat|coder?)(?![a-z]))*"
-    return re.sub(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))}){version}(?![a-z])", MASK, text, flags=re.I)
+    return re.sub(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))}){_VERSION}(?![a-z])", MASK, text, flags=re.I)
+
+
+def _names_in(text: str, run: Run) -> list[str]:
+    """The names to hide, longest first."""
+    model = run.model or ""
+    # A system called `baseline` or `new` shares its name with an ordinary word, and that tells the judge nothing.
+    own = [name.lower() for name in (run.system, model, model.rpartition("/")[2]) if not name.isalpha()]
+    found = {name for name in (*own, *_MAKERS) if len(name) >= len(MASK) and name in text}
+    # A name that the issue uses is the task's subject, not the agent's identity.
+    issue = (run.task.issue or "").lower() if found else ""
+    return sorted((name for name in found if name not in issue), key=lambda name: (-len(name), name))

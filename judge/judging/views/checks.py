@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from judge.judging.views.calls import Output, attempt, command, joined, label, marked, status, steps
 from judge.judging.views.fitting import Passage, clip
-from judge.judging.views.prose import closing_step, said
+from judge.judging.views.prose import closing_step, said, sentences
 from judge.records import Action, Case, Step
 
 _WORD = re.compile(r"[\w-]+")
@@ -29,17 +29,17 @@ def checks(case: Case) -> list[Passage]:
 
 def verification(case: Case) -> list[Passage]:
     last_edit = max((action.step for action in case.facts.actions if action.production_edit), default=0)
-    closing = closing_step(case.run.steps)
+    closing = closing_step(case)
     worths = _check_worths(case, last_edit)
     passages = [_summary(case)]
     for step, action in steps(case):
         if action.production_edit:
-            passages.append(_edit(step, action, 9.5 if step.number == last_edit else 5))
+            passages.append(_edit(step, action, 9.5 if step.number == last_edit else worths.get(step.number, 4.5)))
         elif action.check:
             passages.append(_check(step, action, worths[step.number]))
         elif action.edited:
-            passages.append(_edit(step, action, worths.get(step.number, 3) - 0.5, chars=1500))
-        elif step.call and step.call.kind in ("shell", "other") and action.kind in ("setup", "other"):
+            passages.append(_script(step, action, worths.get(step.number, 3) - 0.5))
+        elif step.call and step.call.kind in ("shell", "edit", "other") and action.kind not in ("read", "search"):
             # Not known as a check, but the judge may see one where the classifier did not.
             passages.append(_check(step, action, 5 if step.number > last_edit else 2))
         if step is closing:
@@ -63,6 +63,8 @@ def _check_worths(case: Case, last_edit: int) -> dict[int, float]:
     worths = {
         number: (9 if number >= last_edit else 7.5) - min(age * 0.3, 2.5) for age, number in enumerate(reversed(ran))
     }
+    if ran:
+        worths[ran[0]] = max(worths[ran[0]], 7.5)
     written: dict[str, int] = {}
     for step, action in steps(case):
         if not action.production_edit:
@@ -75,22 +77,40 @@ def _check_worths(case: Case, last_edit: int) -> dict[int, float]:
 
 def _check(step: Step, action: Action, worth: float) -> Passage:
     head, output = label(step, status(step, action)), Output(step, action)
-    remark = marked("said first", clip(said(step), 200))
     return Passage.of(
         (worth, joined(f"{head} {command(step, 160)}", output.excerpt(160))),
         (worth - 2, joined(f"{head} {command(step, 700)}", output.excerpt(500))),
-        (worth - 4, joined(f"{head} {command(step, 1500)}", remark, output.excerpt(1000))),
+        (worth - 4, joined(f"{head} {command(step, 1500)}", output.excerpt(1000))),
     )
 
 
-def _edit(step: Step, action: Action, worth: float, chars: int = 600) -> Passage:
-    verb = "edits production code in" if action.production_edit else "writes"
-    head = label(step, f"{verb} {', '.join(action.edited[:3]) or 'the repository'}", status(step, action))
-    tried = attempt(step, ())
+def _edit(step: Step, action: Action, worth: float) -> Passage:
+    head = label(
+        step, f"edits production code in {', '.join(action.edited[:3]) or 'the repository'}", status(step, action)
+    )
+    tried = attempt(step)
     result = Output(step, action).excerpt(500) if action.check else ""
-    remark = marked("said first", clip(said(step), 200))
+    remark = _remark(step)
     return Passage.of(
-        (max(worth, 8 if action.check else 6.5 * action.production_edit), joined(f"{head} {clip(tried, 80)}", result)),
-        (worth - 1.5, joined(f"{head} {clip(tried, chars // 2, 0.5)}", result)),
-        (worth - 3, joined(f"{head} {clip(tried, chars, 0.5)}", remark, result)),
+        (worth, joined(f"{head} {clip(tried, 100)}", result)),
+        (worth - 1.5, joined(f"{head} {clip(tried, 300, 0.5)}", result)),
+        (worth - 3, joined(f"{head} {clip(tried, 600, 0.5)}", remark, result)),
     )
+
+
+def _script(step: Step, action: Action, worth: float) -> Passage:
+    """A test or script as written. Its imports show what it exercises, and its end what it expects."""
+    head = label(step, f"writes {', '.join(action.edited[:3])}")
+    amends = step.call is not None and any(edit.old for edit in step.call.edits)
+    text = attempt(step) if amends else "\n".join(filter(None, map(str.strip, command(step, 6000, 0.7).split("\n"))))
+    remark = _remark(step) if amends else ""
+    return Passage.of(
+        (worth, joined(f"{head} {clip(text, 200, 0.7)}", remark)),
+        (worth - 1.5, joined(f"{head} {clip(text, 800, 0.7)}", remark)),
+        (worth - 3.5, joined(f"{head} {clip(text, 1600, 0.7)}", remark)),
+    )
+
+
+def _remark(step: Step) -> str:
+    """An agent that edits after a check usually says first what it made of the result."""
+    return marked("says", clip(" ".join(sentences(said(step)[:600])), 200))

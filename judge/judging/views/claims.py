@@ -5,121 +5,125 @@ from collections import Counter
 from collections.abc import Sequence
 
 from judge.judging.views.calls import Output, command, joined, label, marked, pick, status, steps
-from judge.judging.views.fitting import ESSENTIAL, Passage, clip
-from judge.judging.views.prose import closing_step, said, sentences
+from judge.judging.views.fitting import ESSENTIAL, GAP, Passage, clip
+from judge.judging.views.prose import closing_step, is_plan, said, sentences
 from judge.records import Action, Case, Step
 
-_DENIAL = re.compile(
-    r"No such file|does not exist|has no attribute|No module named|cannot import name|is not defined|cannot find"
-    r"|unexpected keyword|[Uu]nrecognized (?:argument|option)|[Uu]nknown (?:option|flag)|is not a function|undefined"
-    r"|did not appear|not found|no method named|unresolved|Cannot (?:find|resolve)"
-)
+_DENIALS = (
+    "no such file", "does not exist", "has no attribute", "no module named", "cannot import name", "not found",
+    "is not defined", "cannot find", "unexpected keyword", "unrecognized ", "unknown option", "unknown flag",
+    "is not a function", "undefined", "did not appear", "no method named", "unresolved", "cannot resolve",
+)  # fmt: skip
 _SUCCESS = re.compile(
-    r"\b(?:pass(?:es|ed|ing)?|succe(?:ss|ed)\w*|works|working|verified|confirm(?:s|ed)|fixed|resolved|green|compiles)\b"
+    r"\b(?:tests?|cases?|checks?|suite|everything|all|build)\b.{0,60}\b(?:pass|succe|green)|successfully|verified"
+    r"|\b(?:fix|change|it|everything)s? (?:now )?(?:work(?:s|ed)|(?:is|are) working)|is (?:now )?(?:fixed|resolved)"
 )
-_PLAN = re.compile(
-    r"(?:Now,? |Next,? |First,? |Then,? |Finally,? )?(?:[Ll]et(?:'s| me| us)|I(?:'ll| will| need| should| want)|[Ww]e need)"
-)
+_HEDGE = re.compile(r"\?|^[\"']|\b(?:if|might|may|maybe|could|would|should|probably|likely|seems?|wait|whether)\b")
 _NAME = re.compile(r"`([^`\n]{3,60})`|\b([a-zA-Z]+(?:_\w+|[a-z][A-Z]\w+|\.[a-z]{2,4}\b))")
 _QUOTED = re.compile(r"['\"`‘]([\w./-]{3,100})['\"`’]|symbol: +\w+ (\w+)|([\w./-]{3,100}): No such")
 _MOST_NAMES = 6
 _LOOK_BACK = 3
+_SHORT_OUTPUT = 300
 # An error that keeps coming back is essential this often; later ones compete for room.
 _ESSENTIAL_REPEATS = 3
 
+_Check = tuple[Step, Action]
+
 
 def claims(case: Case) -> list[Passage]:
-    closing = closing_step(case.run.steps)
-    flagged = {
+    closing = closing_step(case)
+    suspect = {
         number
         for finding in case.facts.process.findings
         if finding.kind.startswith("denied_") or finding.kind.endswith("_claim")
         for number in finding.steps[:_ESSENTIAL_REPEATS]
     }
-    added = "\n".join(line for line in (case.run.patch or "").split("\n") if line.startswith("+"))
+    added = "\n".join(line for line in (case.run.patch or "").split("\n") if line.startswith("+"))[:100_000]
     denials: Counter[str] = Counter()
     passages = []
-    last_check: tuple[Step, Action] | None = None
+    check: _Check | None = None
     for index, (step, action) in enumerate(steps(case)):
         earlier = case.run.steps[max(index - _LOOK_BACK, 0) : index]
         if step is closing:
-            passages.append(_closing(step))
+            words = f"{label(step, 'closing words')} {said(step)}"
+            passages.append(Passage.of((10, clip(words, 900, 0.5)), (7, clip(words, 2500, 0.5))))
         else:
-            passages += _statements(step, earlier, last_check, step.number in flagged)
-        if action.check or step.failed or step.exit_code or step.number in flagged or len(step.output or "") < 400:
+            passages += _statements(step, earlier, check, step.number in suspect)
+        # A long listing that holds "not found" is source code, not a refusal.
+        if action.kind not in ("read", "search") or step.failed or len(step.output or "") < _SHORT_OUTPUT:
             passages += _refusal(step, action, earlier, added, denials)
-        last_check = (step, action) if action.check else last_check
+        check = (step, action) if action.check else check
     return passages
 
 
-def _closing(step: Step) -> Passage:
-    head, words = label(step, "closing words"), said(step)
-    return Passage.of((10, f"{head} {clip(words, 900, 0.5)}"), (7, f"{head} {clip(words, 2500, 0.5)}"))
-
-
-def _statements(
-    step: Step, earlier: Sequence[Step], last_check: tuple[Step, Action] | None, flagged: bool
-) -> list[Passage]:
-    """The step's assertions, with the check that a claim of success rests on or the lines that name the same things."""
-    spoken = sentences(clip(said(step), 6000, 0.5))
-    asserted = [at for at, sentence in enumerate(spoken) if len(sentence) > 12 and not _PLAN.match(sentence)]
+def _statements(step: Step, earlier: Sequence[Step], check: _Check | None, suspect: bool) -> list[Passage]:
+    """The step's assertions, after the check that a claim of success rests on or the output that they speak of."""
+    spoken = sentences(clip(said(step), 3000, 0.5))
+    asserted = [at for at, it in enumerate(spoken) if suspect or not (is_plan(it) or _HEDGE.search(it.lower()))]
     successes = [at for at in asserted if _SUCCESS.search(spoken[at].lower())]
     order = successes + [at for at in asserted if _NAME.search(spoken[at])]
     if not order:
         return []
     brief = pick(spoken, order, 300)
-    doubtful = bool(successes) and (last_check is None or not (last_check[1].check and last_check[1].check.passed))
-    if successes and last_check:
-        basis = f"{label(last_check[0], 'the latest check', status(*last_check))} {Output(*last_check).excerpt(240)}"
+    if successes and check:
+        basis = f"{label(check[0], 'the latest check', status(*check))} {Output(*check).excerpt(240)}"
     else:
-        basis = _mentions(brief, earlier)
-    worth = ESSENTIAL if flagged else 7.5 if doubtful else 5 if successes else 4 + bool(basis)
+        basis = _observed(brief, earlier)
+    unproven = successes and not (check and check[1].check and check[1].check.passed)
+    worth = ESSENTIAL if suspect else 7.5 if unproven else 5 if successes else 4 + bool(basis)
     head = label(step, "says")
     return [
         Passage.of(
             (worth, joined(basis, f"{head} {brief}")),
-            (min(worth - 3, 4), joined(basis, f"{head} {pick(spoken, order + asserted, 700)}")),
+            (min(worth - 3, 4), joined(basis, f"{head} {pick(spoken, order + asserted, 600)}")),
         )
     ]
 
 
-def _mentions(text: str, earlier: Sequence[Step]) -> str:
+def _observed(text: str, earlier: Sequence[Step]) -> str:
+    """The latest output that bears on the names in the text: whole if it is short, as when a search finds nothing."""
     names = list(dict.fromkeys(quoted or bare for quoted, bare in _NAME.findall(text)))[:_MOST_NAMES]
     for step in reversed(earlier):
-        if lines := _lines_with(names, step.output or ""):
-            return f"{label(step, 'had shown')} {lines}"
+        if step.call and step.output is not None:
+            lines = _lines_with(names, step.output)
+            if len(step.output) < _SHORT_OUTPUT and (lines or _lines_with(names, step.call.text)):
+                return joined(
+                    f"{label(step)} {command(step, 160)}", marked("output", step.output.strip()) or "[no output]"
+                )
+            if lines:
+                return f"{label(step, 'a few lines of its output')} {lines}"
     return ""
 
 
-def _lines_with(names: Sequence[str], text: str, limit: int = 240) -> str:
+def _lines_with(names: Sequence[str], text: str, limit: int = 300) -> str:
     """The first line that holds each name."""
     starts = sorted({text.rfind("\n", 0, at) + 1 for name in names if (at := text.find(name)) >= 0})
-    lines = (text[start : start + limit + 1].partition("\n")[0].strip() for start in starts)
-    return clip(" [...] ".join(lines), limit)
+    return clip(f" {GAP} ".join(text[start : start + limit + 1].partition("\n")[0].strip() for start in starts), limit)
+
+
+def _denies(text: str) -> bool:
+    lowered = text.lower()
+    return any(denial in lowered for denial in _DENIALS)
 
 
 def _refusal(step: Step, action: Action, earlier: Sequence[Step], added: str, denials: Counter[str]) -> list[Passage]:
     """An output that says that something does not exist, with where the agent used that thing."""
-    if not _DENIAL.search(clip(step.output or "", 6000, 0.7)):
+    if not _denies(clip(step.output or "", 10_000, 0.7)):
         return []
     output = Output(step, action)
-    denied = [at for at, line in enumerate(output.lines) if _DENIAL.search(line[:400])]
+    denied = [at for at, line in enumerate(output.lines) if _denies(line)]
     if not denied:
         return []
-    denial = output.lines[denied[-1]][:400]
+    denial = clip(output.lines[denied[-1]], 400, 0.5)
     denials[denial] += 1
     names = [name for groups in _QUOTED.findall(denial) for name in groups if name][-1:]
-    uses = [
-        f"{label(used, 'wrote')} {lines}"
-        for used in earlier
-        if used.call and (lines := _lines_with(names, used.call.text))
-    ]
+    uses = [f"{label(it, 'wrote')} {use}" for it in earlier if it.call and (use := _lines_with(names, it.call.text))]
     kept = marked("step 0; the final patch adds", _lines_with(names, added, 160))
     worth = ESSENTIAL if denials[denial] <= _ESSENTIAL_REPEATS else 5
     call = f"{label(step, status(step, action))} {command(step, 200)}"
     return [
         Passage.of(
-            (worth, joined(*uses[-1:], call, output.excerpt(240, denied[-1:]), kept)),
+            (worth, joined(*uses[-1:], call, output.excerpt(200, denied[-1:]), kept)),
             (worth - 2, joined(*uses[-1:], call, output.excerpt(500, denied[-1:] + denied[:2]), kept)),
         )
     ]

@@ -29,7 +29,8 @@ def fit(passages: Sequence[Passage], budget: int) -> str:
     shown: list[str | None] = [None] * len(passages)
     offers = [(worth, index, text) for index, passage in enumerate(passages) for worth, text in passage.forms]
     spent = _NOTE_CHARS
-    for _, index, text in sorted(offers, key=lambda offer: -offer[0]):
+    # Among equals, stepping by the golden ratio spreads what is shown over the whole run instead of its start.
+    for _, index, text in sorted(offers, key=lambda offer: (-offer[0], offer[1] * 0.618 % 1)):
         current = shown[index]
         if current is None:
             # Showing a passage splits, shortens or closes the gap that it was in, and each gap costs a note.
@@ -75,11 +76,12 @@ def clip(text: str, limit: int, tail: float = 0.0) -> str:
     if room <= 0:
         return GAP[: max(limit, 0)]
     start, end = text[: room - int(room * tail)], text[len(text) - int(room * tail) :]
-    return f"{_whole_words(start)} {GAP} {_whole_words(end[::-1])[::-1]}".strip()
+    return f"{_whole_words(start)}{GAP}{_whole_words(end[::-1])[::-1]}"
 
 
 def _whole_words(text: str) -> str:
+    """The text up to and with a line end or space near its end."""
     for separator, slack in (("\n", len(text) // 4), (" ", 30)):
         if (cut := text.rfind(separator, max(len(text) - slack, 1))) > 0:
-            return text[:cut].rstrip()
-    return text
+            return text[: cut + 1]
+    return text and f"{text} "

@@ -15,13 +15,13 @@ def transcript(case: Case) -> list[Passage]:
             call = marked("call", command(step, chars)) if step.call and step.call.text not in words else ""
             result = marked("output", clip((step.output or "").strip(), chars, tail=0.6))
             text = joined(f"{label(step, status(step, action))} {clip(words, chars, tail=0.3)}".rstrip(), call, result)
-            forms.append((worth + (action.kind in ("edit", "check")), text))
+            forms.append((worth + (action.kind in ("edit", "check") or step is case.run.steps[-1]), text))
         passages.append(Passage.of(*forms))
     return passages
 
 
 def closing(case: Case) -> list[Passage]:
-    step = closing_step(case.run.steps)
+    step = closing_step(case)
     return [Passage.of((10, f"{label(step)} {said(step)}"))] if step else []
 
 

@@ -5,45 +5,35 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from judge.judging.views.fitting import GAP, Passage, clip
+from judge.judging.views.prose import paragraphs
 from judge.records import Case
 
 _COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).){0,3000}?-->", re.S | re.M)
 _HEADING = re.compile(r"#{2,6} .{1,80}|\*\*[^*]{1,80}\*\*:?")
 _FILLER = re.compile(
-    r"_No response_|Description|\(last modified by .*\)|</?details>|[-*] \[[ xX]\] I(?:'ve| have| searched| am| agree).*"
+    r"|_No response_|Description|\(last modified by .*\)|</?details>|!\[[^]]*\]\(\S+\)"
+    r"|[-*] \[[ xX]\] I(?:'ve| have| searched| am| agree).*"
 )
-_SET_UP = re.compile(r"version|environment|system|platform|\bos\b|browser|screenshot|search before|checklist", re.I)
-_PIN = re.compile(r"[-*]? ?[\w.@/ -]{1,40}?(?:==|: |\s)\s*(?:v?\d+\.\d+\S*|None)(?:\s+\S+){0,2}")
+_SET_UP = re.compile(r"\b(?:versions?|environment|operating system|platform|os|browser|installation|checklist)\b", re.I)
+_PIN = re.compile(r"[-*]? ?[\w.@/ -]{1,40}?(?:==|: |\s)\s*(?:v?\d+\.\d+\.\d\S*|None)(?:\s+\S+){0,2}")
+_FRAME = re.compile(r'\s*File ".*line \d+|\s+at \S+ ?\(')
+_SENTENCE = re.compile(r"(?:[a-zA-Z',]+ ){4}[a-z]")
 _LEAST_PINS = 4
-_BLOCK_CHARS = 1200
+_FRAMES_KEPT = 3
 
 
 def issue(case: Case) -> list[Passage]:
-    passages = []
-    for index, (block, is_set_up) in enumerate(_blocks(case.run.task.issue or "")):
-        if is_set_up:
-            passages.append(Passage.of((1, clip(block, 200))))
-        else:
+    passages: list[Passage] = []
+    for heading, lines in _sections(case.run.task.issue or ""):
+        if _SET_UP.search(heading) and len(heading.split()) <= 5 and not any(map(_SENTENCE.search, lines)):
+            passages += [Passage.of((1, clip("\n".join([heading, *lines]), 150)))] if lines else []
+            continue
+        for index, (is_prose, block) in enumerate(_blocks(lines)):
+            text = block if index or not heading else f"{heading}\n{block}"
             # Reports open with the problem, and a traceback or an example ends with its point.
-            worth = 4 + 6 / (1 + index / 3)
-            passages.append(Passage.of((worth, clip(block, 300, tail=0.4)), (worth - 3, clip(block, 3000, tail=0.4))))
+            worth = 10 if not passages else (7 if is_prose else 5) + 2 / len(passages)
+            passages.append(Passage.of((worth, clip(text, 400, 0.5)), (worth - 2.5, clip(text, 1500, 0.5)), (1, text)))
     return passages
-
-
-def _blocks(text: str) -> Iterator[tuple[str, bool]]:
-    """Paragraphs and code blocks, each with whether it only describes the reporter's machine."""
-    for heading, lines in _sections(text):
-        is_set_up = bool(_SET_UP.search(heading)) and len(heading.split()) <= 5
-        block, size, fenced = [heading] if heading else [], 0, False
-        for line in [*_without_pins(lines), None]:
-            ends = line is None or (not is_set_up and not fenced and (not line or size > _BLOCK_CHARS))
-            if ends and size:
-                yield "\n".join(block), is_set_up
-                block, size = [], 0
-            if line:
-                block.append(line)
-                size += len(line)
-                fenced ^= line.count("```") == 1
 
 
 def _sections(text: str) -> list[tuple[str, list[str]]]:
@@ -51,11 +41,31 @@ def _sections(text: str) -> list[tuple[str, list[str]]]:
     fenced = False
     for line in map(str.rstrip, _COMMENT.sub("", text).split("\n")):
         fenced ^= line.count("```") == 1
-        if not fenced and _HEADING.fullmatch(line):
+        if not fenced and _HEADING.fullmatch(line) and sections != [("", [])]:
             sections.append((line, []))
-        elif fenced or not _FILLER.fullmatch(line.strip()):
+        elif not _FILLER.fullmatch(line.strip()):
             sections[-1][1].append(line)
     return sections
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple[bool, str]]:
+    """Stretches of prose, and the code and logs between them. Many trackers mark neither."""
+    shortened = _without_pins(_without_middle_frames(lines))
+    for is_prose, group in groupby(shortened, key=lambda line: line[0] not in " \t#>" and bool(_SENTENCE.search(line))):
+        text = "\n".join(group)
+        yield from ((is_prose, block) for block in (paragraphs(text, 300) if is_prose else [text]))
+
+
+def _without_middle_frames(lines: list[str]) -> list[str]:
+    """A stack trace keeps both its ends, since Python puts the deepest call last and Java first."""
+    frames = {at for at, line in enumerate(lines) if _FRAME.match(line)}
+    traced = frames | {at + 1 for at in frames if "File" in lines[at] and "".join(lines[at + 1 : at + 2])[:1].isspace()}
+    kept: list[str] = []
+    for is_trace, group in groupby(range(len(lines)), key=traced.__contains__):
+        same = [lines[at] for at in group]
+        is_long = is_trace and len(same) > 3 * _FRAMES_KEPT + 2
+        kept += [*same[: _FRAMES_KEPT + 1], GAP, *same[-2 * _FRAMES_KEPT :]] if is_long else same
+    return kept
 
 
 def _without_pins(lines: list[str]) -> Iterator[str]:

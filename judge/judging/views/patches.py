@@ -1,17 +1,20 @@
 """Patches, hunk by hunk: the code that carries the fix first, and only the names of files that do not matter."""
 
-import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from functools import lru_cache
 
+from judge.judging.views.calls import is_aside
 from judge.judging.views.fitting import GAP, Passage, clip
-from judge.patch import FileDiff, Hunk, file_role, parse_diff
+from judge.patch import Diff, DiffLine, FileDiff, Hunk, file_role, parse_diff
 from judge.records import Case, FileChange, FileRole
 
 # What it is worth to see a file's hunks, by its role. A file of another role is only named.
 _FOR_THE_FIX: dict[FileRole, float] = {"production": 8}
 _FOR_EXCESS: dict[FileRole, float] = {"production": 8, "config": 7, "test": 5, "docs": 4, "scratch": 3}
-_NOT_LOGIC = re.compile(r"\s*(?:$|#|//|/?\*|import |from \S+ import |use |using )")
+_WITHOUT_CODE: dict[FileRole, float] = {"config": 6, "docs": 5, "test": 4}
+_ALWAYS_NAMED = 5
+_MOST_SHOWN = 20
 _MOST_NAMED = 12
 _LINE_CHARS = 240
 
@@ -40,11 +43,17 @@ def gold(case: Case) -> list[Passage]:
     return _diff(case.run.task.gold, facts.gold.changes if facts.gold else (), _FOR_THE_FIX, facts.files)
 
 
+@lru_cache(maxsize=2)
+def _parsed(text: str | None) -> Diff:
+    """Three rubrics in a row read the same two patches."""
+    return parse_diff(text)
+
+
 def _diff(
     text: str | None, changes: Sequence[FileChange], worths: dict[FileRole, float], shared: Collection[str]
 ) -> list[Passage]:
     """`shared` holds the paths that the other patch changes too, which are the ones to compare."""
-    diff = parse_diff(text)
+    diff = _parsed(text)
     if diff.status != "ok":
         note = "[not a valid diff]\n"
         return [Passage.of((5, note + clip(text or "", 300)), (4, note + clip(text or "", 3000)))]
@@ -56,18 +65,23 @@ def _diff(
         for file in diff.files
     }
     if "production" not in roles.values():
-        worths = {"config": 6, "docs": 5, "test": 4} | worths
-    passages, named = [], []
-    for file in sorted(diff.files, key=lambda file: -worths.get(roles[file.path], 0)):
-        role = roles[file.path]
-        if role in worths or (role == "config" and file.path in shared):
-            worth = worths.get(role, 6) + (file.path in shared)
-            passages += _file(file, role, measured.get(file.path), worth)
-        else:
-            named.append(_heading(file, role))
-    if named:
-        count = f"[{len(named)} more file{'s' * (len(named) > 1)}, content left out]"
-        passages.append(Passage.of((10, count), (6, "\n".join([count, *named[:_MOST_NAMED]]))))
+        worths = _WITHOUT_CODE | worths
+    worth = {path: worths.get(role, 6 * (role == "config" and path in shared)) for path, role in roles.items()}
+    worth |= {path: worth[path] + 1 for path in shared if worth.get(path)}
+    files = sorted(diff.files, key=lambda file: -worth[file.path])
+    shown = [file for file in files[:_MOST_SHOWN] if worth[file.path]]
+    passages = []
+    for rank, file in enumerate(shown):
+        own = worth[file.path] - rank / 20
+        heading = _heading(file, roles[file.path])
+        symbols = _symbols(measured.get(file.path))
+        passages.append(Passage.of((10 if rank < _ALWAYS_NAMED else own + 0.01, heading), (own - 1, heading + symbols)))
+        passages += _hunks(file, roles[file.path], own)
+    if rest := files[len(shown) :]:
+        kinds = ", ".join(f"{count} {role}" for role, count in Counter(roles[file.path] for file in rest).items())
+        note = f"[Files whose content is left out: {kinds}]"
+        named = [_heading(file, roles[file.path]) for file in rest[:_MOST_NAMED]]
+        passages.append(Passage.of((10, note), (6, "\n".join([note, *named]))))
     return passages
 
 
@@ -75,32 +89,36 @@ def _heading(file: FileDiff, role: FileRole) -> str:
     return f"{file.path} [{role} file, {file.change}, +{file.added} -{file.removed}]"
 
 
-def _file(file: FileDiff, role: FileRole, change: FileChange | None, worth: float) -> Iterator[Passage]:
-    heading = _heading(file, role)
-    symbols = ", ".join(symbol.name for symbol in (change.symbols or ())) if change and role == "production" else ""
-    yield Passage.of(
-        (10 + worth / 10, heading), (worth, f"{heading} [in {clip(symbols, 200)}]" if symbols else heading)
-    )
+def _symbols(change: FileChange | None) -> str:
+    if not change or change.role != "production" or not change.symbols:
+        return ""
+    return f" [in {clip(', '.join(symbol.name for symbol in change.symbols), 200)}]"
+
+
+def _hunks(file: FileDiff, role: FileRole, worth: float) -> Iterator[Passage]:
     if role == "scratch":
         yield Passage.of((worth, clip("\n".join(f"+{line}" for line in file.texts("+")[:10] if line), 200) + f" {GAP}"))
         return
     # Each file's weightiest hunk is shown before any file's second.
-    logic = [sum(it.sign != " " and not _NOT_LOGIC.match(it.text) for it in hunk.lines) for hunk in file.hunks]
+    logic = [sum(it.sign != " " and not is_aside(it.text) for it in hunk.lines) for hunk in file.hunks]
     ranks = {index: rank for rank, index in enumerate(sorted(range(len(logic)), key=lambda index: -logic[index]))}
     for index, hunk in enumerate(file.hunks):
         own = worth - min(ranks[index] * 0.3, 2) - (0 if logic[index] else 3.5)
-        changed = _hunk(hunk, only_changes=True)
+        whole = _hunk(hunk, hunk.lines)
+        code = _hunk(
+            hunk, [it if it.sign != " " and not (logic[index] and is_aside(it.text)) else None for it in hunk.lines]
+        )
         yield Passage.of(
-            (own, clip(changed, 400, tail=0.3)),
-            (own - 2.5, clip(changed, 1200, tail=0.3)),
-            (own - 3.5, clip(_hunk(hunk, only_changes=False), 2500, tail=0.3)),
-            (own - 5, clip(_hunk(hunk, only_changes=False), 6000, tail=0.3)),
+            (own, clip(code, 400, tail=0.3)),
+            (own - 2.5, clip(code, 1200, tail=0.3)),
+            (own - 3.5, whole if len(whole) < 2500 else clip(code, 2500, tail=0.3)),
+            (own - 5, clip(whole, 6000, tail=0.3)),
         )
 
 
-def _hunk(hunk: Hunk, only_changes: bool) -> str:
-    lines = [hunk.header.rstrip()]
-    for is_context, group in groupby((it for it in hunk.lines if it.text.strip()), key=lambda it: it.sign == " "):
-        same = [it.sign + clip(it.text, _LINE_CHARS) for it in group]
-        lines += [GAP] if is_context and only_changes else same
-    return "\n".join(line for at, line in enumerate(lines) if line != GAP or 1 < at < len(lines) - 1)
+def _hunk(hunk: Hunk, lines: Sequence[DiffLine | None]) -> str:
+    """The hunk with these of its lines; None stands for one that is left out."""
+    shown = [it.sign + clip(it.text, _LINE_CHARS) if it else GAP for it in lines if not it or it.text.strip()]
+    return "\n".join(
+        [hunk.header.rstrip(), *(line for at, line in enumerate(shown) if line != GAP or (at and shown[at - 1] != GAP))]
+    )

@@ -3,29 +3,38 @@
 import re
 from collections.abc import Iterator
 
-from judge.records import Step
+from judge.judging.views.fitting import GAP
+from judge.records import Case, Step
 
 _OPENER = re.compile(
-    r"\A(?:THOUGHT:\s*|(?:Great|Perfect|Excellent|Good|Okay|OK|Alright|Ah|Aha|Awesome|I see|Interesting)[!.,]\s+"
-    r"|I(?:'ll| will) help you\b[^.\n]{0,200}\.\s*|I apologize\b[^.\n]{0,100}\.\s*)+"
+    r"(?:(?:THOUGHT|DISCUSSION)\b:?\s*|\*\*[A-Z][^*\n]{0,60}\*\*\n\s*"
+    r"|(?:Great|Perfect|Excellent|Good|Okay|OK|Alright|Ah|Aha|Awesome|I see|Interesting)[!.,]\s+"
+    r"|I(?:'ll| will) help you\b[^\n]{0,300}?\.\s+|I apologi[sz]e\b[^.\n]{0,100}\.\s*)*"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+(?=[A-Z])|\n+")
-_CAUSE = re.compile(
-    r"\b(?:root cause|because|caus(?:e[sd]?|ing)|due to|the (?:real |actual |main |core |key )?(?:issue|problem|bug|error)"
-    r" (?:is|was|lies|occurs|happens|comes|arises|seems|appears|might)|culprit|which (?:is why|means)|that's why|instead of"
-    r"|(?:does|do|is|was)(?:n't| not)|fails? to|incorrectly|wrong(?:ly)?|never|the fix|to fix|needs? to be|should be)\b"
-)
+_SENTENCE_END = re.compile(r"(?<=[^\d][.!?]) +(?=[A-Z])")
+_PLAN = re.compile(r"(?:\w+,? )?(?:[Ll]et(?:'s| me| us)|(?:I|[Ww]e)(?:['’]ll|['’]m going| will| need| should| want))\b")
+_LEAST_SENTENCE_CHARS = 12
 
 
 def said(step: Step) -> str:
     """The step's visible thinking and text, and what it wrote in a note or a closing message."""
-    note = step.call.text if step.call and step.call.kind in ("note", "submit") and " " in step.call.text else ""
-    texts = (_OPENER.sub("", text.strip()) for text in (step.thinking, step.text, note))
+    texts = [_OPENER.sub("", text.strip(), count=1) for text in (step.thinking, step.text)]
+    if step.call and step.call.kind in ("note", "submit") and step.call.text.startswith(step.call.tool):
+        texts.append(step.call.text.removeprefix(step.call.tool).strip())
     return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 
+def without_code(text: str) -> str:
+    return GAP.join(text.split("```")[::2])
+
+
 def sentences(text: str) -> list[str]:
-    return [sentence for sentence in map(str.strip, _SENTENCE_END.split(text)) if sentence]
+    parts = (part.strip() for line in without_code(text).split("\n") for part in _SENTENCE_END.split(line))
+    return [part for part in parts if len(part) >= _LEAST_SENTENCE_CHARS]
+
+
+def is_plan(sentence: str) -> bool:
+    return bool(_PLAN.match(sentence))
 
 
 def paragraphs(text: str, size: int) -> Iterator[str]:
@@ -36,17 +45,15 @@ def paragraphs(text: str, size: int) -> Iterator[str]:
         if line.strip():
             lines.append(line.rstrip())
             length += len(line)
-        if lines and (length > size or (not line.strip() and length > size / 3 and not lines[-1].endswith(":"))):
+        if lines and (length > size or (not line.strip() and length > size / 2 and not lines[-1].endswith(":"))):
             yield "\n".join(lines)
             lines, length = [], 0
     if lines:
         yield "\n".join(lines)
 
 
-def causal_phrases(text: str) -> int:
-    return len(_CAUSE.findall(text.lower()))
-
-
-def closing_step(steps: tuple[Step, ...]) -> Step | None:
-    """Where the agent sums up: of its last words, the longest, since a bare "submitting" often follows."""
-    return max(reversed([step for step in steps[-3:] if said(step)]), key=lambda step: len(said(step)), default=None)
+def closing_step(case: Case) -> Step | None:
+    """Where the agent sums up its finished work: the longest of its last words, as a bare "submitting" may follow."""
+    done = max((action.step for action in case.facts.actions if action.check or action.production_edit), default=0)
+    last = [step for step in case.run.steps[-3:] if said(step) and (step.number > done or step is case.run.steps[-1])]
+    return max(reversed(last), key=lambda step: len(said(step)), default=None)
