@@ -1,0 +1,114 @@
+"""The service's queue. It lives in the study, so that accepted work outlives the process."""
+
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from judge.errors import JudgeError
+from judge.records import Run
+from judge.study.database import Study
+from judge.study.judges import ChosenJudge
+from judge.study.reviews import get_review
+from judge.study.runs import get_case
+
+
+class IdTaken(JudgeError):
+    """Another log, queued or stored, has this id."""
+
+    def __init__(self, run_id: str) -> None:
+        super().__init__(f"{run_id} is already a different log. Send this one with an `attempt` or another `system`.")
+
+
+class QueueFull(JudgeError):
+    """No more runs are accepted until some have been reviewed."""
+
+
+@dataclass(frozen=True)
+class Job:
+    ticket: int
+    run_id: str
+    # Why the run gave no review. None while it waits.
+    error: str | None = None
+
+
+def accept_run(study: Study, run: Run, stated: Collection[str], judge: ChosenJudge, limit: int) -> bool:
+    """Queue the run, unless the judge has already reviewed it as it is. Returns whether it now waits.
+
+    A log that is sent again changes only what is `stated` with it, of patch, gold, issue and resolved.
+    """
+    with study.transaction() as db:
+        job = find_job(study, run.run_id)
+        waits = job is not None and job.error is None
+        held = job_run(study, job) if job and waits else _stored_run(study, run.run_id)
+        if held and held.log_hash != run.log_hash:
+            raise IdTaken(run.run_id)
+        if held:
+            run = _updated(held, run, stated)
+        if run == held and (waits or (job is None and _is_reviewed(study, run.run_id, judge))):
+            return waits
+        if not waits and count_jobs(study)[0] >= limit:
+            raise QueueFull(f"{limit:,} runs are waiting, which is the limit. Send this one again later.")
+        data = zlib.compress(run.model_dump_json(exclude_defaults=True).encode(), level=1)
+        db.execute("INSERT OR REPLACE INTO jobs (run_id, run_data) VALUES (?, ?)", (run.run_id, data))
+    return True
+
+
+def find_job(study: Study, run_id: str) -> Job | None:
+    row = study.db.execute("SELECT ticket, run_id, error FROM jobs WHERE run_id = ?", (run_id,)).fetchone()
+    return Job(*row) if row else None
+
+
+def waiting_jobs(study: Study, limit: int) -> list[Job]:
+    """The oldest first."""
+    rows = study.db.execute("SELECT ticket, run_id FROM jobs WHERE error IS NULL ORDER BY ticket LIMIT ?", (limit,))
+    return [Job(*row) for row in rows]
+
+
+def count_jobs(study: Study) -> tuple[int, int]:
+    """How many wait, and how many gave no review."""
+    total, failed = study.db.execute("SELECT count(*), count(error) FROM jobs").fetchone()
+    return total - failed, failed
+
+
+def job_run(study: Study, job: Job) -> Run | None:
+    """None if the job has since been finished or replaced."""
+    row = study.db.execute("SELECT run_data FROM jobs WHERE ticket = ?", (job.ticket,)).fetchone()
+    return Run.model_validate_json(zlib.decompress(row[0])) if row else None
+
+
+def finish_job(study: Study, job: Job) -> None:
+    with study.transaction() as db:
+        db.execute("DELETE FROM jobs WHERE ticket = ?", (job.ticket,))
+
+
+def fail_job(study: Study, job: Job, error: str) -> None:
+    with study.transaction() as db:
+        db.execute("UPDATE jobs SET error = ? WHERE ticket = ?", (error, job.ticket))
+
+
+def retry_failed_jobs(study: Study) -> None:
+    with study.transaction() as db:
+        db.execute("UPDATE jobs SET error = NULL WHERE error IS NOT NULL")
+
+
+def _stored_run(study: Study, run_id: str) -> Run | None:
+    is_stored = study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone()
+    return get_case(study, run_id).run if is_stored else None
+
+
+def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:
+    texts = {name: getattr(sent.task, name) for name in ("gold", "issue") if name in stated}
+    # An outcome that agrees keeps its test counts.
+    is_new_outcome = "resolved" in stated and sent.outcome.resolved != held.outcome.resolved
+    return held.model_copy(
+        update={
+            "task": held.task.model_copy(update=texts),
+            "patch": sent.patch if "patch" in stated else held.patch,
+            "outcome": sent.outcome if is_new_outcome else held.outcome,
+        }
+    )
+
+
+def _is_reviewed(study: Study, run_id: str, judge: ChosenJudge) -> bool:
+    verdicts = get_review(study, run_id, judge).verdicts.values()
+    return sum(verdict.status != "unscored" for verdict in verdicts) == len(judge.rubrics)

@@ -1,0 +1,1 @@
+"""The service and the offline report, which share their pages."""

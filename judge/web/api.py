@@ -1,0 +1,140 @@
+"""The HTTP API."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import JSONResponse
+
+from judge.insight.audit import Audit, audit
+from judge.insight.compare import Comparison, compare
+from judge.insight.profile import Profile, profile
+from judge.readers import read_submission
+from judge.records import Review, Run
+from judge.study import SystemListing, choose_judge, get_case, get_review, list_systems
+from judge.study.browse import Selection, judge_of_run, select_ids
+from judge.study.jobs import accept_run, count_jobs, find_job
+from judge.study.labels import Label, list_labels, put_label
+from judge.web.links import address_of
+from judge.web.messages import Health, NewLabel, Problem, Receipt, ReviewPage, Submission
+from judge.web.pages.label import find_rubric
+from judge.web.service import TheService, TheStudy
+
+Where = Annotated[tuple[str, ...], Query(description="FIELD=VALUE, as in `--where`.")]
+_MEANINGS = {
+    400: "The body is not JSON.",
+    401: "The token is missing or wrong.",
+    403: "The Host or Origin is refused.",
+    404: "There is no such run.",
+    409: "A different log has this id.",
+    413: "The body is too large.",
+    422: "The request cannot be carried out; `detail` says why.",
+    429: "The queue is full.",
+    503: "The study cannot be used just now.",
+}
+
+
+def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}
+
+
+router = APIRouter(responses=_problems(401, 403, 422, 503))
+
+
+@router.post("/api/runs", status_code=202, responses=_problems(400, 409, 413, 429))
+def submit_run(sent: Submission, service: TheService, study: TheStudy, response: Response) -> Receipt:
+    """Answers once the run is on disk. The same log again is the same run."""
+    stated = {name: value for name, value in sent if value is not None}
+    stated["attempt"] = None if sent.attempt is None else str(sent.attempt)
+    run = read_submission(**stated, tasks=service.settings.tasks)
+    with service.writing:
+        waits = accept_run(study, run, stated, service.worker.judge, service.settings.max_queue)
+    response.headers["Location"] = f"/api/reviews/{address_of(run.run_id)}"
+    return Receipt(run_id=run.run_id, status="queued" if waits else "reviewed")
+
+
+@router.get("/api/runs/{run_id:path}", responses=_problems(404))
+def read_run(run_id: str, study: TheStudy) -> Run:
+    """The steps that a review's evidence cites."""
+    # Where the log lies on the server is no client's business.
+    return get_case(study, run_id).run.model_copy(update={"origin": ""})
+
+
+@router.get("/api/reviews")
+def list_reviews(
+    study: TheStudy,
+    where: Where = (),
+    q: str = "",
+    sort: str = "run_id",
+    judge: str | None = None,
+    page: Annotated[int, Query(ge=1)] = 1,
+    per_page: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> ReviewPage:
+    """`q` searches ids, repositories, models, and changed files and symbols. `sort=-cost` sorts downwards."""
+    chosen = choose_judge(study, judge)
+    run_ids = select_ids(study, chosen, Selection(where, q), sort)
+    reviews = [get_review(study, run_id, chosen) for run_id in run_ids[(page - 1) * per_page : page * per_page]]
+    return ReviewPage(total=len(run_ids), page=page, per_page=per_page, reviews=reviews)
+
+
+@router.get(
+    "/api/reviews/{run_id:path}",
+    response_model=Review,
+    responses={202: {"model": Receipt, "description": "The run waits for its review."}, **_problems(404)},
+)
+def read_review(run_id: str, study: TheStudy, judge: str | None = None) -> Review | Response:
+    job = find_job(study, run_id)
+    if job is None:
+        return get_review(study, run_id, judge_of_run(study, run_id, judge))
+    if job.error:
+        raise HTTPException(422, job.error)
+    return JSONResponse(Receipt(run_id=run_id, status="queued").model_dump(), 202, {"Retry-After": "1"})
+
+
+@router.get("/api/systems")
+def read_systems(study: TheStudy) -> list[SystemListing]:
+    return list_systems(study)
+
+
+@router.get("/api/profile")
+def read_profile(
+    study: TheStudy,
+    system: Annotated[tuple[str, ...], Query()] = (),
+    where: Where = (),
+    by: str | None = None,
+    judge: str | None = None,
+) -> Profile:
+    """As `judge profile --json`."""
+    return profile(study, system, judge=judge, where=where, by=by)
+
+
+@router.get("/api/compare")
+def read_comparison(
+    study: TheStudy, a: str, b: str, where: Where = (), by: str | None = None, judge: str | None = None
+) -> Comparison:
+    """As `judge compare --json`."""
+    return compare(study, a, b, judge=judge, where=where, by=by)
+
+
+@router.get("/api/audit")
+def read_audit(study: TheStudy, where: Where = (), judge: str | None = None, against: str | None = None) -> Audit:
+    """Against the study's labels. Each of `lines` is a line of `judge audit --json`."""
+    return audit(study, judge=judge, against=against, where=where)
+
+
+@router.get("/api/labels")
+def read_labels(study: TheStudy, run_id: str | None = None) -> list[Label]:
+    return list_labels(study, run_id)
+
+
+@router.post("/api/labels", status_code=201, responses=_problems(400, 404, 413))
+def add_label(sent: NewLabel, study: TheStudy) -> Label:
+    """Counts in audits. It does not correct rates, since its run is not known to be drawn at random."""
+    return put_label(study, sent.run_id, find_rubric(choose_judge(study), sent.rubric), sent.label, sent.rater)
+
+
+@router.get("/healthz", responses={503: {"model": Health | Problem, "description": "The judge has stopped."}})
+def read_health(request: Request, response: Response, service: TheService, study: TheStudy) -> Health:
+    worker, (queued, failed) = service.worker, count_jobs(study)
+    response.status_code = 503 if worker.stopped else 200
+    private = {"judge": worker.judge.name, "detail": worker.stopped} if request.state.trusted else {}
+    return Health(status="stopped" if worker.stopped else "ok", queued=queued, failed=failed, **private)

@@ -1,0 +1,57 @@
+"""The application: routes behind the guard, and every error as a message."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from judge import __version__
+from judge.errors import JudgeError
+from judge.study import StudyError, UnknownRun
+from judge.study.jobs import IdTaken, QueueFull
+from judge.web import api, site
+from judge.web.guard import Guard
+from judge.web.links import Links
+from judge.web.rendering import STATIC, Page, render, without_paths
+from judge.web.service import Service
+
+_STATUSES = {UnknownRun: 404, IdTaken: 409, QueueFull: 429, StudyError: 503}
+_RETRY = {"Retry-After": "5"}
+
+
+def create_app(service: Service) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from elsewhere.
+    app = FastAPI(title="judge", version=__version__, docs_url=None, redoc_url=None)
+    app.state.service = service
+    app.include_router(api.router)
+    app.include_router(site.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_middleware(Guard, token=service.settings.token, max_body=service.settings.max_body)
+    for kind in (JudgeError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _answer_error)
+    return app
+
+
+def _answer_error(request: Request, error: Exception) -> Response:
+    status, detail = _explain(request, error)
+    headers = _RETRY if status in (429, 503) else getattr(error, "headers", None)
+    if request.scope["path"].startswith(("/api/", "/healthz")):
+        return JSONResponse({"detail": detail}, status, headers)
+    return HTMLResponse(
+        render(Page("message", "This page cannot be shown", {"text": detail}), Links()), status, headers
+    )
+
+
+def _explain(request: Request, error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        # Never the input itself, which may be a whole log that is not yet redacted.
+        status = 422
+        text = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+    else:
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+        study = request.app.state.service.settings.setup.study
+        text = without_paths(str(error).replace(str(study), study.name)).replace("--where ", "")
+    return status, text[:2000].encode(errors="replace").decode()

@@ -1,0 +1,58 @@
+"""Geometry for the inline SVG charts. Positions are percentages, so a chart fills any width and its text keeps its size."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from judge.insight.estimates import Estimate
+from judge.records import Rubric
+
+_TICKS = 5
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float = 0.0
+    high: float = 1.0
+    ticks: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)
+
+    def at(self, value: float) -> str:
+        return f"{100 * self._share(value):.2f}%"
+
+    def down(self, value: float) -> str:
+        """As `at`, for the vertical axis, on which SVG counts from the top."""
+        return f"{100 - 100 * self._share(value):.2f}%"
+
+    def _share(self, value: float) -> float:
+        return min(1.0, max(0.0, (value - self.low) / (self.high - self.low)))
+
+
+def scale_of(estimates: Iterable[Estimate], unit: str) -> Scale:
+    """From zero to a round number past every value and interval."""
+    if unit in ("rate", "ratio"):
+        return Scale()
+    ends = [end for each in estimates for end in (each.value, *(each.interval or ())) if end is not None]
+    low, high = min([0.0, *ends]), max([0.0, *ends])
+    if low == high:
+        return Scale()
+    power = 10 ** math.floor(math.log10((high - low) / _TICKS))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * _TICKS >= high - low)
+    ticks = tuple(step * number for number in range(math.floor(low / step), math.ceil(high / step) + 1))
+    return Scale(ticks[0], ticks[-1], ticks)
+
+
+def around_zero(value: float, interval: tuple[float, float] | None) -> Scale:
+    reach = 1.1 * max(map(abs, (value, *(interval or ())))) or 1
+    return Scale(-reach, reach)
+
+
+def tone(rubric: Rubric, level: str) -> str:
+    """The class that colours a level: stronger the further it lies from the line between flagged and not."""
+    names = rubric.level_names
+    if rubric.good is None or level not in names:
+        return "plain"
+    best_first = names if rubric.good == "first" else names[::-1]
+    flagged = [name for name in best_first if name in rubric.flagged] or [best_first[-1]]
+    if level in flagged:
+        return "worst" if level == flagged[-1] else "bad"
+    return ("best", "good", "fair")[min(best_first.index(level), 2)]

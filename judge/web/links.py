@@ -1,0 +1,59 @@
+"""Where pages are. Templates ask for every address, so that a report can give its own."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from pydantic import Field
+
+from judge.insight.compare import Cell
+from judge.records import Record
+
+
+class RunsQuery(Record):
+    """The whole state of the list of runs, as its URL holds it."""
+
+    where: tuple[str, ...] = ()
+    q: str = ""
+    sort: str = "run_id"
+    page: int = Field(default=1, ge=1)
+    judge: str | None = None
+    # Only the tasks that these systems share under `shared_where`; of two systems, only one cell of the paired table.
+    shared: tuple[str, ...] = ()
+    shared_where: tuple[str, ...] = ()
+    outcome: Cell | None = None
+    # Only one cell of a confusion matrix: its rubric, its two sides, and what each of them said.
+    audit: str | None = None
+    reference: str | None = None
+    rated_by: str | None = None
+    label: str | None = None
+    level: str | None = None
+
+
+def address_of(run_id: str) -> str:
+    return quote(run_id, safe="/~")
+
+
+class Links:
+    """The service's addresses. Each keeps the judge that the reader chose."""
+
+    # Whether there is a service behind the pages, to take forms.
+    live = True
+
+    def __init__(self, judge: str | None = None) -> None:
+        self.judge = judge
+
+    def page(self, name: str, **query: Any) -> str:
+        given = {key: value for key, value in {"judge": self.judge, **query}.items() if value not in (None, "")}
+        return f"/{name.removeprefix('overview')}?{urlencode(given, doseq=True)}".removesuffix("?")
+
+    def runs(self, known: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
+        """`known` holds a cell's `run_ids` or `task_ids`, which spares a report from working them out again."""
+        return self.page("runs", **RunsQuery(**query).model_dump(exclude_defaults=True))
+
+    def run(self, run_id: str, anchor: str = "", **query: Any) -> str:
+        return self.page(f"runs/{address_of(run_id)}", **query) + (f"#{anchor}" if anchor else "")
+
+    def anchor(self, name: str) -> str:
+        """The id of an element of the page that is being written."""
+        return name

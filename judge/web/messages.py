@@ -1,0 +1,68 @@
+"""The bodies of the API's requests and answers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt
+
+from judge.records import Record, Review
+
+
+def _addressable(name: str) -> str:
+    if name != name.strip() or not name.isprintable() or "|" in name or {".", ".."} & set(name.split("/")):
+        raise ValueError(
+            "a name holds no control character, no |, no space at either end and no . or .. between slashes"
+        )
+    return name
+
+
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_addressable)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Submission(Record):
+    """Every field is content. None names a file, an endpoint or a key."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    system: Name
+    task_id: Name
+    trajectory: dict[str, Any] | list[Any] | str = Field(description="The log, as JSON or as text, in any format.")
+    attempt: Name | StrictInt | None = None
+    patch: str | None = Field(default=None, description="The agent's final diff. Default: the one in the log.")
+    gold: str | None = Field(default=None, description="The reference diff.")
+    issue: str | None = None
+    resolved: StrictBool | None = None
+
+
+class Receipt(Record):
+    run_id: str
+    status: Literal["queued", "reviewed"]
+
+
+class ReviewPage(Record):
+    total: int
+    page: int
+    per_page: int
+    reviews: list[Review]
+
+
+class NewLabel(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    run_id: str = Field(max_length=1000)
+    rubric: Name
+    label: str = Field(max_length=1000, description="A level, or several joined by |.")
+    rater: Name
+
+
+class Health(Record):
+    status: Literal["ok", "stopped"]
+    queued: int
+    failed: int
+    # These two are only for those who have the token.
+    judge: str | None = None
+    detail: str | None = None
+
+
+class Problem(Record):
+    detail: str

@@ -1,0 +1,1 @@
+"""What each page shows. The service and the report both render these."""

@@ -1,0 +1,106 @@
+"""One run: its timeline, steps, patch and verdicts."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from judge.records import Action, Case, Evidence, Finding, ProcessFacts, Rated, Review, Step
+from judge.study import ChosenJudge, Study, get_case, get_review
+from judge.study.browse import peers_of
+from judge.study.labels import list_labels
+from judge.web.pages.diffs import DiffView, diff_view
+from judge.web.pages.marks import Marks, Text
+from judge.web.rendering import Page
+
+_MILESTONES = {
+    "first_gold_read": "first read of a gold file",
+    "first_check": "first check",
+    "first_edit": "first edit",
+    "last_edit": "last edit",
+    "last_check": "last check",
+}
+
+
+@dataclass(frozen=True)
+class StepView:
+    step: Step
+    action: Action
+    text: Text | None
+    thinking: Text | None
+    call: Text | None
+    output: Text | None
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class RunView:
+    review: Review
+    marks: Marks
+    issue: Text | None
+    patch: DiffView
+    gold: DiffView
+    # The names of the tests that still fail, and of those that broke.
+    tests: dict[str, Text | None]
+    steps: list[StepView]
+    # By step, in order.
+    milestones: dict[int, list[str]]
+
+    @property
+    def paths(self) -> list[str]:
+        """Files that both patches change come first."""
+        ours, gold = self.patch.files, self.gold.files
+        return sorted({**ours, **gold}, key=lambda path: (path not in ours or path not in gold, path not in gold))
+
+
+def run_page(study: Study, judge: ChosenJudge, run_id: str, *, whole: bool = False) -> Page:
+    case = get_case(study, run_id)
+    view = run_view(case, get_review(study, run_id, judge), whole=whole)
+    labels = [label for label in list_labels(study, run_id) if label.label and label.log_hash == case.run.log_hash]
+    context = {"view": view, "judge": judge, "peers": peers_of(study, run_id), "labels": labels}
+    return Page("run", run_id, context, tab="runs")
+
+
+def run_view(case: Case, review: Review, *, whole: bool = False) -> RunView:
+    """Texts are marked in the order in which quotes were checked against them."""
+    run, gold = case.run, review.patch.gold
+    marks, matched = Marks(_evidence(review), whole=whole), set(gold.matched_symbols if gold else ())
+    findings: dict[int, list[Finding]] = defaultdict(list)
+    for finding in review.process.findings:
+        for number in finding.steps:
+            findings[number].append(finding)
+    tests = {"Still failing": run.outcome.still_failing, "Broken": run.outcome.broken}
+    return RunView(
+        review=review,
+        marks=marks,
+        issue=marks.text(0, run.task.issue),
+        patch=diff_view(run.patch, review.patch.changes, matched, marks, whole=whole),
+        gold=diff_view(run.task.gold, gold.changes if gold else (), matched, marks, whole=whole),
+        tests={title: marks.text(0, "\n".join(names)) for title, names in tests.items()},
+        steps=[
+            _step_view(step, action, marks, findings[step.number])
+            for step, action in zip(run.steps, case.facts.actions, strict=True)
+        ],
+        milestones=_milestones(review.process),
+    )
+
+
+def _step_view(step: Step, action: Action, marks: Marks, findings: list[Finding]) -> StepView:
+    texts = (step.text, step.thinking, step.call and step.call.text, step.output)
+    text, thinking, call, output = (marks.text(step.number, each) for each in texts)
+    return StepView(step, action, text, thinking, call, output, findings)
+
+
+def _evidence(review: Review) -> Iterator[Evidence]:
+    for verdict in review.verdicts.values():
+        if isinstance(verdict, Rated):
+            yield from verdict.evidence
+
+
+def _milestones(process: ProcessFacts) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = defaultdict(list)
+    for name, title in _MILESTONES.items():
+        step = getattr(process, name)
+        is_repeat = name.startswith("last_") and step == getattr(process, name.replace("last_", "first_"))
+        if step is not None and not is_repeat:
+            found[step].append(title)
+    return dict(sorted(found.items()))

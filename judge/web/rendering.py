@@ -1,0 +1,82 @@
+"""Templates into HTML. Whatever a log holds comes out as visible text."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from judge import __version__
+from judge.insight import wording
+from judge.web import charts
+from judge.web.links import Links
+
+STATIC = Path(__file__).parent / "static"
+
+# Control characters but for the newline and tab, and the marks that reorder text.
+_HIDDEN = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL_PICTURES = 0x2400
+_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+(?: [^\s/\\]+){0,2}[/\\])+""")
+
+
+@dataclass(frozen=True)
+class Page:
+    template: str
+    title: str
+    context: dict[str, Any] = field(default_factory=dict)
+    # The tab of the navigation bar that it belongs under, if not its own.
+    tab: str | None = None
+
+
+def render(page: Page, links: Links, frame: str = "frame", **context: Any) -> str:
+    """The page inside a frame: a whole document, or one section of a report."""
+    template = templates().get_template(f"{page.template}.html")
+    return template.render(page=page, links=links, frame=f"{frame}.html", **context, **page.context)
+
+
+def without_paths(message: str) -> str:
+    """One of the tool's own messages, with each absolute path cut down to its file's name."""
+    return _FOLDERS.sub("", message)
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(version=__version__, charts=charts)
+    environment.filters.update(
+        amount=wording.amount,
+        counted=wording.counted,
+        listed=wording.listed,
+        p_text=wording.p_text,
+        quantity=wording.quantity,
+        signed=wording.signed,
+        span=wording.span,
+        number="{:,}".format,
+        clause=lambda value, field: f"{field}={value}",
+        words=lambda name: name.replace("_", " "),
+        sentence=lambda text: text[:1].upper() + text[1:],
+        without_paths=without_paths,
+    )
+    environment.tests["clause_of"] = lambda clause, fields: clause.partition("=")[0] in fields
+    return environment
+
+
+def _visible(value: object) -> object:
+    return _HIDDEN.sub(_picture, value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _picture(hidden: re.Match[str]) -> str:
+    if hidden[0] == "\r\n":
+        return "\n"
+    return chr(_CONTROL_PICTURES + ord(hidden[0])) if hidden[0] < " " else "\ufffd"

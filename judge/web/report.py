@@ -1,0 +1,146 @@
+"""The read-only pages, written to disk: one file, or a folder for a large study."""
+
+import base64
+import hashlib
+import re
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from judge.errors import JudgeError
+from judge.insight.audit import audit
+from judge.records import digest
+from judge.study import Study, choose_judge
+from judge.study.browse import Selection, select_ids
+from judge.web.links import Links, RunsQuery
+from judge.web.pages.compare import compare_page, pair_page
+from judge.web.pages.overview import overview_page
+from judge.web.pages.run import run_page
+from judge.web.pages.runs import PRESETS, describe_scope, find_runs, run_table
+from judge.web.rendering import STATIC, Page, render, templates
+
+SMALL_STUDY, MOST_IN_ONE_FILE = 100, 500
+_OWN_FILE = re.compile(r"(index|runs|audit|compare|(run|pair|compare)-[0-9a-f]{12})\.html")
+_SIGNATURE = b'<meta name="generator" content="judge'
+
+
+class _Site(Links):
+    """Gives addresses within the report. To ask for a page's address is what puts that page in it."""
+
+    live = False
+
+    def __init__(self, study: Study, judge: str | None, where: Sequence[str], labels: Path | None) -> None:
+        super().__init__(judge)
+        self._study, self._chosen = study, choose_judge(study, judge)
+        self.rows = {run_id: row for row, run_id in enumerate(select_ids(study, self._chosen, Selection(where)))}
+        self.one_file = True
+        self._current = ""
+        self._builders: dict[str, Callable[..., Page]] = {
+            "overview": lambda: overview_page(study, judge, (), where),
+            "compare": lambda a=None, b=None: compare_page(study, judge, a, b, where),
+            "pair": partial(pair_page, study, self._chosen),
+            "run": partial(run_page, study, self._chosen),
+            "audit": lambda: Page("audit", "Audit", {"audit": audit(study, labels, judge=judge, where=where)}),
+        }
+        self._seen: set[str] = set()
+        self._waiting: deque[tuple[str, Callable[[], Page]]] = deque()
+        # The title and the rows of each list that a number links to, by its anchor.
+        self._lists: dict[str, tuple[str, list[int]]] = {}
+
+    def pages(self) -> Iterator[tuple[str, str]]:
+        """Each page's name and HTML. The list of runs comes last, once every link to it is known."""
+        self.page("overview")
+        for run_id in self.rows:
+            self.run(run_id)
+        while self._waiting:
+            name, build = self._waiting.popleft()
+            yield name, self._render(name, build())
+        presets = {title: self.runs(where=where) for title, where in PRESETS.items()}
+        context = run_table(self._study, self._chosen, list(self.rows)) | {"lists": self._lists, "presets": presets}
+        yield "runs", self._render("runs", Page("report_runs", "Runs", context, tab="runs"))
+
+    def page(self, name: str, **query: Any) -> str:
+        return self._address("runs" if name == "runs" else self._include(name, query))
+
+    def runs(self, known: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
+        wanted = RunsQuery(**query)
+        anchor = f"list-{digest(wanted.model_dump())[:12]}"
+        if anchor not in self._lists:
+            found = find_runs(self._study, self._chosen, wanted, known or {})
+            title = ", ".join(filter(None, (*wanted.where, describe_scope(wanted))))
+            self._lists[anchor] = title, [self.rows[run_id] for run_id in found if run_id in self.rows]
+        return self._address("runs", anchor)
+
+    def run(self, run_id: str, anchor: str = "", **query: Any) -> str:
+        """Empty for a run that `--where` left out."""
+        return self._address(self._include("run", {"run_id": run_id}), anchor) if run_id in self.rows else ""
+
+    def anchor(self, name: str) -> str:
+        return f"{self._current}-{name}"
+
+    def _include(self, kind: str, query: dict[str, Any]) -> str:
+        query.pop("where", None)
+        name = f"{kind}-{digest(query)[:12]}" if query else kind.replace("overview", "index")
+        if name not in self._seen:
+            self._seen.add(name)
+            self._waiting.append((name, partial(self._builders[kind], **query)))
+        return name
+
+    def _address(self, name: str, anchor: str = "") -> str:
+        if anchor:
+            return f"{'' if self.one_file else f'{name}.html'}#{name}-{anchor}"
+        return f"#{name}" if self.one_file else f"{name}.html"
+
+    def _render(self, name: str, page: Page) -> str:
+        self._current = name
+        return render(page, self, "section" if self.one_file else "frame", name=name, judge_name=self._chosen.name)
+
+
+def write_report(
+    study: Study, out: Path | None, judge: str | None = None, where: Sequence[str] = (), labels: Path | None = None
+) -> tuple[Path, int]:
+    """The file to open, and the number of runs. An `out` that ends in .html is one file; any other is a folder."""
+    site = _Site(study, judge, where, labels)
+    runs = len(site.rows)
+    if not runs:
+        raise JudgeError(f"{study.path} holds no runs{' that match --where' if where else ''}")
+    out = out or Path("report.html" if runs <= SMALL_STUDY else "report")
+    site.one_file = out.suffix.lower() in (".html", ".htm")
+    if site.one_file and runs > MOST_IN_ONE_FILE:
+        raise JudgeError(f"one file holds at most {MOST_IN_ONE_FILE} runs, not {runs:,}: name a folder, or use --where")
+    return (_write_file if site.one_file else _write_folder)(site, out), runs
+
+
+def _write_file(site: _Site, out: Path) -> Path:
+    style, script = (Markup((STATIC / name).read_text(encoding="utf-8")) for name in ("style.css", "app.js"))
+    policy = f"style-src '{_hash(style)}'; script-src '{_hash(script)}'"
+    sections = [Markup(html) for _, html in site.pages()]
+    html = templates().get_template("report.html").render(sections=sections, style=style, script=script, policy=policy)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(html, encoding="utf-8")
+    return out
+
+
+def _write_folder(site: _Site, out: Path) -> Path:
+    index = out / "index.html"
+    out.mkdir(parents=True, exist_ok=True)
+    if any(out.iterdir()) and not (index.is_file() and _SIGNATURE in index.read_bytes()):
+        raise JudgeError(f"{out} holds other files than a report; name a new folder with --out")
+    # An earlier report's pages would be sent on with this one.
+    stale = {path for path in out.iterdir() if _OWN_FILE.fullmatch(path.name)}
+    for name, html in site.pages():
+        (out / f"{name}.html").write_text(html, encoding="utf-8")
+        stale.discard(out / f"{name}.html")
+    for path in stale:
+        path.unlink()
+    for path in STATIC.iterdir():
+        (out / path.name).write_bytes(path.read_bytes())
+    return index
+
+
+def _hash(content: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}"

@@ -1,0 +1,100 @@
+"""Works through the queue on a thread and an event loop of its own, so that requests never wait for a judge."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Self
+
+from judge.errors import JudgeError
+from judge.pipeline import Scorer, Setup, open_scorer
+from judge.records import Unreadable
+from judge.study import ChosenJudge, RunConflict, StudyError, judge_name
+from judge.study.jobs import IdTaken, Job, fail_job, finish_job, job_run, retry_failed_jobs, waiting_jobs
+
+_POLL_SECONDS = 0.05
+_RETRY_SECONDS = 5
+# Beyond one run for each request in flight, so that neither the model nor a worker process waits for the next.
+_SPARE_RUNS = 4
+
+
+class Worker:
+    """A context manager. Entering it raises whatever keeps the judge from starting."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.judge = ChosenJudge(None, {})
+        # Why nothing is being reviewed. Accepted runs stay queued for the next start.
+        self.stopped: str | None = None
+        self._setup = setup
+        self._room = (setup.model.concurrency if setup.model else 0) + _SPARE_RUNS
+        self._started: Future[None] = Future()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="judge-queue", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        self._started.result()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            asyncio.run(self._work())
+        except Exception as error:
+            if not self._started.done():
+                self._started.set_exception(error)
+                return
+            self.stopped = str(error) if isinstance(error, JudgeError) else repr(error)
+            self._setup.notify(f"the judge has stopped: {self.stopped}. Accepted runs wait for the next start")
+
+    async def _work(self) -> None:
+        async with open_scorer(self._setup) as scorer:
+            name = judge_name(scorer.study, scorer.machinery.identity)
+            self.judge = ChosenJudge(name, {rubric.name: rubric for rubric in self._setup.rubrics})
+            retry_failed_jobs(scorer.study)
+            self._started.set_result(None)
+            # By run id: a run that is sent again waits for its earlier self, so the later one is stored last.
+            active: dict[str, asyncio.Task[None]] = {}
+            try:
+                while not self._closing.is_set():
+                    await self._advance(scorer, active)
+            finally:
+                for task in active.values():
+                    task.cancel()
+                await asyncio.gather(*active.values(), return_exceptions=True)
+
+    async def _advance(self, scorer: Scorer, active: dict[str, asyncio.Task[None]]) -> None:
+        for job in waiting_jobs(scorer.study, self._room):
+            if job.run_id not in active and len(active) < self._room:
+                active[job.run_id] = asyncio.create_task(self._review(scorer, job))
+        if not active:
+            await asyncio.sleep(_POLL_SECONDS)
+            return
+        await asyncio.wait(active.values(), timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        for run_id in [run_id for run_id, task in active.items() if task.done()]:
+            active.pop(run_id).result()
+
+    async def _review(self, scorer: Scorer, job: Job) -> None:
+        try:
+            if cause := await _score(scorer, job):
+                fail_job(scorer.study, job, cause)
+                self._setup.notify(cause)
+            else:
+                finish_job(scorer.study, job)
+        except StudyError as error:
+            # A long lock or a full disk can pass, and the job is still queued.
+            self._setup.notify(f"{error}; trying again")
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def _score(scorer: Scorer, job: Job) -> str | None:
+    """Why the job gave no review, if it gave none."""
+    run = job_run(scorer.study, job)
+    with suppress(RunConflict):
+        result = await scorer.score_run(run) if run else None
+        return result.cause if isinstance(result, Unreadable) else None
+    # `judge score` took the id while the job waited.
+    return str(IdTaken(job.run_id))
