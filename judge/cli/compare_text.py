@@ -1,16 +1,15 @@
 """A comparison, for the terminal."""
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from judge.cli.text_parts import PROXY_NOTE, Cell, grid, notes, scope, section, title_of
+from judge.cli.text_parts import PROXY_NOTE, Cell, grid, heading_of, notes, row_title, scope, section
 from judge.insight.compare import Comparison, Subset, TaskPair
 from judge.insight.differences import Difference
 from judge.insight.wording import counted, listed, p_text, quantity, signed
-from judge.records.figures import Perspective
 
 _MOST_TASKS = 25
 _HEADER = ("", "A", "B", "B − A", "interval", "tasks", "")
@@ -29,10 +28,10 @@ def compare_text(found: Comparison) -> Group:
     ]
     if found.by:
         return Group(*heading, _slices(found), notes(_notes(found)))
-    in_order = sorted(found.differences, key=lambda each: get_args(Perspective).index(each.definition.perspective))
     return Group(
         *heading,
-        section("Differences", _differences(in_order)),
+        "",
+        _differences(found.differences),
         _subset("that both failed: was the root cause found?", found.shared_failures),
         _subset("that both resolved: who was cheaper and tidier?", found.shared_successes),
         _tasks("A", [pair for pair in found.differing if pair.a > pair.b], found.repeated_attempts),
@@ -68,14 +67,19 @@ def _outcomes(found: Comparison) -> RenderableType:
 
 
 def _differences(differences: Sequence[Difference]) -> RenderableType:
-    return grid(_HEADER, map(_row, differences), _ALIGN) if differences else Text("Nothing is known for both.", "dim")
+    rows: list[list[Cell]] = []
+    for heading, group in groupby(differences, key=lambda each: heading_of(each.definition)):
+        # A failure mode that neither system shows is left to --json.
+        shown = [each for each in group if each.a or each.b or each.definition.better]
+        rows += [[Text(heading, "bold")], *map(_row, shown)] if shown else []
+    return grid(_HEADER, rows, _ALIGN)
 
 
 def _row(found: Difference) -> list[Cell]:
     unit, style = found.definition.unit, "bold" if found.supported else ""
     interval = ", ".join(signed(end, unit) for end in found.interval or ()) + "†" * bool(found.bounds)
     return [
-        Text(title_of(found.definition), style),
+        Text(" " + row_title(found.definition), style),
         quantity(found.a, unit),
         quantity(found.b, unit),
         Text(signed(found.difference, unit), style),

@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from judge.cli.text_parts import title_of, width_of
+from judge.cli.text_parts import row_title, width_of
 from judge.insight.estimates import Estimate
-from judge.insight.metrics import Metric
-from judge.insight.profile import Profile, SystemProfile
+from judge.insight.metrics import Metric, flagged_levels
+from judge.insight.profile import Profile
 from judge.insight.wording import amount, quantity, span
 from judge.records import Rubric
 from judge.records.figures import Perspective
@@ -34,17 +34,16 @@ def full_rows(profile: Profile) -> Iterator[Row]:
         )
     for rubric in profile.rubrics.values():
         yield Row(Text(rubric.name + "*" * (rubric.name in profile.proxies), "bold"))
-        yield from _level_rows(rubric, profile.systems)
+        yield from _level_rows(rubric, profile)
         for metric in profile.metrics:
-            if metric.name == rubric.name and rubric.good and is_known(metric, profile):
-                yield _metric_row(metric, profile)._replace(title=Text(" or ".join(metric.levels).replace("_", " ")))
+            if metric.name == rubric.name and len(metric.levels) > 1 and is_known(metric, profile):
+                yield _metric_row(metric, profile)._replace(title=Text(row_title(metric)))
 
 
 def key_rows(profile: Profile) -> Iterator[Row]:
-    ordered = [name for name, rubric in profile.rubrics.items() if rubric.good]
     yield Row(Text("tasks"), [(Text(f"{system.tasks:,}"), "") for system in profile.systems])
     for metric in profile.metrics:
-        if metric.name in (*_KEY_FIGURES, *ordered) and is_known(metric, profile):
+        if (metric.name in _KEY_FIGURES or metric.levels) and is_known(metric, profile):
             yield _metric_row(metric, profile)
 
 
@@ -53,16 +52,29 @@ def is_known(metric: Metric, profile: Profile) -> bool:
 
 
 def _metric_row(metric: Metric, profile: Profile) -> Row:
-    return Row(Text(title_of(metric)), [_cell(metric, system.estimates[metric.name]) for system in profile.systems])
+    return Row(
+        Text(metric.title + "*" * metric.proxy),
+        [_cell(metric, system.estimates[metric.name]) for system in profile.systems],
+    )
+
+
+def _rate_cell(found: Estimate) -> tuple[Text, str]:
+    if found.value is None:
+        return _absent(found), ""
+    value = Text.assemble(quantity(found.value, "rate"), (f" {_count(found.count or 0)}/{_count(found.runs)}", "dim"))
+    return value, span(found.interval, "rate") + "†" * bool(found.unknown)
+
+
+def _absent(found: Estimate) -> Text:
+    return Text("unknown" if found.unknown and not found.runs else "–", "dim")
 
 
 def _cell(metric: Metric, found: Estimate) -> tuple[Text, str]:
-    if found.value is None:
-        return Text("unknown" if found.unknown and not found.runs else "–", "dim"), ""
-    value = "~" * bool(found.estimated) + quantity(found.value, metric.unit)
     if metric.unit == "rate":
-        widened = "†" * bool(found.unknown)
-        return Text.assemble(value, (f" {_fraction(found)}", "dim")), span(found.interval, metric.unit) + widened
+        return _rate_cell(found)
+    if found.value is None:
+        return _absent(found), ""
+    value = "~" * bool(found.estimated) + quantity(found.value, metric.unit)
     known = f" n={_count(found.runs)}" if found.unknown else ""
     return Text.assemble(value, (known, "dim")), span(found.interval, metric.unit)
 
@@ -71,15 +83,13 @@ def _count(number: int) -> str:
     return str(number) if number < 100_000 else amount(number)
 
 
-def _fraction(found: Estimate) -> str:
-    return f"{_count(found.count or 0)}/{_count(found.runs)}"
-
-
-def _level_rows(rubric: Rubric, systems: Sequence[SystemProfile]) -> Iterator[Row]:
-    spreads = [system.distributions[rubric.name] for system in systems]
+def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[Row]:
+    spreads = [system.distributions[rubric.name] for system in profile.systems]
     for level in rubric.level_names:
         shares = [spread.levels[level] for spread in spreads]
-        yield Row(Text(f" {level}"), [(_share(share), "") for share in shares])
+        # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
+        flagged = (level,) == flagged_levels(rubric)
+        yield Row(Text(f" {level}"), [_rate_cell(share) if flagged else (_share(share), "") for share in shares])
     missing = {
         "unscored": [spread.unscored for spread in spreads],
         "not asked": [spread.not_asked for spread in spreads],
@@ -91,9 +101,7 @@ def _level_rows(rubric: Rubric, systems: Sequence[SystemProfile]) -> Iterator[Ro
 
 
 def _share(share: Estimate) -> Text:
-    if not share.count:
-        return Text("0%" if share.runs else "–", "dim")
-    return Text.assemble(quantity(share.value, "rate"), (f" {_fraction(share)}", "dim"))
+    return Text("0%", "dim") if share.runs and not share.count else _rate_cell(share)[0]
 
 
 def systems_table(rows: Sequence[Row], headers: Sequence[str], width: int) -> RenderableType:
@@ -101,7 +109,7 @@ def systems_table(rows: Sequence[Row], headers: Sequence[str], width: int) -> Re
     titles = width_of(row.title for row in rows)
     beside = _columns(rows, headers, "  ")
     if titles + sum(width_of(column) + 3 for column in beside) <= width:
-        return _table(rows, beside, width)
+        return Group("", _table(rows, beside, width))
     tables: list[list[list[Text]]] = [[]]
     for column in _columns(rows, headers, "\n"):
         if tables[-1] and _NARROWEST_TITLES + sum(width_of(each) + 1 for each in [*tables[-1], column]) > width:
@@ -126,8 +134,7 @@ def _columns(rows: Sequence[Row], headers: Sequence[str], between: str) -> list[
 
 
 def _table(rows: Sequence[Row], columns: Sequence[Sequence[Text]], width: int) -> Table:
-    used, titles = sum(map(width_of, columns)), width_of(row.title for row in rows)
-    gap = min(3, max(1, (width - used - min(titles, _NARROWEST_TITLES + 5)) // len(columns)))
+    gap = min(3, max(1, (width - sum(map(width_of, columns)) - _NARROWEST_TITLES) // len(columns)))
     table = Table.grid(Column(overflow="fold"), *(Column(no_wrap=True) for _ in columns), padding=(0, gap, 0, 0))
     for place, row in enumerate(rows):
         if place and not row.cells:

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from judge.cli.profile_table import Row, full_rows, is_known, key_rows, systems_table
-from judge.cli.text_parts import PROXY_NOTE, grid, indented, notes, scope, section
+from judge.cli.text_parts import PROXY_NOTE, Cell, grid, indented, notes, scope, section
 from judge.insight.profile import Profile
 from judge.insight.traits import Trait
 from judge.insight.wording import counted, listed
@@ -26,15 +26,14 @@ def profile_text(profile: Profile, width: int) -> Group:
         scope(profile.judge, profile.rubric_versions, profile.where),
         "",
         _systems(profile, headers),
-        "",
     ]
     if profile.by:
         rows = [row for value, part in profile.slices.items() for row in _slice_rows(profile, value, part)]
         parts += [systems_table(rows, list(headers.values()), width)] if rows else []
-        parts += [_traits(part, f" where {profile.by}={value}") for value, part in profile.slices.items()]
+        parts += [_traits(part, width, f" where {profile.by}={value}") for value, part in profile.slices.items()]
     else:
         parts += [systems_table(list(full_rows(profile)), list(headers.values()), width)]
-        parts += [_advice(profile, headers), _traits(profile)]
+        parts += [_advice(profile, headers), _traits(profile, width)]
     return Group(*parts, notes(_notes(profile)))
 
 
@@ -59,7 +58,7 @@ def _headline(profile: Profile) -> Text:
 def _systems(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
     """Who is who, and what was dropped or else how many tasks each pair shares."""
     shared = {frozenset((pair.a, pair.b)): f"{pair.tasks:,}" for pair in profile.overlap}
-    rows = []
+    rows: list[list[Cell]] = []
     for system in profile.systems:
         name = system.system
         overlap = [shared.get(frozenset((name, other)), "·") for other in headers]
@@ -86,7 +85,7 @@ def _advice(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
         for level in rubric.levels:
             counts = {s.system: s.distributions[rubric.name].levels[level.name].count or 0 for s in profile.systems}
             if level.advice and any(counts.values()):
-                runs = ", ".join(f"{headers[name]} {count:,}" for name, count in counts.items() if count)
+                runs = ", ".join(f"{headers[name]}={count:,}" for name, count in counts.items() if count)
                 found.append(
                     (sum(counts.values()), level.name, Text.assemble(level.advice, (f" Runs: {runs}.", "dim")))
                 )
@@ -94,19 +93,20 @@ def _advice(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
     return section("What would help", grid(["", ""], rows, "<w")) if rows else Group()
 
 
-def _traits(profile: Profile, place: str = "") -> RenderableType:
+def _traits(profile: Profile, width: int, place: str = "") -> RenderableType:
     parts: list[RenderableType] = []
     for system in profile.systems:
         if system.traits:
-            table = grid(["", ""], ([_MARKS[trait.good], _trait(trait)] for trait in system.traits), "<w")
+            table = grid(["", ""], ([_MARKS[trait.good], _trait(trait, width - 7)] for trait in system.traits), "<w")
             parts += [Text(system.system, "bold"), indented(table)]
         elif not place and len(profile.systems) > 1:
             parts += [Text(system.system, "bold"), indented(Text("Nothing that the statistics support.", "dim"))]
     return section(f"What sets each system apart{place}", *parts)
 
 
-def _trait(trait: Trait) -> Text:
-    lines = [*trait.caveats, f"See {', '.join(trait.examples[:2])}"]
+def _trait(trait: Trait, width: int) -> Text:
+    fitting = max(1, (width - len("See")) // (max(map(len, trait.examples), default=0) + 2))
+    lines = [*trait.caveats, f"See {', '.join(trait.examples[:fitting])}"]
     return Text.assemble(trait.sentence, *((f"\n{line}", "dim") for line in lines))
 
 

@@ -45,8 +45,13 @@ def width_of(cells: Iterable[Cell]) -> int:
     return max((cell_len(line) for cell in cells for line in str(cell).split("\n")), default=0)
 
 
-def title_of(metric: Metric) -> str:
-    return metric.title + "*" * metric.proxy
+def heading_of(metric: Metric) -> str:
+    return metric.field + "*" * metric.proxy if metric.levels else metric.perspective.title()
+
+
+def row_title(metric: Metric) -> str:
+    """What to call the metric under its heading."""
+    return " or ".join(metric.levels) or metric.title
 
 
 def scope(judge: str | None, versions: Mapping[str, str], where: Sequence[str]) -> Text:

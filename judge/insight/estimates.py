@@ -18,6 +18,8 @@ class Estimate(Record):
     interval: tuple[float, float] | None = None
     # For a rate with unknown values: what it is if none of them counts, and if all do.
     bounds: tuple[float, float] | None = None
+    # Of the tasks, for what is not a rate. One huge run can carry a mean far from it.
+    median: float | None = None
     # The runs that a rate counts; for the cost per resolved task, those that resolved.
     count: int | None = None
     # The runs with a known value, and those without.
@@ -37,6 +39,7 @@ def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
         value=float(means.mean()) if len(means) else None,
         interval=(interval[0], min(interval[1], 1)) if interval and metric.unit == "ratio" else interval,
         bounds=(float(by_task.filled(0).mean()), float(by_task.filled(1).mean())) if rate and unknown else None,
+        median=float(np.median(means)) if len(means) and not rate else None,
         count=round(by_task.total.sum()) if rate else None,
         runs=int(by_task.known.sum()),
         unknown=unknown,

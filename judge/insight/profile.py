@@ -12,7 +12,6 @@ from judge.insight.metrics import (
     FIGURE_METRICS,
     RESOLVED_UNCHECKED,
     Metric,
-    flagged_levels,
     flagged_metric,
     level_metric,
 )
@@ -146,7 +145,7 @@ def _profile(runs: Runs, systems: Sequence[str], paired: bool, where: tuple[str,
 def _profiled_metrics(runs: Runs) -> tuple[Metric, ...]:
     figures = [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, _DERIVED.get(name)) if metric]
     rubrics = runs.judge.rubrics.values()
-    return *figures, *(flagged_metric(rubric, runs.proxies) for rubric in rubrics if flagged_levels(rubric))
+    return *figures, *(flagged_metric(rubric, runs.proxies) for rubric in rubrics if rubric.good)
 
 
 def _system(

@@ -29,7 +29,7 @@ _PHRASES = {
     "complexity_delta": ("Adds more complexity", "Adds less complexity"),
     "file_recall": ("Changes more of the gold files", "Changes fewer of the gold files"),
     "symbol_recall": ("Changes more of the gold symbols", "Changes fewer of the gold symbols"),
-    "no_check": ("Runs no executable check more often", "Goes without an executable check less often"),
+    "no_check": ("Skips all executable checks more often", "Skips all executable checks less often"),
     "unchecked_edit": ("Leaves its last edit unchecked more often", "Leaves its last edit unchecked less often"),
     "repeats": ("Repeats more of its actions", "Repeats fewer of its actions"),
     "failure_loops": ("Loops on a failure more", "Loops on a failure less"),
@@ -101,26 +101,30 @@ def _most_telling(
 def _trait(side: Side, metric: Metric, higher: bool, contrasts: list[_Contrast], others: int) -> Trait:
     contrasts = sorted(contrasts, key=lambda contrast: -contrast.found.tasks)
     first, peers = contrasts[0], [contrast.peer.system for contrast in contrasts]
-    own, theirs = (quantity(value, metric.unit) for value in (first.own_value, first.peer_value))
-    than = "every other system" if len(peers) == others > 1 else listed(peers)
-    whose = f" for {peers[0]}" if len(peers) > 1 else ""
+    own, theirs = _value(first.own_value, metric, side), _value(first.peer_value, metric, first.peer)
+    figures = f"{own} against {theirs} on {counted(first.found.tasks, 'shared task')}"
+    rest = "every other system" if len(peers) == others > 2 else listed(peers[1:])
     return Trait(
         metric=metric.name,
         higher=higher,
         good=metric.better and (metric.better == "higher") == higher,
         peers=tuple(peers),
-        sentence=f"{_phrase(metric, higher)} than {than}: {own} against {theirs}{whose}, "
-        f"on {counted(first.found.tasks, 'shared task')}.",
-        caveats=first.found.caveats,
+        sentence=f"{_phrase(metric, higher)} than {peers[0]} ({figures}){f', and than {rest}' if rest else ''}.",
+        # The sentence itself says which costs are estimated.
+        caveats=first.found.caveats if metric.levels else (),
         examples=_examples(side, first.peer, metric, higher),
     )
+
+
+def _value(value: float, metric: Metric, side: Side) -> str:
+    return "an estimated " * bool(metric.field == "cost" and side.estimated_costs) + quantity(value, metric.unit)
 
 
 def _phrase(metric: Metric, higher: bool) -> str:
     if not metric.levels:
         return _PHRASES[metric.name][not higher]
-    rated = f"{' or '.join(metric.levels)} on {metric.field}".replace("_", " ")
-    return f"Is rated {rated}{' (a proxy)' if metric.proxy else ''} {'more' if higher else 'less'} often"
+    levels = " or ".join(f"“{level}”" for level in metric.levels)
+    return f"Is rated {levels} for {metric.field}{' (a proxy)' * metric.proxy} {'more' if higher else 'less'} often"
 
 
 def _examples(side: Side, peer: Side, metric: Metric, higher: bool) -> tuple[str, ...]:

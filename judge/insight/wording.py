@@ -19,7 +19,7 @@ def bare(value: float, unit: Unit, decimals: int = 0) -> str:
     if unit in ("rate", "ratio"):
         # Only none is 0% and only all is 100%.
         nearly = 0 < abs(value) < 0.005 or 0.995 <= abs(value) < 1
-        text = f"{value * 100:.{max(decimals, nearly)}f}"
+        text = f"{value * 100:.{max(decimals, int(nearly))}f}"
     elif unit == "usd" and 0 < abs(value) < 100:
         text = f"{value:.{min(6, max(2, 1 - math.floor(math.log10(abs(value)))))}f}"
     else:

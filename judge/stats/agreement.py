@@ -125,8 +125,8 @@ def agreement_intervals(
 ) -> dict[str, Interval]:
     """95% intervals from a seeded Bayesian bootstrap over tasks, for the coefficients that are defined.
 
-    Each resample also holds two imaginary tasks rated at random, so that a few agreeing labels give a wide interval
-    where the plain bootstrap gives a point.
+    The interval is the wider, at each end, of the plain one and one with two imaginary tasks rated at random. So a few
+    agreeing labels give a wide interval, where the plain bootstrap gives a point.
     """
     kinds, kind = np.unique(ratings, axis=0, return_inverse=True)
     names, task = np.unique(tasks, return_inverse=True)
@@ -141,11 +141,11 @@ def agreement_intervals(
         [random.gamma(alike, size=(_DRAWS // 20, len(alike))) @ patterns for _ in range(20)]
     ) @ _contributions(kinds, levels)
     every_pair = np.indices((levels, levels)).reshape(2, -1).T
-    sums += random.gamma(2 / levels**2, size=(_DRAWS, levels**2)) @ _contributions(every_pair, levels)
-    observed, resampled = tally(ratings, levels), _unpack(sums, levels)
+    imagined = random.gamma(2 / levels**2, size=(_DRAWS, levels**2)) @ _contributions(every_pair, levels)
+    observed, resampled = tally(ratings, levels), _unpack(np.stack([sums, sums + imagined]), levels)
     intervals = {}
     for name, coefficient in coefficients.items():
         if not np.isnan(value := float(coefficient(observed))):
-            low, high = np.nanquantile(coefficient(resampled), (ALPHA / 2, 1 - ALPHA / 2))
-            intervals[name] = (min(float(low), value), max(float(high), value))
+            ends = np.append(np.quantile(coefficient(resampled), (ALPHA / 2, 1 - ALPHA / 2), axis=-1), value)
+            intervals[name] = (float(np.nanmin(ends)), float(np.nanmax(ends)))
     return intervals

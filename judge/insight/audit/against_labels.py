@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from judge.insight.audit.corrected import corrected_rates
+from judge.insight.audit.diagnosis import Subject
 from judge.insight.audit.files import OTHER_JUDGE, LabelSet
-from judge.insight.audit.lines import Answers, Subject, among_raters, judge_line, people_line
+from judge.insight.audit.lines import Answers, among_raters, judge_line, people_line
 from judge.insight.audit.panel import Panel
 from judge.insight.audit.results import PEOPLE, Audit, JudgeAudit
 from judge.insight.wording import counted, listed

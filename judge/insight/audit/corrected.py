@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from judge.insight.audit.lines import Given, is_flagged
+from judge.insight.audit.diagnosis import is_flagged
+from judge.insight.audit.lines import Given
 from judge.insight.audit.results import CorrectedRate
 from judge.insight.metrics import flagged_levels
 from judge.records import Rubric, digest
@@ -21,12 +22,16 @@ def corrected_rates(
     rubric: Rubric, runs: Iterable[RunSummary], given: Given, seeds: Collection[int]
 ) -> tuple[CorrectedRate, ...]:
     """`seeds` are those of the draws that the labels say they came from. Each draw is made again to check that."""
-    flagged, by_system = flagged_levels(rubric), defaultdict(list)
+    by_system = defaultdict(list)
     for run in runs:
-        if flagged and applies(rubric, run):
+        if applies(rubric, run):
             by_system[run.system].append(run)
-    sides = {run_id: side for run_id, labels in given.items() if (side := _side(run_id, labels, flagged)) is not None}
-    return tuple(_corrected(rubric, own, sides, seeds) for _, own in sorted(by_system.items()))
+    rates = []
+    # Unordered levels have a rate each.
+    for flagged in [flagged_levels(rubric)] if rubric.good else [(level,) for level in rubric.level_names]:
+        sides = {run: side for run, labels in given.items() if (side := _side(run, labels, flagged)) is not None}
+        rates += [_corrected(rubric.name, flagged, own, sides, seeds) for _, own in sorted(by_system.items())]
+    return tuple(rates)
 
 
 def _side(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> bool | None:
@@ -37,10 +42,9 @@ def _side(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> boo
 
 
 def _corrected(
-    rubric: Rubric, runs: Sequence[RunSummary], sides: Mapping[str, bool], seeds: Collection[int]
+    rubric: str, flagged: tuple[str, ...], runs: Sequence[RunSummary], sides: Mapping[str, bool], seeds: Collection[int]
 ) -> CorrectedRate:
-    flagged = flagged_levels(rubric)
-    levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric.name)) and rating.level}
+    levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric)) and rating.level}
     # Any guess for a run that the judge did not rate leaves the correction unbiased.
     judged = {run.run_id: float(levels[run.run_id] in flagged) if run.run_id in levels else 0.5 for run in runs}
     sample = max((_sample(random_order(runs, seed), sides) for seed in sorted(seeds)), key=len, default=[])

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from judge.insight.audit.lines import Answers, Given, Subject, judge_line
+from judge.insight.audit.diagnosis import Subject
+from judge.insight.audit.lines import Answers, Given, judge_line
 from judge.insight.audit.results import Disagreement, JudgeAudit
 from judge.insight.audit.scales import Scale
 from judge.insight.runs import is_proxy

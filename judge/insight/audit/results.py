@@ -62,6 +62,7 @@ class Lean(Record):
     p_value: float
     # None where the lean could be chance. `high` and `low` are for scales whose good end is unknown.
     direction: Literal["harsh", "lenient", "high", "low"] | None
+    summary: str
 
 
 class Cut(Record):

@@ -1,0 +1,111 @@
+"""Where a judge and its reference part ways."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from judge.insight.audit.coefficients import kappa_of
+from judge.insight.audit.results import Agreement, Cut, Disagreement, Kappa, Lean, LevelScore
+from judge.insight.audit.scales import Groups, Scale
+from judge.insight.wording import counted, p_text
+from judge.stats.agreement import cohen_kappa, tally
+from judge.stats.distributions import ALPHA, Ints
+from judge.stats.paired import paired_p_value
+
+_DISAGREEMENTS = 200
+# By a scale's good end: what to call a judge whose levels are earlier than the reference's, and later.
+_LEANS: dict[str | None, tuple[tuple[Literal["harsh", "lenient", "high", "low"], str], ...]] = {
+    "first": (("lenient", "kinder"), ("harsh", "harsher")),
+    "last": (("harsh", "harsher"), ("lenient", "kinder")),
+    None: (("low", "lower"), ("high", "higher")),
+}
+
+
+class Subject(NamedTuple):
+    """What is known of a rated run."""
+
+    task: str
+    system: str | None
+    outcome: str | None
+
+
+class Pair(NamedTuple):
+    run_id: str
+    subject: Subject
+    label: str
+    level: str
+
+
+def confusion_runs(pairs: Sequence[Pair], groups: Groups) -> tuple[tuple[tuple[str, ...], ...], ...]:
+    cells, numbers = defaultdict(list), range(len(groups.members))
+    for pair in pairs:
+        cells[groups.number(pair.label), groups.number(pair.level)].append(pair.run_id)
+    return tuple(tuple(tuple(cells[row, column]) for column in numbers) for row in numbers)
+
+
+def by_level(agreement: Agreement) -> tuple[LevelScore, ...]:
+    table = np.array(agreement.confusion)
+    return tuple(
+        LevelScore(
+            level=level,
+            labelled=labelled,
+            judged=judged,
+            precision=right / judged if judged else None,
+            recall=right / labelled if labelled else None,
+        )
+        for level, right, labelled, judged in zip(
+            agreement.levels, table.diagonal(), table.sum(axis=1), table.sum(axis=0), strict=True
+        )
+    )
+
+
+def lean(ratings: Ints, tasks: Ints, scale: Scale) -> Lean:
+    signs = np.sign(ratings[:, 1] - ratings[:, 0])
+    p_value = paired_p_value(np.bincount(tasks, signs).astype(float))
+    lower, higher = int((signs < 0).sum()), int((signs > 0).sum())
+    (down, when_lower), (up, when_higher) = _LEANS[scale.good]
+    direction = (up if higher > lower else down) if p_value < ALPHA else None
+    summary = (
+        f"{f'The judge runs {direction}' if direction else 'No lean is shown'}: it is {when_higher} than the reference "
+        f"on {counted(higher, 'run')} and {when_lower} on {lower:,} ({p_text(p_value)})."
+    )
+    return Lean(higher=higher, lower=lower, p_value=p_value, direction=direction, summary=summary)
+
+
+def is_flagged(label: str, flagged: Sequence[str]) -> bool | None:
+    """None where a coarse label lies on both sides of the cut."""
+    sides = {level in flagged for level in label.split("|")}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def cuts(pairs: Sequence[Pair], scale: Scale) -> tuple[Cut, ...]:
+    """Each place at which the judge's scale could be cut, against the reference cut where the rubric says."""
+    sided = [(is_flagged(pair.label, scale.flagged), pair.level) for pair in pairs]
+    if scale.good is None or not sided or any(side is None or "|" in level for side, level in sided):
+        return ()
+    kappas = {}
+    for place in range(1, len(scale.levels)):
+        flagged = scale.levels[place:] if scale.good == "first" else scale.levels[:place]
+        kappa = float(cohen_kappa(tally(np.array([(side, level in flagged) for side, level in sided], dtype=int), 2)))
+        kappas[flagged] = None if np.isnan(kappa) else kappa
+    best = max(kappas, key=lambda flagged: (kappas[flagged] or 0, flagged == scale.flagged))
+    return tuple(
+        Cut(flagged=flagged, kappa=kappa, current=flagged == scale.flagged, best=flagged == best and (kappa or 0) > 0)
+        for flagged, kappa in kappas.items()
+    )
+
+
+def split(names: Sequence[str | None], ratings: Ints, tasks: Ints, groups: Groups) -> dict[str, Kappa]:
+    rows = defaultdict(list)
+    for row, name in enumerate(names):
+        if name is not None:
+            rows[name].append(row)
+    return {name: kappa_of(ratings[rows[name]], tasks[rows[name]], groups) for name in sorted(rows)}
+
+
+def disagreements(pairs: Sequence[Pair], ratings: Ints, groups: Groups) -> tuple[Disagreement, ...]:
+    gaps = np.abs(ratings[:, 1] - ratings[:, 0]).clip(max=None if groups.ordered else 1)
+    furthest = (pairs[row] for row in np.argsort(-gaps, kind="stable")[:_DISAGREEMENTS] if gaps[row])
+    return tuple(Disagreement(run_id=pair.run_id, label=pair.label, level=pair.level) for pair in furthest)
