@@ -43,7 +43,7 @@ def _rows(review: Review) -> dict[str, Cell]:
     gold = review.patch.gold
     return {
         **figures,
-        "phases": " ".join(f"{span.phase} {span.first}–{span.last}," for span in review.process.timeline).rstrip(","),
+        "phases": " → ".join(span.phase for span in review.process.timeline) or "–",
         "files": _lines(review.patch.files),
         "symbols": _lines([symbol.partition("::")[2] for symbol in review.patch.symbols]),
         **({"gold files missed": _lines(gold.missed_files)} if gold else {}),

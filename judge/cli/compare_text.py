@@ -80,8 +80,8 @@ def _row(found: Difference) -> list[Cell]:
     interval = ", ".join(signed(end, unit) for end in found.interval or ()) + "†" * bool(found.bounds)
     return [
         Text(" " + row_title(found.definition), style),
-        quantity(found.a, unit),
-        quantity(found.b, unit),
+        "~" * found.estimated[0] + quantity(found.a, unit),
+        "~" * found.estimated[1] + quantity(found.b, unit),
         Text(signed(found.difference, unit), style),
         Text(interval, "dim"),
         Text(f"{found.tasks:,}", "dim"),
@@ -145,8 +145,8 @@ def _notes(found: Comparison) -> Iterator[str]:
         yield "† Widened to hold whatever the unknown values turn out to be. Undecided: they could undo the difference."
     if any(each.definition.proxy for each in shown):
         yield PROXY_NOTE
-    yield from (caveat for each in found.differences for caveat in each.caveats)
+    yield from ("~ " * any(each.estimated) + caveat for each in found.differences for caveat in each.caveats)
     if found.not_compared:
-        yield f"Not known for both on any task: {'; '.join(found.not_compared)}."
+        yield f"Too little is known for both systems to compare: {'; '.join(found.not_compared)}."
     if found.differing:
         yield f"Add --task {found.differing[0].task_id} to see one task side by side."

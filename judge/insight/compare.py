@@ -62,7 +62,7 @@ class Comparison(Record):
     # The resolve rate is the one planned comparison and is tested alone. The others share one 5% level.
     differences: tuple[Difference, ...]
     corrected_for: int
-    # The titles of the metrics that no shared task has for both systems.
+    # The titles of the metrics that cannot be compared, for want of values on both sides.
     not_compared: tuple[str, ...]
     shared_failures: Subset
     shared_successes: Subset

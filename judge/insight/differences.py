@@ -7,15 +7,17 @@ from typing import Literal
 import numpy as np
 
 from judge.insight.estimates import estimated_costs
-from judge.insight.metrics import FIGURE_METRICS, Metric, rubric_metrics
+from judge.insight.metrics import COST_PER_RESOLVED, Metric, figure_metrics, rubric_metrics
 from judge.insight.runs import Runs
-from judge.insight.wording import amount
+from judge.insight.wording import amount, listed
 from judge.records import Record
-from judge.stats.intervals import ByTask
+from judge.stats.intervals import ByTask, ratio_terms
 from judge.stats.paired import Conclusion, paired
 
 # Logs whose median amounts of reasoning differ by this factor give a judge different things to go on.
 _VISIBILITY_FACTOR = 2
+# With fewer tasks resolved than this, the cost of each is too unsteady to compare.
+_FEWEST_RESOLVED = 5
 
 
 class Difference(Record):
@@ -38,6 +40,8 @@ class Difference(Record):
     conclusion: Conclusion
     # Which system a supported difference favours, if one direction is better.
     favours: Literal["a", "b"] | None
+    # Whether A's value, and B's, rests on costs that were worked out from tokens.
+    estimated: tuple[bool, bool]
     caveats: tuple[str, ...]
 
     @property
@@ -63,25 +67,34 @@ class Side:
         shown = self.runs.figures["reasoning_chars"]
         return None if np.isnan(shown).all() else float(np.nanmedian(shown))
 
-    @cached_property
-    def estimated_costs(self) -> int:
-        return int(estimated_costs(self.runs).sum())
+    def is_estimated(self, metric: Metric) -> bool:
+        return metric.field == "cost" and bool(estimated_costs(self.runs).any())
 
 
 def tested_metrics(runs: Runs) -> list[Metric]:
     """Every metric on which two systems are compared."""
     shares = (metric for rubric in runs.judge.rubrics.values() for metric in rubric_metrics(rubric, runs.proxies))
-    return [*FIGURE_METRICS.values(), *shares]
+    return [*figure_metrics(COST_PER_RESOLVED), *shares]
 
 
 def comparable(a: Side, b: Side, metrics: Sequence[Metric]) -> list[Metric]:
     """The metrics that are known for both systems on some task."""
-    return [metric for metric in metrics if (a.by_task(metric).known * b.by_task(metric).known).any()]
+    return [metric for metric in metrics if np.logical_and(*(side.known for side in _values(a, b, metric))).any()]
+
+
+def _values(a: Side, b: Side, metric: Metric) -> tuple[ByTask, ByTask]:
+    if metric is not COST_PER_RESOLVED:
+        return a.by_task(metric), b.by_task(metric)
+    totals = [[each.all_means() for each in side.runs.spent_and_resolved()] for side in (a, b)]
+    tasks = np.flatnonzero(~np.isnan(totals).any(axis=(0, 1)))
+    steady = all(np.count_nonzero(won[tasks]) >= _FEWEST_RESOLVED for _, won in totals)
+    terms = [ratio_terms(spent[tasks], won[tasks]) if steady else np.full(len(tasks), np.nan) for spent, won in totals]
+    return ByTask.of(terms[0], tasks, len(a.runs.task_ids)), ByTask.of(terms[1], tasks, len(a.runs.task_ids))
 
 
 def difference(a: Side, b: Side, metric: Metric, family: int) -> Difference | None:
     """One of `family` differences that share a 5% chance of any false claim (Bonferroni)."""
-    found = paired(a.by_task(metric), b.by_task(metric), rate=metric.unit == "rate", family=family)
+    found = paired(*_values(a, b, metric), rate=metric.unit == "rate", family=family)
     if found is None:
         return None
     favours: Literal["a", "b"] | None = None
@@ -95,16 +108,14 @@ def difference(a: Side, b: Side, metric: Metric, family: int) -> Difference | No
         difference=found.b - found.a,
         corrected_p_value=min(1.0, found.p_value * family),
         favours=favours,
+        estimated=(a.is_estimated(metric), b.is_estimated(metric)),
         caveats=tuple(caveat for caveat in (_cost_caveat(a, b, metric), _visibility_caveat(a, b, metric)) if caveat),
     )
 
 
 def _cost_caveat(a: Side, b: Side, metric: Metric) -> str | None:
-    estimated = {side.system: side.estimated_costs for side in (a, b) if side.estimated_costs}
-    if metric.field != "cost" or not estimated:
-        return None
-    runs = " and ".join(f"{count:,} of the runs of {system}" for system, count in estimated.items())
-    return f"Cost is estimated from tokens, not logged, for {runs}."
+    systems = [side.system for side in (a, b) if side.is_estimated(metric)]
+    return f"The cost of {listed(systems)} includes estimates from tokens, where logs give none." if systems else None
 
 
 def _visibility_caveat(a: Side, b: Side, metric: Metric) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 from judge.insight.metrics import Metric
 from judge.insight.runs import Mask, Runs, narrowed
 from judge.records import Record
-from judge.stats.intervals import ByTask, mean_interval, rate_interval, ratio_interval
+from judge.stats.intervals import mean_interval, rate_interval, ratio_interval
 
 
 class Estimate(Record):
@@ -50,15 +50,12 @@ def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
 
 def cost_per_resolved(runs: Runs, where: Sequence[str]) -> Estimate:
     """All that was spent, failures included, over what was resolved, among the runs where both are known."""
-    cost, resolved = runs.figures["cost"], runs.figures["resolved"]
-    known = ~np.isnan(cost + resolved)
-    spent, won = (
-        ByTask.of(column[known], runs.tasks[known], len(runs.task_ids)).means() for column in (cost, resolved)
-    )
+    spent, won = (totals.means() for totals in runs.spent_and_resolved())
+    known = ~np.isnan(runs.figures["cost"] + runs.figures["resolved"])
     return Estimate(
         value=float(spent.sum() / won.sum()) if won.any() else None,
         interval=ratio_interval(spent, won),
-        count=int(resolved[known].sum()),
+        count=int(runs.figures["resolved"][known].sum()),
         runs=int(known.sum()),
         unknown=int((~known).sum()),
         estimated=int(estimated_costs(runs)[known].sum()),

@@ -56,7 +56,7 @@ def _parse(condition: str, comparison: Comparison) -> tuple[str, _Limit | None]:
 
 
 def _is_worse(difference: Difference) -> bool:
-    """A regression that only unknown values could undo fails too: a crash must not be a way through the gate."""
+    """A regression that only unknown values could undo counts too: a gate errs towards a second look."""
     better = difference.definition.better
     shown = difference.conclusion != "unclear"
     return shown and better is not None and (difference.difference > 0) != (better == "higher")

@@ -44,6 +44,16 @@ RESOLVED_UNCHECKED = RESOLVED.model_copy(
     update={"name": "resolved_unchecked", "title": "of those, resolved", "perspective": "process", "among": "no_check"}
 )
 
+COST_PER_RESOLVED = FIGURE_METRICS["cost"].model_copy(
+    update={"name": "cost_per_resolved", "title": "cost per resolved"}
+)
+
+
+def figure_metrics(*derived: Metric) -> list[Metric]:
+    """The stored figures, each followed by any of these that is made from it."""
+    after = {metric.among or metric.field: metric for metric in derived}
+    return [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, after.get(name)) if metric]
+
 
 def flagged_levels(rubric: Rubric) -> tuple[str, ...]:
     """The levels that count as a problem: those that the rubric names, or else its worst."""

@@ -9,8 +9,9 @@ from pydantic import Field
 from judge.insight.differences import Side, tested_metrics
 from judge.insight.estimates import Estimate, cost_per_resolved, estimate
 from judge.insight.metrics import (
-    FIGURE_METRICS,
+    COST_PER_RESOLVED,
     RESOLVED_UNCHECKED,
+    figure_metrics,
     Metric,
     flagged_metric,
     level_metric,
@@ -20,11 +21,6 @@ from judge.insight.traits import Trait, find_traits
 from judge.records import Record, Rubric
 from judge.study import Study, choose_judge, require_system, system_names
 
-COST_PER_RESOLVED = FIGURE_METRICS["cost"].model_copy(
-    update={"name": "cost_per_resolved", "title": "cost per resolved"}
-)
-# Each is shown after the figure that it is made from.
-_DERIVED = {"cost": COST_PER_RESOLVED, "no_check": RESOLVED_UNCHECKED}
 _ENOUGH_TASKS = 20
 
 
@@ -143,7 +139,7 @@ def _profile(runs: Runs, systems: Sequence[str], paired: bool, where: tuple[str,
 
 
 def _profiled_metrics(runs: Runs) -> tuple[Metric, ...]:
-    figures = [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, _DERIVED.get(name)) if metric]
+    figures = figure_metrics(COST_PER_RESOLVED, RESOLVED_UNCHECKED)
     rubrics = runs.judge.rubrics.values()
     return *figures, *(flagged_metric(rubric, runs.proxies) for rubric in rubrics if rubric.good)
 

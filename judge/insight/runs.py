@@ -86,6 +86,13 @@ class Runs:
         values, counts = self.values(metric)
         return ByTask.of(values[counts], self.tasks[counts], len(self.task_ids))
 
+    def spent_and_resolved(self) -> tuple[ByTask, ByTask]:
+        """The cost and the outcome of the runs for which both are known."""
+        cost, resolved = self.figures["cost"], self.figures["resolved"]
+        known = ~np.isnan(cost + resolved)
+        tasks, size = self.tasks[known], len(self.task_ids)
+        return ByTask.of(cost[known], tasks, size), ByTask.of(resolved[known], tasks, size)
+
 
 def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where: Sequence[str], by: str | None) -> Runs:
     """These systems' runs that match `--where`."""

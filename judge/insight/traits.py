@@ -19,6 +19,7 @@ _PHRASES = {
     "broke_tests": ("Breaks passing tests more often", "Breaks passing tests less often"),
     "cut_off": ("Is cut off more often", "Is cut off less often"),
     "cost": ("Costs more per run", "Costs less per run"),
+    "cost_per_resolved": ("Costs more per resolved task", "Costs less per resolved task"),
     "steps": ("Takes more steps", "Takes fewer steps"),
     "input_tokens": ("Reads more tokens", "Reads fewer tokens"),
     "output_tokens": ("Writes more tokens", "Writes fewer tokens"),
@@ -117,7 +118,7 @@ def _trait(side: Side, metric: Metric, higher: bool, contrasts: list[_Contrast],
 
 
 def _value(value: float, metric: Metric, side: Side) -> str:
-    return "an estimated " * bool(metric.field == "cost" and side.estimated_costs) + quantity(value, metric.unit)
+    return "an estimated " * side.is_estimated(metric) + quantity(value, metric.unit)
 
 
 def _phrase(metric: Metric, higher: bool) -> str:

@@ -96,12 +96,16 @@ def mean_interval(values: Floats) -> Interval | None:
     return max(low, 0.0) if values.min() >= 0 else low, mean + reach(-critical)
 
 
+def ratio_terms(above: Floats, below: Floats) -> Floats:
+    """A value for each task, with the ratio of the totals as their mean and its error as theirs (the delta method)."""
+    ratio = float(above.sum() / below.sum())
+    return ratio + (above - ratio * below) / float(below.mean())
+
+
 def ratio_interval(above: Floats, below: Floats) -> Interval | None:
-    """The 95% interval of one positive total over another, by the delta method on its logarithm."""
-    if len(above) < 2 or not above.any() or not below.any():
+    """The 95% interval of one positive total over another, worked out on its logarithm."""
+    if not below.any() or not varies(terms := ratio_terms(above, below)):
         return None
-    influence = above / above.mean() - below / below.mean()
-    if not varies(1 + influence):
-        return None
-    ratio, factor = float(above.sum() / below.sum()), math.exp(t_critical(len(above) - 1) * standard_error(influence))
+    ratio = float(terms.mean())
+    factor = math.exp(t_critical(len(terms) - 1) * standard_error(terms) / ratio)
     return ratio / factor, ratio * factor
