@@ -43,6 +43,8 @@ def _rate_right_place(case: Case, place: Location) -> Ruling:
         return Ruling("stopped_early", f"{where}, but {cause} ended the run.", place.evidence)
     if case.facts.patch.status == "empty":
         return Ruling("stopped_early", f"{where}, but submitted an empty patch.", place.evidence)
+    if place.beside_symbols and not outcome.tests_fixed:
+        return Ruling("wrong_layer", f"{where}, but left {some(place.symbols_left)} alone.", place.evidence)
     if outcome.tests_broken:
         reason = f"{where}, but broke {count(outcome.tests_broken, 'test')}."
         return Ruling("wrong_logic", reason, quote(0, outcome.broken) + place.evidence)

@@ -16,6 +16,10 @@ class Location(NamedTuple):
     symbols_hit: list[str]
     symbols_left: list[str]
     evidence: list[Evidence]
+    # False where only the log's edits are known, which name files and no symbols.
+    from_patch: bool
+    # Known to change none of the gold patch's symbols; a symbol that could not be placed might be one of them.
+    beside_symbols: bool
 
 
 def locate(case: Case) -> Location | CannotTell:
@@ -39,16 +43,22 @@ def locate(case: Case) -> Location | CannotTell:
     hit = [path for path in wanted if path in changed]
     shown = hit or changed
     return Location(
+        from_patch=from_patch,
+        beside_symbols=from_patch and patch.gold.symbol_recall == 0 and bool(patch.gold.missed_symbols),
         changed=changed,
         wanted=wanted,
         files_hit=hit,
         files_left=[path for path in wanted if path not in changed],
-        symbols_hit=list(patch.gold.matched_symbols) if from_patch else [],
-        symbols_left=list(patch.gold.missed_symbols) if from_patch else [],
+        symbols_hit=_names(patch.gold.matched_symbols) if from_patch else [],
+        symbols_left=_names(patch.gold.missed_symbols) if from_patch else [],
         evidence=quote_changes(case.run.patch, shown)
         if from_patch
         else [found for path in shown[:2] for found in quote_step(case.run, edits[path])],
     )
+
+
+def _names(symbols: tuple[str, ...]) -> list[str]:
+    return [symbol.partition("::")[2] for symbol in symbols]
 
 
 def _faulty_files(gold: tuple[FileChange, ...]) -> list[str]:

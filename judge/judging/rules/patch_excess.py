@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from judge.judging.rules.ruling import CannotTell, Ruling, count, quote_paths, some
+from judge.judging.rules.ruling import CannotTell, Ruling, added_code, count, quote, quote_paths, some
 from judge.patch import parse_diff
 from judge.records import Case, FileChange
 
@@ -12,6 +12,7 @@ from judge.records import Case, FileChange
 _MANY_STRAY_FILES = 3
 # Languages load these by their folder's name, so nothing names the file itself.
 _IMPLICIT = ("__init__", "index", "mod", "package-info", "module-info")
+_DEBUGGING = re.compile(r"\s*(?:breakpoint\(|import i?pdb|dbg!|(?:[\w.]*print\w*!?|console\.log)\(.{0,8}(?i:debug))")
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -28,14 +29,18 @@ def rate_patch_excess(case: Case) -> Ruling | CannotTell:
         paths = [name.partition(" (")[0].partition("::")[0] for name in names]
         return Ruling(level, f"The patch {fault}: {some(names)}.", quote_paths(case.run.patch, paths))
 
+    if switched_off := [test for test in patch.weakened_tests if not test.endswith("(fewer assertions)")]:
+        return ruling("severe", "removes or disables tests", switched_off)
     if patch.weakened_tests:
-        return ruling("severe", "removes or disables tests", list(patch.weakened_tests))
+        return ruling("significant", "weakens tests", list(patch.weakened_tests))
     if unused := _unused_files(case, beyond, gold):
         return ruling("significant", "adds source files that nothing else in it refers to", unused)
     if stray:
         level = "significant" if len(stray) >= _MANY_STRAY_FILES else "minor"
         return ruling(level, f"holds {count(len(stray), 'stray file')}", stray)
-    return Ruling("none", "The patch holds no stray or unused file, and weakens no test.")
+    if debugging := quote(0, (line for line in added_code(case) if _DEBUGGING.match(line))):
+        return Ruling("minor", "The patch leaves debugging output in production code.", debugging)
+    return Ruling("none", "The patch holds no stray or unused file and no debugging output, and weakens no test.")
 
 
 def _unused_files(case: Case, changes: list[FileChange], gold: tuple[FileChange, ...]) -> list[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from judge.judging.rules.ruling import Ruling, count, findings, quote_finding, quote_step, some
+from judge.judging.rules.ruling import Ruling, count, findings, quote_finding, quote_step
 from judge.records import Action, Case, Evidence
 
 # Wasted attempts, as in the rubric's anchors. Twice STUCK is `very_high`.
 SEVERAL, STUCK = 3, 4
-# A loop that ends this close to a run's limit is what used the limit up.
-_LAST_STEPS = 3
+# Steps this close belong to one stretch. Coming back to a file much later is a scattered repeat, not being stuck.
+_NEAR = 4
 
 
 class _Waste(NamedTuple):
@@ -23,13 +23,17 @@ def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling:
     if not wastes:
         return Ruling("none", "No read, search, command or edit was repeated in vain.")
     worst, total = wastes[0], len({step for waste in wastes for step in waste.steps})
-    reason = f"{worst.detail} ({count(len(worst.steps), 'wasted attempt')}: step {some(worst.steps)})."
+    reason = f"{count(len(worst.steps), 'wasted attempt')}, {_span(worst.steps)}. {worst.detail.rstrip('.')}."
     if len(worst.steps) < stuck:
         others = f" In all, {total} steps were wasted." if total > len(worst.steps) else ""
         return Ruling("moderate" if total >= SEVERAL else "low", reason + others, worst.evidence)
-    if case.run.outcome.ended_by in ("limit", "timeout") and len(case.run.steps) - worst.steps[-1] <= _LAST_STEPS:
+    if case.run.outcome.ended_by in ("limit", "timeout") and len(case.run.steps) - worst.steps[-1] <= _NEAR:
         return Ruling("very_high", f"{reason} It was still at it when it was cut off.", worst.evidence)
     return Ruling("very_high" if len(worst.steps) >= 2 * stuck else "high", reason, worst.evidence)
+
+
+def _span(steps: Sequence[int]) -> str:
+    return f"from step {steps[0]} to {steps[-1]}" if len(steps) > 1 else f"at step {steps[0]}"
 
 
 def _wastes(case: Case) -> Iterator[_Waste]:
@@ -38,13 +42,23 @@ def _wastes(case: Case) -> Iterator[_Waste]:
         yield _Waste(found.steps, found.detail, quote_finding(run, found))
     # The first read, search or command was needed; only its repeats are waste.
     for found in findings(case, "repeated_read", "repeated_search", "repeated_command"):
-        yield _Waste(found.steps[1:], found.detail, quote_finding(run, found))
+        for stretch in _stretches(found.steps[1:]):
+            yield _Waste(stretch, found.detail, quote_step(run, found.steps[0]) + quote_step(run, stretch[-1]))
     for found in findings(case, "undone_edit"):
         yield _Waste(found.steps[:1], found.detail, quote_finding(run, found))
     for tries in _tries_by_place(case.facts.actions):
         if len(tries) > 1:
             detail = f"Rewrote one place {len(tries)} times, running a check after each"
             yield _Waste(tries[:-1], detail, quote_step(run, tries[0]) + quote_step(run, tries[-1]))
+
+
+def _stretches(steps: Sequence[int]) -> list[list[int]]:
+    stretches: list[list[int]] = []
+    for step in steps:
+        if not stretches or step - stretches[-1][-1] > _NEAR:
+            stretches.append([])
+        stretches[-1].append(step)
+    return stretches
 
 
 def _tries_by_place(actions: Sequence[Action]) -> list[list[int]]:

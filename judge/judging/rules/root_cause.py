@@ -5,7 +5,7 @@ from judge.judging.rules.ruling import CannotTell, Ruling, quote_changes, some
 from judge.records import Case
 
 
-def rate_root_cause(case: Case) -> Ruling | CannotTell:
+def rate_root_cause(case: Case, by_symbol: bool = True) -> Ruling | CannotTell:
     place = locate(case)
     if isinstance(place, CannotTell):
         return place
@@ -20,6 +20,12 @@ def rate_root_cause(case: Case) -> Ruling | CannotTell:
     if not place.files_hit:
         reason = f"It changed {some(place.changed)}; the gold patch changes {some(place.wanted)}."
         return Ruling("missed", reason, place.evidence)
+    if by_symbol and place.beside_symbols:
+        reason = f"It changed {some(place.files_hit)}, but none of the code that the gold patch does"
+        return Ruling("missed", f"{reason}: {some(place.symbols_left)}.", place.evidence)
+    if not place.from_patch:
+        reason = f"Like the gold patch it edited {some(place.files_hit)}, but no patch shows a finished change."
+        return Ruling("partial", reason, place.evidence)
     hit, left = place.symbols_hit or place.files_hit, place.symbols_left or place.files_left
     if left:
         return Ruling("partial", f"Like the gold patch it changed {some(hit)}, but not {some(left)}.", place.evidence)

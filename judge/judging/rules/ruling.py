@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from judge.patch import parse_diff
-from judge.records import Case, Evidence, Finding, FindingKind, Run
+from judge.records import Case, Evidence, FileEdit, Finding, FindingKind, Run
 
 # In letters and digits: a shorter line could come from any run.
 _TELLING = 8
 _LONGEST_QUOTE = 160
+_NOT_THE_CHANGE = ("#", "//", "/*", "*", '"""', "import ", "from ")
 
 
 class Ruling(NamedTuple):
@@ -31,10 +32,22 @@ def quote(step: int, lines: Iterable[str | None]) -> list[Evidence]:
 
 
 def quote_step(run: Run, number: int) -> list[Evidence]:
-    """What the step ran, or failing that, what it said or got back."""
+    """The code that the step wrote or the command that it ran; failing that, what it said or got back."""
     step = run.steps[number - 1]
     texts = (step.call.text if step.call else "", step.text, step.thinking, step.output or "")
+    written = quote(number, _code_first(_new_lines(step.call.edits))) if step.call else []
+    if written and written[0].quote in texts[0]:
+        return written
     return quote(number, (line for text in texts for line in text.split("\n")))
+
+
+def _new_lines(edits: Sequence[FileEdit]) -> list[str]:
+    old = {line for edit in edits for line in (edit.old or "").split("\n")}
+    return [line for edit in edits for line in (edit.new or "").split("\n") if line not in old]
+
+
+def _code_first(lines: list[str]) -> list[str]:
+    return sorted(lines, key=lambda line: line.lstrip().startswith(_NOT_THE_CHANGE))
 
 
 def quote_finding(run: Run, finding: Finding) -> list[Evidence]:
@@ -46,13 +59,19 @@ def quote_changes(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
     """For each of these files, a line that the patch changes."""
     files = {file.path: file for file in parse_diff(patch).files}
     lines = ([*files[path].texts("+"), *files[path].texts("-")] for path in paths if path in files)
-    return [found for changed in lines for found in quote(0, changed)] or quote_paths(patch, paths)
+    return [found for changed in lines for found in quote(0, _code_first(changed))] or quote_paths(patch, paths)
 
 
 def quote_paths(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
     """For the first few of these files, the patch's line that names it."""
     lines = (patch or "").split("\n")
     return [found for path in paths[:3] for found in quote(0, (line for line in lines if path in line))]
+
+
+def added_code(case: Case) -> list[str]:
+    """The lines that the patch adds to production code."""
+    production = {change.path for change in case.facts.patch.changes if change.role == "production"}
+    return [line for file in parse_diff(case.run.patch).files if file.path in production for line in file.texts("+")]
 
 
 def findings(case: Case, *kinds: FindingKind) -> list[Finding]:
