@@ -152,16 +152,21 @@ class _Reader:
                 old_left -= line[0] != "+"
                 new_left -= line[0] != "-"
         at_end = self.at == len(self.lines)
-        if old_left > 0 or new_left > 0:
-            lost_blank_context = self.ends_in_newline and old_left == new_left <= _GIT_CONTEXT
-            if not body or not (lost_blank_context if at_end else self._at_header()):
-                raise MalformedDiffError(f"a hunk of {path} is cut short")
-        elif at_end and not self.ends_in_newline:
-            self.warnings.append("has no final newline, so its last line may be cut")
+        is_repairable = old_left == new_left <= self._strippable() if at_end else self._at_header()
+        if (old_left > 0 or new_left > 0) and not (body and is_repairable):
+            raise MalformedDiffError(f"a hunk of {path} is cut short")
+        if at_end and (old_left or not self.ends_in_newline):
+            self.warnings.append("was stripped or cut at its end, and was read as far as it goes")
         surplus = self._surplus()
-        if surplus or old_left or new_left:
+        if surplus or ((old_left or new_left) and not at_end):
             self.warnings.append(f"miscounts the lines of a hunk of {path}; they were recounted")
         return body + surplus
+
+    def _strippable(self) -> int:
+        """How many blank context lines a harness may have stripped off the end. With more missing, the text was cut."""
+        if self.ends_in_newline:
+            return _GIT_CONTEXT
+        return 2 if self.lines[-1][1:2].isspace() else 1
 
     def _surplus(self) -> list[str]:
         start = self.at

@@ -145,8 +145,9 @@ class _Output:
 def _between_cuts(text: str) -> list[list[str]]:
     """The lines of an output, in pieces wherever the harness left something out."""
     pieces: list[list[str]] = [[]]
+    is_cut = any(word in text for word in ("truncated", "elid", "omitted", "clipped", "<output_"))
     for line in text.removesuffix("\n").split("\n"):
-        if _CUT.search(line):
+        if is_cut and _CUT.search(line):
             pieces.append([])
         else:
             pieces[-1].append(line.rstrip("\r"))

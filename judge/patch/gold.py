@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 from judge.patch.languages import is_other_code
 from judge.patch.sources import ChangedFile
-from judge.patch.symbols import Touch
+from judge.patch.touch import Touch, same_symbol
 from judge.patch.weakening import is_inline_test
 from judge.records import GoldComparison
 
-# Two methods of one name whose classes were not seen are taken for the same only this close together.
-_NEAR = 100
 _MAX_PAIRS = 1_000_000
 
 
@@ -36,8 +34,8 @@ def compare(patch: list[ChangedFile], gold: list[ChangedFile]) -> GoldComparison
         symbol_recall=recall.share,
         extra_files=tuple(file.diff.path for file in extra),
         missed_files=tuple(missed),
-        matched_symbols=tuple(recall.matched),
-        missed_symbols=tuple(recall.missed),
+        matched_symbols=tuple(dict.fromkeys(recall.matched)),
+        missed_symbols=tuple(dict.fromkeys(recall.missed)),
         size_ratio=_ratio(_size(own_fix), _size(fix)),
     )
 
@@ -87,36 +85,5 @@ def _is_changed(touch: Touch, twin: ChangedFile | None, siblings: int) -> bool |
         return False
     if twin.placement is None or siblings * len(twin.touches) > _MAX_PAIRS:
         return None
-    answers = {_same(touch, other) for other in twin.touches}
+    answers = {same_symbol(touch, other) for other in twin.touches}
     return True if True in answers else None if None in answers else False
-
-
-def _same(one: Touch, other: Touch) -> bool | None:
-    """Whether two changes to one base file are in the same symbol. None if that cannot be told."""
-    if one.place.known and other.place.known:
-        return _same_symbol(one, other)
-    if "added" in (one.change, other.change):
-        return False
-    if not one.lines.isdisjoint(other.lines):
-        return True
-    if not one.place.known and not other.place.known:
-        return one.place.line == other.place.line or None
-    symbol, block = (one, other) if one.place.known else (other, one)
-    first, last = symbol.place.reach
-    return None if any(first <= line <= last + 1 for line in block.lines) else False
-
-
-def _same_symbol(one: Touch, other: Touch) -> bool | None:
-    short, long = sorted((one.place, other.place), key=lambda place: len(place.names))
-    if long.names[-len(short.names) :] != short.names:
-        # A new symbol has no name to get right: it is the same if it was put in the same spot.
-        return one.change == other.change == "added" and short.line == long.line and short.names[:-1] == long.names[:-1]
-    if short.qualified and long.qualified:
-        return short.names == long.names
-    if short.line and short.line == long.line:
-        return True
-    if "added" in (one.change, other.change):
-        return one.change == other.change
-    if short.reach[0] > long.reach[1] or long.reach[0] > short.reach[1]:
-        return False
-    return min(abs(min(one.lines) - max(other.lines)), abs(max(one.lines) - min(other.lines))) <= _NEAR or None

@@ -29,8 +29,8 @@ class Language:
     comment: str = "//"
     # Surroundings in which a definition's first line can be parsed alone.
     contexts: tuple[str, ...] = ("%s", "class _ {%s}")
-    # Where this is false, what looks like a function inside a function is a macro.
-    local_functions: bool = True
+    # Macros can look like a function inside a function, or stand between `class` and its name.
+    has_macros: bool = False
 
 
 _JAVASCRIPT = Language(
@@ -62,8 +62,8 @@ _C = Language(
     keywords="if for while case",
     branches="binary_expression>&& binary_expression>|| conditional_expression",
     wrappers="type_definition template_declaration",
-    contexts=("%s", "%s;", "int %s"),
-    local_functions=False,
+    contexts=("int %s", "%s", "%s;"),
+    has_macros=True,
 )
 _CPP = replace(
     _C,

@@ -7,7 +7,7 @@ from judge.patch.excerpts import Excerpt
 
 _ROUNDS = 3
 _SHORTEST_ANCHOR = 8
-_OFFSETS_TRIED = 12
+_ANCHORS_TRIED = 30
 # How far the agent's own edits are taken to move a line.
 _FURTHEST_DRIFT = 150
 
@@ -52,21 +52,20 @@ def _place_by_content(base: Base, excerpt: Excerpt, anchors: dict[str, int]) -> 
         return False
     lines = [plain(line) for line in excerpt.lines]
     counts = Counter(lines)
-    # By the line number that the excerpt's first line would have.
-    hits = {anchors[line] - index: index for index, line in enumerate(lines) if line in anchors and counts[line] == 1}
-    placed = False
-    for start, index in list(hits.items())[:_OFFSETS_TRIED]:
-        if excerpt.start is not None and abs(start - excerpt.start) > _FURTHEST_DRIFT:
+    placed, tries, walked = False, 0, (0, -1)
+    for index, line in enumerate(lines):
+        if line not in anchors or counts[line] > 1 or tries == _ANCHORS_TRIED:
+            continue
+        start = anchors[line] - index
+        if (start == walked[0] and index <= walked[1]) or abs(start - (excerpt.start or start)) > _FURTHEST_DRIFT:
             continue
         low, high = _limits(excerpt, start, index)
         first, agreed_above = _extend(base, lines, start, range(index, low - 1, -1))
         last, agreed_below = _extend(base, lines, start, range(index, high + 1))
+        tries, walked = tries + 1, (start, last)
         # Only an edit explains why an excerpt should agree in part.
-        if (
-            low <= index <= high
-            and agreed_above + agreed_below > 2
-            and (excerpt.after_edit or (first, last) == (low, high))
-        ):
+        is_enough = excerpt.after_edit or (first, last) == (low, high)
+        if is_enough and low <= index <= high and agreed_above + agreed_below > 2:
             _learn(base, start + first, excerpt.lines[first : last + 1])
             placed = True
     return placed

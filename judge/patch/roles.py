@@ -22,7 +22,7 @@ _TEST_FOLDER = re.compile(
     r"|^(testing|specs?|t|cypress)/|(^|/)src/(\w+Test|testFixtures|it)/"
 )
 # Test frameworks ship production code in folders named like tests.
-_SHIPPED_TEST_SUPPORT = re.compile(r"(^|/)(django/test|src/main/(.*/)?test|Lib/unittest)/")
+_SHIPPED_TEST_SUPPORT = re.compile(r"(^|/)(django/test|src/main/((?!src/)[^/]+/)*test|Lib/unittest)/")
 _TEST_NAME = re.compile(
     r"^(test_.*\.(py|rb|c|cc|cpp|sh)|tests\.(py|rs)|conftest\.py)$|_(test|unittest)\.\w+$|_tests\.rs$|_spec\.rb$"
     r"|\.(test|spec)\.[cm]?[jt]sx?$|[a-z0-9]Tests?\.(java|kt|cs|php|scala|groovy|swift)$|\.(snap|phpt)$"
@@ -37,7 +37,7 @@ _CONFIG_FOLDER = re.compile(r"^(\.[^./][^/]*|gradle)/")
 _SETTINGS = re.compile(r"\.(ya?ml|json|xml|properties)$")
 _DOCS_NAME = re.compile(
     r"\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc)$"
-    r"|^(README|CHANGE(S|LOG)|HISTORY|NEWS|LICEN[CS]E|NOTICE|AUTHORS|CONTRIBUT\w+|CREDITS|COPYING)([-_][\w.]+|\.txt)?$"
+    r"|^(README|CHANGE(S|LOG)|Change[Ll]og|HISTORY|NEWS|LICEN[CS]E|NOTICE|AUTHORS|CONTRIBUT\w+|CREDITS|COPYING)([-_][\w.]+|\.txt)?$"
 )
 _DOCS_FOLDER = re.compile(
     r"^(docs?|documentation|examples?|samples|man|release[-_]?notes|changelogs?(\.d|_unreleased)?|\.changeset|news)/"
@@ -51,7 +51,10 @@ _SCRATCH_AT_TOP = re.compile(
     r"|(test|tests|demo|debug|fix|summary|notes|output|check|bug|issue|example)\d*\.\w+$",
     re.IGNORECASE,
 )
-_SCRATCH_FOLDER = re.compile(r"^(tmp|temp|scratch|debug|repro(duc[a-z]+)?|test[-_](?!data|suite|utils))([-_]?\w*)/")
+_SCRATCH_FOLDER = re.compile(
+    r"^((tmp|temp|scratch|debug)([-_][\w-]*)?|([\w-]+[-_])?repro(duc[a-z]+)?([-_][\w-]*)?"
+    r"|test[-_](?!data|suite|utils)[\w-]+|(test|my_?)(app|proj(ect)?|pkg|site)\d*)/"
+)
 _OUTPUT = re.compile(r"\.(log|out|patch|diff|old|new|sqlite3?|db)$")
 _ENTRY_POINTS = re.compile(r"^(__init__\.py|index\.\w+)$")
 
@@ -67,7 +70,7 @@ def file_role(path: str, *, new: bool = False) -> FileRole:
     in_tests = _TEST_FOLDER.search(_SHIPPED_TEST_SUPPORT.sub("/", path))
     if new and (_SCRATCH_NAME.search(name) or (not in_tests and _is_scratch(path, name))):
         return "scratch"
-    if in_tests or (_TEST_NAME.search(name) and "src/main/" not in path):
+    if in_tests or (_TEST_NAME.search(name) and (new or "src/main/" not in path)):
         return "test"
     return _role_outside_tests(path, name)
 

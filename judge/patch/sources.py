@@ -12,7 +12,8 @@ from judge.patch.languages import find_language
 from judge.patch.outline.client import ParserError
 from judge.patch.rebuild import rebuild
 from judge.patch.repos import RepositoryError, read_files
-from judge.patch.symbols import Placement, Touch, place_hunks
+from judge.patch.symbols import Placement, place_hunks
+from judge.patch.touch import Touch
 from judge.records import Action, FileRole, Run, SourceKind
 
 MAX_FILES = 300

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from judge.patch.base import Base
@@ -10,23 +10,9 @@ from judge.patch.diff import Hunk
 from judge.patch.languages import Language
 from judge.patch.outline.client import ParserError, outline
 from judge.patch.outline.messages import FILE_END, Place, Version
+from judge.patch.touch import Touch, same_symbol
 
 MAX_SOURCE_CHARACTERS = 2_000_000
-
-
-@dataclass(frozen=True)
-class Touch:
-    """A symbol or an unknown block that a patch changes. All its line numbers are those of the base file."""
-
-    place: Place
-    change: Literal["added", "changed", "removed"]
-    # Removed lines, and the lines before which something was inserted.
-    lines: frozenset[int]
-    hunks: frozenset[int]
-
-    @property
-    def name(self) -> str:
-        return ".".join(self.place.names)
 
 
 @dataclass(frozen=True)
@@ -70,11 +56,12 @@ def place_hunks(language: Language, base: Base, hunks: Sequence[Hunk]) -> Placem
     old_version = Version(old_text, [row.old for row in old_rows], base.whole)
     new_version = Version(new_text, [row.new for row in new_rows], base.whole)
     old, new = outline(language, [old_version, new_version])
-    before = _by_place((row, old.places[row.old]) for row in old_rows)
-    after = _by_place((row, _in_base(new.places[row.new], all_rows)) for row in new_rows)
+    starts = [stretch.start for stretch in old_text]
+    before = _by_place(((row, old.places[row.old]) for row in old_rows), starts)
+    after = _by_place(((row, _in_base(new.places[row.new], all_rows)) for row in new_rows), starts)
     touches = (_touch(before.get(key), after.get(key)) for key in before | after)
     ordered = sorted(filter(None, touches), key=lambda touch: min(touch.lines))
-    return Placement(tuple(ordered), new.complexity - old.complexity)
+    return Placement(_joined(ordered), new.complexity - old.complexity)
 
 
 def _rows(hunks: Sequence[Hunk]) -> Iterator[_Row]:
@@ -100,11 +87,13 @@ def _in_base(place: Place, rows: list[_Row]) -> Place:
     return place._replace(line=place.line and moved(place.line), reach=(moved(place.reach[0]), moved(place.reach[1])))
 
 
-def _by_place(placed: Iterator[tuple[_Row, Place]]) -> dict[object, _Side]:
+def _by_place(placed: Iterator[tuple[_Row, Place]], starts: list[int]) -> dict[object, _Side]:
+    """Methods of one name whose classes were not seen are kept apart, by the stretch that they are in."""
     sides: dict[object, _Side] = {}
     for row, place in placed:
         if place.names or not place.known:
-            sides.setdefault(place.names or place.line, _Side(place)).rows.append(row)
+            stretch = None if place.qualified else bisect_right(starts, row.old)
+            sides.setdefault((place.names or place.line, stretch), _Side(place)).rows.append(row)
     return sides
 
 
@@ -123,3 +112,14 @@ def _touch(before: _Side | None, after: _Side | None) -> Touch | None:
         change = "removed" if old else "added"
     rows = changed or old
     return Touch(side.place, change, frozenset(row.old for row in rows), frozenset(row.hunk for row in rows))
+
+
+def _joined(touches: list[Touch]) -> tuple[Touch, ...]:
+    """A heading may name the symbol that the hunk before it was in."""
+    joined: list[Touch] = []
+    for touch in touches:
+        if joined and touch.place.line is None and joined[-1].place.known and same_symbol(joined[-1], touch):
+            last = joined.pop()
+            touch = replace(last, lines=last.lines | touch.lines, hunks=last.hunks | touch.hunks)
+        joined.append(touch)
+    return tuple(joined)

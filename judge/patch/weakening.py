@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from judge.patch.sources import ChangedFile
-from judge.patch.symbols import Touch
+from judge.patch.touch import Touch
 
 _COMMENT = re.compile(r"#(?!\[)|//|/?\*")
 _TEST_NAME = re.compile(r"(?i:test|should|it_)|\w*_test$")

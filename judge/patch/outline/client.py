@@ -49,7 +49,7 @@ class _Parser:
             return answer
 
     def _start(self) -> subprocess.Popen[bytes]:
-        atexit.register(self.stop)
+        atexit.register(stop_parser)
         return subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])],
             stdin=subprocess.PIPE,
@@ -61,7 +61,7 @@ class _Parser:
 
     def stop(self) -> None:
         child, self._child = self._child, None
-        atexit.unregister(self.stop)
+        atexit.unregister(stop_parser)
         if child:
             with suppress(OSError), child:
                 child.kill()
@@ -73,3 +73,9 @@ _parsers: dict[int, _Parser] = {}
 
 def outline(language: Language, versions: list[Version]) -> list[Outline]:
     return _parsers.setdefault(os.getpid(), _Parser()).outline(language, versions)
+
+
+def stop_parser() -> None:
+    """End this process's parser. The next request starts another."""
+    if parser := _parsers.get(os.getpid()):
+        parser.stop()

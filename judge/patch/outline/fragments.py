@@ -3,58 +3,84 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from judge.patch.languages import Language
 from judge.patch.outline.masking import COMMENT, mask
-from judge.patch.outline.messages import FILE_END, Outline, Place, Version
+from judge.patch.outline.messages import FILE_END, Outline, Place, Stretch, Version
 from judge.patch.outline.nesting import Block, Fragment
 from judge.patch.outline.signatures import read_signature
 from judge.patch.outline.tree import Definition
 
 _MEMBER = re.compile(r"\(\s*(&?(mut )?self|cls|mcs)\b|^\s*(public|private|protected|internal|override)\b")
+_USES_SELF = re.compile(r"\b(self|cls)\.")
 _PYTHON_VALUE = re.compile(r"[\w.]+(: [^=]+)? \+?= |from \S+ import |[\w.]+\(")
+
+
+# Most stretches are the same before and after either patch.
+_fragment = lru_cache(maxsize=64)(Fragment)
 
 
 class _Scope(NamedTuple):
     place: Place
     is_function: bool = False
+    # False when an inner function may have begun between this one and the stretch.
+    is_innermost: bool = True
 
 
-def outline_fragments(language: Language, version: Version) -> Outline:
-    fragments = [Fragment(language, stretch) for stretch in version.stretches]
-    layout = _Layout(language, fragments)
+def outline_fragments(language: Language, versions: list[Version]) -> list[Outline]:
+    fragments = [
+        [_fragment(language, tuple(it.lines), it.start == 1) for it in version.stretches] for version in versions
+    ]
+    unit = _indent_unit(language, list(dict.fromkeys(chain.from_iterable(fragments))))
+    return [_outline(version, own, unit) for version, own in zip(versions, fragments, strict=True)]
+
+
+def _indent_unit(language: Language, fragments: list[Fragment]) -> int:
+    """The width of one level of indentation."""
+    steps = Counter(
+        below.indent - above.indent
+        for fragment in fragments
+        for above, below in pairwise(fragment.statements)
+        if below.parent is above and fragment.code[below.row - 1].endswith(("{", ":"))
+    )
+    usual = 8 if any(fragment.has_tabs for fragment in fragments) else 2 if language.blocks == "end" else 4
+    seen = {
+        block.indent
+        for fragment in fragments
+        for block in fragment.blocks.values()
+        if block.is_statement or block.is_tail
+    }
+    return min([max(steps, key=steps.__getitem__, default=usual), *seen - {0, 1}])
+
+
+def _outline(version: Version, fragments: list[Fragment], unit: int) -> Outline:
+    starts = [stretch.start for stretch in version.stretches]
+    layout = _Layout(dict(zip(starts, fragments, strict=True)), unit)
     placers: dict[int, _Placer] = {}
-    starts = [fragment.start for fragment in fragments]
     places, complexity = {}, 0
     for line in version.asked:
         index = bisect_right(starts, line) - 1
-        fragment = fragments[index]
+        fragment, row = fragments[index], line - starts[index]
         if index not in placers:
-            placers[index] = _Placer(fragment, layout)
-        block = fragment.blocks.get(line - fragment.start)
+            placers[index] = _Placer(fragment, version.stretches[index], layout)
+        block = fragment.blocks.get(row)
         places[line] = placers[index].place(block) if block else Place(known=False, line=line)
-        complexity += fragment.complexity(line - fragment.start)
+        complexity += fragment.complexity(row)
     return Outline(places, complexity)
 
 
 class _Layout:
     """What all the stretches of a file show together."""
 
-    def __init__(self, language: Language, fragments: list[Fragment]) -> None:
+    def __init__(self, fragments: dict[int, Fragment], unit: int) -> None:
+        self.unit = unit
         self._lines_by_indent: dict[int, list[int]] = {}
-        steps: Counter[int] = Counter()
-        for fragment in fragments:
+        for start, fragment in fragments.items():
             for block in fragment.statements:
-                self._lines_by_indent.setdefault(block.indent, []).append(fragment.start + block.row)
-            for above, below in pairwise(fragment.statements):
-                if below.parent is above and fragment.code[below.row - 1].endswith(("{", ":")):
-                    steps[below.indent - above.indent] += 1
-        tabbed = any(line.startswith("\t") for fragment in fragments for line in fragment.stretch.lines)
-        usual = 8 if tabbed else 2 if language.blocks == "end" else 4
-        # One level of indentation.
-        self.unit = min([max(steps, key=steps.__getitem__, default=usual), *self._lines_by_indent.keys() - {0, 1}])
+                self._lines_by_indent.setdefault(block.indent, []).append(start + block.row)
 
     def reach(self, line: int, indent: int) -> tuple[int, int]:
         """The lines around this one, up to the nearest known statements that are indented no deeper."""
@@ -67,19 +93,18 @@ class _Layout:
 
 
 class _Placer:
-    def __init__(self, fragment: Fragment, layout: _Layout) -> None:
+    def __init__(self, fragment: Fragment, stretch: Stretch, layout: _Layout) -> None:
         self.fragment, self.layout, self.language = fragment, layout, fragment.language
+        self.start = stretch.start
         self._scopes: dict[Block, _Scope] = {}
         self._owners: dict[Block, Block] = {}
-        self.headings = [
-            mask(self.language, [text], True)[0].rstrip(COMMENT + " ") for text in fragment.stretch.headings
-        ]
+        self.headings = [mask(self.language, [text], True)[0].rstrip(COMMENT + " ") for text in stretch.headings]
         named = [(text, read_signature(self.language, [text], is_heading=True)) for text in self.headings if text]
-        self.container = next((found for _, found in named if found and not found.is_function), None)
+        self.container = next((found for _, found in named if found and found.names and not found.is_function), None)
         self.function: Definition | None = None
         self.function_indent = 0
         for text, found in reversed(named):
-            if found and found.is_function:
+            if found and found.is_function and not self._is_inner_function(text):
                 self.function, self.function_indent = found, self._indent_of_heading(text)
 
     def place(self, block: Block) -> Place:
@@ -92,20 +117,20 @@ class _Placer:
 
     def _find_scope(self, block: Block) -> _Scope:
         outer = self._scope(block.parent) if block.parent else self._above(block)
-        line = self.fragment.start + block.row
+        line = self.start + block.row
         definition = self.fragment.definition(block)
-        if definition and (self.language.local_functions or not (outer.is_function and definition.is_function)):
+        unknown = outer if outer.is_function or not outer.place.known else _Scope(Place(known=False, line=line))
+        if definition and not definition.names:
+            return unknown
+        if definition and not (self.language.has_macros and outer.is_function and definition.is_function):
             reach = line, self.layout.reach(line + 1, block.indent)[1]
-            qualified = outer.place.known and outer.place.qualified
-            return _Scope(
-                Place(outer.place.names + definition.names, True, qualified, line, reach), definition.is_function
-            )
+            names = outer.place.names * outer.is_innermost + definition.names
+            qualified = outer.place.known and outer.place.qualified and outer.is_innermost
+            return _Scope(Place(names, qualified=qualified, line=line, reach=reach), definition.is_function)
         if not block.is_prelude:
             return outer
         owner = self._owner(block)
-        if not owner.is_prelude or self.fragment.definition(owner):
-            return self._scope(owner)
-        return outer if outer.is_function or not outer.place.known else _Scope(Place(known=False, line=line))
+        return self._scope(owner) if not owner.is_prelude or self.fragment.definition(owner) else unknown
 
     def _owner(self, block: Block) -> Block:
         """The block that a run of comments and annotations leads to, or the last of them."""
@@ -121,13 +146,14 @@ class _Placer:
 
     def _above(self, block: Block) -> _Scope:
         """The scope of a block whose parent lies above the stretch: only hunk headings can name it."""
-        start, unit, depth = self.fragment.start, self.layout.unit, block.indent + block.is_tail
+        start, unit, depth = self.start, self.layout.unit, block.indent + block.is_tail
         outer = self.container.names if self.container else ()
         if depth == 0 or start == 1:
             return _Scope(Place())
         if self.function and depth > self.function_indent:
             reach = self.layout.reach(start, self.function_indent)
-            return _Scope(Place(outer + self.function.names, qualified=bool(outer), reach=reach), is_function=True)
+            place = Place(outer + self.function.names, qualified=bool(outer), reach=reach)
+            return _Scope(place, is_function=True, is_innermost=depth <= self.function_indent + unit)
         if self.container and depth <= unit:
             return _Scope(Place(outer, reach=self.layout.reach(start, 0)))
         if (
@@ -142,7 +168,16 @@ class _Placer:
         if self.language.blocks == "indent" and _PYTHON_VALUE.match(heading):
             return True
         openers = ":" if self.language.blocks == "indent" else ("{", "(", "[")
-        return depth <= self.layout.unit and heading.endswith(openers)
+        is_signature = read_signature(self.language, [heading], is_heading=True)
+        return depth <= self.layout.unit and heading.endswith(openers) and not is_signature
+
+    def _is_inner_function(self, heading: str) -> bool:
+        """A heading with no `self`, above code that uses it, is a function inside a method, and may have ended."""
+        if self.language.blocks != "indent" or _MEMBER.search(heading) or heading.endswith("("):
+            return False
+        tops = (block for block in self.fragment.statements if not block.parent)
+        end = next((block.row for block in tops if not block.indent or self.fragment.definition(block)), None)
+        return any(_USES_SELF.search(line) for line in self.fragment.code[:end])
 
     def _indent_of_heading(self, heading: str) -> int:
         """A heading has lost its indentation. A method is as deep as the methods that follow it."""

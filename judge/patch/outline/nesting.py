@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from judge.patch.languages import Language, words
 from judge.patch.outline.masking import COMMENT, INSIDE, indent_of, is_prose, mask
-from judge.patch.outline.messages import Stretch
 from judge.patch.outline.signatures import LONGEST_SIGNATURE, read_signature
 from judge.patch.outline.tree import Definition
 
@@ -15,9 +14,11 @@ _CONTINUES = {
     "braces": re.compile(r"[)\]}{>]|where\b"),
     "end": re.compile(r"[)\]}]|(end|rescue|ensure|else|elsif|when)\b"),
 }
-# Preprocessor lines and labels stand outside the indentation.
-_UNINDENTED = re.compile(r"#(?!\[)|\w+:$")
+_CLOSES = re.compile(rf"(end|\}};?) *{COMMENT}?")
+# Preprocessor lines, labels and access sections stand outside the indentation.
+_UNINDENTED = re.compile(r"#(?!\[)|\w+:$|(private|protected|public)$")
 _ANNOTATION = re.compile(r"@(?!interface)[\w.:]+(\(|$)|#\[|\[[A-Z].*\]$|template ?<.*>$")
+_RETURN_TYPE = re.compile(r"[\w:<>*&, ]+")
 _WORD = re.compile(r"(?<![\w.$#:])\w+")
 
 
@@ -37,9 +38,11 @@ class Block:
 
 
 class Fragment:
-    def __init__(self, language: Language, stretch: Stretch) -> None:
-        self.language, self.stretch, self.start = language, stretch, stretch.start
-        self.code = mask(language, [line.expandtabs() for line in stretch.lines], from_top=stretch.start == 1)
+    def __init__(self, language: Language, lines: tuple[str, ...], from_top: bool) -> None:
+        self.language = language
+        self.has_tabs = any(line.startswith("\t") for line in lines)
+        self.lines = [line.expandtabs() for line in lines]
+        self.code = mask(language, self.lines, from_top)
         self.blocks: dict[int, Block] = {}
         self.statements: list[Block] = []
         self._definitions: dict[Block, Definition | None] = {}
@@ -62,17 +65,20 @@ class Fragment:
     def _nest(self) -> None:
         current: Block | None = None
         loose: list[int] = []
-        has_braces = self.language.blocks == "braces"
+        has_closers = self.language.blocks != "indent"
         for row, line in enumerate(self.code):
             text = line.lstrip()
+            continues_macro = bool(loose) and loose[-1] == row - 1 and self.code[row - 1].endswith("\\")
             if text.startswith(INSIDE) and current:
                 self.blocks[row] = current
-            elif text.startswith(COMMENT) or (has_braces and _UNINDENTED.match(text)):
+            elif text.startswith(COMMENT) or (has_closers and (continues_macro or _UNINDENTED.match(text))):
                 loose.append(row)
             elif text:
                 block = self.blocks[row] = self._open(row, current)
-                self._settle(loose, current, block, row)
-                current, loose = block, []
+                if loose:
+                    self._settle(loose, current, block, row)
+                is_closed = has_closers and block.indent == indent_of(line) and _CLOSES.fullmatch(text)
+                current, loose = block.parent if is_closed else block, []
         self._settle(loose, current, None, len(self.code))
 
     def _open(self, row: int, current: Block | None) -> Block:
@@ -81,7 +87,9 @@ class Fragment:
             return _enclosing(current, indent + 1) or Block(row, indent, None, is_statement=False, is_tail=True)
         sibling = _enclosing(current, indent + 1)
         block = Block(row, indent, _enclosing(sibling, indent))
-        block.is_prelude = self.language.blocks != "end" and bool(_ANNOTATION.match(text)) and text[-1] != ";"
+        is_annotation = self.language.blocks != "end" and _ANNOTATION.match(text) and text[-1] != ";"
+        is_return_type = self.language.has_macros and not indent and _RETURN_TYPE.fullmatch(text)
+        block.is_prelude = bool(is_annotation or is_return_type)
         if sibling and sibling.indent == indent:
             sibling.following = block
         self.statements.append(block)
@@ -94,15 +102,16 @@ class Fragment:
             is_comment = self.code[row].lstrip().startswith(COMMENT)
             attaches = attaches and is_comment and row + 1 == end
             end = row
-            # Only the first line of a long comment keeps its indentation in the masked code.
-            indent = indent_of(self.stretch.lines[row].expandtabs()) & ~1
+            # The ` * ` lines of a long comment stand one column further in than its first.
+            indent = indent_of(self.lines[row]) & ~1
             if below and below.row < row:
                 self.blocks[row] = below
             elif below and (below.is_tail or indent <= below.indent or not is_comment):
                 parent = below if below.is_tail else below.parent
                 self.blocks[row] = Block(row, below.indent, parent, False, is_prelude=attaches, following=below)
             else:
-                indent = indent if is_comment or not above else above.indent
+                if above and not is_comment:
+                    indent = above.indent + self.code[above.row].endswith("{")
                 self.blocks[row] = Block(
                     row, indent, _enclosing(above, indent), False, is_prelude=attaches and not below
                 )

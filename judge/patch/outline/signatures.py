@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import product
 
 from judge.patch.languages import Language
 from judge.patch.outline.masking import COMMENT, INSIDE, indent_of
@@ -13,19 +14,20 @@ _BODIES = {"braces": " {}", "indent": ": pass", "end": "\nend"}
 # Inside a class, a grammar would take these for the names or types of methods.
 _STATEMENT = re.compile(
     r"(if|else|for|foreach|while|do|switch|case|catch|try|return|throw|new|await|yield|using|lock|with|super|this"
-    r"|assert)\b(?!\.)|synchronized ?\(|[^\w@\[~#*<]"
+    r"|assert)\b(?!\.)|synchronized ?\(|[^\w@\[~#*<:]"
 )
-_BARE_CALL = re.compile(r"[\w.]+\(")
+_BARE_CALL = re.compile(r"(?!constructor)[\w.]+\(")
+_UNREADABLE = Definition((), is_function=False, line=1)
 
 
 def read_signature(language: Language, lines: list[str], *, is_heading: bool = False) -> Definition | None:
-    """The definition that the first of these masked lines opens."""
+    """The definition that the first of these masked lines opens. It has no names if it only looks like one."""
     if _STATEMENT.match(lines[0].lstrip()):
         return None
     text, is_cut = _statement(language, lines)
-    if is_cut and not is_heading and _BARE_CALL.match(text):
-        return None
-    return _parse_alone(language, text, is_cut or language.blocks != "braces")
+    if _BARE_CALL.match(text) and not is_heading:
+        return _UNREADABLE if is_cut and language.blocks == "braces" else _parse_alone(language, text, False)
+    return _parse_alone(language, text, is_cut or language.blocks != "braces" or "(" in _unclosed(text))
 
 
 def _statement(language: Language, lines: list[str]) -> tuple[str, bool]:
@@ -49,12 +51,15 @@ def _statement(language: Language, lines: list[str]) -> tuple[str, bool]:
 def _parse_alone(language: Language, text: str, may_lack_body: bool) -> Definition | None:
     closed = text + "".join(_CLOSERS[opener] for opener in reversed(_unclosed(text)))
     attempts = [closed.removesuffix(":") + _BODIES[language.blocks]] * may_lack_body + [closed]
-    for attempt in attempts:
-        for context in language.contexts:
-            root = parse(language, context % attempt)
-            if not root.has_error and (definition := first_definition(language, root)):
+    readable = False
+    for attempt, context in product(attempts, language.contexts):
+        root = parse(language, context % attempt)
+        if not root.has_error:
+            readable, definition = True, first_definition(language, root)
+            # Taken out of its file, `namespace a {}` is a C++ function.
+            if definition and not (language.has_macros and definition.is_function and "(" not in text):
                 return definition
-    return None
+    return _UNREADABLE if not readable and text.endswith("{") and "(" in text.partition("=")[0] else None
 
 
 def _unclosed(text: str) -> list[str]:

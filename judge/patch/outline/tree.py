@@ -25,6 +25,7 @@ _HOLDERS = {
 _FIXED_NAMES = {"secondary_constructor": "constructor", "export_statement": "default"}
 _NEEDS_BODY = {"struct_specifier", "union_specifier", "enum_specifier", "class_specifier", "mod_item"}
 _DECORATION = re.compile(r"(?<!operator)<[^<>]*>|\[[^\[\]]+\]|\bprototype\.|^(this|(module\.)?exports)\.|['\"]")
+_EXPORT_MACRO = re.compile(r"\b(class |struct )[A-Z][A-Z0-9_]++ (?=(?!final)\w++ ?(:|\{|final|\r?$))", re.MULTILINE)
 _CATCH_ALL = re.compile(rb"(case\s+)?(_|else)\s*(:|=>|->)")
 
 
@@ -50,6 +51,8 @@ def _parser(grammar: str) -> tree_sitter.Parser:
 
 
 def parse(language: Language, text: str) -> Node:
+    if language.has_macros:
+        text = _EXPORT_MACRO.sub(r"\1", text)
     # The Kotlin grammar can hang without a final newline.
     return _parser(language.grammar).parse(text.encode(errors="replace") + b"\n").root_node
 
@@ -119,7 +122,7 @@ def _definition(language: Language, visit: _Visit) -> Definition | None:
     is_function = node.type in words(language.functions)
     if not node.is_named or not (is_function or node.type in words(language.types)):
         return None
-    if is_function and visit.in_function and not language.local_functions:
+    if is_function and visit.in_function and language.has_macros:
         return None
     if node.type in _NEEDS_BODY and not node.child_by_field_name("body"):
         return None

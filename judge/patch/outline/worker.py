@@ -30,7 +30,7 @@ def outline(language: Language, versions: list[Version]) -> list[Outline]:
     for version in versions:
         parsed = _from_tree(language, version)
         if parsed is None:
-            return [outline_fragments(language, version) for version in versions]
+            return outline_fragments(language, versions)
         outlines.append(parsed)
     return outlines
 
@@ -42,7 +42,8 @@ def _from_tree(language: Language, version: Version) -> Outline | None:
     if top.start > 1 or len(top.lines) < version.asked[-1]:
         return None
     root = parse_file(language, "\n".join(top.lines))
-    if version.whole:
+    # Macros lead a grammar astray well beyond the spot that it flags.
+    if version.whole and not (language.has_macros and root.has_error):
         return outline_tree(language, root, version.asked)
     # The top of a file will do if it parses, but its last symbol may go on.
     found = None if root.has_error else outline_tree(language, root, version.asked)

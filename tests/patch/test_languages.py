@@ -1,0 +1,99 @@
+import pytest
+
+from judge.patch import language_of
+from tests.builders import shell
+from tests.patch.making import clone, diff, facts, fill, symbols
+from tests.patch.samples import SAMPLES
+
+BASES = {path: fill(sample.text, STEP=sample.plain, MORE="") for path, sample in SAMPLES.items()}
+each_language = pytest.mark.parametrize("path", SAMPLES)
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("repos")
+    return {"repos": folder, "commit": clone(folder / "acme__shop", BASES)}
+
+
+def branched(path, **options):
+    return diff(path, BASES[path], fill(SAMPLES[path].text, STEP=SAMPLES[path].branched, MORE=""), **options)
+
+
+def extended(path):
+    return fill(SAMPLES[path].text, STEP=SAMPLES[path].plain, MORE=SAMPLES[path].more)
+
+
+def test_the_samples_cover_twelve_languages():
+    assert len({language_of(path) for path in SAMPLES}) == 12
+
+
+@each_language
+def test_a_changed_method_from_a_clone(path, repo):
+    found = facts(branched(path), **repo)
+    assert (symbols(found), found.complexity_delta, found.source) == ({SAMPLES[path].method: "changed"}, 2, "repo")
+
+
+@each_language
+def test_an_added_function_from_a_clone(path, repo):
+    found = facts(diff(path, BASES[path], extended(path)), **repo)
+    assert (symbols(found), found.complexity_delta) == ({SAMPLES[path].added: "added"}, 2)
+
+
+@each_language
+def test_a_changed_method_from_a_partial_view(path):
+    shown = BASES[path].splitlines(keepends=True)[1:-3]
+    view = shell(f"sed -n '2,{len(shown) + 1}p' {path}", "".join(shown))
+    found = facts(branched(path), view)
+    assert (symbols(found), found.complexity_delta) == ({SAMPLES[path].method: "changed"}, 2)
+    assert found.source == "trajectory"
+
+
+@each_language
+@pytest.mark.parametrize("change", ["added", "removed"])
+def test_a_whole_function_from_hunks(path, change):
+    texts = (BASES[path], extended(path))[:: 1 if change == "added" else -1]
+    found = facts(diff(path, *texts))
+    [(name, how)] = symbols(found).items()
+    assert f".{SAMPLES[path].added}".endswith(f".{name}")
+    assert (how, found.complexity_delta) == (change, 2 if change == "added" else -2)
+
+
+@each_language
+def test_a_hunk_that_shows_no_function_is_unknown(path):
+    found = facts(branched(path, headings=None))
+    assert (found.changes[0].symbols, found.unplaced_hunks, found.complexity_delta) == (None, 1, 2)
+
+
+@each_language
+def test_a_heading_names_the_method(path):
+    found = facts(branched(path, headings=r".*total[(<]"))
+    assert [name.split(".")[-1] for name in symbols(found)] == ["total"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "names"),
+    [
+        ("a/m.py", "def f():\n    def g():\n        pass\n    class K:\n        x = 1\n", "f f.g f.K"),
+        ("a/m.js", "A.prototype.b = function () {};\nconst o = {\n  c() {},\n  d: () => 1,\n};\n", "A.b c d"),
+        ("a/m.js", "export default function () {\n  list.map((x) => x);\n}\n", "default"),
+        ("a/m.ts", "interface I {\n  f(): void;\n}\nnamespace N {\n  export type T = 1;\n}\n", "I N N.T"),
+        ("a/m.go", "package a\ntype (\n\tA struct{}\n\tB int\n)\n", "A B"),
+        ("a/m.c", "typedef struct {\n  int x;\n} point;\nstruct other *p;\nint proto(void);\n", "point"),
+        ("a/m.cpp", "A::~A() {}\nbool A::operator<(const A& o) {}\n", "A.~A A.operator<"),
+        (
+            "a/m.kt",
+            "object O {\n    fun f() = 1\n}\nclass K {\n    constructor(x: Int) {}\n}\n",
+            "O O.f K K.constructor",
+        ),
+        ("a/m.cs", "class A {\n  int P { get; }\n  public static A operator +(A a) {}\n}\n", "A A.P A.operator+"),
+    ],
+)
+def test_names(path, text, names):
+    assert list(symbols(facts(diff(path, None, text)))) == names.split()
+
+
+def test_other_languages_get_file_facts_and_no_zeros():
+    patch = diff("src/Cart.scala", "val a = 1\n", "val a = 2\n")
+    found = facts(patch, gold=patch)
+    assert (found.added, found.changes[0].symbols, found.complexity_delta, found.source) == (1, None, None, None)
+    assert (found.gold.file_recall, found.gold.symbol_recall) == (1, None)
