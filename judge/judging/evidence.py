@@ -98,7 +98,8 @@ def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[Evidence]:
         raise BadReply(
             f"This quote is not in the run: {quote[:200]!r}. Copy a short phrase or line exactly, or leave it out."
         )
-    return [found for piece in _pieces("\n".join(shown))[:_MOST_QUOTES] for found in _locate([piece], texts)]
+    pieces = [piece.strip() for part in shown for line in _pieces(part) for piece in re.split(r"[][]", line)]
+    return [found for piece in pieces[:_MOST_QUOTES] for found in _locate([piece], texts)]
 
 
 def _pieces(quote: str) -> list[str]:

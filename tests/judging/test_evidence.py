@@ -10,8 +10,8 @@ from judge.records import Evidence, Outcome
 from tests.builders import make_run, message, shell
 
 PATCH = """\
---- a/cart.py
-+++ b/cart.py
+--- a/shop/cart.py
++++ b/shop/cart.py
 @@ -1,2 +1,3 @@
  def total(prices):
 -    return sum(prices[1:])
@@ -45,6 +45,7 @@ def check(*cited, level="identified", run=RUN):
         ((3, "does not keep the first price"), (2, "does not keep the first price")),
         ((99, "forgets the first item"), (0, "forgets the first item")),
         ((0, "test_first_item"), (0, "test_first_item")),
+        ((0, "shop/cart.py [production file, changed, +2 -1]"), (0, "shop/cart.py")),
         ((4, "2 passed"), (4, "2 passed")),
         ((2, "does  not\nkeep the first"), (2, "does not keep the first")),
         ((2, "the slice in total does"), (2, "The **slice** in `total` does")),

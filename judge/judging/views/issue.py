@@ -17,7 +17,7 @@ _FILLER = re.compile(
 _SET_UP = re.compile(r"\b(?:versions?|environment|operating system|platform|os|browser|installation|checklist)\b", re.I)
 _PIN = re.compile(r"[-*]? ?[\w.@/ -]{1,40}?(?:==|: |\s)\s*(?:v?\d+\.\d+\.\d\S*|None)(?:\s+\S+){0,2}")
 _FRAME = re.compile(r'\s*File ".*line \d+|\s+at \S+ ?\(')
-_SENTENCE = re.compile(r"(?:[a-zA-Z',]+ ){4}[a-z]")
+_SENTENCE = re.compile(r"[a-zA-Z] (?:[a-zA-Z',]{1,20} ){3}[a-z]")
 _LEAST_PINS = 4
 _FRAMES_KEPT = 3
 
