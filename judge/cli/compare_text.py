@@ -9,7 +9,7 @@ from rich.text import Text
 from judge.cli.text_parts import PROXY_NOTE, Cell, grid, heading_of, notes, row_title, scope, section
 from judge.insight.compare import Comparison, Subset, TaskPair
 from judge.insight.differences import Difference
-from judge.insight.wording import counted, listed, p_text, quantity, signed
+from judge.insight.wording import counted, decimals_for, listed, p_text, quantity, signed
 
 _MOST_TASKS = 25
 _HEADER = ("", "A", "B", "B − A", "interval", "tasks", "")
@@ -77,12 +77,13 @@ def _differences(differences: Sequence[Difference]) -> RenderableType:
 
 def _row(found: Difference) -> list[Cell]:
     unit, style = found.definition.unit, "bold" if found.supported else ""
-    interval = ", ".join(signed(end, unit) for end in found.interval or ()) + "†" * bool(found.bounds)
+    decimals = decimals_for(found.interval)
+    interval = ", ".join(signed(end, unit, decimals) for end in found.interval or ()) + "†" * bool(found.bounds)
     return [
         Text(" " + row_title(found.definition), style),
-        "~" * found.estimated[0] + quantity(found.a, unit),
-        "~" * found.estimated[1] + quantity(found.b, unit),
-        Text(signed(found.difference, unit), style),
+        "~" * found.estimated[0] + quantity(found.a, unit, decimals),
+        "~" * found.estimated[1] + quantity(found.b, unit, decimals),
+        Text(signed(found.difference, unit, decimals), style),
         Text(interval, "dim"),
         Text(f"{found.tasks:,}", "dim"),
         _conclusion(found),

@@ -11,7 +11,7 @@ from judge.cli.text_parts import row_title, width_of
 from judge.insight.estimates import Estimate
 from judge.insight.metrics import Metric, flagged_levels
 from judge.insight.profile import Profile
-from judge.insight.wording import amount, quantity, span
+from judge.insight.wording import amount, decimals_for, quantity, span
 from judge.records import Rubric
 from judge.records.figures import Perspective
 
@@ -61,7 +61,8 @@ def _metric_row(metric: Metric, profile: Profile) -> Row:
 def _rate_cell(found: Estimate) -> tuple[Text, str]:
     if found.value is None:
         return _absent(found), ""
-    value = Text.assemble(quantity(found.value, "rate"), (f" {_count(found.count or 0)}/{_count(found.runs)}", "dim"))
+    share = quantity(found.value, "rate", decimals_for(found.interval))
+    value = Text.assemble(share, (f" {_count(found.count or 0)}/{_count(found.runs)}", "dim"))
     return value, span(found.interval, "rate") + "†" * bool(found.unknown)
 
 

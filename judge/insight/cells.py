@@ -7,11 +7,12 @@ from typing import TextIO
 
 # A spreadsheet set to another delimiter begins a cell after a semicolon, tab or line break too.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])|^(?=\s)""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def inert(text: str) -> str:
-    """The text with an apostrophe before whatever a spreadsheet could take for a formula."""
-    return _FORMULA.sub("'", text)
+    """The text with an apostrophe before whatever a spreadsheet could take for a formula, and no control codes."""
+    return _FORMULA.sub("'", _CONTROL.sub("\ufffd", text))
 
 
 def as_typed(cell: str) -> str:

@@ -44,8 +44,19 @@ def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
         runs=int(by_task.known.sum()),
         unknown=unknown,
         estimated=int(estimated_costs(runs).sum()) if metric.field == "cost" else 0,
-        where=narrowed(where, *metric.where),
+        where=_behind(runs, metric, where, by_task.total.any()),
     )
+
+
+def _behind(runs: Runs, metric: Metric, where: Sequence[str], counts_any: bool) -> tuple[str, ...]:
+    """The metric's clauses take the place of a filter on the same field, so they must admit no run that it did not."""
+    clauses = narrowed(where, *metric.where)
+    if len(clauses) == len(where) + len(metric.where):
+        return clauses
+    if not counts_any:
+        return narrowed(where, "run_id=")
+    present = tuple(level for level in metric.levels if runs.has_level(metric.field, level))
+    return narrowed(where, *metric.model_copy(update={"levels": present}).where)
 
 
 def cost_per_resolved(runs: Runs, where: Sequence[str]) -> Estimate:

@@ -11,8 +11,8 @@ from judge.insight.estimates import Estimate, cost_per_resolved, estimate
 from judge.insight.metrics import (
     COST_PER_RESOLVED,
     RESOLVED_UNCHECKED,
-    figure_metrics,
     Metric,
+    figure_metrics,
     flagged_metric,
     level_metric,
 )

@@ -82,6 +82,9 @@ class Runs:
         counted = np.isin(column, [names.index(level) for level in metric.levels])
         return np.where(column < 0, np.nan, counted), column != NOT_APPLICABLE
 
+    def has_level(self, rubric: str, level: str) -> bool:
+        return self.judge.rubrics[rubric].level_names.index(level) in self.levels[rubric]
+
     def by_task(self, metric: Metric) -> ByTask:
         values, counts = self.values(metric)
         return ByTask.of(values[counts], self.tasks[counts], len(self.task_ids))
@@ -98,23 +101,27 @@ def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where:
     """These systems' runs that match `--where`."""
     if by is not None and by not in SLICE_FIELDS:
         raise JudgeError(f"--by {by}: choose from {', '.join(SLICE_FIELDS)}")
-    names, rubrics = [figure.name for figure in FIGURES], list(judge.rubrics.values())
-    numbers = [{level: number for number, level in enumerate(rubric.level_names)} for rubric in rubrics]
+    names = [figure.name for figure in FIGURES]
     slices: dict[str, str | None] = {}
-    texts, figures, levels = [], [], []
+    # Flat lists, and levels worked out once for each combination of ratings, since this loop sets the speed.
+    texts: list[str] = []
+    values: list[float | None] = []
+    levels: dict[object, list[int]] = {}
     for run in summaries(study, judge, where):
         if run.system in systems:
             # A task lies in one slice for every system, even where only some of their logs name its benchmark.
             slices[run.task_id] = slices.get(run.task_id) or (by and getattr(run, by))
-            texts.append((run.run_id, run.system, run.task_id))
-            figures.append(tuple(map(run.figures.get, names)))
-            levels.append(tuple(_level_number(run, *pair) for pair in zip(rubrics, numbers, strict=True)))
+            texts += (run.run_id, run.system, run.task_id)
+            values += map(run.figures.get, names)
+            key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
+            values += levels.get(key) or levels.setdefault(key, [_level(run, each) for each in judge.rubrics.values()])
     if not texts:
         cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
         raise JudgeError(f"{study.path} holds no runs{cause}")
-    run_ids, run_systems, run_tasks = np.array(texts, dtype=object).T
+    run_ids, run_systems, run_tasks = np.array(texts, dtype=object).reshape(-1, 3).T
+    columns = np.array(values, dtype=float).reshape(len(run_ids), -1).T.copy()
     task_numbers = {task: number for number, task in enumerate(sorted(slices))}
-    level_columns = dict(zip(judge.rubrics, np.array(levels, dtype=float).T, strict=True))
+    level_columns = dict(zip(judge.rubrics, columns[len(names) :], strict=True))
     first_rated = {name: run_ids[(column >= 0).argmax()] for name, column in level_columns.items()}
     return Runs(
         judge=judge,
@@ -124,7 +131,7 @@ def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where:
         run_ids=run_ids,
         systems=run_systems,
         tasks=np.array([task_numbers[task] for task in run_tasks]),
-        figures=dict(zip(names, np.array(figures, dtype=float).T, strict=True)),
+        figures=dict(zip(names, columns, strict=False)),
         levels=level_columns,
     )
 
@@ -141,10 +148,10 @@ def is_proxy(study: Study, judge: ChosenJudge, rubric: str, run_id: str) -> bool
     return isinstance(verdict, Rated) and verdict.proxy
 
 
-def _level_number(run: RunSummary, rubric: Rubric, numbers: dict[str, int]) -> int:
+def _level(run: RunSummary, rubric: Rubric) -> int:
     rating = run.ratings.get(rubric.name)
     if rating and rating.level is not None:
-        return numbers[rating.level]
+        return rubric.level_names.index(rating.level)
     if not applies(rubric, run):
         return NOT_APPLICABLE
     return UNSCORED if rating else NOT_ASKED

@@ -18,8 +18,9 @@ def bare(value: float, unit: Unit, decimals: int = 0) -> str:
     """The value without its unit's sign. A rate is in percent, to this many decimals."""
     if unit in ("rate", "ratio"):
         # Only none is 0% and only all is 100%.
-        nearly = 0 < abs(value) < 0.005 or 0.995 <= abs(value) < 1
-        text = f"{value * 100:.{max(decimals, int(nearly))}f}"
+        margin = round(100 * min(abs(value), abs(1 - abs(value))), 4)
+        needed = math.floor(-math.log10(2 * margin)) + 1 if margin else 0
+        text = f"{value * 100:z.{max(decimals, needed)}f}"
     elif unit == "usd" and 0 < abs(value) < 100:
         text = f"{value:.{min(6, max(2, 1 - math.floor(math.log10(abs(value)))))}f}"
     else:
@@ -40,10 +41,15 @@ def signed(value: float, unit: Unit, decimals: int = 0) -> str:
     return ("+" if value > 0 else "") + bare(value, unit, decimals)
 
 
+def decimals_for(interval: tuple[float, float] | None) -> int:
+    """The decimals that a rate needs, where whole points would hide its interval."""
+    return int(interval is not None and interval[1] - interval[0] < 0.03)
+
+
 def span(interval: tuple[float, float] | None, unit: Unit) -> str:
     if interval is None:
         return ""
-    return (" to " if interval[0] < 0 else "–").join(bare(end, unit) for end in interval)
+    return (" to " if interval[0] < 0 else "–").join(bare(end, unit, decimals_for(interval)) for end in interval)
 
 
 def p_text(p_value: float) -> str:

@@ -26,11 +26,12 @@ def corrected_rates(
     for run in runs:
         if applies(rubric, run):
             by_system[run.system].append(run)
+    orders = {system: [random_order(own, seed) for seed in sorted(seeds)] for system, own in by_system.items()}
     rates = []
     # Unordered levels have a rate each.
     for flagged in [flagged_levels(rubric)] if rubric.good else [(level,) for level in rubric.level_names]:
         sides = {run: side for run, labels in given.items() if (side := _side(run, labels, flagged)) is not None}
-        rates += [_corrected(rubric.name, flagged, own, sides, seeds) for _, own in sorted(by_system.items())]
+        rates += [_corrected(rubric.name, flagged, own, sides, orders[name]) for name, own in sorted(by_system.items())]
     return tuple(rates)
 
 
@@ -42,12 +43,16 @@ def _side(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> boo
 
 
 def _corrected(
-    rubric: str, flagged: tuple[str, ...], runs: Sequence[RunSummary], sides: Mapping[str, bool], seeds: Collection[int]
+    rubric: str,
+    flagged: tuple[str, ...],
+    runs: Sequence[RunSummary],
+    sides: Mapping[str, bool],
+    orders: Sequence[Sequence[RunSummary]],
 ) -> CorrectedRate:
     levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric)) and rating.level}
     # Any guess for a run that the judge did not rate leaves the correction unbiased.
     judged = {run.run_id: float(levels[run.run_id] in flagged) if run.run_id in levels else 0.5 for run in runs}
-    sample = max((_sample(random_order(runs, seed), sides) for seed in sorted(seeds)), key=len, default=[])
+    sample = max((_sample(order, sides) for order in orders), key=len, default=[])
     labels, labelled = sum(run_id in sides for run_id in sample), sum(run.run_id in sides for run in runs)
     found = CorrectedRate(
         system=runs[0].system,
@@ -59,7 +64,7 @@ def _corrected(
         not_random=labelled - labels,
     )
     if labels < min(_FEWEST_LABELS, len(runs)):
-        return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(seeds))})
+        return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(orders))})
     attempts = np.array(list(Counter(run.task_id for run in runs).values()))
     result = corrected_rate(
         labels=np.array([sides.get(run_id) for run_id in sample], dtype=float),

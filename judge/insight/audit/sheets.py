@@ -83,14 +83,13 @@ def write_sheet(rows: Sequence[SheetRow], path: Path) -> None:
 
 def _workbook(rows: Sequence[SheetRow]) -> bytes:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
     from openpyxl.worksheet.datavalidation import DataValidation
 
     book, cells = Workbook(), defaultdict(list)
     sheet = book.worksheets[0]
     sheet.append(SheetRow._fields)
     for number, row in enumerate(rows, 2):
-        sheet.append([inert(ILLEGAL_CHARACTERS_RE.sub("\ufffd", cell)) or None for cell in row])
+        sheet.append([inert(cell) or None for cell in row])
         cells[row.choices].append(f"C{number}")
     for choices, places in cells.items():
         menu = choices.replace(_CHOICES, ",").replace('"', '""')

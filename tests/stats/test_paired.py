@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from judge.stats.paired import paired
+from tests.stats.test_intervals import by_task
+
+OUTCOMES = st.sampled_from([0, 1, np.nan])
+
+
+def test_means_get_the_paired_t_test():
+    a, b = np.random.default_rng(0).normal([[0], [0.4]], size=(2, 40))
+    found, expected = paired(by_task(a), by_task(b), rate=False, family=5), stats.ttest_rel(b, a)
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert found.interval == pytest.approx(expected.confidence_interval(0.99))
+
+
+@pytest.mark.parametrize(("tasks", "conclusion"), [(1, "unclear"), (5, "unclear"), (6, "higher")])
+def test_a_steady_difference_needs_enough_tasks(tasks, conclusion):
+    a = np.arange(tasks)
+    assert paired(by_task(a), by_task(a + 2), rate=False).conclusion == conclusion
+    assert paired(by_task(a), by_task(a * 1.001 + 2), rate=False).conclusion == conclusion
+
+
+def test_equal_systems_do_not_differ():
+    found = paired(by_task([1, 2, 3]), by_task([1, 2, 3]), rate=False)
+    assert (found.p_value, found.conclusion, found.interval) == (1, "unclear", None)
+
+
+def test_nothing_known_on_both_sides_gives_nothing():
+    assert paired(by_task([1, np.nan]), by_task([np.nan, 0]), rate=True) is None
+
+
+def test_a_difference_that_unknown_values_could_undo_is_not_claimed():
+    found = paired(by_task([1] * 10 + [0] * 30), by_task([0] * 25 + [np.nan] * 15), rate=True)
+    assert (found.conclusion, found.bounds) == ("reversible", (-0.25, 0.125))
+    assert found.p_value < 0.01
+
+
+@given(st.lists(st.tuples(OUTCOMES, OUTCOMES), max_size=25), st.integers(1, 25), st.randoms())
+def test_a_claim_stands_however_the_unknown_values_turn_out(pairs, wins, random):
+    a, b = np.array([*pairs, *[(0, 1)] * wins], dtype=float).T
+    found, mirrored = paired(by_task(a), by_task(b), rate=True), paired(by_task(b), by_task(a), rate=True)
+    assert mirrored.interval == pytest.approx((-found.interval[1], -found.interval[0]))
+    assert (found.interval[0] > 0) == (found.conclusion == "higher") == (mirrored.conclusion == "lower")
+    if found.conclusion == "higher":
+        filled = ([random.random() < 0.5 if np.isnan(value) else value for value in side] for side in (a, b))
+        assert paired(*map(by_task, filled), rate=True).conclusion == "higher"
+
+
+def test_repeated_attempts_do_not_make_false_claims():
+    # Each system has its own luck with each task, which its attempts share.
+    random = np.random.default_rng(0)
+    draws = random.random((800, 2, 25, 8)) < random.beta(0.3, 0.3, (800, 2, 25, 1))
+    claims = [paired(by_task(a, 8), by_task(b, 8), rate=True).conclusion != "unclear" for a, b in draws]
+    assert np.mean(claims) < 0.06
