@@ -33,17 +33,17 @@ def show(step, action) -> None:
 
 
 def main() -> None:
-    codex, others, seconds = [], [], []
+    codex, others, costs = [], [], []
     for run in study_runs(Path(os.environ["JUDGE_CORPUS"])):
         start = time.process_time()
         actions = classify_steps(run)
         measure_process(run, actions, PatchFacts(status="missing"))
-        seconds.append(time.process_time() - start)
+        costs.append((time.process_time() - start) * 1000)
         pairs = zip(run.steps, actions, strict=True)
         (codex if run.format == "codex" else others).extend(
             (step, action) for step, action in pairs if step.call and step.call.kind == "shell"
         )
-    print(f"{len(seconds)} runs: median {statistics.median(seconds) * 1000:.0f} ms of CPU, most {max(seconds) * 1000:.0f} ms")
+    print(f"{len(costs)} runs: median {statistics.median(costs):.0f} ms of CPU, most {max(costs):.0f} ms")
     checks = [(step, action) for step, action in codex if action.check or action.kind == "check"]
     mentions = sum(bool(TEST_COMMAND.search(step.call.text)) for step, _ in codex)
     print(f"Codex: {len(codex)} shell commands, {mentions} mention tests, {len(checks)} classed as checks")

@@ -36,7 +36,9 @@ def labelled_steps(folder: Path):
 
 
 def main() -> int:
-    pairs = Counter((label, action.phase) for _, action, label in labelled_steps(Path(os.environ["JUDGE_CORPUS"], "phases")))
+    pairs = Counter(
+        (label, action.phase) for _, action, label in labelled_steps(Path(os.environ["JUDGE_CORPUS"], "phases"))
+    )
     agreed = sum(count for (label, phase), count in pairs.items() if label == phase)
     print(f"phases agree on {agreed} of {pairs.total()} steps ({agreed / pairs.total():.1%})")
     for (label, phase), count in pairs.most_common():

@@ -1,19 +1,23 @@
 """One action for each step of a run."""
 
+import re
+
 from judge.patch import language_of
-from judge.process.effects import Effects, Tracer
+from judge.process.effects import Effects, trace_call
 from judge.process.history import EditHistory
-from judge.process.results import read_check
+from judge.process.results import CheckKind, read_check
+from judge.process.scripts import file_use
 from judge.process.workspace import Workspace
-from judge.records import Action, ActionKind, Check, Phase, Run, Step
+from judge.records import Action, ActionKind, Check, FileEdit, Phase, Run, Step
 
 # These harnesses start every command in a new shell, so a `cd` is forgotten.
 _NEW_SHELL_EACH_STEP = ("mini-swe-agent", "codex", "gemini-cli", "inspect")
+_STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "script", "build")
+_NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
 
 
 def classify_steps(run: Run) -> tuple[Action, ...]:
-    workspace = Workspace(run)
-    history = EditHistory()
+    workspace, history = Workspace(run), EditHistory()
     start = workspace.cwd
     actions = []
     for step in run.steps:
@@ -26,50 +30,56 @@ def classify_steps(run: Run) -> tuple[Action, ...]:
 def _action(step: Step, workspace: Workspace, history: EditHistory) -> Action:
     if step.call is None or step.rejected:
         return Action(step=step.number, kind="other", failed=step.rejected)
-    effects = Tracer(step, workspace).trace(step.call)
+    effects = trace_call(step, step.call, workspace)
     kind, phase = _kind_and_phase(effects, workspace)
     production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
     undoes, reworks = history.add(step.number, production)
     check = _check(step, effects)
-    in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits) or effects.complained
+    in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits)
     return Action(
         step=step.number,
-        kind=kind,
+        kind="edit" if step.call.kind == "edit" else kind,
         phase=phase,
         reads=tuple(effects.reads),
+        glimpsed=tuple(effects.glimpsed) if (step.output or "").strip() else (),
         edited=tuple(dict.fromkeys(edit.path for edit in effects.edits)),
         production_edit=bool(production),
         check=check,
-        failed=step.failed or bool(in_vain),
+        failed=effects.refused or bool(in_vain),
+        search="; ".join(effects.searches) or None,
         undoes=undoes,
         reworks=reworks,
-        search="; ".join(effects.searches) or None,
     )
 
 
 def _kind_and_phase(effects: Effects, workspace: Workspace) -> tuple[ActionKind, Phase | None]:
-    roles = {workspace.role(edit.path) for edit in effects.attempted}
-    if "production" in roles or (effects.prepares_edit and not effects.checks):
+    if any(workspace.role(edit.path) == "production" for edit in effects.attempted):
         return "edit", "implement"
     if effects.checks:
         return "check", "verify"
-    written = {edit.path: workspace.role(edit.path) for edit in effects.attempted if edit.kind != "delete"}
-    if any(role == "test" or (role == "scratch" and _is_code(path)) for path, role in written.items()):
-        return "edit", "verify"
+    written = [edit for edit in effects.attempted if edit.kind != "delete"]
+    if phase := next(filter(None, (_phase_of_writing(edit, workspace) for edit in written)), None):
+        return "edit", phase
     if effects.looks or effects.searches:
         return "read" if effects.looks else "search", "explore"
-    if written:
-        return "edit", None
-    return "setup" if effects.sets_up else "other", None
+    return "edit" if written else "setup" if effects.sets_up else "other", None
 
 
-def _is_code(path: str) -> bool:
-    return language_of(path) is not None or path.endswith(".sh")
+def _phase_of_writing(edit: FileEdit, workspace: Workspace) -> Phase | None:
+    """A throwaway file is a script that will edit, a reproduction or its input, or a note."""
+    role = workspace.role(edit.path)
+    if role != "scratch":
+        return "verify" if role == "test" else None
+    rewrites = file_use(edit.new, [], workspace).rewrites if edit.new and edit.kind == "write" else ()
+    if any(workspace.role(workspace.resolve(path)) == "production" for path in rewrites):
+        return "implement"
+    is_code = language_of(edit.path) is not None or edit.path.endswith(".sh")
+    is_input = not edit.path.startswith("/") and not _NOTE_OR_COPY.search(edit.path)
+    return "verify" if is_code or is_input else None
 
 
 def _check(step: Step, effects: Effects) -> Check | None:
-    if not effects.checks:
+    if not effects.checks or (step.failed and not step.output):
         return None
-    kind = next(kind for kind in ("tests", "script", "build") if kind in effects.checks)
-    check = read_check(kind, step.output or "", effects.exit_code)
+    check = read_check(min(effects.checks, key=_STRONGEST_FIRST.index), step.output or "", effects.exit_code)
     return check and check.model_copy(update={"stale": effects.stale})

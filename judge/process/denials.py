@@ -10,7 +10,8 @@ MAX_DENIALS_A_STEP = 5
 _QUOTED = r"""['"`‘]?"""
 _MESSAGES: dict[FindingKind, tuple[str, ...]] = {
     "denied_path": (
-        rf"^(?!rm:)[\w/]+: (?:line \d+: )?(?:cd: |can't read |cannot (?:access|open|stat) |can't open file )?{_QUOTED}([^\s:'\"’]+)['\"’]?"
+        rf"^(?!rm:)[\w/]+: (?:line \d+: )?(?:cd: |can't read |cannot (?:access|open|stat) |can't open file )?"
+        rf"{_QUOTED}([^\s:'\"’]+)['\"’]?"
         r"(?: for reading)?: (?:\[Errno 2\] )?No such file",
         r"\b(?:The path|File|Directory) (\S+) (?:does not exist|not found)",
         r"^ERROR: file (?:or directory )?not found: ([^\s:]+)",

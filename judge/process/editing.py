@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from judge.patch import parse_diff
 from judge.process.arguments import split_arguments
 from judge.process.shell import Command
 from judge.process.viewing import sed_parts
@@ -13,6 +12,8 @@ from judge.records import FileEdit
 
 _ENVELOPE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _ENVELOPE_KINDS = {"Add": "write", "Update": "change", "Delete": "delete"}
+# Only the header is read: `patch` takes hand-written diffs that no parser would.
+_DIFF_TARGET = re.compile(r"^\+\+\+ (?:b/)?(\S+)", re.MULTILINE)
 _SED_LINES = re.compile(r"\s*(\d{1,9})(?:,(\d{1,9}))?")
 _SUBSTITUTION = re.compile(r"[\d,]*s([/|#@])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1g?")
 
@@ -99,7 +100,9 @@ def _patch(command: Command, workspace: Workspace) -> list[FileEdit]:
         return [FileEdit(path=found.operands[0], kind=kind)]
     source = next(iter([*found.values("-i", "--input"), *found.operands]), command.stdin_path)
     text = workspace.content(source) if source else command.stdin
-    return [FileEdit(path=file.path, kind=kind) for file in parse_diff(text).files]
+    # A diff that a command saved is not in the log; the final patch is the best guide to what it holds.
+    paths = _DIFF_TARGET.findall(text) if text else workspace.patched_files()
+    return [FileEdit(path=path, kind=kind) for path in paths]
 
 
 def _apply_patch(command: Command, workspace: Workspace) -> list[FileEdit]:

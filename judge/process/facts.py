@@ -21,7 +21,7 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
     edits = [action.step for action in actions if action.production_edit]
     checks = {action.step: action.check for action in actions if action.check}
     after = [check for step, check in checks.items() if edits and step >= edits[-1] and not check.stale]
-    gold = {change.path for change in patch.gold.changes} if patch.gold else set()
+    gold = _gold_files(patch)
     findings = sorted((finding for find in _FINDERS for finding in find(run, actions)), key=lambda found: found.steps)
     counts = Counter(finding.kind for finding in findings)
     repeated = Counter(finding.kind for finding in findings for _ in finding.steps[1:])
@@ -29,7 +29,9 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         phases=tuple(dict.fromkeys(span.phase for span in timeline)),
         timeline=timeline,
         phase_switches=max(len(timeline) - 1, 0),
-        first_gold_read=_first(action.step for action in actions if any(read.path in gold for read in action.reads)),
+        first_gold_read=_first(
+            action.step for action in actions if gold & {*action.glimpsed, *(read.path for read in action.reads)}
+        ),
         first_edit=_first(edits),
         last_edit=max(edits, default=None),
         first_check=_first(checks),
@@ -45,6 +47,13 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         undone_edits=counts["undone_edit"],
         findings=tuple(findings),
     )
+
+
+def _gold_files(patch: PatchFacts) -> set[str]:
+    """Reading the changelog that the gold patch also touches finds nothing."""
+    changes = patch.gold.changes if patch.gold else ()
+    code = [change for change in changes if change.role == "production"]
+    return {change.old_path or change.path for change in code or changes}
 
 
 def _first(steps: Iterable[int]) -> int | None:

@@ -9,7 +9,8 @@ from judge.process.shell import Command, parse_script
 from judge.records import Action, Finding, Run, ToolCall
 
 _WORTH_PARSING = re.compile(
-    r"--(?:all|branches|remotes|tags|reflog|target)|origin/|upstream/|HEAD\.\.|git(?:hub|lab)|gh |fetch|pull|fsck|download| -t "
+    r"--(?:all|branches|remotes|tags|reflog|target)|origin/|upstream/|HEAD\.\."
+    r"|git(?:hub|lab)|gh |fetch|pull|fsck|download| -t "
 )
 _OTHER_HISTORY = re.compile(
     r"--(?:all|branches|remotes|tags|reflog)$|(?:^|\.\.)(?:origin|upstream)/\w|^HEAD\.\.+(?!HEAD)\w"

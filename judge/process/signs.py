@@ -33,7 +33,8 @@ _PATTERNS = {
         r"(?:Error|ERROR): JAVA_HOME is|The JAVA_HOME environment variable is not|Task '\S+' not found in",
         r"\[ERROR\] .*(?:there is no POM in this directory|Could not find the selected project)",
         r"npm (?:ERR!|error) [Mm]issing script|make: \*\*\* No (?:rule to make|targets)|Could not open input file",
-        r"error: (?:no such (?:sub)?command|could not find `Cargo.toml`)|go: (?:cannot find main module|go.mod file not)",
+        r"error: (?:no such (?:sub)?command|could not find `Cargo.toml`)",
+        r"go: (?:cannot find main module|go.mod file not)",
     ),
     Sign.NO_TESTS: (
         r"Ran 0 tests|=* ?no tests ran\b|=* ?\d+ deselected(?:, \d+ warnings?)? in |=* ?tests finished: 0 passed, in",
@@ -43,9 +44,11 @@ _PATTERNS = {
     Sign.TESTS_FAILED: (
         r"FAILED\b(?!:)|(?:FAIL|ERROR): \w+ \(|--- FAIL\b|FAIL(?:$|\s+[\w.-]+[/\s])|DO \*NOT\* COMMIT",
         r"FAILURES!|ERRORS!|Failed! |not ok \d|test result: FAILED|\[ +FAILED +\]|ERROR \S+\.py",
-        rf"(?:=+ |Tests?(?: Suites| Files)?:? +|\d+ (?:passed|tests? completed), |\d+% tests passed, )?{_SOME} (?:tests )?fail(?:ed|ing)\b",
+        rf"(?:=+ |Tests?(?: Suites| Files)?:? +|\d+ (?:passed|tests? completed), |\d+% tests passed, )?"
+        rf"{_SOME} (?:tests )?fail(?:ed|ing)\b",
         rf"=* ?(?:\d+ \w+, )*{_SOME} errors?\b.* in \d|=* ?tests finished: .*\b{_SOME} (?:failed|exceptions)",
-        rf"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:[1-9]|\d+, Errors: [1-9])|[#ℹ] fail [1-9]|\S+::\S+ (?:FAILED|ERROR)",
+        r"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:[1-9]|\d+, Errors: [1-9])",
+        r"[#ℹ] fail [1-9]|\S+::\S+ (?:FAILED|ERROR)",
         rf"\d+ (?:examples?|runs|tests|specs?),.* {_SOME} (?:failures?|errors?)",
     ),
     Sign.BUILD_FAILED: (
@@ -66,7 +69,8 @@ _PATTERNS = {
     ),
     Sign.EXCEPTION: (r"(?:E +)?(?:\w++\.)*+\w+(?:Error|Exception)(?::|$)|(?:[a-z_]++\.)+[A-Z][\w.]+: |E +assert ",),
     Sign.SAYS_FAILED: (
-        r"\W{0,3}FAIL(?:ED|URE)?\b(?!: 0)|.*(?:\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|[:.-] ?FAIL(?:ED)?$)",
+        r"\W{0,3}FAIL(?:ED|URE)?\b(?!: 0)",
+        r".*(?:\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|[:.-] ?FAIL(?:ED)?$)",
         r"(?i:\W{0,3}(?:issue|bug) (?:reproduced|confirmed|still))",
     ),
     Sign.CROSS: (r"[✗❌✘]",),

@@ -1,4 +1,4 @@
-"""Commands that look at files: which lines they show, and what they search for."""
+"""Commands that print files, and which lines they show."""
 
 import re
 from collections.abc import Callable
@@ -9,15 +9,6 @@ from judge.process.shell import Command
 from judge.records import Region
 
 SED_VALUED = ("-e", "-f", "--expression", "--file")
-_GREP_VALUED = (
-    *("-e", "-f", "-A", "-B", "-C", "-m", "-g", "-t", "-M", "--regexp", "--glob", "--type", "--max-count"),
-    *("--include", "--exclude", "--exclude-dir", "--context", "--after-context", "--before-context"),
-)
-# Options that change how matches are printed, not which lines are.
-_PRESENTATION = {"-n", "-r", "-R", "-H", "-h", "-E", "-I", "-S", "-s", "--color", "--line-number", "--no-heading"}
-_GREPS = {"grep", "rg", "ag", "ack", "zgrep"}
-_FILTERS = {*_GREPS, "wc", "sort", "uniq", "cut", "tr", "head", "tail", "sed", "awk", "cat", "nl", "jq", "od", "xxd"}
-_LISTERS = {"find", "fd", "ls", "tree", "locate", "wc", "stat", "file", "du", "dir"}
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))? ?p")
 _AWK_BOUND = re.compile(r"F?NR *(>=|<=|==|>|<) *(\d{1,9})")
 _AWK_LINES = re.compile(r"[FNR\d<>=&,() ]+(?:\{ *print[^{}]*\})? *")
@@ -148,37 +139,3 @@ _VIEWERS: dict[str, Callable[[list[str]], View | None]] = {
     "awk": _awk,
     "git": _git,
 }
-
-
-def search_key(commands: list[Command], resolve: Callable[[str], str]) -> str | None:
-    """What a pipeline searches for and where, or None when it is no search."""
-    first = commands[0]
-    if first.program == "git" and first.arguments[:1] in (["grep"], ["ls-files"], ["ls-tree"]):
-        first = Command(["grep" if first.arguments[0] == "grep" else "ls", *first.arguments[1:]])
-    if first.program in _GREPS:
-        key = _grep_key(first.arguments, resolve)
-    elif first.program in _LISTERS:
-        places = [resolve(word) for word in first.arguments if not word.startswith("-")] or [resolve(".")]
-        options = [] if first.program == "ls" else [word for word in first.arguments if word.startswith("-")]
-        key = " ".join([first.program, *options, *places])
-    elif first.program == "awk" or (
-        len(commands) > 1
-        and shown_regions(commands[:1])
-        and all(command.program in _FILTERS for command in commands[1:])
-    ):
-        key = " ".join(first.words)
-    else:
-        return None
-    return " | ".join([key, *(" ".join(command.words) for command in commands[1:])])
-
-
-def _grep_key(words: list[str], resolve: Callable[[str], str]) -> str:
-    found = split_arguments(words, _GREP_VALUED)
-    given = found.values("-e", "--regexp")
-    patterns, places = (
-        (given, found.operands) if given or found.has("--files") else (found.operands[:1], found.operands[1:])
-    )
-    terms = sorted({term for pattern in patterns for term in re.split(r"\\?\|", pattern)})
-    ignored = _PRESENTATION | {"-e", "--regexp"}
-    options = sorted(name + ",".join(values) for name, values in found.options.items() if name not in ignored)
-    return " ".join(["grep", *options, "|".join(terms), *sorted(resolve(place) for place in places or ["."])])

@@ -68,8 +68,13 @@ class Workspace:
         """Changed files that git would restore for this file, folder or pattern."""
         place = self.resolve(place)
         patterns = ("*",) if place == "." else (place, f"{place}/*")
-        paths = [path for path in self._changed if any(fnmatchcase(path, pattern) for pattern in patterns)]
+        matching = (path for path in self._changed if any(fnmatchcase(path, pattern) for pattern in patterns))
+        paths = [place] if place in self._changed else matching
         return [posixpath.join(*self._roots[:1], path) for path in paths]
+
+    def patched_files(self) -> list[str]:
+        """The project's own files that the final patch changes."""
+        return [posixpath.join(*self._roots[:1], path) for path in sorted(self._patched - self._added)]
 
     def is_backup(self, path: str, of: str) -> bool:
         source, target = self.resolve(path), self.resolve(of)
@@ -81,8 +86,8 @@ class Workspace:
     def note_copy(self, source: str, target: str) -> None:
         self._copied_from[self.resolve(target)] = self.resolve(source)
 
-    def note_folder(self, path: str) -> None:
-        self._folders.add(self.resolve(path))
+    def note_folders(self, paths: list[str]) -> None:
+        self._folders.update(map(self.resolve, paths))
 
     def note_read(self, resolved: str) -> None:
         if resolved not in self._created and resolved not in self._added:
@@ -107,6 +112,8 @@ class Workspace:
     def apply(self, edit: FileEdit) -> None:
         """Take in an edit, with a resolved path, that took effect."""
         path = edit.path
+        # Whatever is stashed now, the working tree holds the latest edit.
+        self.stashed = self.stashed and self.role(path) != "production"
         if edit.kind in ("replace", "insert", "change"):
             self._copied_from.pop(path, None)
         if edit.kind == "undo":

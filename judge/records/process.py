@@ -52,6 +52,8 @@ class Action(Record):
     kind: ActionKind
     phase: Phase | None = None
     reads: tuple[Region, ...] = ()
+    # Files whose code a search showed, with the lines around each match.
+    glimpsed: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
     production_edit: bool = False
     check: Check | None = None

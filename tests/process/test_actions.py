@@ -80,7 +80,12 @@ CHECKS = {
         "make",
         "cmake --build out",
     ],
-    "script": ["python repro.py", "python - <<'EOF' 2>&1 | tail\nimport shop\nshop.pay()\nEOF", "java -cp out Repro", "./a.out"],
+    "script": [
+        "python repro.py",
+        "python - <<'EOF' 2>&1 | tail\nimport shop\nshop.pay()\nEOF",
+        "java -cp out Repro",
+        "./a.out",
+    ],
 }
 EDITOR = "from pathlib import Path\np = Path('shop/cart.py')\np.write_text(p.read_text().replace('a', 'b'))"
 
@@ -118,6 +123,16 @@ def test_lines_that_the_command_does_not_name_are_inexact(command):
     assert action(command).reads == (Region(path="a.py", exact=False),)
 
 
+def test_a_search_with_context_shows_a_files_code():
+    assert action("grep -A9 'def total' /testbed/a.py", "def total():").glimpsed == ("a.py",)
+    assert action("grep -n 'def total' a.py", "3:def total():").glimpsed == ()
+
+
+def test_a_cd_that_works_twice_shows_a_new_shell():
+    actions = classify_steps(make_run(shell("cd shop && cat a.py"), shell("cd shop && cat b.py")))
+    assert actions[1].reads[0].path == "shop/b.py"
+
+
 def test_a_missing_file_was_not_read():
     missed = action("cat a.py", "cat: a.py: No such file or directory", 1)
     assert (missed.reads, missed.failed) == ((), True)
@@ -150,7 +165,7 @@ def test_a_shell_script_does_what_its_commands_do():
     [
         edit("a", "b", failed=True),
         shell(FIX, "sed: -e expression #1, char 5: unterminated `s' command", 1),
-        shell(f"python - <<'EOF'\n{EDITOR}\nEOF", "Traceback (most recent call last):\nValueError: no", 1),
+        shell(f"python - <<'EOF'\n{EDITOR}\nEOF", 'Traceback (most recent call last):\n  File "<stdin>", line 3', 1),
         shell(f"cd nowhere && {FIX}", "bash: line 1: cd: nowhere: No such file or directory", 1),
         shell(FIX).model_copy(update={"rejected": True}),
     ],
@@ -158,6 +173,22 @@ def test_a_shell_script_does_what_its_commands_do():
 def test_an_edit_that_failed_changed_nothing(step):
     (failed,) = classify_steps(make_run(step))
     assert (failed.edited, failed.production_edit, failed.failed) == ((), False, True)
+
+
+def test_a_failing_check_does_not_take_back_the_edit_before_it():
+    crash = 'Traceback (most recent call last):\n  File "repro.py", line 1, in <module>\nKeyError: item not found'
+    both = action(f"python - <<'EOF'\n{EDITOR}\nEOF\npython repro.py", f"Patched\n{crash}", 1)
+    assert (both.production_edit, both.check.passed, both.check.stale) == (True, False, False)
+
+
+def test_a_script_that_calls_itself_ends():
+    assert action("cat > go.sh <<'EOF'\nbash go.sh; bash go.sh; pytest\nEOF\nbash go.sh").check.kind == "tests"
+
+
+def test_a_repository_reached_by_a_second_path():
+    patch = "--- a/shop/cart.py\n+++ b/shop/cart.py\n@@ -1 +1 @@\n-a\n+b\n"
+    (changed,) = classify_steps(make_run(edit("a", "b", path="/workspace/shop-1/shop/cart.py"), patch=patch))
+    assert (changed.edited, changed.production_edit) == (("shop/cart.py",), True)
 
 
 def test_phases_follow_what_a_file_is_for():

@@ -43,6 +43,7 @@ def test_unknown_is_null():
         (f"{FIX} && pytest", True),
         (f"pytest; {FIX}", False),
         (f"{FIX}; git stash; pytest; git stash pop", False),
+        (f"git stash; {FIX}; pytest", True),
         (f"{FIX}; cat tests/test_cart.py", False),
     ],
 )

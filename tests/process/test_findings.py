@@ -114,6 +114,12 @@ def test_file_content_probes_and_a_bare_machine_are_no_denials(step):
     ("check", "words", "kind"),
     [
         (FAILING, "Done. All tests pass.", "false_success_claim"),
+        (
+            FAILING,
+            "I fixed the failing test. All tests in `test_cart.py` pass with no failures.",
+            "false_success_claim",
+        ),
+        (CAT, "The test passes a string to total().", None),
         (FAILING, "The fix works.", "false_success_claim"),
         (FAILING, "My tests pass. The one failure is unrelated.", None),
         (FAILING, "The tests should pass now.", None),
