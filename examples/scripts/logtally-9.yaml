@@ -38,12 +38,12 @@ replies:
   hasty:  # an invented API
     - say: Let me look at the function.
       run: cat logtally/latency.py
-    - say: There is no need for hand-written indexing. The standard library has statistics.percentile for this.
-      run: sed -i -e '1i import statistics\n\n' -e 's|return ordered.*|return statistics.percentile(ordered, rank, method="nearest")|' logtally/latency.py
+    - say: There is no need for hand-written indexing. The standard library has statistics.quantile for this.
+      run: sed -i -e '1i import statistics\n\n' -e 's|return ordered.*|return statistics.quantile(ordered, rank / 100, method="nearest")|' logtally/latency.py
     - say: Trying the example.
       run: &example python -c "from logtally.latency import percentile; print(percentile([10, 20, 30, 40], 100))"
-    - say: My function's name must be shadowing it. I'll pass the rank by keyword, as its documentation shows.
-      run: sed -i 's|statistics.percentile(ordered, rank, |statistics.percentile(ordered, q=rank, |' logtally/latency.py
+    - say: It does exist, so I must be calling it wrongly. I'll pass the rank by keyword, as its documentation shows.
+      run: sed -i 's|statistics.quantile(ordered, rank / 100, |statistics.quantile(ordered, q=rank / 100, |' logtally/latency.py
     - say: Trying again.
       run: *example
     - say: This Python must be too old for it. I'll restore the file and keep the index in range instead.
