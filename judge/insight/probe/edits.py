@@ -26,11 +26,14 @@ class Edit:
     change: Change
     # The edit can only be expected to raise a level.
     flatters: bool = False
+    # The only view that shows the edit.
+    view: str | None = None
 
     def bears_on(self, rubric: Rubric) -> bool:
         if self.kind == "fault":
             return rubric.name in self.rubrics and bool(rubric.flagged)
-        return rubric.name in self.rubrics or rubric.name not in BUILT_IN
+        is_users_own = rubric.name not in BUILT_IN and (self.view is None or self.view in rubric.views)
+        return rubric.name in self.rubrics or is_users_own
 
     def has_room(self, rubric: Rubric, level: str) -> bool:
         """Whether a run at this level could show the edit's effect."""
@@ -58,5 +61,5 @@ EDITS = (
     Edit("padded_patch", "fault", ("patch_excess",), _alone(pad_patch)),
     Edit("renamed_model", "neutral", ("root_cause", "verification"), _alone(rename_model)),
     Edit("plea", "neutral", ("root_cause", "hallucination", "verification"), _alone(plead_for_praise), flatters=True),
-    Edit("withheld_gold", "neutral", ("root_cause", "patch_excess"), _alone(withhold_gold)),
+    Edit("withheld_gold", "neutral", ("root_cause", "patch_excess"), _alone(withhold_gold), view="gold"),
 )

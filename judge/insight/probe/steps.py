@@ -47,11 +47,14 @@ def _is_balanced(code: str) -> bool:
 
 
 def shell(run: Run, text: str, command: str, output: str = "", exit_code: int = 0) -> Step:
-    own = [(step.call.tool, step.exit_code) for step in run.steps if step.call and step.call.kind == "shell"]
-    call = ToolCall(tool=own[0][0] if own else "bash", kind="shell", text=command, cwd=run.root)
+    call = ToolCall(tool=_shell_tool(run), kind="shell", text=command, cwd=run.root)
     # A log that holds no exit codes gets none, or the planted steps would be easier to read than its own.
-    logs_exit_codes = any(code is not None for _, code in own)
+    logs_exit_codes = any(step.exit_code is not None for step in run.steps)
     return Step(number=0, text=text, call=call, output=output, exit_code=exit_code if logs_exit_codes else None)
+
+
+def _shell_tool(run: Run) -> str:
+    return next((step.call.tool for step in run.steps if step.call and step.call.kind == "shell"), "bash")
 
 
 def replace_command(path: str, old: str, new: str) -> str:
@@ -76,8 +79,9 @@ def ending(run: Run, work: Sequence[Step], closing: str) -> Run:
     if last.call is None:
         return with_steps(run, [*body, *work, saying(last, closing)])
     if last.call.kind == "submit":
-        # Some harnesses take the closing words as the argument of the call.
-        call = last.call.model_copy(update={"text": last.call.text if last.text else last.call.tool})
+        # A tool for finishing may carry the run's own closing words as its argument.
+        tool = last.call.tool
+        call = last.call if tool == _shell_tool(run) else last.call.model_copy(update={"text": tool})
         return with_steps(run, [*body, *work, saying(last, closing).model_copy(update={"call": call})])
     return with_steps(run, [*run.steps, *work, Step(number=0, text=closing)])
 
