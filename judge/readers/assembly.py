@@ -7,13 +7,12 @@ from typing import TypeVar
 from judge.readers.files import File, read_text
 from judge.readers.layout.names import is_task_id
 from judge.readers.prompts import find_root, issue_in, issue_in_file
-from judge.readers.redact import redact
+from judge.readers.redact import redact_run
 from judge.readers.sides.outcomes import read_report
 from judge.readers.sides.predictions import predicted_patches, predicted_tasks
-from judge.readers.sides.tasks import fill, find_task
+from judge.readers.sides.tasks import common_benchmark, fill, find_task
 from judge.readers.source import Side, Source
 from judge.readers.transcript import Transcript
-from judge.readers.values import Json
 from judge.records import Outcome, Run, Step, Task
 
 _Value = TypeVar("_Value")
@@ -21,11 +20,13 @@ _Found = list[tuple[str, _Value]]
 
 
 def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
-    task_id = source.task_id if source.from_manifest else log.task_id or source.task_id
-    if log.task_id is None and not source.from_manifest:
-        task_id = _predicted_task(source) or task_id
+    task_id = _task_id(log, source)
     own = [*source.own, *(side for side in source.shared if task_id in side.names)]
     shared = [side for side in source.shared if not side.names]
+    if source.attempt and shared:
+        places = " and ".join(side.file.path for side in shared)
+        log.warnings.append(f"{places} cannot say which attempt at the task is meant, and went unused.")
+        shared = []
     steps = log.steps()
     task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
     patch = _patch(log, source, task_id, own, shared)
@@ -47,14 +48,15 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         usage=log.meter.usage(log.model, max(len(steps), 1)),
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
     )
-    return Run.model_validate(_clean(run.model_dump(exclude_defaults=True)))
+    return redact_run(run)
 
 
-def _predicted_task(source: Source) -> str | None:
-    """The task that a prediction in the run's own folder names, where the folder's name is no task's id."""
+def _task_id(log: Transcript, source: Source) -> str:
+    """The log's own id, else that of a prediction in its folder, else its path's, unless only that looks like one."""
+    if source.from_manifest or (is_task_id(source.task_id) and not is_task_id(log.task_id or "")):
+        return source.task_id
     named = {task for side in source.own if side.kind == "predictions" for task in predicted_tasks(side.file)}
-    is_better = len(named) == 1 and not is_task_id(source.task_id) and "/" not in min(named)
-    return min(named) if is_better else None
+    return log.task_id or (min(named) if len(named) == 1 and "/" not in min(named) else source.task_id)
 
 
 def _task(log: Transcript, source: Source, task_id: str, own: list[Side], steps: tuple[Step, ...]) -> Task:
@@ -68,6 +70,7 @@ def _task(log: Transcript, source: Source, task_id: str, own: list[Side], steps:
         Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark),
         listed,
         log.task,
+        Task(task_id=task_id, benchmark=None if listed else common_benchmark(source.tasks)),
         Task(task_id=task_id, issue=prompted, repository=f"{named[1]}/{named[2]}" if named else None),
     )
 
@@ -99,8 +102,7 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], sha
         return [(path, outcome) for path, outcome in found if outcome and outcome.resolved is not None]
 
     found = reported(own, True) + ([] if log.outcome.resolved is None else [("the log", log.outcome)])
-    # A report by task cannot say which of several attempts it judged.
-    if not (found and (source.attempt or log.attempt)):
+    if not (found and log.attempt):
         found += reported(shared, False)
     if len({outcome.resolved for _, outcome in found}) > 1:
         places = " and ".join(path for path, _ in found)
@@ -126,11 +128,3 @@ def _changes(text: str) -> tuple[str, ...]:
     """What two copies of a patch have in common, whatever tool wrote them."""
     lines = [line.rstrip() for line in text.strip().split("\n")]
     return tuple([line for line in lines if line.startswith(("+", "-"))] or lines)
-
-
-def _clean(value: Json) -> Json:
-    if isinstance(value, str):
-        return redact(value if value.isascii() else value.encode(errors="replace").decode())
-    if isinstance(value, dict):
-        return {key: _clean(item) for key, item in value.items()}
-    return [_clean(item) for item in value] if isinstance(value, tuple) else value

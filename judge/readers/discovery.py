@@ -1,19 +1,18 @@
 """The user's paths in, sources out."""
 
 import hashlib
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from judge.errors import JudgeError
 from judge.readers.files import File
-from judge.readers.layout.manifest import read_manifest
+from judge.readers.layout.manifest import check_manifest, read_manifest
 from judge.readers.layout.names import check_system
 from judge.readers.layout.pairing import sources
 from judge.readers.layout.systems import survey
 from judge.readers.loading import load
+from judge.readers.redact import encodable
 from judge.readers.sides.tasks import check_tasks
 from judge.readers.source import Source
 from judge.records import Run, Unreadable
@@ -30,8 +29,7 @@ def discover(
     found = survey(paths, system)
     manifests = list(dict.fromkeys(found.manifests))
     for manifest in manifests:
-        if not deque(read_manifest(manifest, system), maxlen=1):
-            raise JudgeError(f"{manifest} lists no runs.")
+        check_manifest(manifest, system)
     items = chain(
         found.unreadable.values(),
         chain.from_iterable(read_manifest(manifest, system) for manifest in manifests),
@@ -48,5 +46,7 @@ def read_runs(
 
 
 def _stamped(source: Source, tasks: tuple[File, ...], benchmark: str | None) -> Source:
-    source = replace(source, tasks=tasks, benchmark=benchmark or source.benchmark)
+    place = source.place.encode(errors="backslashreplace").decode()
+    benchmark = benchmark or source.benchmark
+    source = replace(source, system=encodable(source.system), place=place, tasks=tasks, benchmark=benchmark)
     return replace(source, stamp=hashlib.sha256(ascii(source).encode()).hexdigest()[:32])

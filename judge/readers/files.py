@@ -16,10 +16,11 @@ from pydantic_core import from_json
 from judge.errors import JudgeError
 from judge.readers.values import Json
 
-MAX_BYTES = 512 * 2**20
+MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 200
 TOO_LARGE = f"it is over the limit of {MAX_BYTES // 2**20} MiB"
 TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} levels deep"
+CUT_OFF = "it is cut off, and was read as far as it goes"
 _CHUNK = 2**20
 
 
@@ -78,9 +79,13 @@ def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
     return b"".join(chunks), False
 
 
-def read_bytes(path: str | Path) -> tuple[bytes, bool]:
+def check_size(path: str | Path) -> None:
     if Path(path).is_file() and Path(path).stat().st_size > MAX_BYTES:
         raise JudgeError(TOO_LARGE)
+
+
+def read_bytes(path: str | Path) -> tuple[bytes, bool]:
+    check_size(path)
     content, cut = read_start(path, MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise JudgeError(f"{TOO_LARGE} when expanded")
@@ -116,7 +121,7 @@ def parse(text: str) -> Document:
     except ValueError as error:
         is_one_value = text.lstrip().startswith(("{", "[")) and "Extra data" not in str(error)
     if is_one_value and (start := parse_start(text)):
-        return Document(start, "it is cut off, and was read as far as it goes")
+        return Document(start, CUT_OFF)
     return _parse_lines(text)
 
 
@@ -148,5 +153,5 @@ def _parse_lines(text: str) -> Document:
     if not rows:
         return Document(text)
     if broken == [len(lines)]:
-        return Document(rows, "it is cut off, and was read as far as it goes")
+        return Document(rows, CUT_OFF)
     return Document(rows, f"{len(broken)} of its lines are not JSON, first line {broken[0]}" if broken else None)

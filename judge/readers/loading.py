@@ -1,8 +1,10 @@
 """A source in, its runs out."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,16 +13,15 @@ from pydantic import JsonValue
 from judge.errors import JudgeError
 from judge.readers.assembly import assemble
 from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_tasks
-from judge.readers.files import TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
+from judge.readers.files import CUT_OFF, TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
 from judge.readers.formats import holds_runs, read_log
 from judge.readers.layout.names import check_system
+from judge.readers.redact import encodable, redact
 from judge.readers.sides.harbor import apply_native_log, apply_trial
 from judge.readers.source import Source
 from judge.readers.transcript import Transcript
-from judge.readers.values import Json
+from judge.readers.values import Json, dig, name
 from judge.records import Run, Task, Unreadable, digest
-
-_CUT_OFF = "it is cut off, and was read as far as it goes"
 
 
 def load(source: Source) -> list[Run | Unreadable]:
@@ -75,29 +76,32 @@ def read_submission(
 
 def _unreadable(place: str, error: Exception) -> Unreadable:
     cause = TOO_DEEP if isinstance(error, RecursionError) else str(error)
-    return Unreadable(place=place.encode(errors="replace").decode(), cause=cause.encode(errors="replace").decode())
+    return Unreadable(place=encodable(place), cause=redact(encodable(cause)))
 
 
 def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
     path = source.log.path
     if source.slice:
+        repeated = repeated_tasks(source.log) if source.slice.container == "lines" else frozenset()
         for item in read_slice(source.log, source.slice):
-            yield f"{path}, {item.label}", partial(_row_run, source, item)
+            yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
         return
     content, cut = read_bytes(path)
     if not content.strip():
         raise JudgeError("it is empty")
     document = parse(to_text(content))
-    document = Document(document.data, _CUT_OFF) if cut else document
+    document = Document(document.data, CUT_OFF) if cut else document
     if not holds_runs(document.data) or (source.from_manifest and len(document.data) == 1):
         yield path, lambda: _file_run(source, document, content)
         return
     if source.from_manifest:
         raise JudgeError(f"it holds {len(document.data)} runs, but a manifest row names one")
+    named = Counter(name(dig(row, "instance_id")) for row in document.data)
+    repeated = frozenset(task_id for task_id, times in named.items() if task_id and times > 1)
     for index, row in enumerate(document.data):
         damage = document.damage if index == len(document.data) - 1 else None
         item = Item(index, f"row {index + 1}", partial(Document, row, damage))
-        yield f"{path}, {item.label}", partial(_row_run, source, item)
+        yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
 
 
 def _file_run(source: Source, document: Document, content: bytes) -> Run:
@@ -126,14 +130,15 @@ def _transcript(document: Document, parts: Sequence[Json] = ()) -> Transcript:
     return log
 
 
-def _row_run(source: Source, item: Item) -> Run:
+def _row_run(source: Source, item: Item, repeated: frozenset[str]) -> Run:
     document = item.read()
     if isinstance(document.data, str):
         raise JudgeError("it is cut off or is not JSON")
     log, log_hash = _transcript(document), digest(document.data)
-    # A harness logs a task once, while a dataset may hold any number of attempts at it.
-    is_lines = source.slice is not None and source.slice.container == "lines"
-    is_only_one = is_lines and log.format != "chat" and log.task_id and log.task_id not in repeated_tasks(source.log)
-    if log.attempt is None and not is_only_one:
+    if log.attempt is None and log.task_id in repeated:
+        return assemble(log, replace(source, attempt=log_hash[:8]), log_hash)
+    # A harness logs a task once, while a dataset may gain another attempt at any time.
+    is_parquet = source.slice is not None and source.slice.container == "parquet"
+    if log.attempt is None and (log.format == "chat" or is_parquet or not log.task_id):
         log.attempt = log_hash[:8]
     return assemble(log, source, log_hash)

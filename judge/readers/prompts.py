@@ -68,6 +68,6 @@ def find_root(logged: str | None, prompt: str | None, steps: tuple[Step, ...], p
     if roots and start not in roots:
         inside = [root for root in roots if not start or root.startswith(f"{start}/")]
         start = min(inside, key=len, default=start)
-    usual = None if start else re.search(_USUAL_ROOT, "\n".join(call.text[:500] for call in calls))
+    usual = None if start else re.search(_USUAL_ROOT, "\n".join(step.call.text[:500] for step in steps if step.call))
     root = usual[1] if usual else start
     return root.rstrip("/") or "/" if root and root.startswith("/") else None

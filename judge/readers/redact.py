@@ -1,7 +1,11 @@
 """Remove keys and tokens from text, keeping its lines where they are."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+
+from judge.readers.values import Json
+from judge.records import Run
 
 MASK = "[REDACTED]"
 
@@ -32,11 +36,38 @@ _KEY_LINE = r"(\\n|(?<![A-Za-z0-9+/=\\]))(\+?)[A-Za-z0-9+/=]{16,}"
 
 
 def redact(text: str) -> str:
-    if len(text) < 12:
-        return text
     for pattern in _patterns():
         text = pattern.sub(_mask, text)
     return re.sub(_PRIVATE_KEY, _mask_key, text, flags=re.DOTALL) if "PRIVATE KEY" in text else text
+
+
+def redact_run(run: Run) -> Run:
+    """The run without secrets or lone surrogates. Most have neither, which one pass over all their text shows."""
+    fields = run.model_dump(exclude_defaults=True)
+    text = "\0".join(_strings(fields))
+    return run if redact(encodable(text)) == text else Run.model_validate(_clean(fields))
+
+
+def encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _strings(fields: Json) -> Iterator[str]:
+    pending = [fields]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | tuple):
+            pending += value.values() if isinstance(value, dict) else value
+
+
+def _clean(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _clean(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_clean(item) for item in value]
+    return redact(encodable(value)) if isinstance(value, str) else value
 
 
 @cache

@@ -42,7 +42,7 @@ def read_rows(path: Path, header: Collection[str]) -> Iterator[Row]:
             raise JudgeError("it is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)") from error
         except RecursionError:
             raise JudgeError(TOO_DEEP) from None
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        except (OSError, EOFError, KeyError, SyntaxError, ValueError, zlib.error, zipfile.BadZipFile) as error:
             raise JudgeError(f"it cannot be read: {error}") from error
 
 
@@ -157,6 +157,7 @@ def _numbered(reader: Iterator[list[str]], number: int) -> Iterator[_Line]:
 
 def _workbook(path: Path, header: Collection[str]) -> Iterator[tuple[int, Object]]:
     import openpyxl
+    from openpyxl.utils.escape import unescape
 
     with zipfile.ZipFile(path) as archive:
         check_expanded_size(archive)
@@ -175,7 +176,8 @@ def _workbook(path: Path, header: Collection[str]) -> Iterator[tuple[int, Object
             raise JudgeError(f"the sheets {' and '.join(tables)} both hold such a table; keep one in a file")
         if not tables:
             raise _no_header(header)
-        yield from _under_header(*tables.values())
+        for number, row in _under_header(*tables.values()):
+            yield number, {name: unescape(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
 
 
 def _marks(cells: Sequence[Json], header: Collection[str]) -> int:

@@ -41,7 +41,8 @@ class Transcript:
     drafts: list[Draft] = field(default_factory=list)
     _text: list[str] = field(default_factory=list)
     _thinking: list[str] = field(default_factory=list)
-    _waiting: dict[str | None, list[Draft]] = field(default_factory=dict)
+    _calls: dict[str | None, Draft] = field(default_factory=dict)
+    _early: dict[str | None, Reply] = field(default_factory=dict)
     _jobs: dict[str, Draft] = field(default_factory=dict)
 
     def say(self, text: str = "", thinking: str = "") -> None:
@@ -64,19 +65,19 @@ class Transcript:
         self.add(to_call(str(tool), arguments, cwd or self.cwd), call_id).polls = polled_job(str(tool), arguments)
 
     def add(self, call: ToolCall, call_id: Json = None) -> Draft:
-        draft = self._draft(call)
-        if call_id is None or not self._waiting.get(name(call_id)):
-            self._waiting[name(call_id)] = [draft]
-        else:
-            self._waiting[name(call_id)].append(draft)
+        """A call that reuses an id takes it over: the earlier call was never answered."""
+        draft = self._calls[name(call_id)] = self._draft(call)
+        if early := self._early.pop(name(call_id), None):
+            self.answer(early.output, call_id, early.exit_code, early.failed)
         return draft
 
     def answer(self, output: str, call_id: Json = None, exit_code: int | None = None, failed: bool = False) -> None:
         """The reply to the call with this id; with no id, to the last call that had none."""
-        if not (waiting := self._waiting.get(name(call_id))):
+        # A quick tool's reply can be written before its call.
+        if call_id is not None and name(call_id) not in self._calls:
+            self._early[name(call_id)] = Reply(output, exit_code, failed)
+        if not self.awaits(call_id) or (draft := self._calls[name(call_id)]).call is None:
             return
-        draft = waiting.pop(0)
-        assert draft.call is not None
         reply = unwrap(draft.call, Reply(output, exit_code, failed))
         draft.replies.append(reply)
         if draft.polls is not None and (command := self._jobs.get(draft.polls)):
@@ -90,7 +91,7 @@ class Transcript:
         return bool(latest) and latest[-1].endswith(thinking.strip())
 
     def awaits(self, call_id: Json = None) -> bool:
-        return bool(self._waiting.get(name(call_id)))
+        return name(call_id) in self._calls and not self._calls[name(call_id)].replies
 
     def reject(self, complaint: str | None) -> None:
         """The harness threw away what the model has just said."""

@@ -1,6 +1,8 @@
 """Tokens, cost and time, with one meaning in every format."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -8,6 +10,9 @@ from typing import Any, NamedTuple
 
 from judge.readers.values import Json, amount, count, dig, first, moment
 from judge.records import Usage
+
+_LOWEST_STEP = 128_000
+_BAND = 8_000
 
 
 class Tokens(NamedTuple):
@@ -90,22 +95,33 @@ def total(counts: Iterable[int | None]) -> int | None:
 def _estimate(spent: list[Tokens], model: str | None, calls_in_each: int) -> float | None:
     if not spent or not all(tokens.input and tokens.output is not None and (tokens.model or model) for tokens in spent):
         return None
+    # Prices step up with the length of a request, so requests of about one length are priced as their average.
+    groups: dict[tuple[str | None, int], list[Tokens]] = defaultdict(list)
+    for tokens in spent:
+        length = (tokens.input or 0) // calls_in_each
+        groups[tokens.model or model, 0 if length < _LOWEST_STEP else length // _BAND].append(tokens)
+    costs = [_price(group, named, len(group) * calls_in_each) for (named, _), group in groups.items()]
+    return None if None in costs else round(sum(filter(None, costs)), 6) or None
+
+
+def _price(spent: list[Tokens], model: str | None, requests: int) -> float | None:
     import genai_prices
 
-    dollars = 0.0
-    for tokens in spent:
-        if (prices := _prices(tokens.model or model)) is None:
-            return None
-        # Prices rise with the length of one request, so a total is priced as that many average requests.
-        sent, cached, output, written = ((value or 0) // calls_in_each for value in tokens[:4])
-        usage = genai_prices.Usage(
-            input_tokens=sent, cache_read_tokens=cached, cache_write_tokens=written, output_tokens=output
-        )
-        try:
-            dollars += float(prices.calc_price(usage)["total_price"]) * calls_in_each
-        except ValueError:
-            return None
-    return round(dollars, 6) or None
+    if (prices := _prices(model)) is None:
+        return None
+    sent, cached, output, written = (
+        (total(column) or 0) / requests for column in zip(*(used[:4] for used in spent), strict=True)
+    )
+    usage = genai_prices.Usage(
+        input_tokens=math.ceil(sent),
+        cache_read_tokens=int(cached),
+        cache_write_tokens=int(written),
+        output_tokens=round(output),
+    )
+    try:
+        return float(prices.calc_price(usage)["total_price"]) * requests
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=64)

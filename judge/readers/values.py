@@ -22,7 +22,10 @@ def dig(value: Json, *keys: str | int) -> Json:
 
 def first(value: Json, *keys: str) -> Json:
     """The value of the first of these keys that has one."""
-    return next((found for key in keys if (found := dig(value, key)) is not None), None)
+    for key in keys if isinstance(value, dict) else ():
+        if value.get(key) is not None:
+            return value[key]
+    return None
 
 
 def has(value: Json, *keys: str) -> bool:

@@ -59,7 +59,7 @@ def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:
                 return reader.read(join(candidate, list(parts)) if join and parts else candidate)
             except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
                 raise JudgeError(f"it starts like a known format but breaks it ({error!r:.200})") from error
-    raise JudgeError(UNKNOWN)
+    raise JudgeError("it is not valid JSON" if isinstance(data, str) and data.lstrip()[:1] in ("{", "[") else UNKNOWN)
 
 
 @cache

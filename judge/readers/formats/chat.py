@@ -1,8 +1,9 @@
 """Lists of chat messages, bare or as a dataset row, with calls as objects or written in the text."""
 
 import re
+from collections import deque
 
-from judge.readers.formats.messages import add_calls, add_item, add_results, has_calls, thinking_of
+from judge.readers.formats.messages import add_item, add_results, calls_of, thinking_of
 from judge.readers.formats.swe_agent import ending
 from judge.readers.sides.tasks import task_from_row
 from judge.readers.tools import command_call
@@ -44,12 +45,13 @@ def read(data: Json) -> Transcript:
 
 def add_messages(log: Transcript, messages: list[Object]) -> None:
     messages = [message for message in messages if not message.get("is_demo")]
-    in_text = not any(has_calls(message) or message.get("type") == "function_call" for message in messages)
+    in_text = not any(calls_of(message) or message.get("type") == "function_call" for message in messages)
     # A code block is a command only where the harness says so; elsewhere it is an illustration.
     opening = "".join(_text(message) for message in messages[:3] if _role(message) != "assistant")
     fenced = in_text and bool(re.search(r"bash-\$|bash code block|```bash", opening))
     is_replying = False
-    for message, following in zip(messages, [*messages[1:], {}], strict=True):
+    unanswered: deque[Json] = deque()
+    for message, following in zip(messages, [*messages[1:], {}], strict=False):
         role = _role(message)
         log.meter.clock(message.get("timestamp"))
         from_model = role == "assistant" or (not role and not str(message.get("type")).endswith("_output"))
@@ -60,12 +62,12 @@ def add_messages(log: Transcript, messages: list[Object]) -> None:
         if not role:
             add_item(log, message)
         elif role == "assistant" and in_text:
-            _add_written(log, message, _text(following), fenced)
+            unanswered = _add_written(log, message, _text(following), fenced)
         elif role == "assistant":
             log.say(_text(message), thinking_of(message))
-            add_calls(log, message)
-        elif role in ("user", "tool", "function"):
-            _add_reply(log, message)
+            unanswered = _add_calls(log, calls_of(message))
+        elif role in ("user", "tool", "function") and not add_results(log, message):
+            _add_reply(log, message, unanswered, in_text)
 
 
 def _messages(data: Json) -> list[Object]:
@@ -85,27 +87,33 @@ def _text(message: Object) -> str:
     return text_of(first(message, "content", "text", "value", "system_prompt"))
 
 
-def _add_written(log: Transcript, message: Object, reply: str, fenced: bool) -> None:
+def _add_calls(log: Transcript, calls: list[tuple[Json, Json, Json]]) -> deque[Json]:
+    """Returns the calls' ids in order, for replies that name no call."""
+    ids = deque(call_id or f"#{index}" for index, (_, _, call_id) in enumerate(calls))
+    for (tool, arguments, _), call_id in zip(calls, ids, strict=True):
+        log.call(tool, arguments, call_id)
+    return ids
+
+
+def _add_written(log: Transcript, message: Object, reply: str, fenced: bool) -> deque[Json]:
     text = _text(message)
-    log.say(thinking=thinking_of(message))
     if re.match(_FORMAT_ERROR, reply):
-        log.say(text)
+        log.say(text, thinking_of(message))
         log.reject(reply)
-        return
+        return deque()
     words, calls = tagged_calls(text)
-    words, command = fenced_command(text, "|bash|sh") if fenced and not calls else (words, None)
-    log.say(words)
+    words, command = fenced_command(text) if fenced and not calls else (words, None)
+    log.say(words, thinking_of(message))
     if command:
-        log.add(command_call(command))
-    for tool, arguments in calls:
-        log.call(tool, arguments)
+        log.add(command_call(command), "#0")
+        return deque(["#0"])
+    return _add_calls(log, [(tool, arguments, None) for tool, arguments in calls])
 
 
-def _add_reply(log: Transcript, message: Object) -> None:
-    if add_results(log, message):
-        return
-    call_id = message.get("tool_call_id") or dig(message, "tool_call_ids", 0)
-    if _role(message) != "user" or log.awaits(call_id):
+def _add_reply(log: Transcript, message: Object, unanswered: deque[Json], in_text: bool) -> None:
+    if _role(message) != "user" or (in_text and unanswered):
+        call_id = message.get("tool_call_id") or dig(message, "tool_call_ids", 0)
+        call_id = unanswered.popleft() if unanswered and not log.awaits(call_id) else call_id
         failure = text_of(dig(message, "error", "message"))
         log.answer(_text(message) or failure, call_id, failed=bool(failure or message.get("is_error")))
     elif "--- DEMONSTRATION ---" not in _text(message):

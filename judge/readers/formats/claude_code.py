@@ -1,6 +1,6 @@
 """Claude Code: session files, and the output of `--output-format stream-json`."""
 
-from judge.readers.formats.messages import add_calls, add_results, thinking_of
+from judge.readers.formats.messages import add_results, calls_of, thinking_of
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
 from judge.readers.values import Json, Object, amount, as_object, dig, first, name, objects, string, text_of
@@ -23,7 +23,7 @@ def join(data: Json, parts: list[Json]) -> Json:
     rows = objects(data)
     if any(map(_is_subagent, rows)) or not any(row.get("sessionId") for row in rows):
         return rows
-    delegated = [row for part in parts for row in objects(part) if _is_subagent(row)]
+    delegated = [row for part in parts for row in objects(part) or objects([part]) if _is_subagent(row)]
     return sorted(rows + delegated, key=lambda row: str(row.get("timestamp") or ""))
 
 
@@ -52,7 +52,8 @@ def _add_assistant(log: Transcript, row: Object, message: Object) -> None:
         log.end_turn()
     log.meter.bill(Tokens.of(message.get("usage"), model), name(message.get("id")))
     log.say(text_of(message.get("content")), thinking_of(message))
-    add_calls(log, message, string(row.get("cwd")))
+    for call in calls_of(message):
+        log.call(*call, cwd=string(row.get("cwd")))
     if not _is_subagent(row):
         log.model, log.ended_by = model or log.model, _STOPS.get(message.get("stop_reason"))
 

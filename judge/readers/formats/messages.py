@@ -10,17 +10,15 @@ def thinking_of(message: Json) -> str:
     return text_of(first(message, "reasoning_content", "reasoning")) or "\n".join(filter(None, thoughts))
 
 
-def add_calls(log: Transcript, message: Object, cwd: str | None = None) -> None:
-    for part in objects(message.get("content")):
-        if part.get("type") == "tool_use":
-            log.call(part.get("name"), part.get("input"), part.get("id"), cwd)
-    for call in _tool_calls(message):
-        function = call["function"] if isinstance(call.get("function"), dict) else call
-        log.call(first(function, "name", "function"), first(function, "arguments", "args"), call.get("id"), cwd)
-
-
-def has_calls(message: Object) -> bool:
-    return bool(_tool_calls(message)) or any(part.get("type") == "tool_use" for part in objects(message.get("content")))
+def calls_of(message: Object) -> list[tuple[Json, Json, Json]]:
+    """Each call's tool, arguments and id."""
+    blocks = [part for part in objects(message.get("content")) if part.get("type") == "tool_use"]
+    listed = objects(decoded(message.get("tool_calls"))) or objects([message.get("function_call")])
+    return [
+        (first(function, "name", "function"), first(function, "arguments", "input", "args"), call.get("id"))
+        for call in blocks or listed
+        for function in [call["function"] if isinstance(call.get("function"), dict) else call]
+    ]
 
 
 def add_results(log: Transcript, message: Object, success_code: int | None = None) -> bool:
@@ -45,7 +43,3 @@ def add_item(log: Transcript, item: Object, cwd: str | None = None) -> None:
     elif kind.endswith("_output"):
         output = item.get("output")
         log.answer(text_of(dig(output, "content") or output), call_id)
-
-
-def _tool_calls(message: Object) -> list[Object]:
-    return objects(decoded(message.get("tool_calls"))) or objects([message.get("function_call")])

@@ -5,7 +5,6 @@ import re
 from judge.readers.formats.messages import thinking_of
 from judge.readers.tools import shell_call
 from judge.readers.tools.shell import SUBMIT_ECHO
-from judge.readers.tools.written import fenced_command
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
 from judge.readers.values import (
@@ -34,7 +33,7 @@ _ENDINGS: dict[str, EndedBy] = {
     "UserInterruption": "interrupted",
 }
 _FORMAT_ERROR = r"\s*(?:Please always provide EXACTLY ONE action|Format error|Tool call error|No tool calls found)"
-_LANGUAGES = "bash|mswea_bash_command"
+_TIMED_OUT = "The last command <command>"
 
 
 def recognises(data: Json) -> bool:
@@ -85,14 +84,34 @@ def _add_response(log: Transcript, message: Object, following: Object) -> None:
     text = text_of(message.get("content") or [item.get("content") for item in items if item.get("type") == "message"])
     thinking = thinking_of(dig(message, "extra", "response", "choices", 0, "message")) or thinking_of(message)
     log.say(thinking=text_of([item.get("summary") for item in items]) if items else thinking)
-    actions = objects(dig(message, "extra", "actions"))
-    if not actions and _is_complaint(following):
-        log.say(text)
+    if actions := objects(dig(message, "extra", "actions")):
+        log.say(text if actions[0].get("tool_call_id") else _split_blocks(text)[0])
+        for action in actions:
+            log.add(shell_call("bash", action.get("command"), log.root), action.get("tool_call_id"))
         return
-    words, command = (text, None) if dig(actions, 0, "tool_call_id") else fenced_command(text, _LANGUAGES)
-    log.say(words)
-    for action in actions or ([{"command": command}] if command else []):
-        log.add(shell_call("bash", action.get("command"), log.root), action.get("tool_call_id"))
+    words, blocks = _split_blocks(text)
+    reply = text_of(following.get("content"))
+    if len(blocks) == 1 and not _is_complaint(following):
+        log.say(words)
+        log.add(shell_call("bash", blocks[0], log.root))
+        return
+    log.say(text)
+    # The complaint can be reworded, but a reply runs only with exactly one block.
+    if following.get("role") == "user" and not _is_complaint(following) and "<returncode>" not in reply:
+        log.reject(reply)
+
+
+def _split_blocks(text: str) -> tuple[str, list[str]]:
+    """The words and the commands, cut where the harness cuts them: a block ends at the first fence."""
+    words, blocks, position = [], [], 0
+    for opening in re.finditer(r"```(?:bash|mswea_bash_command)[ \t\r]*\n", text):
+        if opening.start() >= position:
+            if (end := text.find("\n```", opening.end())) < 0:
+                break
+            words.append(text[position : opening.start()])
+            blocks.append(text[opening.end() : end].strip())
+            position = end + len("\n```")
+    return "".join([*words, text[position:]]), blocks
 
 
 def _is_complaint(message: Object) -> bool:
@@ -108,7 +127,7 @@ def _add_reply(log: Transcript, message: Object) -> None:
     elif log.awaits(call_id):
         output, code = _observation(text)
         code = integer(dig(message, "extra", "returncode")) if code is None else code
-        log.answer(output, call_id, code, failed=code == -1 or text.startswith("The last command <command>"))
+        log.answer(output, call_id, code, failed=code == -1 or text.startswith(_TIMED_OUT))
     else:
         log.hear(text)
 
@@ -118,6 +137,8 @@ def _observation(text: str) -> tuple[str, int | None]:
         elided = f"[{packed['elided_chars']} characters elided]" if "elided_chars" in packed else None
         parts = [packed.get("exception_info"), first(packed, "output", "output_head"), elided]
         return text_of([*parts, packed.get("output_tail")]), integer(packed["returncode"])
+    if text.startswith(_TIMED_OUT):
+        return text.partition("<output>\n")[2].rpartition("</output>")[0] + "[The command timed out.]", None
     before, found, rest = text.partition("<returncode>")
     if not found:
         return text, None

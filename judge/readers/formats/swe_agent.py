@@ -58,7 +58,9 @@ def _add_step(log: Transcript, step: Object, is_last: bool) -> None:
         return
     log.say(thought or ("" if action else text_of(step.get("response"))), thinking_of(step))
     if not action:
-        log.reject(string(step.get("observation")))
+        if complaint := string(step.get("observation")):
+            log.reject(complaint)
+        log.end_turn()
         return
     # 0.x logs the state before a step and 1.x the state after it.
     log.add(command_call(action, folder if isinstance(step.get("state"), str) else log.cwd))

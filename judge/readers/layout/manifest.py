@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,20 +24,34 @@ _FLAGS = {
 
 def read_manifest(path: Path, system: str | None) -> Iterator[Source]:
     """Sources without their stamps, tasks or the user's benchmark."""
+    names_systems = None
     for number, row in read_rows(path, _HEADER):
         try:
-            yield _source(path, row, system)
+            source = _source(path, row, system)
+            if not system and names_systems not in (None, "system" in row):
+                raise JudgeError("some rows name a system and some do not; fill in every one")
         except JudgeError as error:
             raise JudgeError(f"{path}: row {number}: {error}") from error
+        names_systems = "system" in row
+        yield source
+
+
+def check_manifest(path: Path, system: str | None) -> None:
+    seen: dict[int, int] = {}
+    for source in read_manifest(path, system):
+        if seen.setdefault(hash((source.system, source.place)), hash(source)) != hash(source):
+            raise JudgeError(f"{path}: two rows differ on the run of {source.task_id}; give each its own attempt")
+    if not seen:
+        raise JudgeError(f"{path} lists no runs.")
 
 
 def _source(manifest: Path, row: Object, system: str | None) -> Source:
-    task_id = name(first(row, "task_id", "instance_id"))
+    task_id = _id(first(row, "task_id", "instance_id"))
     if not task_id or "trajectory" not in row:
         raise JudgeError(f"it has no {'trajectory' if task_id else 'task_id'}")
-    system = system or name(row.get("system")) or stem(manifest.stem)
+    system = system or _id(row.get("system")) or stem(manifest.stem)
     check_system(system)
-    log, attempt = _file(manifest, row, "trajectory"), _attempt(row.get("attempt"))
+    log, attempt = _file(manifest, row, "trajectory"), _id(row.get("attempt"))
     return Source(
         system=system,
         place=f"{log.path}#{task_id}~{attempt or ''}",
@@ -59,10 +74,12 @@ def _file(manifest: Path, row: Object, column: str) -> File:
     return File.at((manifest.parent / cell.strip().replace("\\", "/")).resolve())
 
 
-def _attempt(cell: Json) -> str | None:
+def _id(cell: Json) -> str | None:
     """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
-    attempt = name(cell)
-    return attempt and re.sub(r"^(\d+)\.0$", r"\1", attempt)
+    text = unicodedata.normalize("NFKC", name(cell) or "")
+    if not text.isprintable():
+        raise JudgeError(f"{text!r} holds a line break or another control character")
+    return re.sub(r"^(\d+)\.0$", r"\1", text) or None
 
 
 def _flag(cell: Json) -> bool | None:

@@ -1,6 +1,7 @@
 """What a log's path says about its system, task and attempt."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ _SUFFIXES = r"(?:\.(?:traj|trajectory|jsonl?|ndjson|txt|log|gz|eval|parquet|patc
 # Names that say what a file or folder holds, and nothing about the task or the system.
 _PLAIN_FILE = (
     r"trajectory|traj|transcript|session|events|messages|history|conversation|log|run|output|rollout|chat|trace"
-    r"|claude-code|codex|gemini-cli|mini-swe-agent|base_state|(?:train|test|data)(?:-\d+-of-\d+.*)?"
+    r"|baseline|control|claude-code|codex|gemini-cli|mini-swe-agent|base_state|(?:train|test|data)(?:-\d+-of-\d+.*)?"
 )
 _LOG_FOLDER = r"trajs?|trajectories|transcripts?|agent|event_service|chats"
 _PLAIN_FOLDER = rf"{_LOG_FOLDER}|logs?|runs|outputs?|results|sessions|conversations|instances|data"
@@ -34,6 +35,11 @@ def check_system(name: str) -> None:
 
 def stem(name: str) -> str:
     return re.sub(_SUFFIXES, "", name, flags=re.IGNORECASE) or name
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
 def log_key(path: str) -> str:

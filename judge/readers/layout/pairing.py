@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -27,39 +27,47 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
     for entry, top in (system.logs | system.others).items():
         if entry.kind == "log":
             logs_of[position(entry, top).task_id].append(entry.path)
-    sides_of: dict[str, list[Entry]] = defaultdict(list)
-    general, spare = [], []
-    for entry in system.sides:
-        if entry.part_of:
-            sides_of[entry.part_of].append(entry)
-            continue
-        names = {entry.task_id} if entry.task_id else names_in(entry.path.removeprefix(f"{system.home}/"))
-        owners = set() if entry.kind == "summary" else names & logs_of.keys()
-        for task_id in owners:
-            sides_of[task_id].append(entry)
-        if entry.kind == "summary" or (entry.kind == "predictions" and not owners and not any(map(is_task_id, names))):
-            general.append(_side(entry))
-        elif not owners and entry.kind != "trial":
-            spare.append(_side(entry, *sorted(names)))
+    sides_of, general, spare = _sort_sides(system, logs_of.keys())
     # A log may name another task than its path does, so it also gets the files that no path has claimed.
-    shared, everything = tuple(general), (*general, *spare)
-    is_alone = len(system.logs) + len(system.others) == 1
-    loose = [side for side in system.sides if is_alone and _is_loose(side, system.home)]
+    everything = general + spare
     for entry, top in sorted(system.logs.items()):
         at = position(entry, top)
         if entry.kind in MANY_RUNS:
             yield from _many(system, entry, at, everything)
-        else:
-            sides = list(dict.fromkeys(sides_of.get(at.task_id, []) + loose))
-            source = _one(system, entry, at, logs_of[at.task_id], sides)
-            parts = map(_side, sides_of.get(log_key(entry.path), ()))
-            yield replace(source, own=(*source.own, *parts), shared=shared if is_task_id(at.task_id) else everything)
+            continue
+        sides = sides_of.get(at.task_id, [])
+        if len(system.logs) + len(system.others) == 1:
+            sides = sides + [side for side in system.sides if side not in sides and _is_loose(side, at)]
+        source = _one(system, entry, at, logs_of[at.task_id], sides)
+        own = (*source.own, *map(_side, sides_of.get(log_key(entry.path), ())))
+        yield replace(source, own=own, shared=general if is_task_id(at.task_id) else everything)
 
 
-def _is_loose(side: Entry, home: Path) -> bool:
-    """Whether a file beside a folder's only log has a name, such as `model.patch`, that ties it to no other task."""
+def _sort_sides(
+    system: System, task_ids: Set[str]
+) -> tuple[dict[str, list[Entry]], tuple[Side, ...], tuple[Side, ...]]:
+    """The files by the task or log that they are for, those that cover many tasks, and those for other tasks."""
+    sides_of: dict[str, list[Entry]] = defaultdict(list)
+    general, spare = [], []
+    for entry in system.sides:
+        names = {entry.task_id} if entry.task_id else names_in(entry.path.removeprefix(f"{system.home}/"))
+        owners = [entry.part_of] if entry.part_of else [name for name in names if name in task_ids]
+        if entry.kind == "summary" or (entry.kind == "predictions" and not owners and not any(map(is_task_id, names))):
+            general.append(_side(entry))
+        elif owners:
+            for owner in owners:
+                sides_of[owner].append(entry)
+        elif entry.kind != "trial":
+            spare.append(_side(entry, *sorted(names)))
+    return sides_of, tuple(general), tuple(spare)
+
+
+def _is_loose(side: Entry, at: Position) -> bool:
+    """Whether a file near a folder's only log has a name, such as `model.patch`, that ties it to no other task."""
     path = Path(side.path)
-    return path.parent == home and side.kind != "summary" and bool(re.fullmatch(_UNTIED, stem(path.name).lower()))
+    is_near = path.parent == at.home or (at.folder == at.home and path.parent.parent == at.home)
+    is_untied = side.task_id is None and re.fullmatch(_UNTIED, stem(path.name).lower())
+    return is_near and bool(is_untied) and side.kind in ("patch", "gold", "issue", "report")
 
 
 def _side(entry: Entry, *names: str) -> Side:
@@ -68,6 +76,15 @@ def _side(entry: Entry, *names: str) -> Side:
 
 def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) -> Iterator[Source | Unreadable]:
     log = File.at(Path(entry.path).resolve())
+    names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
+    warnings: tuple[str, ...] = ()
+    if len(names) > 1:
+        # A file that carries no log's name covers them all, unless some of them are another system's.
+        claims = {side: _claimant(side.file.path, names) for side in shared}
+        is_one_system = not any(other.kind in MANY_RUNS for other in system.others)
+        shared = tuple(side for side in shared if claims[side] == at.task_id or (is_one_system and not claims[side]))
+        unclaimed = [side.file.path for side, claim in claims.items() if not (claim or is_one_system)]
+        warnings = _unpaired(unclaimed[:3], sorted(names))
     try:
         parts = [None] if entry.kind == "list" else slices(entry.path, cast(Container, entry.kind))
         if not parts:
@@ -77,7 +94,7 @@ def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) 
         return
     for part in parts:
         place = f"{log.path}#{part.start}" if part else log.path
-        yield Source(system.name, place, "", log, part, task_id=at.task_id, shared=shared)
+        yield Source(system.name, place, "", log, part, task_id=at.task_id, shared=shared, warnings=warnings)
 
 
 def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: list[Entry]) -> Source:
@@ -88,13 +105,14 @@ def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: lis
     name, names = _name(entry.path), {_name(log) for log in logs}
     if not attempt and len(names) > 1:
         attempt = name
-        unclaimed = [side.path for side in sides if side.kind in ("patch", "report") and not _claimant(side, names)]
-        sides = [side for side in sides if side.kind in ("gold", "issue") or _claimant(side, names) == name]
-        if unclaimed:
-            warnings = (f"{' and '.join(unclaimed)} could belong to {' or '.join(logs)}; pair them in a manifest.",)
+        unclaimed = [
+            side.path for side in sides if side.kind in ("patch", "report") and not _claimant(side.path, names)
+        ]
+        sides = [side for side in sides if side.kind in ("gold", "issue") or _claimant(side.path, names) == name]
+        warnings = _unpaired(unclaimed, logs)
     elif name != at.task_id:
-        kinds = {side.kind for side in sides if _claimant(side, {name})}
-        sides = [side for side in sides if side.kind not in kinds or _claimant(side, {name})]
+        kinds = {side.kind for side in sides if _claimant(side.path, {name})}
+        sides = [side for side in sides if side.kind not in kinds or _claimant(side.path, {name})]
     log = File.at(Path(entry.path).resolve())
     return Source(
         system=system.name,
@@ -108,12 +126,16 @@ def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: lis
     )
 
 
+def _unpaired(files: list[str], logs: list[str]) -> tuple[str, ...]:
+    return (f"{' and '.join(files)} could belong to {' or '.join(logs)}; pair them in a manifest.",) if files else ()
+
+
 def _name(path: str) -> str:
     return stem(path.rpartition("/")[2])
 
 
-def _claimant(side: Entry, names: set[str]) -> str | None:
+def _claimant(path: str, names: set[str]) -> str | None:
     """The log whose name is in this file's name, as `baseline` is in `solution_baseline.patch`."""
-    file = side.path.rpartition("/")[2]
+    file = path.rpartition("/")[2]
     fitting = (name for name in sorted(names) if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", file))
     return max(fitting, key=len, default=None)

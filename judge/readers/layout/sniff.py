@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
-from judge.readers.files import MAX_BYTES, TOO_LARGE, parse, read_start, to_text
+from judge.readers.files import MAX_BYTES, TOO_LARGE, check_size, parse, read_start, to_text
 from judge.readers.formats import find_reader, holds_runs
 from judge.readers.layout.names import is_task_id, log_key, stem
 from judge.readers.sides.outcomes import parse_report
@@ -82,8 +82,12 @@ def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
 
 def _by_content(path: str, name: str) -> Entry:
     is_json = name.endswith((".json", ".jsonl", ".ndjson"))
-    for size in (2**13, 2**17, 2**21, 2**25, MAX_BYTES):
+    if name.endswith(".json"):
+        check_size(path)
+    for size in (_FIRST_LOOK, 2**17, 2**21, 2**24, MAX_BYTES):
         content, _ = read_start(path, size)
+        if len(content) == MAX_BYTES:
+            break
         data, damage = parse(to_text(content))
         if kind := _log_kind(data, name):
             return Entry(path, kind)
@@ -96,7 +100,7 @@ def _by_content(path: str, name: str) -> Entry:
             if is_whole and damage and entry.kind not in ("other", "manifest"):
                 entry = Entry(path, "broken")
             return Entry(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry
-    raise JudgeError(TOO_LARGE)
+    raise JudgeError(f"{TOO_LARGE} when expanded")
 
 
 def _log_kind(data: Json, name: str) -> Kind | None:
@@ -117,7 +121,7 @@ def _side(path: str, data: Json) -> Entry:
         return Entry(path, "trial")
     if is_predictions(data):
         return Entry(path, "predictions")
-    if report := parse_report(data):
+    if "run_id" not in columns and (report := parse_report(data)):
         return Entry(path, "report", *report.outcomes) if report.is_of_one_run else Entry(path, "summary")
     # Tasks, labels, batch files and this tool's own reviews.
     is_known = columns & {"problem_statement", "fix_patch", "patch", "run_id", "custom_id"}

@@ -3,38 +3,35 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import get_args
 
 from judge.errors import JudgeError
-from judge.readers.formats import UNKNOWN
 from judge.readers.layout.manifest import read_manifest
-from judge.readers.layout.names import Position, home_of, is_plain, is_task_id, locate, stem
+from judge.readers.layout.names import Position, folders_above, home_of, is_plain, locate, stem
 from judge.readers.layout.sniff import Entry, sniff
+from judge.readers.layout.strays import has_side_name, missed_files, unreadable
 from judge.readers.layout.walk import walk
 from judge.readers.source import SideKind
 from judge.records import Unreadable
 
 MANY_RUNS = ("lines", "list", "parquet", "eval")
 _LOGS = ("log", *MANY_RUNS)
+_SIDES = get_args(SideKind)
 _SIDE_FOLDER = r".*(?:log|result|eval|report|patch|pred|solution|traj|transcript).*"
-# JSON that harnesses keep beside their logs.
-_NO_LOG = (
-    r"(?:.*[._-])?(?:config|settings|meta|metadata|args|params|results?|report|summary|stats|metrics|status|statuses"
-    r"|index|info|lock|package|labels|findings|tasks|ctrf|rewards?|preds|predictions?|eval-set|logs|costs?)(?:[._-].*)?"
-)
 
 
-@dataclass
+@dataclass(eq=False)
 class System:
     name: str
     home: Path
     # `top` is the folder that each log was found under.
     logs: dict[Entry, Path] = field(default_factory=dict)
-    sides: list[Entry] = field(default_factory=list)
+    # In the order found, and each once, though several of the user's paths may lead to it.
+    sides: dict[Entry, None] = field(default_factory=dict)
     # Logs of the same tasks that the user did not name. They still decide attempts and which files are whose.
     others: dict[Entry, Path] = field(default_factory=dict)
 
@@ -49,24 +46,24 @@ class Survey:
 def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     found = Survey()
     walked: set[Path] = set()
-    for path in sorted({Path(os.path.abspath(path)) for path in paths}):  # noqa: PTH100 - a link keeps the name it was given
-        if not path.exists():
+    no_logs = []
+    # Not `resolve`: a link keeps the name that it was given.
+    for path in sorted({Path(os.path.normpath(Path(path).absolute())) for path in paths}):
+        if not os.access(path, os.F_OK):
             raise JudgeError(f"{path} does not exist.")
         if path.is_dir():
             walked |= _add_folder(found, path, system)
+        elif (entry := sniff(str(path), is_named=True)).kind in _LOGS:
+            _add_log(found, entry, _top_of(path), system, is_named=True)
+        elif entry.kind == "manifest":
+            found.manifests.append(path)
         else:
-            _add_file(found, path, system)
-    if not (found.systems or found.manifests):
-        problem = next(iter(found.unreadable.values()), None)
-        raise JudgeError(f"{problem.place}: {problem.cause}." if problem else _no_runs(paths))
+            no_logs.append(entry)
+    _account_for(no_logs, found)
     for group in found.systems.values():
         if group.home not in walked:
             _look_around(group)
     return found
-
-
-def _no_runs(paths: Sequence[str | Path]) -> str:
-    return f"No runs in {', '.join(map(str, paths[:3]))}: name logs, a folder of logs, or a manifest."
 
 
 def position(entry: Entry, top: Path) -> Position:
@@ -84,28 +81,26 @@ def _add_log(found: Survey, entry: Entry, top: Path, system: str | None, is_name
     return group
 
 
-def _add_file(found: Survey, path: Path, system: str | None) -> None:
-    entry = sniff(str(path), is_named=True)
-    if entry.kind == "manifest":
-        found.manifests.append(path)
-    elif entry.kind in _LOGS:
-        _add_log(found, entry, _top_of(path), system, is_named=True)
-    # A shell glob also names the files beside the logs, which are found again from there.
-    elif entry.kind not in get_args(SideKind) and not re.fullmatch(_NO_LOG, path.name.lower()):
-        found.unreadable[entry.path] = _unreadable(entry)
+def _account_for(no_logs: list[Entry], found: Survey) -> None:
+    """A shell glob also names what lies beside the logs. Any other named file was meant to be a log."""
+    homes = {str(folder) for _, home in found.systems for folder in (home, home.parent)}
+    for entry in no_logs:
+        is_side = entry.kind in _SIDES or has_side_name(entry)
+        if is_side and not homes.isdisjoint(islice(folders_above(entry.path), 4)):
+            continue
+        if is_side or not (found.systems or found.manifests):
+            raise JudgeError(f"{entry.path} holds no runs: {unreadable(entry).cause}.")
+        found.unreadable[entry.path] = unreadable(entry)
 
 
 def _top_of(log: Path) -> Path:
     """The folder that a log named by itself is taken to be from: one higher if its neighbours are runs like it."""
     folder = home_of(log.parent, log.parent)
-    if not is_plain(log.name) or folder == folder.parent:
+    if not is_plain(log.name) or not os.access(folder.parent, os.R_OK):
         return log.parent
-    neighbours = (other for other in islice(folder.parent.iterdir(), 1000) if other != folder)
-    return (
-        folder.parent
-        if any(os.access(other / log.relative_to(folder), os.F_OK) for other in neighbours)
-        else log.parent
-    )
+    with os.scandir(folder.parent) as listing:
+        alike = (Path(other) / log.relative_to(folder) for other in islice(listing, 1000) if other.name != folder.name)
+        return folder.parent if any(os.access(other, os.F_OK) for other in alike) else log.parent
 
 
 def _add_folder(found: Survey, top: Path, system: str | None) -> set[Path]:
@@ -113,52 +108,26 @@ def _add_folder(found: Survey, top: Path, system: str | None) -> set[Path]:
     entries = list(walk(top))
     manifests = [Path(entry.path) for entry in entries if entry.kind == "manifest"]
     found.manifests += manifests
-    listed = {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}
-    if listed:
-        entries = [entry for entry in entries if str(Path(entry.path).resolve()) not in listed]
-    groups = {
-        id(group): group for entry in entries if entry.kind in _LOGS for group in [_add_log(found, entry, top, system)]
-    }
+    if listed := {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}:
+        entries = [entry for entry in entries if os.path.realpath(entry.path) not in listed]
+    logs = [entry for entry in entries if entry.kind in _LOGS]
+    groups = {_add_log(found, entry, top, system) for entry in logs}
     strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    if not (groups or manifests):
-        detail = (
-            f" {strays[0].path}: {_unreadable(strays[0]).cause}." if strays else " For other layouts, use a manifest."
-        )
-        raise JudgeError(f"{top} holds no runs.{detail}")
-    found.unreadable |= {entry.path: _unreadable(entry) for entry in _missed_logs(strays, list(groups.values()))}
+    if not (logs or manifests):
+        detail = f"{strays[0].path}: {unreadable(strays[0]).cause}" if strays else "For other layouts, use a manifest"
+        raise JudgeError(f"{top} holds no runs. {detail}.")
+    for problem in missed_files(strays, ((entry, position(entry, top)) for entry in logs)):
+        found.unreadable[problem.place] = problem
     homes = defaultdict(list)
-    for group in groups.values():
+    for group in groups:
         if top in (group.home, *group.home.parents):
             homes[str(group.home)].append(group)
     for entry in entries:
-        if entry.kind in get_args(SideKind):
+        if entry.kind in _SIDES:
             nearest = next((homes[folder] for folder in folders_above(entry.path) if folder in homes), None)
-            for group in nearest or (groups.values() if system else ()):
-                group.sides.append(entry)
+            for group in nearest or (groups if system else ()):
+                group.sides[entry] = None
     return set(map(Path, homes))
-
-
-def folders_above(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def _missed_logs(strays: list[Entry], groups: list[System]) -> Iterator[Entry]:
-    """Files that may be logs. A run's own folder holds all sorts of files, which are not."""
-    folders = (position(entry, top) for group in groups for entry, top in group.logs.items()) if strays else ()
-    run_folders = {str(at.folder) for at in folders if at.folder and at.folder != at.home}
-    for entry in strays:
-        name = stem(entry.path.rpartition("/")[2])
-        is_side_name = bool(re.fullmatch(_NO_LOG, name.lower())) and not is_task_id(name)
-        if entry.kind == "broken" and re.search("report|result|pred", name.lower()):
-            yield entry._replace(error=entry.error or "it is not valid JSON, so what it says of the runs is not used")
-        elif not is_side_name and run_folders.isdisjoint(folders_above(entry.path)):
-            yield entry
-
-
-def _unreadable(entry: Entry) -> Unreadable:
-    cause = entry.error or ("it is empty or is not valid JSON" if entry.kind == "broken" else UNKNOWN)
-    return Unreadable(place=entry.path, cause=cause)
 
 
 def _look_around(group: System) -> None:
@@ -171,5 +140,5 @@ def _look_around(group: System) -> None:
     group.others = {
         entry: group.home for entry, at in positions.items() if at.home == group.home and entry not in group.logs
     }
-    sides = (entry for entry in entries if entry.kind in get_args(SideKind))
-    group.sides = [entry for entry in sides if foreign.isdisjoint(folders_above(entry.path))]
+    sides = (entry for entry in entries if entry.kind in _SIDES)
+    group.sides |= dict.fromkeys(entry for entry in sides if foreign.isdisjoint(folders_above(entry.path)))

@@ -1,5 +1,6 @@
 """Outcomes, from each shape of report that evaluation harnesses write."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,7 +47,10 @@ def parse_report(data: Json) -> Report | None:
         return _from_lists(data)
     rows = objects(dig(data, "instances") or data) or objects([data])
     if any(map(_is_run_report, rows)):
-        outcomes = {name(first(row, "instance_id", "task_id")) or "": run_outcome(row) for row in rows}
+        outcomes: dict[str, Outcome] = {}
+        for row in rows:
+            task_id, outcome = name(first(row, "instance_id", "task_id")) or "", run_outcome(row)
+            outcomes[task_id] = outcome if outcomes.get(task_id, outcome).resolved == outcome.resolved else Outcome()
     elif isinstance(data, dict) and any(map(_is_run_report, data.values())):
         outcomes = {task_id: run_outcome(row) for task_id, row in data.items() if isinstance(row, dict)}
     else:
@@ -60,7 +64,9 @@ def _is_run_report(row: Json) -> bool:
 
 def _from_lists(data: Object) -> Report:
     def listed(*keys: str) -> list[str]:
-        return [task_id for key in keys for task_id in _names(data, key) or ()]
+        # Multi-SWE-bench writes org__repo-1 as org/repo:pr-1.
+        ids = (task_id for key in keys for task_id in _names(data, key) or ())
+        return [re.sub(r"^([^/]+)/([^:]+):pr-", r"\1__\2-", task_id) for task_id in ids]
 
     failed = listed("unresolved_ids", "unresolved", "empty_patch_ids", "no_generation")
     outcomes = dict.fromkeys(failed, Outcome(resolved=False))

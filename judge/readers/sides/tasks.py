@@ -7,12 +7,15 @@ from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.readers.files import File
+from judge.readers.redact import encodable
 from judge.readers.tables import read_rows
 from judge.readers.values import Object, decoded, dig, first, name, objects, string, text_of
 from judge.records import Task
 
 _HEADER = ("instance_id", "task_id", "problem_statement", "fix_patch")
-_PLAIN_NAME = r"(?:tasks?|test|train|dev|data|dataset|instances)(?:-\d+-of-\d+.*)?"
+_UNUSED = ("test_patch", "hints_text", "fail_to_pass", "pass_to_pass")
+_EXCEL_CELL = 32_767
+_PLAIN_NAME = r"(?:tasks?|test|train|dev|data|.*__.*_dataset|dataset|instances)(?:-\d+-of-\d+.*)?"
 
 
 def task_from_row(row: Object) -> Task:
@@ -42,6 +45,13 @@ def find_task(files: tuple[File, ...], task_id: str) -> Task | None:
     return Task.model_validate_json(zlib.decompress(packed)) if packed else None
 
 
+@lru_cache(maxsize=2)
+def common_benchmark(files: tuple[File, ...]) -> str | None:
+    """For a task that the files leave out."""
+    benchmarks = {Task.model_validate_json(zlib.decompress(packed)).benchmark for packed in _index(files).values()}
+    return benchmarks.pop() if len(benchmarks) == 1 else None
+
+
 def fill(task: Task, *others: Task | None) -> Task:
     """The task, with what it lacks taken from the first of the others that has it."""
     for other in filter(None, others):
@@ -56,13 +66,14 @@ def _index(files: tuple[File, ...]) -> dict[str, bytes]:
     for path in (Path(file.path) for file in files):
         has_tasks = False
         for number, row in read_rows(path, _HEADER):
-            task = task_from_row({key: _encodable(value) for key, value in row.items()})
+            place = f"{path}: row {number}"
+            task = task_from_row({key: _whole(cell, place) for key, cell in row.items() if key not in _UNUSED})
             if not task.task_id:
-                raise JudgeError(f"{path}: row {number} has no instance_id")
+                raise JudgeError(f"{place} has no instance_id")
             has_tasks |= any(value for key, value in task if key != "task_id")
             task = fill(task, Task(task_id="", benchmark=_benchmark(path)))
             if packed := index.get(task.task_id.lower()):
-                task = _merge(Task.model_validate_json(zlib.decompress(packed)), task, f"{path}: row {number}")
+                task = _merge(Task.model_validate_json(zlib.decompress(packed)), task, place)
             index[task.task_id.lower()] = zlib.compress(task.model_dump_json().encode(), 1)
         if not has_tasks:
             raise JudgeError(f"{path}: it holds no tasks; a row needs instance_id with problem_statement or patch")
@@ -75,8 +86,10 @@ def _merge(known: Task, task: Task, place: str) -> Task:
     return fill(known, task)
 
 
-def _encodable(value: object) -> object:
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+def _whole(cell: object, place: str) -> object:
+    if isinstance(cell, str) and len(cell) == _EXCEL_CELL:
+        raise JudgeError(f"{place} has a cell cut off at Excel's {_EXCEL_CELL:,} characters; use JSONL or Parquet")
+    return encodable(cell) if isinstance(cell, str) else cell
 
 
 def _benchmark(path: Path) -> str | None:

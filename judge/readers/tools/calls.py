@@ -18,7 +18,8 @@ _TOOLS = {
     "read": "read readfile view viewfile openfile readtextfile notebookread",
     "search": "grep glob ls list listdir listdirectory listfiles searchfilecontent grepsearch globsearch searchfiles "
     "grepfiles codebasesearch readmanyfiles ckg findfile searchdir searchfile",
-    "edit": "create insert edit multiedit write writefile createfile editfile replace strreplace notebookedit jsonedittool",
+    "edit": "create insert edit multiedit write writefile createfile editfile replace strreplace notebookedit "
+    "jsonedittool",
     "patch": "applypatch",
     "note": "think todowrite todoread writetodos updateplan tasktracker tasktracking sequentialthinking taskcreate "
     "taskupdate tasklist taskget enterplanmode exitplanmode savememory updatetopic todolist",

@@ -27,8 +27,9 @@ _SHELL_CLOSINGS = (
     rf"\n?\[The command completed with exit code {_CODE}\.\]\s*",
 )
 _REFUSAL = (
-    r"\s*(?:ERROR:|Error:|Error executing tool|No replacement was performed|Invalid `|Parameter `|Ran into |Usage: "
-    r"|usage: str_replace_editor|The path \S+ (?:does not exist|is not an absolute|is a directory)|File already exists"
+    r"\s*(?:ERROR:|Error:|<error>|Error executing tool|No replacement was performed|Invalid `|Parameter `|Ran into "
+    r"|Usage: |usage: str_replace_editor"
+    r"|The path \S+ (?:does not exist|is not an absolute|is a directory)|File already exists"
     r"|Your proposed edit has introduced|Your edit was not applied|No edit history|No file open|Directory \S+ not found"
     r"|apply_patch verification failed|patch rejected|Failed to edit)"
 )

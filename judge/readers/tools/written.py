@@ -22,14 +22,14 @@ def tagged_calls(text: str) -> tuple[str, list[tuple[str, Object]]]:
     return (parts[0] if calls else text), calls
 
 
-def fenced_command(text: str, languages: str) -> tuple[str, str | None]:
-    """The words around the last code block in one of these languages (a regex), and that block."""
+def fenced_command(text: str) -> tuple[str, str | None]:
+    """The words around the last block of shell commands, and that block, which may hold blocks of its own."""
     lines = text.split("\n")
     block, opened, depth = None, 0, 0
     for index, line in enumerate(lines):
         if depth and line.rstrip() == "```":
             depth -= 1
-            if not depth and re.fullmatch(languages, lines[opened].rpartition("```")[2].strip()):
+            if not depth and lines[opened].rpartition("```")[2].strip() in ("", "bash", "sh"):
                 block = opened, index
         elif line.startswith("```") or (not depth and line.rstrip().endswith("```bash")):
             opened, depth = opened if depth else index, depth + 1

@@ -1,0 +1,59 @@
+import pytest
+
+from judge.readers import reported_outcomes
+from tests.readers.logs import PATCH, chat, only, runs, write
+
+A, B, C = TASKS = [f"acme__shop-{number}" for number in (1, 2, 3)]
+LOGS = {f"trajs/{task}.json": chat() for task in TASKS}
+
+
+@pytest.mark.parametrize(
+    ("files", "last"),
+    [
+        ({f"logs/{A}/report.json": {A: {"resolved": True}}, f"logs/{B}/report.json": {"resolved": False}}, None),
+        ({"acme__model.run-100.json": {"resolved_ids": [A], "unresolved_ids": [B], "error_ids": [C]}}, None),
+        ({"results.json": {"resolved": [A], "unresolved_ids": [], "empty_patch_ids": [B]}}, None),
+        ({"final.json": {"resolved_ids": ["acme/shop:pr-1"], "unresolved_ids": ["acme/shop:pr-2"]}}, None),
+        ({"results/results.json": {"resolved": [A], "no_generation": [], "no_logs": []}}, False),
+        (
+            {"s.json": {"instances": [{"instance_id": A, "resolved": True}, {"instance_id": B, "resolved": False}]}},
+            None,
+        ),
+        ({f"{A}_result.json": {"resolved": True}, "r2.json": {"instance_id": B, "resolved": False}}, None),
+    ],
+)
+def test_every_shape_of_outcome(tmp_path, files, last):
+    assert [run.outcome.resolved for run in runs(write(tmp_path, LOGS | files)).values()] == [True, False, last]
+
+
+def test_test_counts_are_whole_and_names_capped(tmp_path):
+    status = {
+        "FAIL_TO_PASS": {"success": ["a"], "failure": ["b"]},
+        "PASS_TO_PASS": {"failure": list(map(str, range(80)))},
+    }
+    files = {
+        f"{A}.json": chat(),
+        f"{A}.report.json": {"resolved": False, "tests_status": status},
+        "r.json": {"resolved": []},
+    }
+    outcome = only(write(tmp_path, files)).outcome
+    assert (outcome.tests_fixed, outcome.still_failing, outcome.tests_broken, len(outcome.broken)) == (
+        1,
+        ("b",),
+        80,
+        50,
+    )
+
+
+def test_reports_that_disagree_are_both_named(tmp_path):
+    run = only(write(tmp_path, {f"{A}.json": chat(), "old.json": {"resolved": []}, "new.json": {"resolved": [A]}}))
+    assert run.outcome.resolved is None
+    assert "new.json and" in run.warnings[0] and "old.json disagree" in run.warnings[0]
+
+
+def test_reported_outcomes_count_tasks_without_logs(tmp_path):
+    write(tmp_path / "alpha", {f"{A}.json": chat(), "results.json": {"resolved": [A, B]}})
+    assert reported_outcomes([tmp_path])["alpha"].model_dump() == {"resolved": 2, "total": None}
+    write(tmp_path / "alpha", {"all_preds.jsonl": [{"instance_id": task, "model_patch": PATCH} for task in TASKS]})
+    assert reported_outcomes([tmp_path], system="x")["x"].model_dump() == {"resolved": 2, "total": 3}
+    assert only(tmp_path).patch == PATCH

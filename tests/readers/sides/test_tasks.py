@@ -1,0 +1,52 @@
+import pytest
+
+from judge.errors import JudgeError
+from tests.readers.logs import OTHER_PATCH, PATCH, chat, only, write
+
+ROW = {
+    "instance_id": "acme__shop-1",
+    "problem_statement": "Bad\ntotal",
+    "patch": PATCH,
+    "repo": "acme/shop",
+    "base_commit": "c0",
+}
+MULTI = {
+    "org": "acme",
+    "repo": "shop",
+    "number": 1,
+    "fix_patch": PATCH,
+    "base": {"sha": "c0"},
+    "resolved_issues": [{"title": "Bad", "body": "total"}],
+}
+
+
+def task(tmp_path, rows, name="lite/tasks.jsonl", **options):
+    write(tmp_path, {"alpha/acme__shop-1.json": chat(), name: rows})
+    return only(tmp_path / "alpha", tasks=[tmp_path / name], **options).task
+
+
+@pytest.mark.parametrize("row", [ROW, MULTI])
+def test_both_kinds_of_row(tmp_path, row):
+    found = task(tmp_path, [row])
+    assert (found.issue, found.gold, found.repository, found.base_commit) == ("Bad\ntotal", PATCH, "acme/shop", "c0")
+
+
+def test_the_benchmark_is_the_option_the_row_or_the_files_name(tmp_path):
+    assert task(tmp_path, [ROW | {"benchmark": "row"}], benchmark="given").benchmark == "given"
+    assert task(tmp_path, [ROW | {"benchmark": "row"}]).benchmark == "row"
+    assert task(tmp_path, [ROW], "named.jsonl").benchmark == "named"
+    assert task(tmp_path, [ROW | {"instance_id": "another"}]).benchmark == "lite"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([ROW, ROW | {"patch": OTHER_PATCH}], "row 2 gives acme__shop-1 a second"),
+        ([{"problem_statement": "Bad"}], "row 1 has no instance_id"),
+        ([{"instance_id": "a", "model_patch": PATCH}], "holds no tasks"),
+        ([ROW | {"patch": "x" * 32_767}], "cut off at Excel's"),
+    ],
+)
+def test_bad_tasks(tmp_path, rows, message):
+    with pytest.raises(JudgeError, match=message):
+        task(tmp_path, rows)
