@@ -33,8 +33,11 @@ class _Past:
 
     def note_call(self, step: Step, action: Action) -> None:
         self.own_names.update(posixpath.basename(path) for path in action.edited)
-        if step.call and action.kind in ("edit", "check"):
-            self.written += [step.call.text, *(edit.new for edit in step.call.edits if edit.new)]
+        if step.call and step.call.kind == "shell" and action.kind in ("edit", "check"):
+            self.written.append(step.call.text)
+        for edit in step.call.edits if step.call else ():
+            kept = set((edit.old or "").splitlines())
+            self.written.append("\n".join(line for line in (edit.new or "").splitlines() if line not in kept))
 
 
 def _holds(texts: list[str], name: str, before: str = r"(?<!\w)", after: str = r"(?!\w)") -> bool:
@@ -116,4 +119,6 @@ def _raised_elsewhere(denial: Denial, past: _Past) -> bool:
             source = line
     if source is None:
         return False
-    return denial.name.rpartition(".")[2] not in source or not any(source in text for text in past.written)
+    # An edit may hold only part of the line, so the use itself is looked for: `cart.total`, not all around it.
+    use = re.search(rf"(?:\b\w+\.)?{re.escape(denial.name.rpartition('.')[2])}\b", source)
+    return use is None or not any(use[0] in text for text in past.written)

@@ -78,7 +78,7 @@ def stuck_attempts(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         circle = by_command.get(command)
         if last_edit is None:
             # A script that only prints shows that the bug is still there by printing what it did before any edit.
-            if action.check.kind == "script":
+            if action.check.kind == "script" and not (action.check.passed and action.check.quote):
                 by_command[command] = _Circle(failure)
             continue
         unchanged = circle is not None and circle.failure == failure

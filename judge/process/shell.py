@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -12,12 +13,14 @@ from judge.process.heredocs import cut_heredocs
 
 # The parser runs in this process, so what it is given is capped. Here-documents do not count.
 MAX_SCRIPT_CHARS = 50_000
+MAX_OPERATORS = 1_000
 MAX_DEPTH = 100
 MAX_LOOP_VALUES = 12
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ESCAPES = {"word": re.compile(r"\\(.)", re.DOTALL), "string": re.compile(r'\\([$`"\\])')}
-_OPERATORS = {"&&", "||", "&"}
+_QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\$`]|\\.|\$(?!\())*+"|(?P<operator>[|(){])""", re.DOTALL)
+_JOINERS = {"&&", "||", "&"}
 
 
 @dataclass
@@ -49,10 +52,18 @@ class Pipeline:
 
 def parse_script(script: str) -> list[Pipeline]:
     text, heredocs = cut_heredocs(script)
-    tree = Parser(_bash()).parse(text[:MAX_SCRIPT_CHARS].encode() + b"\n")
+    tree = Parser(_bash()).parse(_capped(text).encode() + b"\n")
     walker = _Walker(heredocs)
     walker.visit(tree.root_node, 0)
     return walker.pipelines
+
+
+def _capped(text: str) -> str:
+    """The parser's time grows with the square of a long run of unquoted pipes or brackets."""
+    text = text[:MAX_SCRIPT_CHARS]
+    operators = (found for found in _QUOTED_OR_OPERATOR.finditer(text) if found.lastgroup)
+    beyond = next(islice(operators, MAX_OPERATORS, None), None) if len(text) > MAX_OPERATORS else None
+    return text[: beyond.start()] if beyond else text
 
 
 @cache
@@ -98,7 +109,7 @@ class _Walker:
         for child in _flattened(node):
             if child.type in ("|", "|&"):
                 self.piped = bool(self.pipelines)
-            elif child.type in _OPERATORS and self.pipelines:
+            elif child.type in _JOINERS and self.pipelines:
                 self.pipelines[-1].then = child.type
             elif child.is_named:
                 self.visit(child, depth + 1)
