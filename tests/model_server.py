@@ -131,8 +131,8 @@ class ModelServer:
 
     def __init__(self, *, latency=0.0, port=0, always="ok", window=None, record=True):
         self.latency, self.port, self.always, self.script = latency, port, always, []
-        # The context window that the list of models tells.
-        self.window = window
+        # The context window that the server tells, and whose server it claims to be.
+        self.window, self.owner = window, "vllm"
         self.record, self.received = record, []
         self.in_flight = self.most_in_flight = 0
         self.files, self.batches = {}, {}
@@ -212,9 +212,11 @@ class ModelServer:
         return reply if isinstance(reply, Response) else Response(reply)
 
     def _other(self, request):
-        match request.path.split("/")[2:]:
+        match request.path.removeprefix("/v1").split("/")[1:]:
             case ["models"]:
-                return Response({"data": [{"id": "m", **({"max_model_len": self.window} if self.window else {})}]})
+                return Response({"data": [{"id": "m", "owned_by": self.owner, "max_model_len": self.window}]})
+            case ["props"]:
+                return Response({"default_generation_settings": {"n_ctx": self.window}})
             case ["files"]:
                 form = message_from_bytes(f"content-type: {request.headers['content-type']}\n\n".encode() + request.raw)
                 [upload] = [part for part in form.get_payload() if part.get_filename()]

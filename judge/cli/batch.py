@@ -11,6 +11,7 @@ from judge.cli.judge_options import CacheDir, cache_directory, with_judge_option
 from judge.cli.readable import ReadableCases
 from judge.cli.terminal import say
 from judge.errors import JudgeError
+from judge.insight.wording import counted
 from judge.judging.batch import provider
 from judge.judging.batch.files import Exported, Imported, export_requests, import_answers
 from judge.judging.model_judge import ModelJudge
@@ -77,7 +78,7 @@ def _tell_exported(report: Exported, fate: str) -> bool:
     for problem in report.problems:
         say(f"left out {problem}", style="yellow")
     left_out = {"cached": report.cached, "submitted earlier": report.pending, "over --max-cost": report.over_budget}
-    _tell(f"{report.requests:,} requests {fate}", left_out)
+    _tell(f"{counted(report.requests, 'request')} {fate}", left_out)
     return not (report.problems or report.over_budget)
 
 
@@ -85,10 +86,10 @@ def _tell_imported(report: Imported) -> bool:
     for problem in report.problems:
         say(f"refused {problem}", style="yellow")
     others = {"refused": len(report.problems), "cached already": report.cached, "unanswered": report.unanswered}
-    _tell(f"{report.stored:,} answers cached", others)
+    _tell(f"{counted(report.stored, 'answer')} cached", others)
     if report.unmatched:
         say(
-            f"{len(report.unmatched):,} answers match no request: give the runs, --tasks, rubrics and judge flags "
+            f"no request matches {counted(len(report.unmatched), 'answer')}: give the runs, --tasks, rubrics and judge flags "
             "that they were exported with",
             style="yellow",
         )

@@ -14,6 +14,7 @@ from judge.cli.judge_options import CacheDir, cache_directory, with_judge_option
 from judge.cli.readable import ReadableCases
 from judge.cli.terminal import print_json, say, show
 from judge.errors import JudgeError
+from judge.insight.wording import counted
 from judge.judging.cache import upkeep
 from judge.judging.cache.entries import Answer, Submitted
 from judge.judging.cache.misses import explain_misses
@@ -40,16 +41,17 @@ def stats(
         elif groups:
             rows = [(g.judge, g.rubric, g.rubric_version, f"{g.answers:,}", f"{g.newest:%Y-%m-%d}") for g in groups]
             show(_table(("judge", "rubric", "version", "answers", "newest"), rows))
-        say(f"{sum(group.answers for group in groups):,} answers, {store.size() / 1e6:,.1f} MB, in {store.directory}")
+        total = counted(sum(group.answers for group in groups), "answer")
+        say(f"{total}, {store.size() / 1e6:,.1f} MB, in {store.directory}")
         for batch in store.entries(Submitted):
-            say(f"{batch.key} has not been collected: {len(batch.requests):,} requests to {batch.model}")
+            say(f"{batch.key} has not been collected: {counted(len(batch.requests), 'request')} to {batch.model}")
 
 
 @app.command()
 def export(file: File, study: options.StudyFile = options.DEFAULT_STUDY, cache: CacheDir = None) -> None:
     """Write the cache as JSON Lines, for another machine."""
     with _existing(cache, study) as store:
-        say(f"{upkeep.export_cache(store, file):,} answers written to {file}")
+        say(f"{counted(upkeep.export_cache(store, file), 'answer')} written to {file}")
 
 
 @app.command("import")
@@ -57,7 +59,7 @@ def import_(file: File, study: options.StudyFile = options.DEFAULT_STUDY, cache:
     """Add an exported cache's answers. Those already here are kept as they are."""
     with VerdictCache(cache_directory(cache, study)) as store:
         added, present = upkeep.import_cache(store, file)
-    say(f"{added:,} answers added; {present:,} cached already")
+    say(f"{counted(added, 'answer')} added; {present:,} cached already")
 
 
 @app.command()
@@ -83,7 +85,7 @@ def prune(
 
     with _existing(cache, study) as store:
         if batch is None:
-            removed = f"{upkeep.prune(store, is_unwanted, dry_run=dry_run):,} answers"
+            removed = counted(upkeep.prune(store, is_unwanted, dry_run=dry_run), "answer")
         elif (submitted := store.get(Submitted, batch)) is None:
             raise JudgeError(f"no batch {batch} is waiting; `judge cache stats` lists those that are")
         else:
@@ -125,7 +127,7 @@ def why(
         print_json(misses)
     elif misses:
         show(_table(("run", "rubric", "why"), [(miss.run_id, miss.rubric, miss.cause) for miss in misses]))
-    say(f"{len(misses):,} verdicts would miss the cache")
+    say(f"{counted(len(misses), 'verdict')} would miss the cache")
     if runs.unreadable:
         raise typer.Exit(1)
 

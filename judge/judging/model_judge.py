@@ -9,7 +9,7 @@ from typing import Self
 from weakref import WeakValueDictionary
 
 from judge.errors import JudgeError
-from judge.judging.cache.entries import Entry, Shrunk
+from judge.judging.cache.entries import Entry
 from judge.judging.cache.store import VerdictCache
 from judge.judging.model import weights
 from judge.judging.model.answers import Answers, Plan, Request
@@ -108,7 +108,7 @@ class ModelJudge:
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")
         if budget and isinstance(outcome, Rated):
-            await self._write([Shrunk(key=given.key, max_chars=budget)])
+            await self._write([self.answers.shrunk(given, budget)])
         return outcome
 
     def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:

@@ -70,7 +70,7 @@ def test_answers_to_other_requests_are_not_taken(cli, server, flags):
     answer_export(server)
     imported = cli("batch", "import", *flags, "--temperature", 1, "--answers", "answers.jsonl")
     assert imported.status == 1
-    assert "0 answers cached; 4 unanswered\n4 answers match no request" in imported.err
+    assert "0 answers cached; 4 unanswered\nno request matches 4 answers" in imported.err
 
 
 def test_the_input_file_is_not_taken_for_the_output(cli, flags):
@@ -105,7 +105,7 @@ def test_a_submitted_batch_is_paid_for_once_and_collected_when_it_ends(cli, serv
     assert (waiting.status, len(server.batches)) == (1, 1)
     assert "batch_0 is in_progress" in waiting.err
     server.batch_status = "completed"
-    assert "2 answers match no request" in cli("batch", "collect", *flags, "--limit", 1).err
+    assert "no request matches 2 answers" in cli("batch", "collect", *flags, "--limit", 1).err
     assert cli("batch", "collect", *flags).status == 0
     assert "batch_0" not in cli("cache", "stats").err
     assert (cli("score", *flags).status, server.completions) == (0, [])

@@ -53,6 +53,7 @@ class Shrunk(Entry):
     """Questions that the server had no room for, and the budget at which they were answered instead."""
 
     kind: Literal["shrunk"] = "shrunk"
+    judge: str
     max_chars: int = Field(gt=0)
 
 

@@ -49,7 +49,7 @@ def groups(cache: VerdictCache) -> list[Group]:
 def export_cache(cache: VerdictCache, out: Path) -> int:
     """Write JSON Lines, and return the number of answers."""
     answers = [answer.model_dump_json(ensure_ascii=True) for answer in cache.entries(Answer)]
-    notes = [note.model_dump_json(ensure_ascii=True) for note in (*cache.entries(Served), *cache.entries(Shrunk))]
+    notes = [note.model_dump_json(ensure_ascii=True) for note in _notes(cache)]
     header = _Header(kind="verdict cache", format=FORMAT, entries=len(answers) + len(notes))
     with out.open("w", encoding="utf-8", newline="") as file:
         file.writelines(line + "\n" for line in (header.model_dump_json(), *notes, *answers))
@@ -73,8 +73,12 @@ def prune(cache: VerdictCache, is_unwanted: Callable[[Answer], bool], *, dry_run
         cache.remove(*unwanted)
         # A judge with no answers left starts afresh, with whatever window and model its server has now.
         emptied = {answer.judge for answer in unwanted} - {answer.judge for answer in cache.entries(Answer)}
-        cache.remove(*(note for note in cache.entries(Served) if note.judge in emptied))
+        cache.remove(*(note for note in _notes(cache) if note.judge in emptied))
     return len(unwanted)
+
+
+def _notes(cache: VerdictCache) -> list[Served | Shrunk]:
+    return [*cache.entries(Served), *cache.entries(Shrunk)]
 
 
 def _read(file: Path) -> Iterator[Portable]:

@@ -46,10 +46,6 @@ class Plan:
     def chars(self) -> int:
         return max(request.question.chars for request in self.samples[0])
 
-    @property
-    def key(self) -> str:
-        return digest([request.key for request in self.samples[0]])
-
 
 class Answers:
     """Touches no network."""
@@ -85,8 +81,11 @@ class Answers:
 
     def as_last_asked(self, plan: Plan) -> Plan:
         """The smaller plan that took this one's place after an overflow, if one did."""
-        shrunk = self.cache.get(Shrunk, plan.key)
+        shrunk = self.cache.get(Shrunk, self._plan_key(plan))
         return self.refit(plan, shrunk.max_chars) if shrunk else plan
+
+    def shrunk(self, plan: Plan, max_chars: int) -> Shrunk:
+        return Shrunk(key=self._plan_key(plan), judge=self._settings.name, max_chars=max_chars)
 
     def refit(self, plan: Plan, max_chars: int) -> Plan:
         case, rubric = plan.samples[0][0].case, plan.samples[0][0].rubric
@@ -135,6 +134,10 @@ class Answers:
     def _keyed_model(self) -> str:
         # A model file is known by its content, whatever it is called.
         return "" if self._settings.embedded else self._settings.model
+
+    def _plan_key(self, plan: Plan) -> str:
+        # With another --context-window, the whole prompt gets another try.
+        return digest([self._settings.context_window, *(request.key for request in plan.samples[0])])
 
     def _inputs(self, question: Question) -> Inputs:
         return Inputs(

@@ -10,6 +10,7 @@ from typing import Any, Self
 import instructor
 from instructor.core import InstructorRetryException, ResponseParsingError
 from instructor.v2.core.function_calls import ResponseSchema
+from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 from openai.types.chat.chat_completion import Choice
 
@@ -82,4 +83,6 @@ async def _send(messages: list[Json], **_: Any) -> ChatCompletion:
     exchange = _exchange.get()
     text, exchange.served_model = await exchange.complete(messages)
     choice = Choice(index=0, finish_reason="stop", message=ChatCompletionMessage(role="assistant", content=text))
-    return ChatCompletion(id="", object="chat.completion", created=0, model="", choices=[choice])
+    # Tokens are counted below. With no usage at all, instructor tries to import other SDKs on every call.
+    usage = CompletionUsage(prompt_tokens=0, completion_tokens=0, total_tokens=0)
+    return ChatCompletion(id="", object="chat.completion", created=0, model="", choices=[choice], usage=usage)

@@ -92,8 +92,10 @@ class Endpoint:
             yield
         except openai.APIStatusError as error:
             failure = failure_of(error.status_code, self._without_key(error.response.text), error.response.headers)
-            if failure.kind in ("fatal", "denied"):
+            if failure.kind == "fatal" or error.status_code == 403:
                 failure.message += f"; the key for {self._settings.base_url} is read from {self._settings.key_variable}"
+            elif failure.kind == "denied":
+                failure.message += f"; check --model, and the base URL {self._settings.base_url} (most end in /v1)"
             raise failure from None
         except (openai.APIConnectionError, TimeoutError) as error:
             cause = self._without_key(str(error.__cause__ or "")) or "no reply"

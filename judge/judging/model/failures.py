@@ -61,9 +61,10 @@ def _message(body: str) -> str:
         said = body
     if isinstance(said, list) and said:
         said = said[0]
-    for field in ("error", "message"):
-        if isinstance(said, dict):
-            said = said.get(field, said)
+    if isinstance(said, dict):
+        said = said.get("error", said)
+    if isinstance(said, dict) and "message" in said:
+        said = f"{said['param']}: {said['message']}" if said.get("param") else said["message"]
     return " ".join(str(said).split())[:_LONGEST_SHOWN].encode(errors="replace").decode()
 
 

@@ -38,7 +38,8 @@ class Spend:
         known = self.input_tokens is not None and self.output_tokens is not None
         tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out" if known else "tokens unknown"
         cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:,.{2 if self.cost_usd >= 1 else 4}f}"
-        return f"{self.requests:,} requests, {self.cache_hits:,} cache hits, {tokens}, {cost}"
+        requests = f"{self.requests:,} request{'s' * (self.requests != 1)}"
+        return f"{requests}, {self.cache_hits:,} cache hit{'s' * (self.cache_hits != 1)}, {tokens}, {cost}"
 
 
 class Prices:

@@ -77,6 +77,14 @@ def test_an_overflow_that_the_output_limit_caused_keeps_the_whole_prompt(judging
     assert first["messages"] == second["messages"]
 
 
+def test_a_larger_window_undoes_a_shrink(judging, server):
+    server.script = ["overflow"]
+    judging.rate(case(steps=60), LONG)
+    judging.rate(case(steps=60), LONG, context_window=100_000)
+    whole, shrunk, again = server.completions
+    assert whole == again != shrunk
+
+
 def test_a_given_window_is_not_asked_for(judging, server):
     judging.rate(context_window=4096)
     assert [request.method for request in server.received] == ["POST"]
@@ -95,7 +103,7 @@ def test_a_reasoning_model_s_rejections_are_learned_once(judging, server):
     def reasoning_model(body):
         if "max_tokens" in body:
             return error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")(body)
-        return error(400, "Unsupported value: 'temperature'.")(body) if "temperature" in body else FAULTS["ok"](body)
+        return error(400, "Unsupported.", param="temperature")(body) if "temperature" in body else FAULTS["ok"](body)
 
     server.always = reasoning_model
     cases = [case(number) for number in range(8)]

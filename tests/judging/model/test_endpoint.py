@@ -22,6 +22,11 @@ def keys_sent(server):
     return {request.headers["authorization"] for request in server.received}
 
 
+def test_llama_cpp_tells_its_window_in_its_properties(judging, server):
+    server.window, server.owner = 4096, "llamacpp"
+    assert judging.within(lambda judge: judge.answers.window, model="any name") == 4096
+
+
 def test_the_request_has_a_strict_schema_with_the_levels(judging, server):
     judging.rate()
     [body] = server.completions
@@ -66,12 +71,9 @@ def test_a_key_is_never_shown_or_stored(judging, server, monkeypatch, status):
     assert "Cannot serve [key] today" in judging.rate().error
     server.always = "ok"
     judging.rate()
-    kept = [pickle.dumps((judging.judge.settings, judging.judge.identity)), *map(bytes_of, judging.cache.iterdir())]
+    kept = [file.read_bytes() for file in judging.cache.iterdir()]
+    kept.append(pickle.dumps((judging.judge.settings, judging.judge.identity)))
     assert not any(b"very-secret" in content for content in kept)
-
-
-def bytes_of(path):
-    return path.read_bytes()
 
 
 @pytest.mark.parametrize("url", ["http://me:secret@127.0.0.1/v1", "http://127.0.0.1/v1?key=secret", "localhost:8080"])

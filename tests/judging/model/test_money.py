@@ -30,7 +30,7 @@ def test_what_is_not_known_is_not_zero(judging, server):
     assert judging.judge.spend.cost_usd is None
     server.always = lambda body: FAULTS["ok"](body) | {"usage": None}
     assert judging.rate(case(2), **PRICED).status == "rated"
-    assert str(judging.judge.spend) == "1 requests, 0 cache hits, tokens unknown, cost unknown"
+    assert str(judging.judge.spend) == "1 request, 0 cache hits, tokens unknown, cost unknown"
 
 
 @pytest.mark.parametrize("cap", [0, 0.05, 0.2, 0.5])

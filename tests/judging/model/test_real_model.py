@@ -1,0 +1,93 @@
+"""A real model, embedded and behind llama-server. It is too small to be right, so only the plumbing is judged."""
+
+import os
+import socket
+import subprocess
+import time
+from urllib.request import urlopen
+
+import pytest
+
+from judge.judging.model.embedded import EmbeddedModel
+from judge.judging.model.endpoint import Endpoint
+from judge.judging.transport import RequestFailed
+from tests.judging.model.harness import RUBRIC, Harness, case
+
+pytestmark = pytest.mark.real_model
+BRIEF = RUBRIC.model_copy(update={"views": ("issue",)})
+WINDOW = 2048
+
+
+def required(variable):
+    return os.environ.get(variable) or pytest.skip(f"{variable} is not set")
+
+
+@pytest.fixture(scope="module")
+def gguf():
+    return os.path.realpath(required("JUDGE_TEST_GGUF"))
+
+
+@pytest.fixture(scope="module")
+def llama_server(gguf):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --parallel 1 --threads 1 --flash-attn off"
+    command = [required("JUDGE_TEST_LLAMA_SERVER"), "--model", gguf, *flags.split()]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            wait_until_loaded(process, f"http://127.0.0.1:{port}/health")
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def wait_until_loaded(process, url):
+    for _ in range(600):
+        assert process.poll() is None, "llama-server ended"
+        try:
+            return urlopen(url, timeout=5).close()
+        except OSError:
+            time.sleep(0.2)
+    pytest.fail("llama-server did not load the model")
+
+
+async def overflow_of(transport):
+    try:
+        with pytest.raises(RequestFailed) as failure:
+            await transport.send({"model": "m", "messages": [{"role": "user", "content": "a b " * WINDOW}]})
+    finally:
+        await transport.close()
+    return failure.value.kind, failure.value.window
+
+
+def test_the_embedded_model_answers_in_the_schema(gguf, tmp_path, monkeypatch):
+    pytest.importorskip("xllamacpp")
+    monkeypatch.setenv("LLAMA_ARG_THREADS", "1")
+    judging = Harness(None, tmp_path)
+    verdict = judging.rate(case(), BRIEF, model=gguf, context_window=WINDOW)
+    assert (verdict.level or verdict.claimed_level) in RUBRIC.level_names
+    assert judging.judge.spend.output_tokens > 0
+    overflow = judging.within(
+        lambda judge: overflow_of(EmbeddedModel(judge.settings)), model=gguf, context_window=WINDOW
+    )
+    assert overflow == ("overflow", WINDOW)
+
+
+def test_llama_server_tells_its_window_and_its_overflows(llama_server, tmp_path):
+    judging = Harness(llama_server, tmp_path)
+    assert judging.within(lambda judge: judge.answers.window) == WINDOW
+    assert judging.within(lambda judge: overflow_of(Endpoint(judge.settings))) == ("overflow", WINDOW)
+
+
+@pytest.mark.corpus
+def test_three_real_runs_are_judged_through_llama_server(corpus, llama_server, cli):
+    runs = corpus / "study/verified"
+    command = ["score", runs / "mini-swe-agent_gemini-3-pro", "--tasks", runs / "tasks.jsonl", "--limit", 3, "--json"]
+    command += ["--rubric", "patch_excess", "--model", "small", "--base-url", llama_server]
+    command += ["--max-output-tokens", 300, "--concurrency", 1]
+    verdicts = [review["verdicts"]["patch_excess"] for review in cli(*command).records]
+    rated = [verdict for verdict in verdicts if verdict["status"] == "rated"]
+    assert len(verdicts) == 3
+    assert rated
+    assert all(verdict["served_model"] for verdict in rated)
+    assert f"{len(rated)} answer" in cli("cache", "stats").err
