@@ -41,7 +41,7 @@ class Workspace:
 
     def _under_new_root(self, full: str) -> str | None:
         """A log may name no root, or reach it by two paths. A path that ends in one of the patch's shows it."""
-        if not full.startswith("/") or _MACHINE.match(full) or len(self._roots) >= MAX_ROOTS:
+        if not full.startswith("/") or (self._roots and _MACHINE.match(full)) or len(self._roots) >= MAX_ROOTS:
             return None
         for slash in re.finditer("/", full[:MAX_PATH_CHARS]):
             tail = full[slash.end() :]

@@ -3,7 +3,7 @@ import shlex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.process.shell import parse_script
+from judge.process.shell import MAX_OPERATORS, parse_script
 from tests.builders import shell
 from tests.process.helpers import facts
 
@@ -28,6 +28,11 @@ def test_commands_after_heredocs_are_kept():
 
 def test_a_long_chain_is_read_to_its_end():
     assert words(" && ".join(["true"] * 2000 + ["pytest"]))[-1] == [["pytest"]]
+
+
+def test_a_script_that_would_stall_the_parser_is_cut():
+    (pipeline,) = parse_script("a|" * 100_000)
+    assert len(pipeline.commands) <= MAX_OPERATORS + 1
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r"), min_size=1), max_size=5))
