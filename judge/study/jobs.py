@@ -40,7 +40,7 @@ def accept_run(study: Study, run: Run, stated: Collection[str], judge: ChosenJud
         job = find_job(study, run.run_id)
         waits = job is not None and job.error is None
         held = job_run(study, job) if job and waits else _stored_run(study, run.run_id)
-        if held and held.log_hash != run.log_hash:
+        if held and not _is_same_log(held, run):
             raise IdTaken(run.run_id)
         if held:
             run = _updated(held, run, stated)
@@ -94,6 +94,13 @@ def retry_failed_jobs(study: Study) -> None:
 def _stored_run(study: Study, run_id: str) -> Run | None:
     is_stored = study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone()
     return get_case(study, run_id).run if is_stored else None
+
+
+def _is_same_log(held: Run, sent: Run) -> bool:
+    if held.origin == sent.origin or not sent.steps:
+        return held.log_hash == sent.log_hash
+    # A file is hashed by its bytes, which a submission does not keep.
+    return held.steps == sent.steps and (not sent.patch or sent.patch == held.patch)
 
 
 def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:

@@ -1,4 +1,4 @@
-"""Geometry for the inline SVG charts. Positions are percentages, so a chart fills any width and its text keeps its size."""
+"""Geometry for the inline SVG charts. Positions are percentages, so a chart fills any width with its text unscaled."""
 
 import math
 from collections.abc import Iterable

@@ -4,13 +4,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from judge.insight.compare import Cell
-from judge.records import Record
 
 
-class RunsQuery(Record):
+class RunsQuery(BaseModel):
     """The whole state of the list of runs, as its URL holds it."""
 
     where: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from judge.records import Record, Review
 
@@ -19,7 +19,7 @@ Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_addre
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class Submission(Record):
+class Submission(BaseModel):
     """Every field is content. None names a file, an endpoint or a key."""
 
     model_config = ConfigDict(extra="forbid")
@@ -46,7 +46,7 @@ class ReviewPage(Record):
     reviews: list[Review]
 
 
-class NewLabel(Record):
+class NewLabel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     run_id: str = Field(max_length=1000)

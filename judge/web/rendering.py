@@ -15,6 +15,7 @@ from judge.web import charts
 from judge.web.links import Links
 
 STATIC = Path(__file__).parent / "static"
+STYLES = ("frame.css", "figures.css", "run.css")
 
 # Control characters but for the newline and tab, and the marks that reorder text.
 _HIDDEN = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -53,14 +54,14 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(version=__version__, charts=charts)
+    environment.globals.update(version=__version__, charts=charts, styles=STYLES)
     environment.filters.update(
         amount=wording.amount,
         counted=wording.counted,
+        decimals=wording.decimals_for,
         listed=wording.listed,
         p_text=wording.p_text,
         quantity=wording.quantity,
-        signed=wording.signed,
         span=wording.span,
         number="{:,}".format,
         clause=lambda value, field: f"{field}={value}",

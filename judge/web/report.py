@@ -21,7 +21,7 @@ from judge.web.pages.compare import compare_page, pair_page
 from judge.web.pages.overview import overview_page
 from judge.web.pages.run import run_page
 from judge.web.pages.runs import PRESETS, describe_scope, find_runs, run_table
-from judge.web.rendering import STATIC, Page, render, templates
+from judge.web.rendering import STATIC, STYLES, Page, render, templates
 
 SMALL_STUDY, MOST_IN_ONE_FILE = 100, 500
 _OWN_FILE = re.compile(r"(index|runs|audit|compare|(run|pair|compare)-[0-9a-f]{12})\.html")
@@ -116,7 +116,7 @@ def write_report(
 
 
 def _write_file(site: _Site, out: Path) -> Path:
-    style, script = (Markup((STATIC / name).read_text(encoding="utf-8")) for name in ("style.css", "app.js"))
+    style, script = _inlined(*STYLES), _inlined("app.js")
     policy = f"style-src '{_hash(style)}'; script-src '{_hash(script)}'"
     sections = [Markup(html) for _, html in site.pages()]
     html = templates().get_template("report.html").render(sections=sections, style=style, script=script, policy=policy)
@@ -140,6 +140,10 @@ def _write_folder(site: _Site, out: Path) -> Path:
     for path in STATIC.iterdir():
         (out / path.name).write_bytes(path.read_bytes())
     return index
+
+
+def _inlined(*names: str) -> Markup:
+    return Markup("".join((STATIC / name).read_text(encoding="utf-8") for name in names))
 
 
 def _hash(content: str) -> str:

@@ -49,29 +49,29 @@ class DiffView:
 
 
 def diff_view(
-    text: str | None, changes: Sequence[FileChange], matched: Collection[str], marks: Marks, *, whole: bool
+    name: str, text: str | None, changes: Sequence[FileChange], matched: Collection[str], marks: Marks
 ) -> DiffView:
     diff, facts = parse_diff(text), {change.path: change for change in changes}
     files, room = {}, _PATCH_ROWS
     for file in diff.files:
-        rows = _rows(file, marks)
+        rows = _rows(name, file, marks)
         limit = max(1, min(room, _FILE_ROWS))
-        shown = rows if whole else [_clipped(row) for at, row in enumerate(rows) if at < limit or row.quoted]
+        shown = rows if marks.whole else [_clipped(row) for at, row in enumerate(rows) if at < limit or row.quoted]
         room -= len(shown)
         change = facts.get(file.path)
         symbols = [Symbol(each, f"{file.path}::{each.name}" in matched) for each in (change and change.symbols) or ()]
-        files[file.path] = FileView(file, change and change.role, symbols, shown, len(rows) - len(shown))
-    return DiffView(diff.status, files, marks.text(0, text) if diff.status == "malformed" else None)
+        files[file.path] = FileView(file, change.role if change else None, symbols, shown, len(rows) - len(shown))
+    return DiffView(diff.status, files, marks.text(name, text) if diff.status == "malformed" else None)
 
 
-def _rows(file: FileDiff, marks: Marks) -> list[Row]:
+def _rows(name: str, file: FileDiff, marks: Marks) -> list[Row]:
     old = file.old_path or file.path
     rows, lines = [Row("@", file.path)], [f"diff --git a/{old} b/{file.path}\n--- a/{old}\n+++ b/{file.path}"]
     for hunk in file.hunks:
         rows += [Row("@", hunk.header), *(Row(line.sign, line.text, line.new or line.old) for line in hunk.lines)]
         lines += [hunk.header, *(line.sign + line.text for line in hunk.lines)]
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
-    for start, end, anchor in marks.claim(0, "\n".join(lines)):
+    for start, end, anchor in marks.claim(name, "\n".join(lines)):
         first = bisect_right(starts, start) - 1
         rows[first].anchors.append(anchor)
         for row in rows[first : bisect_left(starts, end)]:

@@ -1,11 +1,14 @@
 """Labelling: the next run of a seeded random queue, with nothing that tells its system or a judge's verdict."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
+
+from pydantic import BaseModel
 
 from judge.errors import JudgeError
 from judge.judging.views.blinding import MASK, blind
-from judge.records import Case, Record, Review, Rubric, Run, digest
+from judge.records import Case, Review, Rubric, Run, digest
 from judge.study import ChosenJudge, Study, get_case, get_review
 from judge.study.browse import judge_of_run, log_hashes
 from judge.study.labels import DEFAULT_SEED, Label, label_queue, list_labels, put_label
@@ -16,9 +19,10 @@ from judge.web.rendering import Page
 
 # To mask a shorter word would garble the code, and so point at the word.
 _SHORTEST_MASKED = 4
+_LOOK_AHEAD = 12
 
 
-class LabelQuery(Record):
+class LabelQuery(BaseModel):
     rubric: str | None = None
     rater: Name | None = None
     seed: Seed = DEFAULT_SEED
@@ -28,7 +32,7 @@ class LabelQuery(Record):
     again: str | None = None
 
 
-class Answer(Record):
+class Answer(BaseModel):
     rubric: str
     rater: Name
     seed: Seed
@@ -57,7 +61,7 @@ def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
         "saved": _revealed(study, own.get(query.saved or ""), query.judge),
         "view": None,
     }
-    if run_id := own[query.again].run_id if query.again in own else next(iter(queue), None):
+    if run_id := own[query.again].run_id if query.again in own else _next_run(queue, query.seed):
         case = get_case(study, run_id)
         context |= {"view": _blind_view(case), "handle": _handle(run_id, case.run.log_hash)}
     return Page("label", "Label", context)
@@ -81,6 +85,15 @@ def find_rubric(judge: ChosenJudge, name: str) -> Rubric:
 def _handle(run_id: str, log_hash: str | None) -> str:
     """Stands for the run in forms and URLs, since its id holds the system's name."""
     return digest([run_id, log_hash])[:16]
+
+
+def _next_run(queue: Sequence[str], seed: int) -> str | None:
+    """The first run of any system near the head of the queue.
+
+    In the queue's strict turns, each system that is revealed would tell the next. Each one's own order is kept.
+    """
+    firsts = {run_id.partition("/")[0]: run_id for run_id in reversed(queue[:_LOOK_AHEAD])}
+    return min(firsts.values(), key=lambda run_id: digest([seed, len(queue), run_id]), default=None)
 
 
 def _revealed(study: Study, label: Label | None, judge: str | None) -> tuple[Label, Review] | None:

@@ -36,18 +36,26 @@ class Marks:
     """Gives each quote the anchor of the first place that holds it. Quotes that overlap share one."""
 
     def __init__(self, evidence: Iterable[Evidence], *, whole: bool = False) -> None:
-        self._whole = whole
+        self.whole = whole
         self._wanted: dict[int, set[str]] = defaultdict(set)
         for cited in evidence:
             self._wanted[cited.step].add(cited.quote)
         self._anchors: dict[tuple[int, str], str] = {}
+        self._places: dict[str, str] = {}
 
     def anchor(self, cited: Evidence) -> str:
         """Where the quote is highlighted; failing that, its step."""
         return self._anchors.get((cited.step, cited.quote), f"step-{cited.step}" if cited.step else "patch")
 
-    def claim(self, step: int, text: str) -> list[tuple[int, int, str]]:
-        """The start, end and anchor of each stretch of the text that holds quotes not yet placed."""
+    def place(self, cited: Evidence) -> str:
+        return f"Step {cited.step}" if cited.step else self._places.get(self.anchor(cited), "Patch")
+
+    def claim(self, place: int | str, text: str) -> list[tuple[int, int, str]]:
+        """The start, end and anchor of each stretch of the text that holds quotes not yet placed.
+
+        A place is a step's number, or the name of one of the texts that evidence cites as step 0.
+        """
+        step = place if isinstance(place, int) else 0
         spans: list[tuple[int, int, str]] = []
         for start, quote in sorted((text.find(quote), quote) for quote in self._wanted[step] if quote in text):
             end, anchor = start + len(quote), f"quote-{len(self._anchors) + 1}"
@@ -56,15 +64,16 @@ class Marks:
                 end = max(end, earlier_end)
             spans.append((start, end, anchor))
             self._anchors[step, quote] = anchor
+            self._places[anchor] = str(place)
             self._wanted[step].remove(quote)
         return spans
 
-    def text(self, step: int, text: str | None) -> Text | None:
+    def text(self, place: int | str, text: str | None) -> Text | None:
         if not text or text.isspace():
             return None
-        is_cut = not self._whole and len(text) > _MOST_SHOWN
+        is_cut = not self.whole and len(text) > _MOST_SHOWN
         pieces, at = [], 0
-        for start, end, anchor in self.claim(step, text):
+        for start, end, anchor in self.claim(place, text):
             pieces += [*_between(text, at, start, is_cut), Piece(text[start:end], anchor)]
             at = end
         pieces += _between(text, at, len(text), is_cut)

@@ -47,9 +47,10 @@ class RunView:
 
     @property
     def paths(self) -> list[str]:
-        """Files that both patches change come first."""
+        """Files that both patches change come first, then the rest of the production code."""
         ours, gold = self.patch.files, self.gold.files
-        return sorted({**ours, **gold}, key=lambda path: (path not in ours or path not in gold, path not in gold))
+        files, both = ours | gold, ours.keys() & gold.keys()
+        return sorted(files, key=lambda path: (path not in both, files[path].role != "production"))
 
 
 def run_page(study: Study, judge: ChosenJudge, run_id: str, *, whole: bool = False) -> Page:
@@ -72,10 +73,10 @@ def run_view(case: Case, review: Review, *, whole: bool = False) -> RunView:
     return RunView(
         review=review,
         marks=marks,
-        issue=marks.text(0, run.task.issue),
-        patch=diff_view(run.patch, review.patch.changes, matched, marks, whole=whole),
-        gold=diff_view(run.task.gold, gold.changes if gold else (), matched, marks, whole=whole),
-        tests={title: marks.text(0, "\n".join(names)) for title, names in tests.items()},
+        issue=marks.text("Issue", run.task.issue),
+        patch=diff_view("Patch", run.patch, review.patch.changes, matched, marks),
+        gold=diff_view("Gold", run.task.gold, gold.changes if gold else (), matched, marks),
+        tests={title: marks.text("Tests", "\n".join(names)) for title, names in tests.items()},
         steps=[
             _step_view(step, action, marks, findings[step.number])
             for step, action in zip(run.steps, case.facts.actions, strict=True)
@@ -85,7 +86,7 @@ def run_view(case: Case, review: Review, *, whole: bool = False) -> RunView:
 
 
 def _step_view(step: Step, action: Action, marks: Marks, findings: list[Finding]) -> StepView:
-    texts = (step.text, step.thinking, step.call and step.call.text, step.output)
+    texts = (step.text, step.thinking, step.call.text if step.call else None, step.output)
     text, thinking, call, output = (marks.text(step.number, each) for each in texts)
     return StepView(step, action, text, thinking, call, output, findings)
 

@@ -7,6 +7,7 @@ from judge.errors import JudgeError
 from judge.insight.audit import audit
 from judge.insight.compare import compare
 from judge.insight.metrics import flagged_levels
+from judge.insight.runs import is_proxy
 from judge.records.figures import FIGURES
 from judge.study import ChosenJudge, Study, system_names
 from judge.study.browse import Selection, select_ids, summaries_of
@@ -55,7 +56,10 @@ def runs_page(study: Study, judge: ChosenJudge, query: RunsQuery) -> Page:
 def run_table(study: Study, judge: ChosenJudge, run_ids: Sequence[str], named: Collection[str] = ()) -> dict[str, Any]:
     shown = [figure for figure in FIGURES if figure.name in _COLUMNS or figure.name in set(named) - {"resolved"}]
     columns = {_COLUMNS.get(figure.name, figure.title): figure for figure in shown}
-    return {"runs": summaries_of(study, judge, run_ids), "columns": columns, "judge": judge}
+    runs = summaries_of(study, judge, run_ids)
+    rated = {name: run.run_id for run in runs for name, rating in run.ratings.items() if rating.level}
+    proxies = [name for name, run_id in rated.items() if is_proxy(study, judge, name, run_id)]
+    return {"runs": runs, "columns": columns, "judge": judge, "proxies": proxies}
 
 
 def find_runs(study: Study, judge: ChosenJudge, query: RunsQuery, cell: Mapping[str, Collection[str]]) -> list[str]:
