@@ -73,7 +73,9 @@ def kappa_table(title: str, rows: Sequence[tuple[str, Kappa, int]]) -> Renderabl
         ]
         for name, found, labelled in rows
     ]
-    return grid([title, "runs", "accuracy", "baseline", "kappa", ""], cells, "<>>>>>")
+    whys = dict.fromkeys(found.undefined["kappa"] for _, found, _ in rows if found.kappa is None)
+    table = grid([title, "runs", "accuracy", "baseline", "kappa", ""], cells, "<>>>>>")
+    return Group(table, *(Text(f"Undefined: {why}.", "dim") for why in whys))
 
 
 def _number(value: float | None) -> str:
@@ -149,6 +151,8 @@ def _corrected(rates: Sequence[CorrectedRate]) -> Iterator[RenderableType]:
     if skipped := {rate.system: rate.skipped for rate in rates if rate.skipped and rate.rate is not None}:
         gaps = listed([f"{count:,} of {system}" for system, count in skipped.items()])
         yield Text(f"† Widened to hold whatever the sample's unlabelled runs would get: {gaps}.", "dim")
+    if outside := {rate.system: rate.not_random for rate in rates if rate.rate is not None and rate.not_random}:
+        yield Text(f"Not used, being outside the random sample: {counted(sum(outside.values()), 'label')}.", "dim")
 
 
 def _corrected_row(rate: CorrectedRate) -> list[Cell]:

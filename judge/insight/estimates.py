@@ -44,7 +44,7 @@ def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
         runs=int(by_task.known.sum()),
         unknown=unknown,
         estimated=int(estimated_costs(runs).sum()) if metric.field == "cost" else 0,
-        where=_behind(runs, metric, where, by_task.total.any()),
+        where=_behind(runs, metric, where, bool(by_task.total.any())),
     )
 
 

@@ -57,7 +57,10 @@ class _Rubric:
             else:
                 self.given.setdefault(label.run_id, {})[label.rater] = str(label.label)
         self._stale = len({label.run_id for label in filled if label.rater not in self._tools} - set(self.given))
-        self._seeds = {label.draw for label in current if label.draw is not None}
+        self._draws: dict[int, set[str]] = {}
+        for label in current:
+            if label.draw is not None:
+                self._draws.setdefault(label.draw, set()).add(label.run_id)
 
     def _is_stale(self, label: Label) -> bool:
         run = self._panel.runs.get(label.run_id) if self._panel else None
@@ -87,7 +90,7 @@ class _Rubric:
             if rubric := judge.rubrics.get(self.name):
                 line = self._panel.line(judge, self.name, self._reference, self.given, self._found.scales[self.name])
                 if self._reference == PEOPLE:
-                    rates = corrected_rates(rubric, self._panel.rated_by(judge), self.given, self._seeds)
+                    rates = corrected_rates(rubric, self._panel.rated_by(judge), self.given, self._draws)
                     line = line.model_copy(update={"corrected": rates})
                 yield line
 

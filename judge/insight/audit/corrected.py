@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,20 +19,31 @@ _FEWEST_LABELS = 10
 _MOST_SKIPPED = 0.2
 
 
+class _Draw(NamedTuple):
+    # One system's runs in the random order, and the runs whose labels claim to come from it.
+    order: Sequence[str]
+    claimed: Collection[str]
+
+
 def corrected_rates(
-    rubric: Rubric, runs: Iterable[RunSummary], given: Given, seeds: Collection[int]
+    rubric: Rubric, runs: Iterable[RunSummary], given: Given, draws: Mapping[int, Collection[str]]
 ) -> tuple[CorrectedRate, ...]:
-    """`seeds` are those of the draws that the labels say they came from. Each draw is made again to check that."""
+    """`draws` has, by seed, the runs whose labels say that they came from it. Each is drawn again to check that."""
     by_system = defaultdict(list)
     for run in runs:
         if applies(rubric, run):
             by_system[run.system].append(run)
-    orders = {system: [random_order(own, seed) for seed in sorted(seeds)] for system, own in by_system.items()}
+    redrawn = {
+        system: [_Draw([run.run_id for run in random_order(own, seed)], draws[seed]) for seed in sorted(draws)]
+        for system, own in by_system.items()
+    }
     rates = []
     # Unordered levels have a rate each.
     for flagged in [flagged_levels(rubric)] if rubric.good else [(level,) for level in rubric.level_names]:
         sides = {run: side for run, labels in given.items() if (side := _side(run, labels, flagged)) is not None}
-        rates += [_corrected(rubric.name, flagged, own, sides, orders[name]) for name, own in sorted(by_system.items())]
+        rates += [
+            _corrected(rubric.name, flagged, own, sides, redrawn[name]) for name, own in sorted(by_system.items())
+        ]
     return tuple(rates)
 
 
@@ -47,12 +59,12 @@ def _corrected(
     flagged: tuple[str, ...],
     runs: Sequence[RunSummary],
     sides: Mapping[str, bool],
-    orders: Sequence[Sequence[RunSummary]],
+    draws: Sequence[_Draw],
 ) -> CorrectedRate:
     levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric)) and rating.level}
     # Any guess for a run that the judge did not rate leaves the correction unbiased.
     judged = {run.run_id: float(levels[run.run_id] in flagged) if run.run_id in levels else 0.5 for run in runs}
-    sample = max((_sample(order, sides) for order in orders), key=len, default=[])
+    sample = max((_sample(draw, sides) for draw in draws), key=len, default=[])
     labels, labelled = sum(run_id in sides for run_id in sample), sum(run.run_id in sides for run in runs)
     found = CorrectedRate(
         system=runs[0].system,
@@ -64,7 +76,7 @@ def _corrected(
         not_random=labelled - labels,
     )
     if labels < min(_FEWEST_LABELS, len(runs)):
-        return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(orders))})
+        return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(draws))})
     attempts = np.array(list(Counter(run.task_id for run in runs).values()))
     result = corrected_rate(
         labels=np.array([sides.get(run_id) for run_id in sample], dtype=float),
@@ -76,15 +88,17 @@ def _corrected(
     return found.model_copy(update=vars(result))
 
 
-def _sample(order: Sequence[RunSummary], labelled: Collection[str]) -> list[str]:
+def _sample(draw: _Draw, labelled: Collection[str]) -> Sequence[str]:
     """The longest start of the random order that ends in a label and has few gaps."""
     length = gaps = 0
-    for place, run in enumerate(order, 1):
-        if run.run_id not in labelled:
+    for place, run_id in enumerate(draw.order, 1):
+        if run_id not in labelled:
             gaps += 1
         elif gaps <= _MOST_SKIPPED * place:
             length = place
-    return [run.run_id for run in order[:length]]
+    claimed = [place < length for place, run_id in enumerate(draw.order) if run_id in draw.claimed]
+    # Where much is skipped, a short start can have few gaps by luck, and that luck would bias it.
+    return draw.order[:length] if 3 * sum(claimed) >= 2 * len(claimed) else []
 
 
 def _why_not(labelled: int, in_sample: int, drawn: bool) -> str:

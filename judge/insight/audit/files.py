@@ -51,7 +51,7 @@ class _Cell(NamedTuple):
 
 def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
     """`known` are the study's rubrics, whose levels the labels must keep to."""
-    rows = list(read_rows(path, _HEADER))
+    rows = [row for row in read_rows(path, _HEADER) if _text(row, "run_id").lower() != "total"]
     try:
         cells, notes = _cells(rows, known)
         by_rubric: dict[str, list[str]] = defaultdict(list)

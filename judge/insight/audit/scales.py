@@ -1,6 +1,7 @@
 """The levels that a rubric's labels are on: the rubric's own, or else those that a label file shows."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,13 +11,13 @@ from judge.insight.metrics import flagged_levels
 from judge.records import Rubric
 
 MAX_LEVELS = 30
-_LEADING_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def spelling(text: str) -> str:
-    """What is left of a level's name when case, spacing and a spreadsheet's `.0` are set aside."""
-    text = text.strip().casefold().replace("−", "-")
-    if _LEADING_NUMBER.fullmatch(number := text.replace(",", ".")):
+    """What is left of a level's name when case, spacing, a full stop and a number's format are set aside."""
+    text = unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-").removesuffix(".")
+    if _NUMBER.fullmatch(number := text.replace(",", ".")):
         return str(float(number) + 0.0)
     return re.sub(r"[\s_-]+", "_", text)
 
@@ -38,7 +39,7 @@ class Scale:
         spelt: dict[str, str] = {}
         for name in sorted(names, key=lambda name: (len(name), name)):
             spelt.setdefault(spelling(name), name.strip())
-        numbers = {name: float(found[0]) for key, name in spelt.items() if (found := _LEADING_NUMBER.match(key))}
+        numbers = {name: float(found[0]) for key, name in spelt.items() if (found := _NUMBER.match(key))}
         ordered = len(numbers) == len(spelt)
         return cls(tuple(sorted(spelt.values(), key=lambda name: (numbers[name] if ordered else 0, name))), ordered)
 

@@ -58,11 +58,12 @@ def test_labels_from_no_draw_correct_nothing(biased):
         assert rate.rate is None and "not known to be random" in rate.undefined
 
 
-@pytest.mark.parametrize("picked", ["flagged", "filtered", "wrong seed"])
+@pytest.mark.parametrize("picked", ["flagged", "filtered", "wrong seed", "tired"])
 def test_a_claimed_draw_is_checked(biased, picked):
     rows = {
         "flagged": lambda: [row for row in sheet(biased, 200) if row.label == "high"],
         "filtered": lambda: sheet(biased, where=["repetition=high"]),
+        "tired": lambda: [row for n, row in enumerate(sheet(biased, 200)) if n < 24 or n % 6 < 3],
         "wrong seed": lambda: [row._replace(draw="seed 8") for row in sheet(biased)],
     }[picked]()
     assert [rate.rate for rate in corrected(biased, rows)] == [None, None]

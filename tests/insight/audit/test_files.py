@@ -44,7 +44,7 @@ def test_a_workbook_with_a_title_row(tmp_path):
 
 
 def test_numbers_are_levels_in_order_however_they_are_written(tmp_path):
-    found = read(tmp_path, "run_id;quality\nr1;10\nr2;2,0\nr3;2\nr4;-1\nr5;−1.0\n", {})
+    found = read(tmp_path, "run_id;quality\nr1;10\nr2;2,0\nr3;2\nr4;-1\nr5;−1.0\nr6;1.00E+01\nr7;２.\nTotal;24\n", {})
     assert found.scales["quality"] == Scale(("-1", "2", "10"), ordered=True)
 
 
