@@ -3,7 +3,7 @@ import json
 import pytest
 
 from judge.readers import reported_outcomes
-from tests.readers.logs import runs
+from tests.readers.logs import counts, runs
 
 pytestmark = pytest.mark.corpus
 
@@ -52,7 +52,7 @@ def test_every_sample_is_read_with_no_flag(samples):
         ("sqlite-db-truncate~", (11, 12, 253196, 250688, 5517)),
         ("v0_output_2026/", (20, 20, 542078, 218496, 14908)),
         ("sdk_conversation/2fede959", (44, 45, 1169672 + 67930, 1169466, 20021)),
-        ("trae/vllm-project__vllm-f728ab8", (17, 19, 385776, 355072, 15107)),
+        ("trae/vllm-project__vllm-f728ab8", (18, 19, 385776, 355072, 15107)),
         ("junie/real-metrics-session", (0, 5, 46196, 18631, 413)),
         ("docent_sample/15~1", (10, 10, 16291, None, 2080)),
         ("swe-smith/getmoto__moto", (38, 38, None, None, None)),

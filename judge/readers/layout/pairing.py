@@ -1,5 +1,6 @@
 """Which of a system's files belong to which log."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Set
@@ -12,7 +13,7 @@ from judge.readers.containers import slices
 from judge.readers.files import File
 from judge.readers.layout.names import Position, is_task_id, log_key, names_in, stem
 from judge.readers.layout.sniff import Entry
-from judge.readers.layout.systems import MANY_RUNS, System, position
+from judge.readers.layout.systems import MANY_RUNS, System
 from judge.readers.source import Container, Side, SideKind, Source
 from judge.records import Unreadable
 
@@ -24,14 +25,13 @@ _UNTIED = (
 def sources(system: System) -> Iterator[Source | Unreadable]:
     """Sources without their stamps, tasks or benchmark."""
     logs_of: dict[str, list[str]] = defaultdict(list)
-    for entry, top in (system.logs | system.others).items():
+    for entry, at in (system.logs | system.others).items():
         if entry.kind == "log":
-            logs_of[position(entry, top).task_id].append(entry.path)
+            logs_of[at.task_id].append(entry.path)
     sides_of, general, spare = _sort_sides(system, logs_of.keys())
     # A log may name another task than its path does, so it also gets the files that no path has claimed.
     everything = general + spare
-    for entry, top in sorted(system.logs.items()):
-        at = position(entry, top)
+    for entry, at in sorted(system.logs.items()):
         if entry.kind in MANY_RUNS:
             yield from _many(system, entry, at, everything)
             continue
@@ -75,7 +75,7 @@ def _side(entry: Entry, *names: str) -> Side:
 
 
 def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) -> Iterator[Source | Unreadable]:
-    log = File.at(Path(entry.path).resolve())
+    log = File.at(os.path.realpath(entry.path))
     names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
     warnings: tuple[str, ...] = ()
     if len(names) > 1:
@@ -113,7 +113,7 @@ def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: lis
     elif name != at.task_id:
         kinds = {side.kind for side in sides if _claimant(side.path, {name})}
         sides = [side for side in sides if side.kind not in kinds or _claimant(side.path, {name})]
-    log = File.at(Path(entry.path).resolve())
+    log = File.at(os.path.realpath(entry.path))
     return Source(
         system=system.name,
         place=log.path,

@@ -28,12 +28,11 @@ _SIDE_FOLDER = r".*(?:log|result|eval|report|patch|pred|solution|traj|transcript
 class System:
     name: str
     home: Path
-    # `top` is the folder that each log was found under.
-    logs: dict[Entry, Path] = field(default_factory=dict)
+    logs: dict[Entry, Position] = field(default_factory=dict)
     # In the order found, and each once, though several of the user's paths may lead to it.
     sides: dict[Entry, None] = field(default_factory=dict)
     # Logs of the same tasks that the user did not name. They still decide attempts and which files are whose.
-    others: dict[Entry, Path] = field(default_factory=dict)
+    others: dict[Entry, Position] = field(default_factory=dict)
 
 
 @dataclass
@@ -66,18 +65,18 @@ def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     return found
 
 
-def position(entry: Entry, top: Path) -> Position:
+def _position(entry: Entry, top: Path) -> Position:
     path = Path(entry.path)
     return Position(home_of(path.parent, top), stem(path.name)) if entry.kind in MANY_RUNS else locate(path, top)
 
 
 def _add_log(found: Survey, entry: Entry, top: Path, system: str | None, is_named: bool = False) -> System:
-    at = position(entry, top)
+    at = _position(entry, top)
     # An Inspect log is one model's evaluation, whatever lies beside it.
     by_file = (entry.kind == "eval" or (is_named and entry.kind in MANY_RUNS)) and not is_plain(at.task_id)
     name = system or (at.task_id if by_file else at.home.name) or "root"
     group = found.systems.setdefault((name, at.home), System(name, at.home))
-    group.logs.setdefault(entry, top)
+    group.logs.setdefault(entry, at)
     return group
 
 
@@ -116,7 +115,7 @@ def _add_folder(found: Survey, top: Path, system: str | None) -> set[Path]:
     if not (logs or manifests):
         detail = f"{strays[0].path}: {unreadable(strays[0]).cause}" if strays else "For other layouts, use a manifest"
         raise JudgeError(f"{top} holds no runs. {detail}.")
-    for problem in missed_files(strays, ((entry, position(entry, top)) for entry in logs)):
+    for problem in missed_files(strays, (log for group in groups for log in group.logs.items())):
         found.unreadable[problem.place] = problem
     homes = defaultdict(list)
     for group in groups:
@@ -132,13 +131,13 @@ def _add_folder(found: Survey, top: Path, system: str | None) -> set[Path]:
 
 def _look_around(group: System) -> None:
     """Find the files beside logs that were named one by one, without searching all that their folder holds."""
-    tasks = {position(entry, top).task_id for entry, top in group.logs.items()}
-    toward = {Path(entry.path).relative_to(group.home).parts[0] for entry in group.logs}
-    entries = list(walk(group.home, lambda name: name in tasks | toward or bool(re.fullmatch(_SIDE_FOLDER, name))))
-    positions = {entry: position(entry, group.home) for entry in entries if entry.kind in _LOGS}
+    tasks = {at.task_id for at in group.logs.values()}
+    toward = {entry.path.removeprefix(str(group.home)).strip("/").partition("/")[0] for entry in group.logs}
+    entries = list(
+        walk(group.home, lambda name: name in tasks or name in toward or bool(re.fullmatch(_SIDE_FOLDER, name)))
+    )
+    positions = {entry: _position(entry, group.home) for entry in entries if entry.kind in _LOGS}
     foreign = {str(at.home) for at in positions.values() if group.home in at.home.parents}
-    group.others = {
-        entry: group.home for entry, at in positions.items() if at.home == group.home and entry not in group.logs
-    }
+    group.others = {entry: at for entry, at in positions.items() if at.home == group.home and entry not in group.logs}
     sides = (entry for entry in entries if entry.kind in _SIDES)
     group.sides |= dict.fromkeys(entry for entry in sides if foreign.isdisjoint(folders_above(entry.path)))

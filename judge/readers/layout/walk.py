@@ -12,12 +12,12 @@ from judge.readers.layout.sniff import Entry, sniff
 _SKIPPED = r"\..*|~\$.*|__MACOSX|__pycache__|node_modules|llm_completions|tool-results|output\.critic_attempt_.*"
 
 
-def walk(folder: Path, enter: Callable[[str], bool] = bool, above: tuple[str, ...] = ()) -> Iterator[Entry]:
-    """`enter` picks the folders directly under this one to go into."""
-    real = os.path.realpath(folder)
-    if real in above:
-        return
+def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[object, ...] = ()) -> Iterator[Entry]:
+    """`enter` picks the folders directly under this one to go into. Paths are strings: `Path` doubles the time."""
     try:
+        # The same folder again, further down, is a link that leads in a circle.
+        if (real := os.stat(folder)[1:3]) in above:  # noqa: PTH116
+            return
         with os.scandir(folder) as listing:
             is_folder = {entry.name: entry.is_dir() for entry in listing}
     except OSError as error:
@@ -29,8 +29,8 @@ def walk(folder: Path, enter: Callable[[str], bool] = bool, above: tuple[str, ..
         if not is_folder[name]:
             if (entry := sniff(f"{folder}/{name}")).kind != "other":
                 yield entry
-        elif enter(name) and not _is_checkout(folder / name):
-            entries = walk(folder / name, above=(*above, real))
+        elif enter(name) and not _is_checkout(folder, name):
+            entries = walk(f"{folder}/{name}", above=(*above, real))
             yield from _one_log(list(entries)) if name == "agent" and trial_folder(f"{folder}/agent/") else entries
 
 
@@ -43,6 +43,6 @@ def _one_log(entries: list[Entry]) -> Iterator[Entry]:
     yield from (entry for entry in entries if entry not in logs)
 
 
-def _is_checkout(folder: Path) -> bool:
+def _is_checkout(parent: str | Path, name: str) -> bool:
     """The repository that an agent worked in, left beside its log."""
-    return folder.name in ("repo", "workspace", "testbed") and (folder / ".git").exists()
+    return name in ("repo", "workspace", "testbed") and os.access(f"{parent}/{name}/.git", os.F_OK)
