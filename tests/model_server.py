@@ -214,9 +214,12 @@ class ModelServer:
     def _other(self, request):
         match request.path.removeprefix("/v1").split("/")[1:]:
             case ["models"]:
-                return Response({"data": [{"id": "m", "owned_by": self.owner, "max_model_len": self.window}]})
+                told = {"max_model_len": self.window} if self.owner == "vllm" else {}
+                return Response({"data": [{"id": "m", "owned_by": self.owner, **told}]})
             case ["props"]:
                 return Response({"default_generation_settings": {"n_ctx": self.window}})
+            case ["api", "ps"]:
+                return Response({"models": [{"name": "m:latest", "context_length": self.window}]})
             case ["files"]:
                 form = message_from_bytes(f"content-type: {request.headers['content-type']}\n\n".encode() + request.raw)
                 [upload] = [part for part in form.get_payload() if part.get_filename()]

@@ -88,11 +88,8 @@ def _tell_imported(report: Imported) -> bool:
     others = {"refused": len(report.problems), "cached already": report.cached, "unanswered": report.unanswered}
     _tell(f"{counted(report.stored, 'answer')} cached", others)
     if report.unmatched:
-        say(
-            f"no request matches {counted(len(report.unmatched), 'answer')}: give the runs, --tasks, rubrics and judge flags "
-            "that they were exported with",
-            style="yellow",
-        )
+        way_out = "give the runs, --tasks, rubrics and judge flags of the export"
+        say(f"no request matches {counted(len(report.unmatched), 'answer')}: {way_out}", style="yellow")
     return not (report.problems or report.unanswered or report.unmatched)
 
 

@@ -150,6 +150,6 @@ def _reply(result: Json) -> Json:
     if result.get("error"):
         raise failure_in(result["error"])
     status, body = result["response"].get("status_code", 200), result["response"].get("body")
-    if status != 200 or not isinstance(body, dict):
+    if status not in (200, "200") or not isinstance(body, dict):
         raise failure_of(status if isinstance(status, int) else 500, json.dumps(body))
     return body

@@ -3,11 +3,12 @@
 import asyncio
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from judge.judging.model.completions import tokens_used
 from judge.judging.model.failures import failure_of
 from judge.judging.settings import OPENAI_KEY, OPENAI_URL, SMALLEST_WINDOW, ModelSettings
 from judge.judging.transport import Json, RequestFailed
@@ -23,6 +24,7 @@ _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")
 class Endpoint:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
+        self._root = settings.base_url.removesuffix("/v1")
         self._key = os.environ.get(settings.key_variable, "").strip()
 
     async def send(self, body: Json) -> Json:
@@ -40,17 +42,12 @@ class Endpoint:
             raise RequestFailed("dropped", f"{self._settings.base_url} answered with something that is not JSON")
         if reply.get("error"):
             reply["error"] = json.loads(self._without_key(json.dumps(reply["error"])))
+        if reply.get("system_fingerprint") == "fp_ollama":
+            await self._check_ollama_read_all(reply)
         return reply
 
     async def context_window(self) -> int | None:
-        if self._settings.base_url == OPENAI_URL:
-            return None
-        try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                window = await self._told_window()
-        except (RequestFailed, TimeoutError, ValueError, LookupError, TypeError, AttributeError):
-            return None
-        return window if isinstance(window, int) and window >= SMALLEST_WINDOW else None
+        return None if self._settings.base_url == OPENAI_URL else await _if_told(self._listed_window())
 
     async def close(self) -> None:
         if "client" in self.__dict__:
@@ -109,16 +106,36 @@ class Endpoint:
         # A placeholder such as "x" is no secret, and replacing it would garble the text.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
-    async def _told_window(self) -> object:
+    async def _listed_window(self) -> object:
         models = (await self._get("/models"))["data"]
         named = [model for model in models if model.get("id") == self._settings.model]
         if any(model.get("owned_by") == "llamacpp" for model in models):
-            properties = await self._get(self._settings.base_url.removesuffix("/v1") + "/props")
+            properties = await self._get(f"{self._root}/props")
             return properties["default_generation_settings"]["n_ctx"]
         return next((model[field] for model in named for field in _WINDOW_FIELDS if field in model), None)
+
+    async def _check_ollama_read_all(self, reply: Json) -> None:
+        """Ollama cuts a long prompt to its window, or to half of it, and tells the window only of a loaded model."""
+        window, used = await _if_told(self._loaded_window()), tokens_used(reply)
+        if window and used and (used.input >= window - 1 or used.input == window // 2 + 2):
+            raise RequestFailed("overflow", f"Ollama cut a prompt to fit {window:,} tokens", window=window)
+
+    async def _loaded_window(self) -> object:
+        names = (self._settings.model, f"{self._settings.model}:latest")
+        loaded = (await self._get(f"{self._root}/api/ps"))["models"]
+        return next((model["context_length"] for model in loaded if model["name"] in names), None)
 
     async def _get(self, path: str) -> Any:
         import httpx2
 
         with self.failures():
             return (await self.client.get(path, cast_to=httpx2.Response)).json()
+
+
+async def _if_told(asking: Awaitable[object]) -> int | None:
+    """Servers need not tell their window, so a reply of any other shape is no failure."""
+    try:
+        window = await asyncio.wait_for(asking, _CONNECT_SECONDS)
+    except (RequestFailed, TimeoutError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return window if isinstance(window, int) and window >= SMALLEST_WINDOW else None

@@ -85,6 +85,16 @@ def test_a_larger_window_undoes_a_shrink(judging, server):
     assert whole == again != shrunk
 
 
+@pytest.mark.parametrize("read", [4096, 4095, 2050])
+def test_even_a_slight_cut_by_ollama_is_noticed(judging, server, read):
+    server.window, server.owner = 4096, "library"
+    cutting = too_long_over(4096, lambda body: completion(body, answer(body, "many"), tokens=read))
+    server.always = lambda body: cutting(body) | {"system_fingerprint": "fp_ollama"}
+    assert judging.rate(case(steps=55), LONG).level == "few"
+    assert 4096 < prompt_tokens(server.completions[0]) < 4096 * 1.2
+    assert prompt_tokens(server.completions[1]) > 1500
+
+
 def test_a_given_window_is_not_asked_for(judging, server):
     judging.rate(context_window=4096)
     assert [request.method for request in server.received] == ["POST"]
