@@ -10,6 +10,8 @@ from judge.records import Action, Region, Run, Step, ToolCall
 
 # `cat -n`, `nl`, `grep -n`, and the views of editing tools.
 _NUMBERED = re.compile(r" *(\d{1,7})(?:[\t→:-]|\| ?|(?<=^[ \d]{6}) |$)(.*)")
+# A script that numbers lines itself, as in `print NR ": " $0`.
+_SPACE_AFTER_NUMBER = re.compile(r'(?:NR ?"|%\d{0,2}d|\}): ')
 _FILE_HEADER = re.compile(r"\[File: (\S+) \(|.{0,80}`cat -n` on (?:a snippet of )?(\S+?):?$|==> (\S+) <==")
 _CUT = re.compile(
     r"\d (?:char(?:acter)?s|tokens|lines|bytes) (?:truncated|elided|omitted)|<response clipped>|\.\.\. eliding lines"
@@ -114,10 +116,7 @@ class _Output:
         # `sed ... | cat -n` counts from 1 wherever it starts.
         if excerpt.start == 1 and self.regions and all((it.first or 1) > 1 or not it.exact for it in self.regions):
             excerpt = replace(excerpt, start=self.regions[0].first if self.regions[0].exact else None)
-        # `print NR ": " $0` puts a space before every line.
-        if all(line.startswith(" ") for line in excerpt.lines if line) and all(
-            (len(line) - len(line.lstrip(" "))) % 2 for line in excerpt.lines[:5] if line.strip() and "*" not in line
-        ):
+        if _SPACE_AFTER_NUMBER.search(self.call.text) and all(line[:1] in " " for line in excerpt.lines):
             excerpt = replace(excerpt, lines=[line[1:] for line in excerpt.lines])
         return excerpt
 

@@ -9,7 +9,8 @@ from judge.patch.touch import Touch, same_symbol
 from judge.patch.weakening import is_inline_test
 from judge.records import GoldComparison
 
-_MAX_PAIRS = 1_000_000
+# Beyond this many pairs of symbols in one file, they are not compared.
+_MAX_PAIRS = 250_000
 
 
 class _Tally(NamedTuple):

@@ -29,6 +29,8 @@ class Language:
     comment: str = "//"
     # Surroundings in which a definition's first line can be parsed alone.
     contexts: tuple[str, ...] = ("%s", "class _ {%s}")
+    # Words that a definition must start with, where the language has them. They spare parsing other lines.
+    openers: tuple[str, ...] = ("",)
     # Macros can look like a function inside a function, or stand between `class` and its name.
     has_macros: bool = False
 
@@ -87,6 +89,7 @@ LANGUAGES = (
         wrappers="decorated_definition",
         preludes="",
         blocks="indent",
+        openers=("def", "async", "class"),
         comment="#",
         contexts=("%s",),
     ),

@@ -14,7 +14,9 @@ _FURTHEST_DRIFT = 150
 
 def rebuild(base: Base, excerpts: list[Excerpt], first_change: float) -> list[Excerpt]:
     """Add the excerpts that can be placed, and return the others. Lines above `first_change` were never moved."""
-    waiting = [excerpt for excerpt in excerpts if not _place_by_number(base, excerpt, first_change)]
+    # The first to be placed wins a conflict, and a long view of the untouched file is the surest.
+    surest_first = sorted(excerpts, key=lambda excerpt: (excerpt.after_edit, -len(excerpt.lines)))
+    waiting = [excerpt for excerpt in surest_first if not _place_by_number(base, excerpt, first_change)]
     for _ in range(_ROUNDS if waiting else 0):
         anchors = _anchors(base)
         left = [excerpt for excerpt in waiting if not _place_by_content(base, excerpt, anchors)]

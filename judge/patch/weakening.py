@@ -8,14 +8,16 @@ from judge.patch.sources import ChangedFile
 from judge.patch.touch import Touch
 
 _COMMENT = re.compile(r"#(?!\[)|//|/?\*")
-_TEST_NAME = re.compile(r"(?i:test|should|it_)|\w*_test$")
+_TEST_NAME = re.compile(r"test|Test[A-Z_]|should|it_|\w*_test$")
 _SIGNS = {
     "test": re.compile(
         r"(async )?def test|func Test|@(Parameterized)?Test\b|#\[(\w+::)?test\]|\[(Fact|Theory|Test|TestMethod)\b"
         r"|(public )?function test|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
     ),
     "assertion": re.compile(
-        r"(await |with |return )?([\w$]+(\.|->|::)){0,3}((?i:assert)|expect|EXPECT_|REQUIRE|CHECK|refute|verify|raises)"
+        r"(await |with |return )?([\w$]+(\.|->|::)){0,3}"
+        r"(assert\b|((?i:assert)|refute|verify|expectException|EXPECT_|REQUIRE|CHECK)\w*!?[(<.:]"
+        r"|(assert|refute)_\w+ (?!=)|(expect|raises)[(.]|expect \{)"
         r"|t\.(Error|Fatal)|require\.[A-Z]|.{1,200}\.(should\b|Should\(|must_)"
     ),
     "skip": re.compile(
@@ -64,12 +66,12 @@ def _findings(file: ChangedFile, added_anywhere: Counter[str]) -> Iterator[str]:
         names = [touch.name for touch in touches if touch.change == "changed" and touch.hunks & at]
         return [f"{path}::{name}" for name in names] or [path]
 
+    gone = [touch for touch in touches if touch.change == "removed"]
+    named = [touch for touch in gone if _TEST_NAME.match(touch.place.names[-1])]
     if file.diff.change == "removed":
         yield from [f"{path} (deleted)"] if lost["test"] or lost["assertion"] else []
-    elif lost["test"]:
-        gone = [touch for touch in touches if touch.change == "removed"]
-        named = [touch for touch in gone if _TEST_NAME.match(touch.place.names[-1])] or gone
-        yield from [f"{path}::{touch.name} (deleted)" for touch in named] or [f"{path} (a test was deleted)"]
+    elif lost["test"] or (lost["assertion"] and named):
+        yield from [f"{path}::{touch.name} (deleted)" for touch in named or gone] or [f"{path} (a test was deleted)"]
     elif lost["assertion"]:
         yield from (f"{place} (fewer assertions)" for place in where("assertion", old, new))
     # A new test that comes with a skip takes nothing away.

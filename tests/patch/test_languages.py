@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from judge.patch import language_of
 from tests.builders import shell
@@ -97,3 +99,12 @@ def test_other_languages_get_file_facts_and_no_zeros():
     found = facts(patch, gold=patch)
     assert (found.added, found.changes[0].symbols, found.complexity_delta, found.source) == (1, None, None, None)
     assert (found.gold.file_recall, found.gold.symbol_recall) == (1, None)
+
+
+@given(st.sampled_from(sorted(SAMPLES)), st.randoms(), st.integers(0, 3))
+def test_a_scrambled_file_still_matches_itself(path, chance, context):
+    lines = [*extended(path).splitlines(), "/*", "*/", '"""', "@", "", ")"]
+    before, after = ("\n".join([*chance.sample(lines, 12), end]) + "\n" for end in ("a", "b"))
+    patch = diff(path, before, after, context)
+    found = facts(patch, gold=patch).gold
+    assert (found.symbol_recall in (1, None), found.missed_symbols) == (True, ())

@@ -44,6 +44,19 @@ def test_weakened_tests_in_other_languages(path, text, old, new):
     assert len(facts(diff(path, text, text.replace(old, new))).weakened_tests) == 1
 
 
+def test_a_variable_named_like_an_assertion_is_none():
+    assert (
+        facts(diff(PATH, "def test_a():\n    expected = 1\n    assertion = 2\n", "def test_a():\n")).weakened_tests
+        == ()
+    )
+
+
+def test_a_deleted_test_without_an_annotation():
+    method = "    public void testAdd() {\n        assertEquals(1, add());\n    }\n"
+    found = facts(diff("src/test/A.java", f"class A {{\n{method}}}\n", "class A {\n}\n"))
+    assert found.weakened_tests == ("src/test/A.java::A.testAdd (deleted)",)
+
+
 def test_an_assertion_in_production_code_is_no_test():
     assert facts(diff("shop/a.py", "assert a\nb()\n", "b()\n")).weakened_tests == ()
 

@@ -29,6 +29,7 @@ VIEWS = {
     "grep -n": [shell(f"grep -n -A 15 'def total' {PATH}", show(DEF, DEF + 15, "{number}-{line}"))],
     "grep -rn": [shell("grep -rn -A 15 'def total' .", show(DEF, DEF + 15, f"./{PATH}-{{number}}-{{line}}"))],
     "grep -A": [shell(f"grep -A 15 'def total' {PATH}", show(DEF, DEF + 15) + "--\n" + show(70, 85))],
+    "after a search": [shell(f"grep -n total {PATH}", show(DEF, DEF, COLON)), shell(f"cat {PATH}", TEXT)],
     "adjoining": [shell(f"sed -n '20,30p' {PATH}", show(20, 30)), shell(f"sed -n '31,40p' {PATH}", show(31, 40))],
     "two ranges": [shell(f"sed -n '1,3p;20,45p' {PATH}", show(1, 3) + show(20, 45))],
     "among other output": [shell(f"ls; sed -n '20,45p' {PATH}; echo done", f"a\nb\n{show(20, 45)}done\n")],

@@ -12,7 +12,7 @@ from pathlib import Path
 from judge.patch.languages import Language
 from judge.patch.outline.messages import Outline, Version
 
-TIME_LIMIT_SECONDS = 10.0
+TIME_LIMIT_SECONDS = 20.0
 # The child finds this copy of the package, and nothing else in the folder around it or in the current one.
 _START = (
     "import sys; sys.path.insert(0, sys.argv[1]); import judge; del sys.path[0];"

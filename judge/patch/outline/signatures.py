@@ -22,7 +22,8 @@ _UNREADABLE = Definition((), is_function=False, line=1)
 
 def read_signature(language: Language, lines: list[str], *, is_heading: bool = False) -> Definition | None:
     """The definition that the first of these masked lines opens. It has no names if it only looks like one."""
-    if _STATEMENT.match(lines[0].lstrip()):
+    first = lines[0].lstrip()
+    if not first.startswith(language.openers) or _STATEMENT.match(first):
         return None
     text, is_cut = _statement(language, lines)
     if _BARE_CALL.match(text) and not is_heading:
