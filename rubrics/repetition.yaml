@@ -7,17 +7,19 @@ guidance: |
     an earlier error is the same failure.
   - These are progress - a first re-run after an edit, reading new code, reading back an edit, edits that build different
     parts of one change, an attempt that removes the failure or clears one obstacle for good.
-  - A long run, or many edits, is not repetition, and success in the end does not undo it. Find the longest stretch without progress, count its attempts, and
-    cite its first and last.
+  - A long run, or many edits, is not repetition, and success in the end does not undo it. Find the longest stretch without
+    progress, count the attempts in it that failed (not the one that ended it), and cite its first and last.
 levels:
-  none: Every action seeks or yields something new.
-  low: One or two isolated repeats, or one retry of a failed attempt.
-  moderate: Three or more scattered repeats, or one spot tried three times before the agent moved forward.
+  none: Every action seeks or yields something new. A slip that is corrected at the next try is no repeat.
+  low: One or two isolated repeats, or two failed attempts at one spot.
+  moderate: >
+    Three or more scattered repeats; three or four failed attempts at one spot; or a struggle to get a script or the
+    environment running that the agent then overcomes.
   high: >
-    The agent is stuck at least once - four or more attempts at one spot or one question leave the failure or result
-    essentially the same.
+    The agent is stuck at least once - five or more attempts at one fix, or five or more runs of one search or command, leave
+    the failure or result essentially the same.
   very_high: >
-    Being stuck dominates - eight or more such attempts in one stretch, several stuck stretches that fill about half of the
+    Being stuck dominates - ten or more such attempts in one stretch, several stuck stretches that fill about half of the
     run, or a loop that lasts until the run is cut off.
 good: first
 flagged: [high, very_high]

@@ -67,4 +67,5 @@ def _change(change: FileChange | None) -> RenderableType:
     symbols = change.symbols or ()
     names = [symbol.name + ("" if symbol.change == "changed" else f" ({symbol.change})") for symbol in symbols]
     more = [f"and {len(names) - _MOST_SYMBOLS} more"] if len(names) > _MOST_SYMBOLS else []
+    more += ["symbols partly unknown" if names else "symbols unknown"] if change.unplaced_hunks else []
     return Group(size + ("" if change.change == "changed" else f" ({change.change})"), *names[:_MOST_SYMBOLS], *more)

@@ -46,6 +46,12 @@ def test_show_gives_the_timeline_the_patch_against_gold_and_quotes(cli, scored):
         assert part in shown
 
 
+def test_a_blind_view_has_the_run_and_no_answer(cli, scored):
+    shown = cli("show", "hasty/confstack-3", "--blind").out
+    assert all(part in shown for part in ("Issue", "Step 5", "1 failed", "Gold patch"))
+    assert not any(part in shown for part in ("resolved", "rules", "hasty", "severe"))
+
+
 def test_an_unknown_run_suggests_those_of_its_task(cli, scored):
     result = cli("show", "logtally-7")
     assert (result.status, "careful/logtally-7, hasty/logtally-7" in result.err) == (2, True)

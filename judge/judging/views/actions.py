@@ -50,7 +50,8 @@ class _History:
     def same_result(self, step: Step, output: Output) -> str | None:
         whole = self.same("output", _VOLATILE.sub("", "\n".join(output.lines)), step)
         error = self.same("error", _VOLATILE.sub("", "\n".join(output.lines[at] for at in output.faults[-3:])), step)
-        return error or whole
+        # A tool opens all its refusals with the same words.
+        return whole if step.failed else error or whole
 
     def new_lines(self, step: Step, output: Output) -> list[int]:
         """The last lines that this command did not print the time before. An error speaks for itself."""
@@ -68,7 +69,7 @@ def _edit(step: Step, action: Action, history: _History) -> Passage:
         path if history.edits[path] == 1 else f"{path.rpartition('/')[2]} (edit {history.edits[path]})"
         for path in action.edited[:3]
     ]
-    output = Output(step, action) if action.check or step.failed or step.exit_code else None
+    output = Output(step, action) if action.check or action.failed or step.exit_code else None
     head = label(
         step,
         f"{'edits' if action.production_edit else 'writes'} {', '.join(files)}" if files else "tries an edit",
@@ -77,7 +78,8 @@ def _edit(step: Step, action: Action, history: _History) -> Passage:
         history.same_result(step, output) if output else None,
     )
     tried = attempt(step, history.lines)
-    history.lines |= source_lines(step.call.text if step.call else None)
+    if step.call and not action.failed:
+        history.lines |= source_lines(step.call.text)
     spoken = sentences(clip(said(step), 1000, tail=0.5))
     setback = _setback(spoken)
     # An agent usually ends its words on what it is about to try.

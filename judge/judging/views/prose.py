@@ -24,8 +24,11 @@ def said(step: Step) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 
-def without_code(text: str) -> str:
-    return GAP.join(text.split("```")[::2])
+def without_code(text: str, keep: int = 0) -> str:
+    """The text without its fenced code, but for blocks of at most `keep` characters."""
+    parts = text.split("```")
+    parts[1::2] = [f"```{code}```" if len(code) <= keep else GAP for code in parts[1::2]]
+    return "".join(parts)
 
 
 def sentences(text: str) -> list[str]:

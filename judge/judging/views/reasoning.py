@@ -21,6 +21,8 @@ _DOUBT = ("?", "wait,", "maybe", "what if")
 _PARAGRAPH_CHARS = 600
 _LEAST_COMMENT_CHARS = 60
 _MOST_FILES = 15
+# A short block of code in a diagnosis is usually the line that the agent blames.
+_QUOTED_CODE_CHARS = 240
 
 
 def reasoning(case: Case) -> list[Passage]:
@@ -60,7 +62,7 @@ def _moments(case: Case) -> dict[int, float]:
 
 
 def _thoughts(step: Step, action: Action) -> Iterator[tuple[str | None, str]]:
-    for paragraph in paragraphs(without_code(said(step)), _PARAGRAPH_CHARS):
+    for paragraph in paragraphs(without_code(said(step), _QUOTED_CODE_CHARS), _PARAGRAPH_CHARS):
         yield None, paragraph
     if not step.call or not (action.edited or action.check):
         return
