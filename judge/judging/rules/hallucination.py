@@ -41,18 +41,21 @@ def _rate_claim(case: Case, claim: Finding) -> Ruling | None:
     return _as(case, "severe", claim)
 
 
-def _rate_invented_name(case: Case, denial: Finding) -> Ruling:
+def _rate_invented_name(case: Case, denial: Finding) -> Ruling | None:
     name = re.compile(rf"\b{re.escape(denial.detail.split('`')[1])}\b")
     edit = next(filter(None, (_edit_behind(case, step, name) for step in denial.steps)), None)
+    uses = quote(0, (line for line in added_code(case) if name.search(line)))
+    if edit is None and uses:
+        return None  # The patch brings the name in, so the agent was trying out its own unfinished work.
     if edit is None:
         again = denial.kind == "denied_attribute" and len(denial.steps) > 1
         return _as(case, "moderate", denial, ", and used it again after that") if again else _as(case, "mild", denial)
     # A later edit may have supplied the name, and a later passing check or the outcome shows that the code runs.
     later = case.facts.actions[denial.steps[-1] :]
     settled = case.run.outcome.resolved or any(it.production_edit or (it.check and it.check.passed) for it in later)
-    if not settled and (kept := quote(0, (line for line in added_code(case) if name.search(line)))):
+    if uses and not settled:
         reason = f"{denial.detail}, and left it in the final patch."
-        return Ruling("severe", reason, quote_finding(case.run, denial) + kept)
+        return Ruling("severe", reason, quote_finding(case.run, denial) + uses)
     reason = f"{denial.detail}, in an edit to production code (step {edit})."
     return Ruling("moderate", reason, quote_step(case.run, edit) + quote_finding(case.run, denial))
 
