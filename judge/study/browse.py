@@ -12,13 +12,11 @@ from judge.study.judges import ChosenJudge, choose_judge, list_judges
 from judge.study.reviews import verdict_holders
 from judge.study.summaries import RunSummary, select_summaries
 
-_MOST_TERMS = 200
-# LIKE on the whole record is quick, and spares most rows the parsing of their JSON.
-_SEARCH = """(
-    run_id || ' ' || coalesce(repository, '') || ' ' || coalesce(model, '') LIKE ? ESCAPE '^'
-    OR EXISTS (SELECT 1 FROM run_details d WHERE d.run_id = runs.run_id AND d.review LIKE ? ESCAPE '^'
-        AND json_extract(d.review, '$.patch.files', '$.patch.symbols') LIKE ? ESCAPE '^')
-)"""
+_MOST_TERMS, _LONGEST_SEARCH = 200, 400
+_SEARCH = (
+    "run_id || ' ' || coalesce(repository, '') || ' ' || coalesce(model, '') || ' ' ||"
+    " (SELECT changed FROM run_details d INDEXED BY changed_code WHERE d.run_id = runs.run_id) LIKE ? ESCAPE '^'"
+)
 _LEVEL = (
     "(SELECT level FROM verdicts v WHERE v.run_id = runs.run_id AND v.judge = ? AND v.inputs_hash = runs.inputs_hash"
     " AND v.rubric = ? AND v.version = ?)"
@@ -56,11 +54,11 @@ def summaries_of(study: Study, judge: ChosenJudge, run_ids: Sequence[str]) -> li
     return [found[run_id] for run_id in run_ids if run_id in found]
 
 
-def field_values(study: Study, field: str) -> list[str]:
-    """The values that one of the text fields takes."""
-    assert field in TEXT_FIELDS
-    rows = study.db.execute(f"SELECT DISTINCT {field} FROM runs WHERE {field} IS NOT NULL ORDER BY 1")
-    return [value for (value,) in rows]
+def field_values(study: Study, fields: Sequence[str]) -> dict[str, list[str]]:
+    """The values that each of these text fields takes."""
+    assert set(fields) <= set(TEXT_FIELDS)
+    rows = study.db.execute(f"SELECT DISTINCT {', '.join(fields)} FROM runs").fetchall()
+    return {field: sorted({row[column] for row in rows} - {None}) for column, field in enumerate(fields)}
 
 
 def overlaps(study: Study, judge: ChosenJudge, where: Sequence[str]) -> list[tuple[str, str, int]]:
@@ -97,10 +95,12 @@ def judge_of_run(study: Study, run_id: str, name: str | None) -> ChosenJudge:
 
 
 def _matching(selection: Selection, judge: ChosenJudge) -> Condition:
+    if len(selection.search) > _LONGEST_SEARCH:
+        raise JudgeError(f"a search may hold at most {_LONGEST_SEARCH} characters")
     words, clauses = selection.search.split(), [*selection.where, *selection.shared_where]
-    if sum(clause.count("|") + 1 for clause in clauses) + len(words) + len(selection.shared) > _MOST_TERMS:
-        raise JudgeError(f"a filter may hold at most {_MOST_TERMS} values and words")
-    parts = [condition(selection.where, judge), *(Condition(_SEARCH, (_holding(word),) * 3) for word in words)]
+    if sum(clause.count("|") + 1 for clause in clauses) + len(selection.shared) > _MOST_TERMS:
+        raise JudgeError(f"a filter may hold at most {_MOST_TERMS} values")
+    parts = [condition(selection.where, judge), *(Condition(_SEARCH, (_holding(word),)) for word in words)]
     counted = condition(selection.shared_where, judge)
     parts += [
         Condition(

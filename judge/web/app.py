@@ -48,8 +48,10 @@ def _explain(request: Request, error: Exception) -> tuple[int, str]:
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
         # Never the input itself, which may be a whole log that is not yet redacted.
+        if isinstance(error.body, bytes):
+            return 400, "Send the body as JSON, with `Content-Type: application/json`."
         status = 422
-        text = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+        text = "; ".join(f"{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}" for fault in error.errors()[:5])
     else:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
         study = request.app.state.service.settings.setup.study

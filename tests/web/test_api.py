@@ -71,6 +71,11 @@ def test_a_bad_submission_is_refused_with_its_cause(client, fields):
     assert client.get("/api/reviews/alpha/bad-1").status_code == 404
 
 
+def test_a_body_that_is_not_sent_as_json_is_told_so(client):
+    answer = client.post("/api/runs", content=json.dumps(submission()), headers={"content-type": "text/plain"})
+    assert answer.status_code == 400 and "Content-Type" in answer.text
+
+
 def test_broken_characters_in_a_log_are_no_obstacle(client):
     body = json.dumps(submission("odd-1", words="half \ud83d a pair \x00", issue="\udc00"))
     assert client.post("/api/runs", content=body, headers={"content-type": "application/json"}).status_code == 202

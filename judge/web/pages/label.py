@@ -119,7 +119,8 @@ def _blind_view(case: Case) -> RunView:
     )
     # Findings are what the rules rate by.
     facts = case.facts.model_copy(update={"process": case.facts.process.model_copy(update={"findings": ()})})
-    hidden = Case(run=run.model_copy(update={"steps": steps, "patch": masked(run.patch)}), facts=facts)
+    task = run.task.model_copy(update={"issue": run.task.issue and names.sub(MASK, run.task.issue)})
+    hidden = Case(run=run.model_copy(update={"task": task, "steps": steps, "patch": masked(run.patch)}), facts=facts)
     return run_view(hidden, Review.of(hidden), whole=True)
 
 
@@ -127,5 +128,6 @@ def _own_names(run: Run) -> re.Pattern[str]:
     """`blind` leaves a name that is a plain word, which tells a model nothing. A rater knows the systems by name."""
     task = f"{run.task.issue}\n{run.task.gold}".lower()
     names = [name for name in (run.system, run.model) if name and len(name) >= _SHORTEST_MASKED]
-    words = [re.escape(name) for name in names if name.lower() not in task]
+    # A plain word that the task itself uses is its subject.
+    words = [re.escape(name) for name in names if not (name.isalpha() and name.lower() in task)]
     return re.compile(rf"(?<![a-z])(?:{'|'.join(words) or '(?!)'})(?![a-z])", re.I)

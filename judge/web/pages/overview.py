@@ -34,4 +34,4 @@ def overview_page(study: Study, judge: str | None, systems: Sequence[str], where
 
 def slice_choices(study: Study) -> dict[str, list[str]]:
     """The values of each field that tells some runs from others."""
-    return {field: values for field in SLICE_FIELDS if len(values := field_values(study, field)) > 1}
+    return {field: values for field, values in field_values(study, SLICE_FIELDS).items() if len(values) > 1}
