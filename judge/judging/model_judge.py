@@ -103,7 +103,9 @@ class ModelJudge:
         try:
             plan = self.answers.as_last_asked(given)
             while isinstance(outcome := await self._answer_all(plan), RequestFailed):
-                budget, cause = self._sender.room.budget_after(plan.chars), f": {outcome}"
+                # Each budget is below the last, so this ends in QuestionTooLarge at worst.
+                budget = self._sender.room.budget_after(min(plan.chars, budget or plan.chars))
+                cause = f": {outcome}"
                 plan = self.answers.refit(plan, budget)
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")

@@ -31,7 +31,9 @@ def gguf():
 def llama_server(gguf):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --parallel 1 --threads 1 --flash-attn off"
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --parallel 1 --threads 1"
+    # Half floats are several times slower in a build for any CPU.
+    flags += " --cache-type-k f32 --cache-type-v f32"
     command = [required("JUDGE_TEST_LLAMA_SERVER"), "--model", gguf, *flags.split()]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         try:
