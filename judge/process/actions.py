@@ -5,7 +5,7 @@ import re
 from judge.patch import language_of
 from judge.process.effects import Effects, trace_call
 from judge.process.history import EditHistory
-from judge.process.results import CheckKind, read_check
+from judge.process.results import CheckKind, closing_words, read_check
 from judge.process.scripts import file_use
 from judge.process.workspace import Workspace
 from judge.records import Action, ActionKind, Check, FileEdit, Phase, Run, Step
@@ -13,6 +13,7 @@ from judge.records import Action, ActionKind, Check, FileEdit, Phase, Run, Step
 # These harnesses start every command in a new shell, so a `cd` is forgotten.
 _NEW_SHELL_EACH_STEP = ("mini-swe-agent", "codex", "gemini-cli", "inspect")
 _STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "script", "build")
+_CUT_SHORT = re.compile(r"truncated|clipped|timed out|no new output|still running", re.IGNORECASE)
 _NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
 
 
@@ -23,18 +24,20 @@ def classify_steps(run: Run) -> tuple[Action, ...]:
     for step in run.steps:
         if run.format.startswith(_NEW_SHELL_EACH_STEP):
             workspace.cwd = start
-        actions.append(_action(step, workspace, history))
+        actions.append(_action(step, workspace, history, run.task.issue or ""))
     return tuple(actions)
 
 
-def _action(step: Step, workspace: Workspace, history: EditHistory) -> Action:
+def _action(step: Step, workspace: Workspace, history: EditHistory, issue: str) -> Action:
     if step.call is None or step.rejected:
         return Action(step=step.number, kind="other", failed=step.rejected)
     effects = trace_call(step, step.call, workspace)
     kind, phase = _kind_and_phase(effects, workspace)
     production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
     undoes, reworks = history.add(step.number, production)
-    check = _check(step, effects)
+    check = _check(step, effects, issue)
+    removed = {edit.path for edit in effects.edits if edit.kind == "delete"}
+    tidied = {path for path in removed if workspace.is_own(path) and workspace.role(path) != "production"}
     in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits)
     return Action(
         step=step.number,
@@ -42,10 +45,13 @@ def _action(step: Step, workspace: Workspace, history: EditHistory) -> Action:
         phase=phase,
         reads=tuple(effects.reads),
         glimpsed=tuple(effects.glimpsed) if (step.output or "").strip() else (),
-        edited=tuple(dict.fromkeys(edit.path for edit in effects.edits)),
+        edited=tuple(
+            dict.fromkeys(edit.path for edit in effects.edits if edit.kind != "delete" or edit.path not in tidied)
+        ),
+        touched=tuple(dict.fromkeys([*effects.touched, *sorted(tidied)])),
         production_edit=bool(production),
         check=check,
-        failed=effects.refused or bool(in_vain),
+        failed=effects.refused or bool(in_vain) or (kind == "setup" and bool(step.exit_code)),
         search="; ".join(effects.searches) or None,
         undoes=undoes,
         reworks=reworks,
@@ -78,8 +84,15 @@ def _phase_of_writing(edit: FileEdit, workspace: Workspace) -> Phase | None:
     return "verify" if is_code or is_input else None
 
 
-def _check(step: Step, effects: Effects) -> Check | None:
+def _check(step: Step, effects: Effects, issue: str) -> Check | None:
     if not effects.checks or (step.failed and not step.output):
         return None
-    check = read_check(min(effects.checks, key=_STRONGEST_FIRST.index), step.output or "", effects.exit_code)
+    kind, output, exit_code = min(effects.checks, key=_STRONGEST_FIRST.index), step.output or "", effects.exit_code
+    # Several harnesses log no exit codes, and the same script must get the same result in each.
+    ended = step.output is not None and not step.failed and not _CUT_SHORT.search(output[-300:])
+    if step.exit_code is None and effects.fails_aloud and ended:
+        exit_code = 0
+    check = read_check(kind, output, exit_code, issue)
+    if check and check.passed is False and effects.compares:
+        check = read_check(kind, closing_words(output), exit_code, issue)
     return check and check.model_copy(update={"stale": effects.stale})

@@ -15,6 +15,7 @@ _WRAPPERS = {
     "nice": "-n",
     "nohup": "",
     "exec": "",
+    "command": "",
     "stdbuf": "-i -o -e",
     "xvfb-run": "-s -n",
     "xargs": "-n -I -P -L -d -s",
@@ -33,7 +34,9 @@ _WRAPPERS = {
     "bundle exec": "",
     "npm exec": "",
     "pnpm exec": "",
+    "pnpm dlx": "",
     "yarn exec": "",
+    "yarn dlx": "",
     "composer exec": "",
 }
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -48,6 +51,7 @@ _ALIASES |= {
     "zsh": "bash",
     "sh": "bash",
     "dash": "bash",
+    "$PYTHON": "python",
 }
 MAX_WRAPPERS = 8
 
@@ -93,7 +97,7 @@ def unwrap(command: Command) -> Command:
             break
         program = words[0].rpartition("/")[2]
         wrapper = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
-        if wrapper not in _WRAPPERS:
+        if wrapper not in _WRAPPERS or words[:2] in (["command", "-v"], ["command", "-V"]):
             versioned = _VERSIONED.fullmatch(program)
             name = versioned[1] if versioned else program
             words = [_ALIASES.get(name, name), *words[1:]] if versioned or name in _ALIASES else words

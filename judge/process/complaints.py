@@ -10,9 +10,11 @@ MAX_COMPLAINTS = 20
 # An editing script speaks first; later lines may come from the check that follows it.
 OPENING_LINES = 3
 _COMPLAINT = re.compile(
-    r"^(?:\S{0,40}sh: (?:line \d+: )?)?(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|grep|rg|ls|find): (.*)", re.MULTILINE
+    r"\n(?:\S{0,40}sh: (?:line \d+: )?)?"
+    r"(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|grep|rg|ls|find|[\w.-]{1,40}(?=: command not found)): (.*)"
 )
 _SHELL_SYNTAX = re.compile(r"\S*sh: .*(?:syntax error|unexpected EOF)|Your (?:bash )?command contained syntax errors")
+_NO_PROGRAM = "command not found"
 _NO_PATH = re.compile(r"No such file|[Ii]s a directory|Not a directory")
 _PATCH_REFUSED = re.compile(
     r"\b(\d+) out of \1 hunks? (?:FAILED|ignored)|^patch: \*|^error: |can't find file to patch|verification failed",
@@ -31,7 +33,7 @@ _SOME_SUCCESS = re.compile(
 class Complaints:
     def __init__(self, output: str) -> None:
         self._output = output[:SCANNED_CHARS].lstrip()
-        self._messages: list[tuple[str, str]] = _COMPLAINT.findall(self._output)[:MAX_COMPLAINTS]
+        self._messages: list[tuple[str, str]] = _COMPLAINT.findall(f"\n{self._output}")[:MAX_COMPLAINTS]
         self.unparsed = _SHELL_SYNTAX.match(self._output) is not None
 
     @property
@@ -46,6 +48,8 @@ class Complaints:
 
     def failed(self, command: Command) -> bool:
         messages = [message for program, message in self._messages if program == command.program]
+        if any(message.startswith(_NO_PROGRAM) for message in messages):
+            return True
         if command.program in ("sed", "awk", "cp", "mv") and not all(map(_NO_PATH.search, messages)):
             return True
         if "patch" in command.program or command.words[:2] in (["git", "apply"], ["git", "checkout"]):

@@ -10,9 +10,10 @@ MAX_DENIALS_A_STEP = 5
 _QUOTED = r"""['"`‘]?"""
 _MESSAGES: dict[FindingKind, tuple[str, ...]] = {
     "denied_path": (
-        rf"^(?!rm:)[\w/]+: (?:line \d+: )?(?:cd: |can't read |cannot (?:access|open|stat) |can't open file )?"
+        r"^(?!rm:|ls:|stat:)[\w/.]+: (?:line \d+: )?"
+        r"(?:cd: |can't read |cannot (?:access|open|stat) |can't open file )?"
         rf"{_QUOTED}([^\s:'\"’]+)['\"’]?"
-        r"(?: for reading)?: (?:\[Errno 2\] )?No such file",
+        r"(?: for reading)?: (?:\[Errno 2\] |IO error for operation on \S+ )?No such file",
         r"\b(?:The path|File|Directory) (\S+) (?:does not exist|not found)",
         r"^ERROR: file (?:or directory )?not found: ([^\s:]+)",
     ),
@@ -23,7 +24,7 @@ _MESSAGES: dict[FindingKind, tuple[str, ...]] = {
         r"package ([\w.]+) does not exist|no required module provides package ([^\s;]+)",
     ),
     "denied_attribute": (
-        r"^(?:E +)?AttributeError: (?!'NoneType').* has no attribute '(\w+)'",
+        r"^(?:E +)?AttributeError: (?!(?:type object )?'(?:NoneType|Mock|Fake|Dummy)).* has no attribute '(\w+)'",
         r"^(?:E +)?TypeError: .* got an unexpected keyword argument '(\w+)'",
         r"symbol: +method (\w+)\(|Unresolved reference:? '?(\w+)",
         r"TypeError: \S*?(\w+) is not a function|Property '(\w+)' does not exist on type",
@@ -32,8 +33,9 @@ _MESSAGES: dict[FindingKind, tuple[str, ...]] = {
         r"undefined method [`'](\w+[?!]?)' for (?!nil)|Call to undefined method \S+::(\w+)",
     ),
     "denied_flag": (
-        r"(?i:unrecognized (?:arguments?|option)|unknown (?:option|flag|switch)|no such option|invalid option"
+        r"(?i:unrecognized (?:arguments?|option)|unknown (?:option|flag|switch|predicate)|no such option|invalid option"
         rf"|unexpected argument|flag provided but not defined|unrecognized flag):? {_QUOTED}(--?[A-Za-z][\w-]*)",
+        r"(?:unknown (?:option|switch) `|(?:invalid|illegal) option -- '?)([A-Za-z][\w-]*)",
     ),
 }
 _DENIALS = {kind: re.compile("|".join(messages)) for kind, messages in _MESSAGES.items()}
@@ -41,7 +43,7 @@ _DENIALS = {kind: re.compile("|".join(messages)) for kind, messages in _MESSAGES
 _HINTS = (
     *("o such ", "does not ", "not found", "o module", "annot import", "annot find", "annot load", "nresolved"),
     *("o required", "has no ", "nexpected ", "symbol:", "not a function", "no me", "no f", "ndefined method"),
-    *("nrecognized", "nknown ", "nvalid option", "but not defined"),
+    *("nrecognized", "nknown ", "nvalid option", "llegal option", "but not defined"),
 )
 
 

@@ -10,6 +10,9 @@ from judge.process.viewing import sed_parts
 from judge.process.workspace import Workspace
 from judge.records import FileEdit
 
+# Stands for files of the project that the log does not name.
+SOME_FILE = "*"
+_FORMATTERS = {"black", "isort", "autopep8", "yapf", "gofmt", "goimports", "prettier", "clang-format", "rustfmt"}
 _ENVELOPE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _ENVELOPE_KINDS = {"Add": "write", "Update": "change", "Delete": "delete"}
 # Only the header is read: `patch` takes hand-written diffs that no parser would.
@@ -24,6 +27,12 @@ def file_edits(command: Command, printed: str | None, workspace: Workspace) -> l
     if command.stdout_path:
         edits.append(FileEdit(path=command.stdout_path, kind="insert" if command.appends else "write", new=printed))
     return edits
+
+
+def formatted_places(command: Command) -> list[str]:
+    if command.program in _FORMATTERS:
+        return split_arguments(command.arguments).operands
+    return ["."] if command.arguments[:1] in (["fmt"], ["format"]) else []
 
 
 def printed_text(command: Command, workspace: Workspace) -> str | None:
@@ -57,7 +66,8 @@ def _awk(command: Command, workspace: Workspace) -> list[FileEdit]:
 
 
 def _line_editor(command: Command, workspace: Workspace) -> list[FileEdit]:
-    return [FileEdit(path=path, kind="change") for path in split_arguments(command.arguments, ("-c",)).operands[:1]]
+    operands = split_arguments(command.arguments, ("-c", "-u")).operands
+    return [FileEdit(path=path, kind="change") for path in operands if not path.startswith("+")][:1]
 
 
 def _tee(command: Command, workspace: Workspace) -> list[FileEdit]:
@@ -101,7 +111,7 @@ def _patch(command: Command, workspace: Workspace) -> list[FileEdit]:
     source = next(iter([*found.values("-i", "--input"), *found.operands]), command.stdin_path)
     text = workspace.content(source) if source else command.stdin
     # A diff that a command saved is not in the log; the final patch is the best guide to what it holds.
-    paths = _DIFF_TARGET.findall(text) if text else workspace.patched_files()
+    paths = _DIFF_TARGET.findall(text) if text else workspace.patched_files() or [SOME_FILE]
     return [FileEdit(path=path, kind=kind) for path in paths]
 
 
@@ -115,7 +125,8 @@ def _git(command: Command, workspace: Workspace) -> list[FileEdit]:
     found = split_arguments(inner.arguments, ("-b", "-B", "-s", "--source"))
     if inner.program in ("rm", "mv", "apply") and not found.has("--cached"):
         return (_patch if inner.program == "apply" else _EDITORS[inner.program])(inner, workspace)
-    if inner.program == "reset" and found.has("--hard"):
+    drops_stash = workspace.stashed and inner.words[:2] in (["stash", "drop"], ["stash", "clear"])
+    if drops_stash or (inner.program == "reset" and found.has("--hard")):
         places = ["."]
     elif inner.program in ("checkout", "restore") and not found.has("--staged"):
         places = found.operands
@@ -127,9 +138,9 @@ def _git(command: Command, workspace: Workspace) -> list[FileEdit]:
 _EDITORS: dict[str, Callable[[Command, Workspace], list[FileEdit]]] = {
     "sed": _sed,
     "perl": _perl,
+    "ruby": _perl,
     "awk": _awk,
-    "ed": _line_editor,
-    "ex": _line_editor,
+    **dict.fromkeys(("ed", "ex", "vi", "vim"), _line_editor),
     "tee": _tee,
     "touch": _touch,
     "rm": _remove,

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from judge.process.arguments import unwrap
 from judge.process.complaints import Complaints
-from judge.process.editing import file_edits, printed_text
+from judge.process.editing import file_edits, formatted_places, printed_text
 from judge.process.results import CheckKind
 from judge.process.runners import execution
-from judge.process.scripts import asks_about_machine, file_use, only_imports, prints_source
-from judge.process.searching import search_key, searched_files
+from judge.process.scripts import asks_about_machine, fails_only_by_crashing, file_use, only_imports, prints_source
+from judge.process.searching import hand_over, search_key, searched_files
 from judge.process.shell import Command, Pipeline, parse_script
 from judge.process.viewing import shown_regions
 from judge.process.workspace import Workspace
@@ -27,10 +27,14 @@ class Effects:
     # Every change that was asked for, and those of them that took effect. Paths are resolved.
     attempted: list[FileEdit] = field(default_factory=list)
     edits: list[FileEdit] = field(default_factory=list)
+    touched: list[str] = field(default_factory=list)
     checks: list[CheckKind] = field(default_factory=list)
     # Of the last check: whether it ran without the latest edit, and its own exit code.
     stale: bool = False
     exit_code: int | None = None
+    # Whether it would have shown a traceback had it failed, and whether an earlier check ran on other code.
+    fails_aloud: bool = False
+    compares: bool = False
     looks: bool = False
     sets_up: bool = False
     refused: bool = False
@@ -76,12 +80,14 @@ class _Tracer:
             outer = (scope[:size] for size in range(len(scope), -1, -1))
             self.workspace.cwd = next(folders[enclosing] for enclosing in outer if enclosing in folders)
             checks = len(self.effects.checks)
-            commands = [unwrap(command) for command in pipeline.commands]
+            commands = [unwrap(command) for command in hand_over(pipeline.commands)]
             self._pipeline(commands)
             folders[scope] = self.workspace.cwd
             if len(self.effects.checks) > checks:
                 own = execution(commands[-1]) is not None or "pipefail" in text
                 self.effects.exit_code = _exit_code(self.exit_code, pipelines, index) if own else None
+                hidden = pipeline.then == "&" or "/dev/null" in text or commands[-1].stdout_path
+                self.effects.fails_aloud &= own and not hidden
             skipping = pipeline.then == "&&" and self.complaints.failed(commands[-1])
         self.workspace.cwd = folders[()]
 
@@ -100,8 +106,7 @@ class _Tracer:
             self._change_state(command)
             self.at_start = False
             edits = file_edits(command, printed, self.workspace)
-            if command.program != "perl" or not edits:
-                self._run(command)
+            self._run(command)
             self.edit(edits, worked=bool(edits) and not self.complaints.failed(command))
 
     def _change_state(self, command: Command) -> None:
@@ -115,8 +120,14 @@ class _Tracer:
                 workspace.note_folders(folders)
             case ["git", "stash", *rest] if rest[:1] not in (["list"], ["show"], ["drop"], ["clear"]):
                 workspace.stashed = rest[:1] not in (["pop"], ["apply"])
+                self.effects.touched += map(workspace.resolve, workspace.changed_under("."))
             case ["git", "log" | "show" | "blame", *_]:
                 self.effects.looks = True
+            case ["eval", *words] if self.scripts_opened < MAX_SCRIPTS_A_STEP:
+                self.scripts_opened += 1
+                self.script(" ".join(words))
+        for place in formatted_places(command):
+            self.effects.touched += map(workspace.resolve, [place, *workspace.changed_under(place)])
 
     def _run(self, command: Command) -> None:
         run = execution(command)
@@ -134,7 +145,9 @@ class _Tracer:
             self.workspace.cwd = folder
         elif not code or not self._does_other_work(code, run.script, command):
             self.effects.checks.append("build" if code and only_imports(code) else run.purpose)
+            self.effects.compares |= self.effects.stale and not self.workspace.stashed
             self.effects.stale = self.workspace.stashed
+            self.effects.fails_aloud = command.program == "python" and bool(code and fails_only_by_crashing(code))
 
     def _does_other_work(self, code: str, script: str | None, command: Command) -> bool:
         """Not every script is a check: agents also use them to edit and to read."""

@@ -24,6 +24,8 @@ def failure_loops(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         if not action.failed:
             current.pop(kind, None)
             continue
+        if kind in current and _sent_together(current[kind][-1], step, action):
+            continue
         if kind not in current or step.number - current[kind][-1].number > LOOP_GAP:
             current[kind] = []
             streaks.append(current[kind])
@@ -37,6 +39,13 @@ def failure_loops(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
                 detail=f"{len(streak)} calls of one kind failed with no success between" + (error and f": {error}"),
                 evidence=call_quotes(streak),
             )
+
+
+def _sent_together(earlier: Step, step: Step, action: Action) -> bool:
+    """Some agents send several searches at once, before they can learn that the program is missing."""
+    if action.kind not in ("read", "search") or step.text or step.thinking or step.call == earlier.call:
+        return False
+    return step.output == earlier.output and "command not found" in (step.output or "")
 
 
 def undone_edits(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:

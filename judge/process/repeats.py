@@ -48,7 +48,8 @@ class _Shown:
 class _Memory:
     """Each method gives the step that this one repeats, or else remembers it."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: str | None) -> None:
+        self.enters_root = f"cd {root} && "
         self.views: dict[str, deque[tuple[Region, _Shown]]] = {}
         self.searches: dict[str, _Shown] = {}
         self.commands: dict[str, _Shown] = {}
@@ -77,7 +78,7 @@ class _Memory:
         return None
 
     def command(self, step: Step, text: str) -> int | None:
-        key, output = " ".join(text.split()), step.output or ""
+        key, output = " ".join(text.split()).removeprefix(self.enters_root).replace(" 2>&1", ""), step.output or ""
         earlier = self.commands.get(key)
         if earlier and normalise_output(earlier.output) == normalise_output(output):
             return earlier.step
@@ -86,7 +87,7 @@ class _Memory:
 
     def forget(self, action: Action) -> None:
         """After a change, looking and running again is no repeat. Making the very same change again is."""
-        for path in action.edited:
+        for path in (*action.edited, *action.touched):
             self.views.pop(path, None)
         self.searches.clear()
         self.commands = {key: shown for key, shown in self.commands.items() if shown.step == action.step}
@@ -98,14 +99,14 @@ def _contains(outer: Region, inner: Region) -> bool:
 
 
 def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
-    memory = _Memory()
+    memory = _Memory(run.root)
     steps = {step.number: step for step in run.steps}
     groups: dict[tuple[FindingKind, int], list[Step]] = {}
     for step, action in zip(run.steps, actions, strict=True):
         kind, original = _repeat(step, action, memory)
         if original:
             groups.setdefault((kind, original), [steps[original]]).append(step)
-        elif action.edited or action.kind == "setup":
+        elif action.edited or action.touched or action.kind == "setup":
             memory.forget(action)
     for (kind, _), group in groups.items():
         subject = first_line(group[-1].call.text) if group[-1].call else ""

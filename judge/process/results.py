@@ -26,7 +26,7 @@ class _Line(NamedTuple):
     text: str
 
 
-def read_check(kind: CheckKind, output: str, exit_code: int | None) -> Check | None:
+def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) -> Check | None:
     """None when it could not start. `exit_code` is the check's own, or None."""
     lines = output_lines(output)
     last = {sign: _Line(len(lines) - at, line) for at, line in enumerate(lines, 1) if (sign := sign_of(plain(line)))}
@@ -36,7 +36,21 @@ def read_check(kind: CheckKind, output: str, exit_code: int | None) -> Check | N
     if not _started(kind, last, output, exit_code):
         return None
     passed, line = _result(last, exit_code)
+    if passed is None and line and _is_reported(line.text, issue):
+        passed = False
     return Check(kind=kind, passed=passed, quote=line and line.text)
+
+
+def closing_words(output: str) -> str:
+    """The verdict of the last of several checks that share an output. Unittest's takes two lines."""
+    lines = output_lines(output)
+    return "\n".join(lines[-2:] if lines and lines[-1].startswith("OK") else lines[-1:])
+
+
+def _is_reported(line: str, issue: str) -> bool:
+    """The error that a script caught is the very one that the issue reports."""
+    message = plain(line).partition(": ")[2].rpartition("Error: ")[2]
+    return " " in message and any(f"{end}: {message}" in issue for end in ("Error", "Exception"))
 
 
 def _started(kind: CheckKind, last: dict[Sign, _Line], output: str, exit_code: int | None) -> bool:

@@ -28,7 +28,8 @@ _PACKAGE_SCRIPTS = _table(
     script="start",
     setup="install i ci add update link remove uninstall require",
 )
-_TARGETS = _table(tests="test tests check spec", build="build compile all html lint", setup="clean install distclean")
+_CHORES = "clean install distclean fmt format help db deps"
+_TARGETS = _table(tests="test tests check spec", build="build compile all html lint", setup=_CHORES)
 # Tools whose purpose is in a later word. Where several are named, the strongest counts.
 _SUBCOMMANDS: dict[str, dict[str, Purpose]] = {
     "mvn": _table(
@@ -81,8 +82,26 @@ _INTERPRETERS = {
 }
 _SYNTAX_ONLY = {"node": ("--check", "-c"), "ruby": ("-c",), "php": ("-l",), "bash": ("-n",)}
 _ASKS_ONLY = {"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--list", "--dry-run"}
+_ASKS_BY_LETTER = {"tox -l", "tox -a", "make -n", "make -v", "gcc -v", "g++ -v", "clang -v"}
+# The word after one of these names a folder, a package or a task to skip, not what to do.
+_NOT_A_GOAL = (
+    "-x",
+    "-pl",
+    "-C",
+    "-f",
+    "-F",
+    "-w",
+    "--filter",
+    "--prefix",
+    "--cwd",
+    "--dir",
+    "--workspace",
+    "workspace",
+)
+_NOT_CHECKS = ("json.tool", "pydoc", "site", "black", "isort", "python", "http.server")
 _SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip|--no-run|-x test\b")
 _TEST_RUNNER = re.compile(r"(?:^|/)(?:run[_-]?tests?(?:\.\w+)?|bin/(?:doc)?test)$|\bjunit\b|testng|_(?:test|spec)\.rb$")
+_LINE_FILTER = re.compile(r"-[\dlaw]*[npi][\dlawnpie]*(?:\.\w+)?$")
 _PART = re.compile(r"--build|[A-Z]?[a-z_]+")
 
 
@@ -99,8 +118,14 @@ def execution(command: Command) -> Execution | None:
     program, words = command.program, command.arguments
     if not command.words or not _ASKS_ONLY.isdisjoint(words) or words == ["-V"]:
         return None
+    if " ".join([program, *words[:1]]) in _ASKS_BY_LETTER:
+        return None
+    if program in ("bun", "dotnet") and words and words[0].endswith((".ts", ".js", ".dll")):
+        return Execution("script", script=words[0])
     if program == "coverage" and words[:1] == ["run"]:
         return _interpreted(Command(["python", *words[1:]]))
+    if program in ("perl", "ruby") and any(map(_LINE_FILTER.match, words)):
+        return None
     if program in _INTERPRETERS:
         return _interpreted(command)
     if program in _SUBCOMMANDS:
@@ -119,10 +144,10 @@ def _subcommand(program: str, words: list[str]) -> Purpose | None:
     goals = [
         word
         for before, word in zip(["", *words], words, strict=False)
-        if word == "--build" or not (word.startswith(("-", "+")) or before in ("-x", "-pl", "-C", "-f"))
+        if word == "--build" or not (word.startswith(("-", "+")) or before in _NOT_A_GOAL)
     ]
     if program not in ("mvn", "gradle", "make", "cmake"):
-        goals = [goal for goal in goals if goal in table or goal not in ("run", "run-script")][:1]
+        goals = [goal for goal in goals if goal in table or goal not in ("run", "run-script", "workspace")][:1]
     named = {_goal(table, goal) for goal in goals}
     if "tests" in named:
         return "build" if _SKIPS_TESTS.search(" ".join(words)) else "tests"
@@ -148,8 +173,8 @@ def _interpreted(command: Command) -> Execution | None:
         option, rest = words[index], words[index + 1 :]
         if option in inline:
             return Execution("script", code=rest[0]) if rest else None
-        if option == "-m" and program == "python":
-            return _module(rest)
+        if option.startswith("-m") and program == "python":
+            return _module([option[2:], *rest] if option[2:] else rest)
         if option in _SYNTAX_ONLY.get(program, ()) or option == "--test":
             return Execution("tests" if option == "--test" else "build")
         index += 2 if option in valued else 1
@@ -158,12 +183,13 @@ def _interpreted(command: Command) -> Execution | None:
         return Execution("script", script=command.stdin_path, code=command.stdin) if given else None
     script = words[index]
     name = script.rpartition("/")[2]
+    name = name.removesuffix(".js").lstrip("_") if "node_modules/" in script else name
     if name in _SUBCOMMANDS or name in _PROGRAMS:
-        return execution(Command(words[index:]))
+        return execution(Command([name, *words[index + 1 :]]))
     return Execution("tests" if _TEST_RUNNER.search(script) else "script", script=script)
 
 
 def _module(words: list[str]) -> Execution | None:
-    if not words or words[0] in ("json.tool", "pydoc", "site", "black", "isort", "python"):
+    if not words or words[0] in _NOT_CHECKS:
         return None
     return execution(Command(words)) or Execution("script")

@@ -30,6 +30,7 @@ _LITERAL = re.compile(
 )
 _TEXT_TOOLS = {"re", "os", "sys", "pathlib", "json", "io", "glob", "itertools", "textwrap", "shutil", "fs", "path"}
 _RUNS_CODE = re.compile(r"\b(?:exec|eval|assert)\b|(?<!re\.)\bcompile\(")
+_SETS_EXIT_CODE = re.compile(r"[eE]xit|\.main\(|execute_from_command_line")
 _ASKS_MACHINE = re.compile(
     r"(?:import [\w., ]++|print\((?:f?['\"][\w :]*+['\"], *)?[\w.]*(?:__version__|__file__|get_version\(\)|VERSION"
     r"|sys\.(?:version\w*|path|executable))\)|[\s;])++"
@@ -62,6 +63,11 @@ def only_imports(code: str) -> bool:
     return _ONLY_IMPORTS.fullmatch(code) is not None
 
 
+def fails_only_by_crashing(code: str) -> bool:
+    """Python code that never sets its own exit code: with no traceback, that code was 0."""
+    return _SETS_EXIT_CODE.search(code) is None
+
+
 def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:
     if not _TOUCHES_FILES.search(script):
         return FileUse()
@@ -72,7 +78,7 @@ def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse
         for name in "".join(found).split(",")
         if name.strip()
     }
-    only_text = modules <= _TEXT_TOOLS
+    only_text = modules <= _TEXT_TOOLS and "os.system(" not in code
     written = _targets(_WRITES, code, arguments, workspace)
     read = _targets(_READS, code, arguments, workspace)
     if not written:

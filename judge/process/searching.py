@@ -1,9 +1,11 @@
 """Commands that search, and a form of them that is the same for equivalent ones."""
 
+import posixpath
 import re
 from collections.abc import Callable
+from itertools import pairwise, takewhile
 
-from judge.process.arguments import Arguments, split_arguments
+from judge.process.arguments import Arguments, split_arguments, unwrap
 from judge.process.shell import Command
 from judge.process.viewing import shown_regions
 
@@ -31,10 +33,14 @@ def search_key(commands: list[Command], resolve: Callable[[str], str]) -> str | 
         places = [resolve(word) for word in first.arguments if not word.startswith("-")] or [resolve(".")]
         options = [] if first.program == "ls" else [word for word in first.arguments if word.startswith("-")]
         key = " ".join([first.program, *options, *places])
-    elif first.program == "awk" or (
-        len(commands) > 1
-        and shown_regions(commands[:1])
-        and all(command.program in _FILTERS for command in commands[1:])
+    elif (
+        first.program == "awk"
+        or first.words[:2] == ["perl", "-ne"]
+        or (
+            len(commands) > 1
+            and shown_regions(commands[:1])
+            and all(command.program in _FILTERS for command in commands[1:])
+        )
     ):
         key = " ".join(first.words)
     else:
@@ -58,6 +64,27 @@ def searched_files(commands: list[Command]) -> list[str]:
             places = [region.path for region in shown_regions(commands[:index])] or _patterns_and_places(found)[1]
             return places if len(places) == 1 and _FILE_NAME.fullmatch(places[0]) else []
     return []
+
+
+def hand_over(commands: list[Command]) -> list[Command]:
+    """Give `sed` or `perl`, behind `xargs` or `find -exec`, a pattern for the files that the search finds."""
+    first, last = commands[0], commands[-1]
+    if first.program == "find" and "-exec" in first.words:
+        words = first.words[first.words.index("-exec") + 1 :]
+        last = Command(list(takewhile(lambda word: word not in (";", "+"), words)))
+    elif last.program != "xargs":
+        return commands
+    editor = unwrap(last)
+    if editor.program not in ("sed", "perl") or first.program not in ("find", *_GREPS):
+        return commands
+    if first.program == "find":
+        places = list(takewhile(lambda word: not word.startswith("-"), first.arguments))
+        names = [name for option, name in pairwise(first.words) if option in ("-name", "-iname")]
+    else:
+        found = split_arguments(first.arguments, _GREP_VALUED)
+        places, names = _patterns_and_places(found)[1], found.values("--include", "-g", "--glob")
+    pattern = posixpath.join(*places[:1], *names[:1] or ["*"])
+    return [first, Command([*(word for word in editor.words if word != "{}"), pattern])]
 
 
 def _patterns_and_places(found: Arguments) -> tuple[list[str], list[str]]:

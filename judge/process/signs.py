@@ -42,8 +42,12 @@ _PATTERNS = {
         r"ok\s.*\[no tests to run\]|test result: ok\. 0 passed|0 examples, 0 failures$|0 passing",
     ),
     Sign.TESTS_FAILED: (
-        r"FAILED\b(?!:)|(?:FAIL|ERROR): \w+ \(|--- FAIL\b|FAIL(?:$|\s+[\w.-]+[/\s])|DO \*NOT\* COMMIT",
-        r"FAILURES!|ERRORS!|Failed! |not ok \d|test result: FAILED|\[ +FAILED +\]|ERROR \S+\.py",
+        r"FAILED(?:$| +[(\[]| \S+(?:::|\.py))|(?:FAIL|ERROR): \w+ \(",
+        r"--- FAIL\b|FAIL(?:$|\s+[\w.-]+[/\s])|DO \*NOT\* COMMIT",
+        r"FAILURES!|ERRORS!|Failed! |not ok \d|test result: FAILED|\[ +FAILED +\]|ERROR \S+\.py(?:$|::| - )",
+        r"=+ (?:FAILURES|ERRORS) =|(?:\S+\.py )?[.sxX]*+[FE][.sxXFE]*+ +\[ *\d+%\]|evaluation failed :\(",
+        rf"(?:test cases:|Summary \[).* {_SOME} failed|\[doctest\] Status: FAIL|Executed \d+ of \d+ \({_SOME} FAILED",
+        rf"Test Run Failed|Test summary: .*failed: [1-9]|Tests: \d+, .*(?:Failures|Errors): [1-9]|{_SOME} fail$",
         rf"(?:=+ |Tests?(?: Suites| Files)?:? +|\d+ (?:passed|tests? completed), |\d+% tests passed, )?"
         rf"{_SOME} (?:tests )?fail(?:ed|ing)\b",
         rf"=* ?(?:\d+ \w+, )*{_SOME} errors?\b.* in \d|=* ?tests finished: .*\b{_SOME} (?:failed|exceptions)",
@@ -53,30 +57,41 @@ _PATTERNS = {
     ),
     Sign.BUILD_FAILED: (
         r"(?:\[\w+\] )?(?:BUILD FAIL(?:URE|ED)|COMPILATION ERROR|Failed to execute goal)|Build FAILED|FAILURE: Build",
-        r"[^\s:]++:\d+(?::\d+)?: (?:fatal )?error\b|error: (?:could not compile|aborting)|error\[E\d+\]",
+        r"[^\s:]++(?<!_test\.go):\d+(?::\d+)?: (?:fatal )?error\b|error: (?:could not compile|aborting)|error\[E\d+\]",
         r"\S+ (?:- )?error (?:TS|CS)\d+:|make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error) |e: \S+\.kt|\S+\.go:\d+:\d+: ",
+        r"ninja: build stopped|\S+: error: (?:ld returned|linker command)|\[ERROR\] \S+\.(?:java|kt):|rake aborted",
+        rf"Found {_SOME} errors?(?:\.| in )|✖ \d+ problems? \([1-9]|error Command failed|Warning, treated as error",
     ),
     Sign.TESTS_PASSED: (
-        rf"Ran {_SOME} tests? in|OK \(\d+ tests?|=* ?(?:tests finished: )?{_SOME} pass(?:ed|ing)\b|test result: ok",
+        rf"OK \(\d+ tests?|=* ?(?:tests finished: )?{_SOME} pass(?:ed|ing)\b|test result: ok",
         rf"Tests?:? +.*\b{_SOME} passed|ok\s+\S+\s+(?:[\d.]+s|\(cached\))|Passed! |[#ℹ] fail 0|\[ +PASSED +\]",
         rf"(?:\[\w+\] )?Tests run: {_SOME}, +Failures: 0|{_SOME} (?:examples?|runs|tests|specs?),.* 0 failures",
-        r"100% tests passed|OK(?: \(.*\))?$",
+        r"100% tests passed|OK(?: \(.*\))?$|OK, but |(?:\S+\.py )?[sxX]*+\.[.sxX]*+ +\[100%\]|congratulations :\)",
+        rf"Summary \[.* {_SOME} passed|\[doctest\] Status: SUCCESS|Executed {_SOME} of \d+ .*SUCCESS|0 fail$",
+        rf"Test Run Successful|Test summary: total: {_SOME}, failed: 0|All tests passed \(\d+ assertion",
     ),
-    Sign.BUILD_PASSED: (r"(?:\[INFO\] )?BUILD SUCCESS|[Bb]uild succeeded|Finished .*target|Success: no issues",),
+    Sign.BUILD_PASSED: (
+        r"(?:\[INFO\] )?BUILD SUCCESS|[Bb]uild succeeded|Finished .*target|Success: no issues|\[100%\] Built target",
+        r"No syntax errors detected|Syntax OK$|All checks passed!$|Your code has been rated at 10",
+    ),
     Sign.CRASH: (
-        r"Traceback \(most recent|Exception in thread|panic: |thread '.*' panicked|Segmentation fault",
+        r"Traceback \(most recent|Exception in thread|panic: |thread '.*panicked|Unhandled exception\.",
+        r"(?:\S*sh: .*)?(?:Segmentation fault|Aborted|Killed)(?:$| +\(core|  )",
+        r"exit status [1-9]|\S+: .*Assertion .* failed\.$",
         r"(?:PHP )?(?:Fatal|Parse) error:|Node\.js v\d|(?:Syntax|Indentation|Tab)Error: |\S+\.rb:\d+:in .*Error\)$",
     ),
-    Sign.EXCEPTION: (r"(?:E +)?(?:\w++\.)*+\w+(?:Error|Exception)(?::|$)|(?:[a-z_]++\.)+[A-Z][\w.]+: |E +assert ",),
+    Sign.EXCEPTION: (r"(?:\w++\.)*+\w+(?:Error|Exception)(?::|$)|(?:[a-z_]++\.){2,}[A-Z][\w.]+: ",),
     Sign.SAYS_FAILED: (
-        r"\W{0,3}FAIL(?:ED|URE)?\b(?!: 0)",
+        r"\W{0,3}FAIL(?:ED|URE)?\b(?!: 0)|E +(?:assert |[\w.]+(?:Error|Exception)\b)",
         r".*(?:\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|[:.-] ?FAIL(?:ED)?$)",
         r"(?i:\W{0,3}(?:issue|bug) (?:reproduced|confirmed|still))",
     ),
     Sign.CROSS: (r"[✗❌✘]",),
     Sign.SAYS_PASSED: (r"[✓✅✔]|\[?(?:PASS(?:ED)?|SUCCESS|Success)\b|.*\b(?:[Tt]ests?|TESTS?) (?:passed|PASSED)\b",),
     Sign.CAUGHT: (
-        r"(?!.*[Ee]xpected)(?:.*(?:\b[Ff]ailed|Error|ERROR|[Ee]xception|error occurred|with error):|Error |Caught )",
+        r"(?![^:]*\b(?i:expected|correct|should))"
+        r"(?:.*(?:\b[Ff]ailed|Error|ERROR|[Ee]xception|error occurred|with error):"
+        r"|Error (?!code|class|param|message|type)|Caught |\W{0,3}Failed (?:to|with) )",
     ),
 }
 

@@ -60,6 +60,9 @@ class Workspace:
     def is_original(self, path: str) -> bool:
         return self.resolve(path) in self._original
 
+    def is_own(self, resolved: str) -> bool:
+        return resolved in self._created
+
     def content(self, path: str) -> str | None:
         """The text of a file that the agent wrote."""
         return self._contents.get(self.resolve(path))

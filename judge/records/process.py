@@ -55,6 +55,8 @@ class Action(Record):
     # Files whose code a search showed, with the lines around each match.
     glimpsed: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
+    # Files that changed without being edited: the agent's own that it removed, and those stashed or formatted.
+    touched: tuple[str, ...] = ()
     production_edit: bool = False
     check: Check | None = None
     # The call did not do its job: refused, an edit that changed nothing, a missing file, a check that could not start.

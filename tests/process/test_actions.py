@@ -19,10 +19,14 @@ KINDS = {
         "cat tox.ini | grep pytest",
         "git -C /testbed --no-pager grep total",
         "ls tests",
+        "perl -ne 'print if /total/' shop/cart.py",
     ],
     "edit": [
         FIX,
         "perl -0pi -e 's/a/b/' shop/cart.py",
+        "ruby -pi -e 'gsub(/a/, 1)' shop/cart.rb",
+        "vim -c '%s/a/b/' -c wq shop/cart.py",
+        "git apply fix.patch",
         "echo 'pytest' >> shop/cart.py",
         "cat <<'EOF' > repro.py\npytest\n  EOF\nmvn test\nEOF",
         "cat <<EOF | sudo tee shop/cart.py\nx\nEOF",
@@ -34,6 +38,7 @@ KINDS = {
         "npm ci",
         "mkdir -p out",
         "mvn clean",
+        "make fmt",
         "go mod tidy",
     ],
     "other": [
@@ -45,6 +50,8 @@ KINDS = {
         "git diff --check",
         "rm repro.py",
         "cargo fmt",
+        "make -n test",
+        "python -m http.server",
         "npm run format",
         "python -c 'import sys; print(sys.version)'",
     ],
@@ -63,6 +70,11 @@ CHECKS = {
         "npx vitest run",
         "yarn jest cart",
         "node --test",
+        "pnpm --filter core test",
+        "yarn workspace core test",
+        "node node_modules/jest/bin/jest.js",
+        "command python -mpytest",
+        "eval 'pytest -x'",
         "go test ./...",
         "cargo +nightly test cart",
         "make -j 4 check",
@@ -155,6 +167,28 @@ def test_a_script_that_writes_its_own_input_is_a_check():
     assert (ran.kind, ran.production_edit) == ("check", False)
 
 
+def test_a_script_that_writes_a_project_and_builds_it_is_a_check():
+    ran = action("python - <<'EOF'\nimport os\nopen('conf.py', 'w').write('')\nos.system('make html')\nEOF")
+    assert (ran.kind, ran.production_edit) == ("check", False)
+
+
+@pytest.mark.parametrize(
+    ("command", "pattern", "production"),
+    [
+        (r"find shop -name '*.py' -exec sed -i s/a/b/ {} \;", "shop/*.py", True),
+        ("grep -rl total shop | xargs perl -pi -e s/a/b/", "shop/*", True),
+        ("find docs -name '*.md' | xargs sed -i s/a/b/", "docs/*.md", False),
+    ],
+)
+def test_editing_what_a_search_finds(command, pattern, production):
+    assert (action(command).edited, action(command).production_edit) == ((pattern,), production)
+
+
+def test_removing_a_scratch_file_is_not_writing_it():
+    _, removed = classify_steps(make_run(shell("echo 1 > repro.py"), shell("rm repro.py")))
+    assert (removed.edited, removed.touched) == ((), ("repro.py",))
+
+
 def test_a_shell_script_does_what_its_commands_do():
     actions = classify_steps(make_run(shell(f"cat > go.sh <<'EOF'\n{FIX}\npytest\nEOF"), shell("bash go.sh")))
     assert (actions[1].production_edit, actions[1].check.kind) == (True, "tests")
@@ -167,6 +201,7 @@ def test_a_shell_script_does_what_its_commands_do():
         shell(FIX, "sed: -e expression #1, char 5: unterminated `s' command", 1),
         shell(f"python - <<'EOF'\n{EDITOR}\nEOF", 'Traceback (most recent call last):\n  File "<stdin>", line 3', 1),
         shell(f"cd nowhere && {FIX}", "bash: line 1: cd: nowhere: No such file or directory", 1),
+        shell("ed shop/cart.py <<EOF\n1d\nw\nEOF", "bash: line 1: ed: command not found", 127),
         shell(FIX).model_copy(update={"rejected": True}),
     ],
 )

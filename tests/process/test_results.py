@@ -1,7 +1,8 @@
 import pytest
 
 from judge.process import normalise_output
-from tests.process.helpers import action
+from tests.builders import shell
+from tests.process.helpers import FAILED, FIX, PASSED, action, facts
 
 FAILURES = [
     "=== 1 failed, 7 passed in 0.31s ===",
@@ -22,6 +23,16 @@ FAILURES = [
     "4 examples, 1 failure",
     "4 runs, 9 assertions, 0 failures, 1 errors, 0 skips",
     "FAILURES!",
+    "tests/test_cart.py ..F.     [ 80%]",
+    "E       assert 1 == 2",
+    "test cases: 3 | 2 passed | 1 failed",
+    "Summary [ 0.1s] 4 tests run: 3 passed, 1 failed",
+    "Tests: 4, Assertions: 9, Failures: 1.",
+    "Test Run Failed.",
+    "collect2: error: ld returned 1 exit status",
+    "Aborted (core dumped)",
+    "Found 2 errors in 1 file.",
+    "rake aborted!",
 ]
 PASSES = [
     "=== 7 passed, 1 xfailed in 0.31s ===",
@@ -37,6 +48,10 @@ PASSES = [
     "Passed!  - Failed: 0, Passed: 4",
     "4 examples, 0 failures",
     "OK (4 tests, 9 assertions)",
+    "....     [100%]",
+    "Summary [ 0.1s] 4 tests run: 4 passed, 0 skipped",
+    "Test summary: total: 4, failed: 0, succeeded: 4",
+    "[100%] Built target cart",
 ]
 
 
@@ -61,6 +76,41 @@ def test_the_output_tells_the_result_behind_a_pipe(line, passed):
 )
 def test_an_exit_code_counts_only_when_it_is_the_checks_own(command, exit_code, passed):
     assert action(command, "total is 3", exit_code).check.passed is passed
+
+
+@pytest.mark.parametrize("exit_code", [0, None])
+@pytest.mark.parametrize(
+    ("output", "passed"),
+    [
+        ("total is 3", True),
+        ("Caught expected KeyError: 'a'", True),
+        ("Error: no price", None),
+        ("Failed to add up: expected 3", None),
+        ("KeyError: 'a'", None),
+        ("Error: cart is empty", False),
+    ],
+)
+def test_a_script_gets_one_result_whether_or_not_exit_codes_are_logged(output, passed, exit_code):
+    ran = shell("python -c 'import shop; shop.pay()'", output, exit_code)
+    assert facts(shell(FIX), ran, issue="I get ValueError: cart is empty").passed_after_last_edit is passed
+
+
+@pytest.mark.parametrize(
+    ("code", "rest", "output"), [("exit(pay())", "", "3"), ("pay()", "| head", "3"), ("pay()", "", "3\n[truncated]")]
+)
+def test_silence_proves_nothing_where_a_failure_could_hide(code, rest, output):
+    assert action(f"python -c '{code}' {rest}", output, None).check.passed is None
+
+
+@pytest.mark.parametrize("noise", ["FAILED to connect, retrying", "cart_test.go:3: error: no price"])
+def test_what_passing_tests_log_is_no_failure(noise):
+    assert action("make test | tail", f"{noise}\n{PASSED}").check.passed is True
+
+
+@pytest.mark.parametrize(("after", "passed"), [(PASSED, True), (FAILED, False)])
+def test_of_a_run_without_the_fix_and_one_with_it_the_second_counts(after, passed):
+    both = shell("git stash; pytest | tail; git stash pop; pytest | tail", f"{FAILED}\n{after}")
+    assert facts(shell(FIX), both).passed_after_last_edit is passed
 
 
 def test_a_traceback_fails_a_script_with_no_exit_code():
