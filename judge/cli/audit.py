@@ -65,9 +65,10 @@ def audit(
     lines = [line for line in found.lines if not rubrics or line.rubric in rubrics]
     for note in found.notes:
         say(note, style="yellow")
-    if not lines:
+    absent = [name for name in rubrics or () if all(line.rubric != name for line in lines)]
+    if absent or not lines:
         raise JudgeError(
-            f"nothing to audit{f' on {rubrics[0]}' if rubrics else ''}: that takes a judge's ratings with people's "
+            f"nothing to audit{f' on {absent[0]}' if absent else ''}: that takes a judge's ratings with people's "
             "labels (`judge audit --sample 50 labels.csv` draws a sheet), two judges, two versions of a rubric, or two "
             f"raters{f'. There is no study at {study}; --study names another' if alone else ''}"
         )
@@ -81,5 +82,6 @@ def _hand_over(rows: Sequence[SheetRow], path: Path | None, as_json: bool) -> No
         sys.stdout.write("".join(json.dumps(row._asdict()) + "\n" for row in rows) if as_json else sheet_csv(rows))
     say(
         f"Drew {counted(len({row.run_id for row in rows}), 'run')}. Fill in `label` from the top without skipping "
-        f"rows (`judge rubrics` has each level's anchor), then: judge audit {path or 'FILE'}"
+        f"rows: `judge show RUN_ID --blind` prints a run without its verdicts, and `judge rubrics` each level's "
+        f"anchor. Then: judge audit {path or 'FILE'}"
     )

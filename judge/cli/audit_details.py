@@ -32,7 +32,7 @@ def details(line: JudgeAudit) -> Iterator[RenderableType]:
         + (f" Left out: {listed(counts)}." if counts else "")
         + (f" The raters split evenly on {line.ties:,}, where one was picked by lot." if line.ties else "")
     )
-    if not line.n:
+    if line.accuracy is None:
         yield Text(f"Every statistic is undefined: {line.undefined['kappa']}.", "yellow")
         return
     yield from ("", _coefficients(line), "", _confusion(line))
@@ -74,7 +74,7 @@ def kappa_table(title: str, rows: Sequence[tuple[str, Kappa, int]]) -> Renderabl
         for name, found, labelled in rows
     ]
     whys = dict.fromkeys(found.undefined["kappa"] for _, found, _ in rows if found.kappa is None)
-    table = grid([title, "runs", "accuracy", "baseline", "kappa", ""], cells, "<>>>>>")
+    table = grid([title, "runs", "accuracy", "baseline", "kappa", "interval"], cells, "<>>>>>")
     return Group(table, *(Text(f"Undefined: {why}.", "dim") for why in whys))
 
 
@@ -103,7 +103,8 @@ def _coefficients(line: JudgeAudit) -> RenderableType:
     for name, title in _COEFFICIENTS.items():
         values = ((_number(getattr(side, name)), _range(getattr(side, f"{name}_ci"))) for side in sides)
         rows += [] if name in idle else [[title, *(cell for pair in values for cell in pair)]]
-    header = ["", "judge", "", "ceiling", f"people on {line.ceiling.n:,}"] if line.ceiling else ["", "", ""]
+    header = ["", "judge" if line.ceiling else "", "interval"]
+    header += ["ceiling", f"people, on {counted(line.ceiling.n, 'run')}"] if line.ceiling else []
     whys = dict.fromkeys(why for name, why in line.undefined.items() if name not in idle)
     remarks = [f"Undefined: {why}." for why in whys]
     if line.accuracy_bounds:
@@ -142,9 +143,11 @@ def _cut(line: JudgeAudit) -> Iterator[str]:
 
 def _corrected(rates: Sequence[CorrectedRate]) -> Iterator[RenderableType]:
     for flagged, group in groupby((rate for rate in rates if rate.rate is not None), key=lambda rate: rate.flagged):
-        header = [f"rate of {' or '.join(flagged)}", "judge", "corrected", "labels alone", "labels"]
+        header = [f"rate of {' or '.join(flagged)}", "judge", "corrected", "labels alone", "labelled"]
         yield from ("", grid(header, map(_corrected_row, group), "<>>>>"))
-    for why in dict.fromkeys(rate.undefined for rate in rates if rate.undefined):
+    whys = dict.fromkeys(rate.undefined for rate in rates if rate.undefined)
+    yield from [""] * bool(whys)
+    for why in whys:
         systems = list(dict.fromkeys(rate.system for rate in rates if rate.undefined == why))
         whom = "" if all(rate.undefined == why for rate in rates) else f" for {listed(systems)}"
         yield Text(f"No corrected rate{whom}: {why}.", "dim")

@@ -25,6 +25,7 @@ def audit_text(lines: Sequence[JudgeAudit]) -> Group:
         parts += ["", kappa_table("summary", [(_rubric(line), line, _asked(line)) for line in lines])]
     hints = [
         "Intervals are 95%, clustered by task. The baseline always gives the reference's commonest level.",
+        "Kappa, alpha and AC are 0 for agreement by chance and 1 for perfect agreement.",
         *["--judge NAME shows one judge in full."] * (len(detailed) < len(lines)),
         *(PROXY_NOTE for line in lines if line.proxy),
     ]

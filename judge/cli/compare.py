@@ -27,6 +27,16 @@ FailIf = Annotated[
         "limit on B - A such as 'resolved<-5%' or 'cost>10%'. Repeatable.",
     ),
 ]
+AllowMissing = Annotated[
+    float,
+    typer.Option(
+        "--allow-missing",
+        metavar="PERCENT",
+        min=0,
+        max=100,
+        help="Let --fail-if pass though this share of A's tasks lacks a run of B or a value. Default: 0.",
+    ),
+]
 
 
 @app.command()
@@ -39,6 +49,7 @@ def compare(
     by: By = None,
     task: TaskId = None,
     fail_if: FailIf = None,
+    allow_missing: AllowMissing = 0,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare two systems on the tasks that both attempted."""
@@ -51,8 +62,8 @@ def compare(
         return
     with Study(study) as opened:
         found = compare_systems(opened, a, b, judge=judge, where=where or (), by=by)
-    failures = regressions(found, fail_if or ())
     print_json([found]) if as_json else show(compare_text(found))
+    failures = regressions(found, fail_if or (), allow_missing)
     for failure in failures:
         say(f"failed: {failure}", style="red")
     if failures:

@@ -43,10 +43,11 @@ def compare_text(found: Comparison) -> Group:
 def _pairing(found: Comparison) -> Iterator[str]:
     test = "a paired test, clustered by task" if found.repeated_attempts else "McNemar's exact test"
     yield f"On {counted(found.tasks, 'shared task')}, by {test}."
+    had = "has a matching run of" if found.where else "attempted"
     left_out = (
         (found.unknown, "with an unknown outcome"),
-        (found.dropped_a, "that only A attempted"),
-        (found.dropped_b, "that only B attempted"),
+        (found.dropped_a, f"that only A {had}"),
+        (found.dropped_b, f"that only B {had}"),
     )
     if parts := [f"{count:,} {why}" for count, why in left_out if count]:
         yield f"Not counted: {listed(parts)}."

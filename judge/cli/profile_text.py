@@ -24,6 +24,7 @@ def profile_text(profile: Profile, width: int) -> Group:
     parts: list[RenderableType] = [
         _headline(profile),
         scope(profile.judge, profile.rubric_versions, profile.where),
+        *([Text(profile.caveat, "yellow")] if profile.caveat and len(names) > 1 else []),
         "",
         _systems(profile, headers),
     ]
@@ -113,7 +114,11 @@ def _trait(trait: Trait, width: int) -> Text:
 def _notes(profile: Profile) -> Iterator[str]:
     rates = [metric.name for metric in profile.metrics if metric.unit == "rate"]
     estimates = [(name, found) for system in profile.systems for name, found in system.estimates.items()]
-    yield "Values are means or shares of runs, each with its 95% interval. n= counts the runs where a mean is known."
+    yield "Values are means, or shares with their count of runs. A range such as 44–63 is the 95% interval."
+    if any(name not in rates and found.unknown and found.runs for name, found in estimates):
+        yield "n= counts the runs where a mean is known; the others are left out of it."
+    if of_failures := [name for name, rubric in profile.rubrics.items() if rubric.applies_to == "unresolved"]:
+        yield f"The shares of {listed(of_failures)} are of the unresolved runs."
     if any(system.runs > system.tasks for system in profile.systems):
         yield "Each task weighs the same however often it was attempted, and intervals are clustered by task."
     if any(name in rates and found.unknown and found.runs for name, found in estimates):

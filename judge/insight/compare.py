@@ -10,7 +10,7 @@ from pydantic import Field
 from judge.errors import JudgeError
 from judge.insight.differences import Difference, Side, comparable, difference, tested_metrics
 from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, rubric_metrics
-from judge.insight.runs import Mask, Runs, load_runs, narrowed
+from judge.insight.runs import Mask, Runs, load_runs, narrowed, selection_caveat
 from judge.insight.wording import p_text, quantity
 from judge.records import Record, Review
 from judge.study import Study, choose_judge, get_review, require_system
@@ -35,6 +35,14 @@ class Subset(Record):
     differences: tuple[Difference, ...]
 
 
+class Gaps(Record):
+    """The shared tasks on which a run of A, of B, and of either has no value for a metric that applies to it."""
+
+    a: int
+    b: int
+    either: int
+
+
 class Comparison(Record):
     a: str
     b: str
@@ -48,7 +56,7 @@ class Comparison(Record):
     neither: int
     only_a: int
     only_b: int
-    # Shared tasks that lack an outcome on one side, and tasks that only one system attempted.
+    # Shared tasks that lack an outcome on one side, and tasks on which only one system has a run that matches.
     unknown: int
     dropped_a: int
     dropped_b: int
@@ -64,6 +72,8 @@ class Comparison(Record):
     corrected_for: int
     # The titles of the metrics that cannot be compared, for want of values on both sides.
     not_compared: tuple[str, ...]
+    # By the name of every metric, compared or not.
+    gaps: dict[str, Gaps]
     shared_failures: Subset
     shared_successes: Subset
     differing: tuple[TaskPair, ...]
@@ -146,15 +156,21 @@ def _compare(runs: Runs, a: str, b: str, where: tuple[str, ...], slices: int) ->
         rate_b=outcome and outcome.b,
         p_value=outcome and outcome.p_value,
         winner={"a": a, "b": b}[outcome.favours] if outcome and outcome.favours else None,
-        summary=_summary(a, b, outcome),
+        summary=" ".join(filter(None, (_summary(a, b, outcome), selection_caveat(where)))),
         differences=overall,
         corrected_for=family,
         not_compared=tuple(metric.title for metric in wanted[0] if metric not in metrics[0]),
+        gaps={metric.name: _gaps(*sides, metric) for metric in wanted[0]},
         shared_failures=Subset(tasks=len(groups[1][0].runs.task_ids), differences=failures),
         shared_successes=Subset(tasks=len(groups[2][0].runs.task_ids), differences=successes),
         differing=differing,
         cells=cells,
     )
+
+
+def _gaps(a: Side, b: Side, metric: Metric) -> Gaps:
+    of_a, of_b = a.by_task(metric).unknown > 0, b.by_task(metric).unknown > 0
+    return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()))
 
 
 def _alike(shared: Runs, sides: tuple[Side, Side], *, resolved: bool) -> tuple[Side, Side]:

@@ -7,7 +7,7 @@ import numpy as np
 from judge.insight.metrics import Metric
 from judge.insight.runs import Mask, Runs, narrowed
 from judge.records import Record
-from judge.stats.intervals import mean_interval, rate_interval, ratio_interval
+from judge.stats.intervals import mean_interval, rate_interval, ratio_interval, share_interval
 
 
 class Estimate(Record):
@@ -34,10 +34,10 @@ class Estimate(Record):
 def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
     by_task = runs.by_task(metric)
     means, unknown, rate = by_task.means(), int(by_task.unknown.sum()), metric.unit == "rate"
-    interval = (rate_interval(by_task) if rate else mean_interval(means)) if len(means) else None
+    of_means = share_interval if metric.unit == "ratio" else mean_interval
     return Estimate(
         value=float(means.mean()) if len(means) else None,
-        interval=(interval[0], min(interval[1], 1)) if interval and metric.unit == "ratio" else interval,
+        interval=(rate_interval(by_task) if rate else of_means(means)) if len(means) else None,
         bounds=(float(by_task.filled(0).mean()), float(by_task.filled(1).mean())) if rate and unknown else None,
         median=float(np.median(means)) if len(means) and not rate else None,
         count=round(by_task.total.sum()) if rate else None,

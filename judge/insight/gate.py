@@ -7,9 +7,13 @@ from typing import NamedTuple
 from judge.errors import JudgeError
 from judge.insight.compare import Comparison
 from judge.insight.differences import Difference
-from judge.insight.wording import quantity
+from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED
+from judge.insight.wording import counted, listed, quantity
+from judge.stats.distributions import ALPHA, sign_test
 
 ANY_METRIC = "worse"
+# The metrics that a condition needs on every task, where that is not just its own.
+_READS = {ANY_METRIC: (RESOLVED.name,), COST_PER_RESOLVED.name: ("cost", RESOLVED.name)}
 _CONDITION = re.compile(r"([^<>\s]+)\s*(?:([<>])\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*(%?))?")
 
 
@@ -19,20 +23,50 @@ class _Limit(NamedTuple):
     percent: bool
 
 
-def regressions(comparison: Comparison, conditions: Sequence[str]) -> list[str]:
-    """A sentence for each condition that holds, in the whole or in a slice. One that cannot be checked is an error."""
-    found = []
-    for condition in conditions:
-        name, limit = _parse(condition, comparison)
-        for value, part in {"": comparison, **comparison.slices}.items():
-            place = f" where {comparison.by}={value}" if value else ""
-            found += [
-                f"{condition}: {_describe(difference, comparison)}{place}"
-                for difference in part.differences
-                if name in (ANY_METRIC, difference.metric)
-                and (_crosses(difference, limit) if limit else _is_worse(difference))
-            ]
+def regressions(comparison: Comparison, conditions: Sequence[str], allowed_missing: float = 0.0) -> list[str]:
+    """A sentence for each condition that holds, in the whole or in a slice.
+
+    No sentence means a pass, so it is an error if none holds but one cannot be checked: if more than this percentage
+    of A's tasks lack what it reads, or the tasks are too few for its test.
+    """
+    parsed = {condition: _parse(condition, comparison) for condition in conditions}
+    found = [
+        f"{condition}: {_describe(difference, comparison)}{f' where {comparison.by}={value}' if value else ''}"
+        for condition, (name, limit) in parsed.items()
+        for value, part in {"": comparison, **comparison.slices}.items()
+        for difference in part.differences
+        if name in (ANY_METRIC, difference.metric) and (_crosses(difference, limit) if limit else _is_worse(difference))
+    ]
+    for condition, (name, limit) in parsed.items():
+        why = _missing(comparison, name, allowed_missing) or (not limit and _too_few(comparison, name))
+        if why and not found:
+            raise JudgeError(f"--fail-if {condition} cannot be checked: {why}")
     return found
+
+
+def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
+    gaps, tasks = comparison.gaps, comparison.tasks + comparison.unknown + comparison.dropped_a
+    # Some metrics are never logged, so `worse` asks only that B shows as much as A.
+    lacking = {metric: gap.b - gap.a for metric, gap in gaps.items() if name == ANY_METRIC}
+    lacking |= {metric: gaps[metric].either for metric in _READS.get(name, (name,))}
+    metric = max(lacking, key=lambda metric: (lacking[metric], metric == RESOLVED.name))
+    if 100 * (comparison.dropped_a + lacking[metric]) <= allowed * tasks:
+        return None
+    causes = {
+        f"{comparison.b} has no {'matching ' * bool(comparison.where)}run on": comparison.dropped_a,
+        f"`{metric}` is unknown on": lacking[metric],
+    }
+    return (
+        f"of {counted(tasks, 'task')}, {listed([f'{cause} {count:,}' for cause, count in causes.items() if count])}. "
+        "Score what is missing, or accept a share of it with --allow-missing PERCENT"
+    )
+
+
+def _too_few(comparison: Comparison, name: str) -> str | None:
+    tasks = max((each.tasks for each in comparison.differences if name in (ANY_METRIC, each.metric)), default=0)
+    if sign_test(tasks, 0) * (1 if name == RESOLVED.name else comparison.corrected_for) < ALPHA:
+        return None
+    return f"no difference can be significant on {counted(tasks, 'task')}; give a limit such as 'resolved<-5%'"
 
 
 def _parse(condition: str, comparison: Comparison) -> tuple[str, _Limit | None]:
@@ -70,6 +104,9 @@ def _crosses(difference: Difference, limit: _Limit) -> bool:
 
 
 def _describe(difference: Difference, comparison: Comparison) -> str:
-    a, b = (quantity(value, difference.definition.unit, 1) for value in (difference.a, difference.b))
+    a, b = (
+        "an estimated " * estimated + quantity(value, difference.definition.unit, 1)
+        for value, estimated in zip((difference.a, difference.b), difference.estimated, strict=True)
+    )
     unknown = " (some values are unknown, and count against it)" if difference.bounds else ""
     return f"{difference.title} is {b} for {comparison.b}{unknown}, against {a} for {comparison.a}"

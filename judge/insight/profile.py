@@ -16,7 +16,7 @@ from judge.insight.metrics import (
     flagged_metric,
     level_metric,
 )
-from judge.insight.runs import NOT_APPLICABLE, NOT_ASKED, UNSCORED, Mask, Runs, load_runs, narrowed
+from judge.insight.runs import NOT_APPLICABLE, NOT_ASKED, UNSCORED, Mask, Runs, load_runs, narrowed, selection_caveat
 from judge.insight.traits import Trait, find_traits
 from judge.records import Record, Rubric
 from judge.study import Study, choose_judge, require_system, system_names
@@ -59,6 +59,8 @@ class Profile(Record):
     rubrics: dict[str, Rubric] = Field(exclude=True)
     proxies: tuple[str, ...]
     where: tuple[str, ...]
+    # A warning, where that picks runs by how they went.
+    caveat: str | None = None
     # If so, every figure is of the shared tasks. If not, few are shared and each system is shown on its own tasks.
     paired: bool
     shared_tasks: int
@@ -123,6 +125,7 @@ def _profile(runs: Runs, systems: Sequence[str], paired: bool, where: tuple[str,
         rubrics=runs.judge.rubrics,
         proxies=tuple(sorted(runs.proxies)),
         where=where,
+        caveat=selection_caveat(where),
         paired=paired,
         shared_tasks=int(shared.sum()),
         task_ids=tuple(shown.task_ids),

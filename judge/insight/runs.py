@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from judge.errors import JudgeError
 from judge.insight.metrics import Metric
+from judge.insight.wording import listed
 from judge.records import Rated, Rubric
 from judge.records.figures import FIGURES
 from judge.stats.distributions import Floats, Ints
@@ -16,6 +17,8 @@ from judge.study import ChosenJudge, RunSummary, Study, get_review, summaries
 from judge.study.labels import applies
 
 SLICE_FIELDS = ("benchmark", "repository", "language", "difficulty")
+# What is settled before a run starts.
+_GIVEN_FIELDS = (*SLICE_FIELDS, "system", "task_id", "run_id", "attempt", "format", "model")
 # A rubric's column holds the level's number, or one of these.
 NOT_APPLICABLE, UNSCORED, NOT_ASKED = -1, -2, -3
 
@@ -28,10 +31,9 @@ class Runs:
     judge: ChosenJudge
     # The rubrics whose verdicts are proxies.
     proxies: frozenset[str]
-    # One for each task: its id, and its value of the `--by` field.
     task_ids: Texts
-    task_slices: Texts
-    # One for each run.
+    # One for each run: its value of the `--by` field, and so on.
+    parts: Texts
     run_ids: Texts
     systems: Texts
     tasks: Ints
@@ -46,6 +48,7 @@ class Runs:
         rows = np.flatnonzero(keep)
         return replace(
             self,
+            parts=self.parts[rows],
             run_ids=self.run_ids[rows],
             systems=self.systems[rows],
             tasks=self.tasks[rows],
@@ -60,13 +63,12 @@ class Runs:
         """The runs of these tasks, which are numbered afresh."""
         kept = self.take(keep[self.tasks])
         numbers = np.cumsum(keep) - 1
-        return replace(
-            kept, task_ids=self.task_ids[keep], task_slices=self.task_slices[keep], tasks=numbers[kept.tasks]
-        )
+        return replace(kept, task_ids=self.task_ids[keep], tasks=numbers[kept.tasks])
 
     def slices(self) -> Iterator[tuple[str, "Runs"]]:
-        for value in sorted(set(self.task_slices)):
-            yield value, self.on_tasks(self.task_slices == value)
+        for value in sorted(set(self.parts)):
+            part = self.take(self.parts == value)
+            yield value, part.on_tasks(part.attempts > 0)
 
     @property
     def attempts(self) -> Ints:
@@ -104,21 +106,23 @@ def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where:
     names = [figure.name for figure in FIGURES]
     slices: dict[str, str | None] = {}
     # Flat lists, and levels worked out once for each combination of ratings, since this loop sets the speed.
-    texts: list[str] = []
+    texts: list[str | None] = []
     values: list[float | None] = []
     levels: dict[object, list[int]] = {}
     for run in summaries(study, judge, where):
         if run.system in systems:
-            # A task lies in one slice for every system, even where only some of their logs name its benchmark.
+            # A task lies in one slice for every system, even where only some of their logs describe it.
             slices[run.task_id] = slices.get(run.task_id) or (by and getattr(run, by))
-            texts += (run.run_id, run.system, run.task_id)
+            # But benchmarks share tasks, so a run that names its own stays in it.
+            texts += (run.run_id, run.system, run.task_id, run.benchmark if by == "benchmark" else None)
             values += map(run.figures.get, names)
             key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
             values += levels.get(key) or levels.setdefault(key, [_level(run, each) for each in judge.rubrics.values()])
     if not texts:
         cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
         raise JudgeError(f"{study.path} holds no runs{cause}")
-    run_ids, run_systems, run_tasks = np.array(texts, dtype=object).reshape(-1, 3).T
+    run_ids, run_systems, run_tasks, benchmarks = np.array(texts, dtype=object).reshape(-1, 4).T
+    parts = [own or slices[task] or "unknown" for own, task in zip(benchmarks, run_tasks, strict=True)]
     columns = np.array(values, dtype=float).reshape(len(run_ids), -1).T.copy()
     task_numbers = {task: number for number, task in enumerate(sorted(slices))}
     level_columns = dict(zip(judge.rubrics, columns[len(names) :], strict=True))
@@ -127,7 +131,7 @@ def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where:
         judge=judge,
         proxies=frozenset(name for name, run_id in first_rated.items() if is_proxy(study, judge, name, run_id)),
         task_ids=np.array(list(task_numbers), dtype=object),
-        task_slices=np.array([slices[task] or "unknown" for task in task_numbers], dtype=object),
+        parts=np.array(parts, dtype=object),
         run_ids=run_ids,
         systems=run_systems,
         tasks=np.array([task_numbers[task] for task in run_tasks]),
@@ -136,10 +140,22 @@ def load_runs(study: Study, judge: ChosenJudge, systems: Collection[str], where:
     )
 
 
+def _field(clause: str) -> str:
+    return clause.partition("=")[0].strip().lower()
+
+
+def selection_caveat(where: Sequence[str]) -> str | None:
+    """A filter on what runs did keeps each system's runs for a different reason, so the rest is no fair sample."""
+    fields = list(dict.fromkeys(field for field in map(_field, where) if field not in _GIVEN_FIELDS))
+    if not fields:
+        return None
+    return f"The runs were picked by how they went ({listed(fields)}), so this does not rank the systems as a whole."
+
+
 def narrowed(where: Sequence[str], *clauses: str) -> tuple[str, ...]:
     """`where` with these clauses too. Clauses on one field are alternatives, so their fields' earlier ones go."""
-    fields = {clause.partition("=")[0] for clause in clauses}
-    return *(clause for clause in where if clause.partition("=")[0].strip().lower() not in fields), *clauses
+    fields = set(map(_field, clauses))
+    return *(clause for clause in where if _field(clause) not in fields), *clauses
 
 
 def is_proxy(study: Study, judge: ChosenJudge, rubric: str, run_id: str) -> bool:

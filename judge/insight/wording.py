@@ -11,6 +11,8 @@ def amount(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size * 0.9995:
             return f"{value / size:.{1 if abs(value) < size * 9.95 else 0}f}{suffix}"
+    if 1e-6 < abs(value) < 0.005:
+        return f"{value:.{-math.floor(math.log10(abs(value)))}f}"
     return f"{value:.{2 if abs(value) < 0.995 else 1 if abs(value) < 9.95 else 0}f}" if value else "0"
 
 

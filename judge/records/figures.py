@@ -61,7 +61,12 @@ def _no_check(review: Review) -> bool | None:
 
 
 def _unchecked_edit(review: Review) -> bool | None:
-    return None if review.process.checks is None else review.process.checked_after_last_edit is False
+    checked = review.process.checked_after_last_edit
+    if checked is not None:
+        return not checked
+    # No edit shows in the log. Only the patch can tell that there was none.
+    untouched = review.patch.status in ("ok", "empty") and all(c.role != "production" for c in review.patch.changes)
+    return False if untouched and review.process.checks is not None else None
 
 
 def _repeats(review: Review) -> int | None:

@@ -10,9 +10,10 @@ from judge.stats.distributions import Floats, Interval, Ints, normal_critical, t
 
 @dataclass(frozen=True)
 class ByTask:
-    """For each task: the sum of its known values, and how many of its runs have a known and an unknown value."""
+    """For each task: the sums of its known values and of their squares, and how many values are known and unknown."""
 
     total: Floats
+    squares: Floats
     known: Ints
     unknown: Ints
 
@@ -22,12 +23,13 @@ class ByTask:
         known = ~np.isnan(values)
         return cls(
             np.bincount(tasks[known], values[known], size).astype(float),
+            np.bincount(tasks[known], values[known] ** 2, size).astype(float),
             np.bincount(tasks[known], minlength=size),
             np.bincount(tasks[~known], minlength=size),
         )
 
     def take(self, tasks: Ints) -> "ByTask":
-        return ByTask(self.total[tasks], self.known[tasks], self.unknown[tasks])
+        return ByTask(self.total[tasks], self.squares[tasks], self.known[tasks], self.unknown[tasks])
 
     @property
     def runs(self) -> Ints:
@@ -60,6 +62,11 @@ def rate_interval(rates: ByTask) -> Interval:
     return _clustered_wilson(rates.filled(0), runs)[0], _clustered_wilson(rates.filled(1), runs)[1]
 
 
+def share_interval(shares: Floats) -> Interval:
+    """The 95% interval of a mean of values from 0 to 1. Those between the ends count for up to two of yes or no."""
+    return _clustered_wilson(shares, 2 * len(shares))
+
+
 def _clustered_wilson(shares: Floats, runs: int) -> Interval:
     """Repeated attempts count for more than one run only as far as the spread between tasks shows that they do."""
     tasks, rate, spread = len(shares), float(shares.mean()), float(shares.var())
@@ -79,21 +86,18 @@ def standard_error(values: Floats) -> float:
 
 
 def mean_interval(values: Floats) -> Interval | None:
-    """The 95% t interval, stretched towards the long tail that costs and tokens have (Hall's transformation).
+    """The 95% t interval, stretched towards the long tail that costs and tokens have (Cornish and Fisher's term).
 
     None where the values show no spread to estimate it from.
     """
     if not varies(values):
         return None
-    mean, critical = float(values.mean()), t_critical(len(values) - 1)
-    bend = float((((values - mean) / values.std()) ** 3).mean()) / (3 * math.sqrt(len(values)))
-
-    def reach(quantile: float) -> float:
-        bent = (math.cbrt(1 + 3 * bend * (quantile - bend / 2)) - 1) / bend if abs(bend) > 1e-9 else quantile
-        return max(critical, abs(bent)) * standard_error(values)
-
-    low = mean - reach(critical)
-    return max(low, 0.0) if values.min() >= 0 else low, mean + reach(-critical)
+    mean, error, critical = float(values.mean()), standard_error(values), t_critical(len(values) - 1)
+    skew = float((((values - mean) / values.std()) ** 3).mean())
+    stretch = skew * (2 * critical**2 + 1) / (3 * math.sqrt(len(values)))
+    below, above = (critical + max(-stretch, 0)) * error, (critical + max(stretch, 0)) * error
+    # The mean of what is never negative lies above zero, so its lower end is worked out on the logarithm.
+    return mean * math.exp(-below / mean) if values.min() >= 0 else mean - below, mean + above
 
 
 def ratio_terms(above: Floats, below: Floats) -> Floats:

@@ -23,19 +23,20 @@ class Paired:
     p_value: float
     # For a rate with unknown values: the least and the most that B - A can be.
     bounds: Interval | None
-    # Of B - A, whatever the unknown values of a rate are. It excludes zero only when the conclusion does.
+    # Of B - A, whatever the unknown values of a rate are. It spans zero unless the conclusion is a direction.
     interval: Interval | None
     conclusion: Conclusion
 
 
-def paired_p_value(differences: Floats) -> float:
+def paired_p_value(differences: Floats, least_error: float = 0.0) -> float:
     """Whether differences by task lean one way: exact when all are of one size, as with one attempt at a yes or no."""
     moved = differences[np.abs(differences) > 1e-12]
+    mean, freedom = float(differences.mean()), max(len(differences) - 1, 1)
+    floor = t_tails(mean / least_error, freedom) if least_error else 0.0
     if not varies(np.abs(moved)):
-        return sign_test(int((moved > 0).sum()), int((moved < 0).sum()))
-    t = float(differences.mean()) / standard_error(differences)
+        return max(floor, sign_test(int((moved > 0).sum()), int((moved < 0).sum())))
     # However alike a few differences are, chance gives them all one sign this often.
-    return max(t_tails(t, len(differences) - 1), sign_test(len(moved), 0))
+    return max(floor, t_tails(mean / standard_error(differences), freedom), sign_test(len(moved), 0))
 
 
 def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | None:
@@ -46,17 +47,18 @@ def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | Non
         return None
     means_a, means_b = a.take(known).means(), b.take(known).means()
     least = most = differences = means_b - means_a
+    noise = _attempt_noise(a.take(known), b.take(known))
     shared = np.flatnonzero((a.runs > 0) & (b.runs > 0))
     a, b = a.take(shared), b.take(shared)
     bounded = rate and bool(a.unknown.any() or b.unknown.any())
     if bounded:
         least, most = b.filled(0) - a.filled(1), b.filled(1) - a.filled(0)
-    low, high = _interval(least, rate, alpha), _interval(most, rate, alpha)
-    p_value = paired_p_value(differences)
+    low, high = _interval(least, noise, rate, alpha), _interval(most, noise, rate, alpha)
+    p_value = paired_p_value(differences, noise)
     conclusion: Conclusion = "reversible" if bounded and p_value < alpha else "unclear"
-    if _above_zero(least, low, alpha):
+    if least.mean() > 0 and paired_p_value(least, noise) < alpha:
         conclusion = "higher"
-    elif _above_zero(-most, high and (-high[1], -high[0]), alpha):
+    elif most.mean() < 0 and paired_p_value(most, noise) < alpha:
         conclusion = "lower"
     return Paired(
         tasks=len(known),
@@ -69,24 +71,34 @@ def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | Non
     )
 
 
-def _above_zero(differences: Floats, interval: Interval | None, alpha: float) -> bool:
-    lowest = interval[0] if interval else differences.mean()
-    return bool(lowest > 0) and paired_p_value(differences) < alpha
+def _attempt_noise(a: ByTask, b: ByTask) -> float:
+    """With unequal attempts, the error of the mean difference that the spread within tasks alone gives. Else 0.
+
+    The side with fewer attempts often misses a rare event on every task. The differences then agree with each other,
+    and would pass for a real one.
+    """
+    if (a.known == b.known).all():
+        return 0.0
+    scatter = a.squares - a.total**2 / a.known + b.squares - b.total**2 / b.known
+    variances = scatter.clip(min=0) / (a.known + b.known - 2).clip(min=1) * (1 / a.known + 1 / b.known)
+    return math.sqrt(variances.sum()) / len(variances)
 
 
 def _matching(low: float, high: float, conclusion: Conclusion) -> Interval:
-    """On few tasks the exact test is stricter than the interval, which is then stretched to zero to agree with it."""
-    return (low, high) if conclusion in ("higher", "lower") else (min(low, 0.0), max(high, 0.0))
+    """The interval is an approximation. Where it and the test part ways, its end is moved to zero."""
+    ends = {"higher": (max(low, 0.0), high), "lower": (low, min(high, 0.0))}
+    return ends.get(conclusion, (min(low, 0.0), max(high, 0.0)))
 
 
-def _interval(differences: Floats, rate: bool, alpha: float) -> Interval | None:
+def _interval(differences: Floats, least_error: float, rate: bool, alpha: float) -> Interval | None:
     mean = float(differences.mean())
     if rate:
         # Bonett and Price: one more task won by each side keeps the coverage up where few tasks differ.
         padded = np.append(differences, (1, -1))
-        centre, half = float(padded.mean()), normal_critical(alpha) * float(padded.std()) / math.sqrt(len(padded))
+        error = max(least_error, float(padded.std()) / math.sqrt(len(padded)))
+        centre, half = float(padded.mean()), normal_critical(alpha) * error
         return max(-1.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
     if not varies(differences):
         return None
-    half = t_critical(len(differences) - 1, alpha) * standard_error(differences)
+    half = t_critical(len(differences) - 1, alpha) * max(least_error, standard_error(differences))
     return mean - half, mean + half

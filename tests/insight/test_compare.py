@@ -148,3 +148,49 @@ def test_unknown_outcomes_count_against_a_limit(staged, cli):
         staged.add("a", task, True)
         staged.add("b", task, task < 5 or None)
     assert cli("compare", "a", "b", "--fail-if", "resolved<-10%").status == 1
+
+
+@pytest.mark.parametrize("condition", ["worse", "resolved", "cost", "cost>10%", "cost_per_resolved>10%", "repetition"])
+@pytest.mark.parametrize("lacking", ["runs", "values"])
+def test_missing_data_never_passes_a_gate_unless_allowed(staged, cli, condition, lacking):
+    for task in range(40):
+        staged.add("a", task, task % 2 == 0, cost_usd=1, repetition="none")
+        if task < 36:
+            staged.add("b", task, task % 2 == 0, cost_usd=1, repetition="none")
+        elif lacking == "values":
+            staged.add("b", task, repetition="unscored")
+    gate = ("compare", "a", "b", "--fail-if", condition)
+    done = cli(*gate)
+    assert done.status == 2 and "of 40 tasks" in done.err and "on 4." in done.err
+    assert [cli(*gate, "--allow-missing", percent).status for percent in (9, 10)] == [2, 0]
+
+
+def test_worse_notices_a_metric_that_only_b_stopped_showing(staged, cli):
+    for task in range(20):
+        staged.add("a", task, True, cost_usd=1)
+        staged.add("b", task, True)
+    assert "`cost` is unknown on 20" in cli("compare", "a", "b", "--fail-if", "worse").err
+    assert cli("compare", "b", "a", "--fail-if", "worse").status == 0
+
+
+def test_a_gate_that_could_never_fail_is_refused(staged, cli):
+    staged.pair(only_a=5)
+    assert "no difference can be significant" in cli("compare", "a", "b", "--fail-if", "resolved").err
+    assert cli("compare", "a", "b", "--fail-if", "resolved", "--fail-if", "resolved<-5%").status == 1
+
+
+def test_a_filter_on_the_outcome_ranks_nobody_and_passes_no_gate(staged, cli):
+    staged.pair(both=10, only_a=10)
+    assert "picked by how they went (resolved)" in compare(staged.study, "a", "b", where=["resolved=true"]).summary
+    assert "picked" not in compare(staged.study, "a", "b", where=["task_id=t1"]).summary
+    assert "picked by how they went" in cli("profile", "--where", "resolved=true").out
+    assert cli("compare", "a", "b", "--where", "resolved=true", "--fail-if", "resolved").status == 2
+
+
+def test_a_task_that_is_in_two_benchmarks_is_counted_in_each(staged):
+    for system in "ab":
+        for benchmark in ("lite", "full"):
+            won = (system, benchmark) == ("b", "full")
+            staged.add(system, 1, won, attempt=benchmark, about={"benchmark": benchmark})
+    slices = compare(staged.study, "a", "b", by="benchmark").slices
+    assert {name: (part.rate_a, part.rate_b) for name, part in slices.items()} == {"full": (0, 1), "lite": (0, 0)}

@@ -6,7 +6,9 @@ from rich.console import Console
 from judge.cli.profile_text import profile_text
 from judge.insight.profile import profile
 from judge.insight.wording import quantity
-from judge.study import summaries
+from judge.records import FileChange, PatchFacts
+from judge.records.figures import figures_of
+from judge.study import get_review, summaries
 
 
 def only(staged, **options):
@@ -140,3 +142,10 @@ def test_no_number_is_cut_to_fit_the_terminal(staged, systems, width):
 )
 def test_numbers_are_rounded_without_misleading(value, unit, text):
     assert quantity(value, unit) == text
+
+
+@pytest.mark.parametrize(("role", "unchecked"), [("production", None), ("scratch", False)])
+def test_an_edit_that_the_log_does_not_show_is_not_taken_for_a_checked_one(staged, role, unchecked):
+    review = get_review(staged.study, staged.add("a", 1), staged.judge)
+    patch = PatchFacts(status="ok", changes=(FileChange(path="a.py", change="added", role=role, added=1, removed=0),))
+    assert figures_of(review.model_copy(update={"patch": patch})).get("unchecked_edit") is unchecked

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from judge.stats.intervals import ByTask, mean_interval, rate_interval, ratio_interval
+from judge.stats.intervals import ByTask, mean_interval, rate_interval, ratio_interval, share_interval
 
 
 def by_task(values, attempts=1):
@@ -37,8 +37,8 @@ def test_rate_intervals_cover_under_repeated_attempts(tasks):
 
 
 def test_a_symmetric_sample_gets_the_t_interval():
-    values = np.array([11.0, 12, 13, 14, 15])
-    assert mean_interval(values) == pytest.approx(stats.t.interval(0.95, 4, 13, stats.sem(values)))
+    values = np.array([-1.0, 0, 1, 2, 3])
+    assert mean_interval(values) == pytest.approx(stats.t.interval(0.95, 4, 1, stats.sem(values)))
 
 
 def test_mean_intervals_nearly_cover_skewed_costs():
@@ -60,3 +60,16 @@ def test_ratio_intervals_cover():
 @pytest.mark.parametrize(("spent", "won"), [([1, 2], [0, 0]), ([1], [1]), ([0, 0], [1, 0])])
 def test_a_ratio_with_nothing_to_go_on_has_no_interval(spent, won):
     assert ratio_interval(np.array(spent, dtype=float), np.array(won, dtype=float)) is None
+
+
+def test_one_large_value_leaves_a_mean_above_zero_and_of_its_own_size():
+    low, high = mean_interval(np.array([0.0] * 35 + [1] * 6 + [2]))
+    assert 0.05 < low < 8 / 42 < high < 0.5
+
+
+@pytest.mark.parametrize(("tasks", "widest"), [(6, 0.55), (40, 0.21)])
+def test_shares_get_a_narrow_interval_that_covers(tasks, widest):
+    draws = np.random.default_rng(0).choice([0, 0.5, 1], (1000, tasks), p=[0.08, 0.17, 0.75])
+    low, high = np.array([share_interval(draw) for draw in draws]).T
+    assert np.mean((low <= 0.835) & (high >= 0.835)) > 0.93
+    assert np.mean(high - low) < widest

@@ -44,7 +44,8 @@ def test_a_claim_stands_however_the_unknown_values_turn_out(pairs, wins, random)
     a, b = np.array([*pairs, *[(0, 1)] * wins], dtype=float).T
     found, mirrored = paired(by_task(a), by_task(b), rate=True), paired(by_task(b), by_task(a), rate=True)
     assert mirrored.interval == pytest.approx((-found.interval[1], -found.interval[0]))
-    assert (found.interval[0] > 0) == (found.conclusion == "higher") == (mirrored.conclusion == "lower")
+    assert (found.conclusion == "higher") == (mirrored.conclusion == "lower")
+    assert found.interval[0] >= 0 if found.conclusion == "higher" else found.interval[0] <= 0
     if found.conclusion == "higher":
         filled = ([random.random() < 0.5 if np.isnan(value) else value for value in side] for side in (a, b))
         assert paired(*map(by_task, filled), rate=True).conclusion == "higher"
@@ -56,3 +57,20 @@ def test_repeated_attempts_do_not_make_false_claims():
     draws = random.random((800, 2, 25, 8)) < random.beta(0.3, 0.3, (800, 2, 25, 1))
     claims = [paired(by_task(a, 8), by_task(b, 8), rate=True).conclusion != "unclear" for a, b in draws]
     assert np.mean(claims) < 0.06
+
+
+@pytest.mark.parametrize("rate", [True, False])
+def test_unequal_attempts_at_a_rare_event_make_no_false_claims(rate):
+    draws = np.random.default_rng(0).random((400, 20, 11)) < 0.06
+    p_values = [paired(by_task(draw[:, 0]), by_task(draw[:, 1:], 10), rate=rate).p_value for draw in draws]
+    assert np.mean(np.array(p_values) < 0.05) < 0.05
+
+
+def test_unequal_attempts_still_show_a_real_difference():
+    draw = np.random.default_rng(0).random((40, 6))
+    assert paired(by_task(draw[:, 0] < 0.2), by_task(draw[:, 1:] < 0.6, 5), rate=True).conclusion == "higher"
+
+
+def test_the_conclusion_agrees_with_the_p_value():
+    found = paired(by_task(([1] * 5 + [0] * 5) * 20, 10), by_task(([1] * 6 + [0] * 4) * 20, 10), rate=True)
+    assert (found.p_value < 0.001, found.conclusion, found.interval[0]) == (True, "higher", 0)

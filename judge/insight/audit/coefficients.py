@@ -23,13 +23,13 @@ _ORDERED = _UNORDERED | {
 
 
 def kappa_of(ratings: Ints, tasks: Ints, groups: Groups) -> Kappa:
-    return Kappa(**_measured(ratings, tasks, len(groups.members), _CORE))
+    return Kappa(**_measured(ratings, tasks, groups, _CORE))
 
 
 def agreement_of(ratings: Ints, tasks: Ints, groups: Groups) -> Agreement:
     """`ratings` has a row for each run and a column for each rater, the reference first."""
     coefficients = _ORDERED if groups.ordered else _UNORDERED
-    fields = _measured(ratings, tasks, len(groups.members), coefficients)
+    fields = _measured(ratings, tasks, groups, coefficients)
     fields["undefined"] |= {name: "the levels have no order" for name in _ORDERED if name not in coefficients}
     confusion = np.zeros((len(groups.members),) * 2, dtype=int)
     for first, second in combinations(ratings.T, 2):
@@ -38,11 +38,15 @@ def agreement_of(ratings: Ints, tasks: Ints, groups: Groups) -> Agreement:
     return Agreement(**fields, levels=groups.names, confusion=confusion.tolist())
 
 
-def _measured(ratings: Ints, tasks: Ints, levels: int, coefficients: Mapping[str, stats.Coefficient]) -> dict[str, Any]:
+def _measured(
+    ratings: Ints, tasks: Ints, groups: Groups, coefficients: Mapping[str, stats.Coefficient]
+) -> dict[str, Any]:
+    levels = len(groups.members)
     undefined: dict[str, str] = {}
     fields: dict[str, Any] = {"n": len(ratings), "tasks": len(np.unique(tasks)), "undefined": undefined}
-    if not len(ratings):
-        undefined |= dict.fromkeys(coefficients, "no run was rated by both sides")
+    if not len(ratings) or levels == 1 < len(groups.members[0]):
+        joined = "the coarse labels overlap, which joins all the levels into one"
+        undefined |= dict.fromkeys(coefficients, joined if len(ratings) else "no run was rated by both sides")
         return fields
     counts, intervals = stats.tally(ratings, levels), stats.agreement_intervals(ratings, tasks, levels, coefficients)
     fields["baseline"] = counts.table.sum(axis=1).max() / counts.table.sum()

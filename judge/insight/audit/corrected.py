@@ -103,7 +103,7 @@ def _sample(draw: _Draw, labelled: Collection[str]) -> Sequence[str]:
 
 def _why_not(labelled: int, in_sample: int, drawn: bool) -> str:
     if not labelled:
-        return "none of its runs has a label"
+        return "no run has a label"
     if not drawn:
         return "the labels are not known to be random; `judge audit --sample N` draws some that are"
     if in_sample < labelled:

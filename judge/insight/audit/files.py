@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
-from judge.insight.audit.scales import MAX_LEVELS, Scale
+from judge.insight.audit.scales import MAX_LEVELS, Scale, spelling
 from judge.insight.cells import as_typed
 from judge.insight.wording import listed
 from judge.judging.rubrics import load_rubrics
@@ -18,19 +18,11 @@ from judge.study.labels import Label
 OTHER_JUDGE = "llm:"
 _UNNAMED_RATER = "unnamed"
 _HEADER = ("run_id", "rubric", "label", "rater")
-_NO_RUBRICS = {
-    *_HEADER,
-    "task_id",
-    "system",
-    "choices",
-    "log",
-    "log_hash",
-    "draw",
-    "note",
-    "notes",
-    "comment",
-    "comments",
-}
+_REMARKS = ("note", "notes", "comment", "comments")
+_NO_RUBRICS = {*_HEADER, *_REMARKS, "task_id", "system", "choices", "log", "log_hash", "draw"}
+# How R, pandas, SQL and spreadsheets write an empty cell.
+_BLANKS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
+_NAMED_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -54,6 +46,7 @@ def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
     rows = [row for row in read_rows(path, _HEADER) if _text(row, "run_id").lower() != "total"]
     try:
         cells, notes = _cells(rows, known)
+        cells = [cell._replace(typed=()) if _is_blank(cell, known.get(cell.rubric)) else cell for cell in cells]
         by_rubric: dict[str, list[str]] = defaultdict(list)
         for cell in cells:
             by_rubric[cell.rubric] += cell.typed
@@ -64,6 +57,11 @@ def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
         raise JudgeError(f"{path}: {error}") from error
     if not any(label.label for label in labels):
         raise JudgeError(f"{path} holds no labels: fill in its `label` column, or a column for each rubric")
+    notes += [
+        f"{name} has no rubric, so its levels are those in the file; check for slips: {_uses(labels, name)}."
+        for name, scale in scales.items()
+        if name not in known and name not in built_in and scale.levels
+    ]
     tasks = {_text(row, "run_id"): _text(row, "task_id") for row in rows if "task_id" in row.cells}
     return LabelSet(labels, scales, tasks, notes)
 
@@ -77,6 +75,7 @@ def _cells(rows: Sequence[Row], known: Mapping[str, Scale]) -> tuple[list[_Cell]
     rubrics = [column for column in others if column in names] or others
     ignored = [column for column in others if column not in rubrics]
     cells = [_Cell(row, names.get(column, column), _typed(row, column)) for row in rows for column in rubrics]
+    ignored[_NAMED_COLUMNS:] = [f"{len(ignored) - _NAMED_COLUMNS} more"] * (len(ignored) > _NAMED_COLUMNS)
     return cells, [f"The study has no rubric for the label file's column {listed(ignored)}."] if ignored else []
 
 
@@ -96,6 +95,15 @@ def _typed(row: Row, column: str) -> tuple[str, ...]:
     value = row.cells.get(column)
     parts = map(str, value) if isinstance(value, list) else _text(row, column).split("|")
     return tuple(part.strip() for part in parts if part.strip())
+
+
+def _is_blank(cell: _Cell, scale: Scale | None) -> bool:
+    return all(typed.lower() in _BLANKS and not (scale and scale.level(typed)) for typed in cell.typed)
+
+
+def _uses(labels: Sequence[Label], rubric: str) -> str:
+    counts = Counter(label.label for label in labels if label.label and label.rubric == rubric)
+    return ", ".join(f"{level} ({count:,})" for level, count in counts.most_common())
 
 
 def _scale(rubric: str, typed: Sequence[str], built_in: Scale | None) -> Scale:
@@ -129,18 +137,23 @@ def _label(cell: _Cell, scale: Scale) -> Label:
 
 
 def _distinct(numbered: Sequence[tuple[int, Label]]) -> list[Label]:
-    """One label for each rater, run and rubric. A rater's name is the same in any letter case."""
+    """The labels, if no rater gives two for one log and rubric. A rater's name is the same however it is typed."""
     raters: dict[str, str] = {}
-    found: dict[tuple[str, str, str, str | None], tuple[int, Label]] = {}
+    found: dict[tuple[str, str, str], dict[Label, int]] = defaultdict(dict)
     for number, typed in numbered:
-        label = typed.model_copy(update={"rater": raters.setdefault(typed.rater.casefold(), typed.rater)})
-        key = (label.run_id, label.rubric, label.rater, label.log_hash)
-        first, earlier = found.setdefault(key, (number, label))
-        if earlier.label is None:
-            found[key] = number, label
-        elif label.label not in (None, earlier.label):
-            raise JudgeError(
-                f"rows {first} and {number} give {label.run_id} different labels for {label.rubric}; "
-                "delete one, or tell their raters apart in a `rater` column"
-            )
-    return [label for _, label in found.values()]
+        label = typed.model_copy(update={"rater": raters.setdefault(spelling(typed.rater), typed.rater)})
+        given = found[label.run_id, label.rubric, label.rater]
+        for earlier, first in given.items():
+            if _contradict(earlier, label):
+                raise JudgeError(
+                    f"rows {first} and {number} give {label.run_id} different labels for {label.rubric}; "
+                    "delete one, or tell their raters apart in a `rater` column"
+                )
+        given.setdefault(label, number)
+    return [label for given in found.values() for label in given]
+
+
+def _contradict(one: Label, other: Label) -> bool:
+    """A label without a hash, or with the start of one, may be for the same log as another."""
+    shorter, longer = sorted((one.log_hash or "", other.log_hash or ""), key=len)
+    return bool(one.label and other.label) and one.label != other.label and longer.startswith(shorter)

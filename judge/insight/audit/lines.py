@@ -67,7 +67,7 @@ def judge_line(
     agreement = agreement_of(ratings, tasks, groups)
     statuses = Counter(answers.ratings[run].status if run in answers.ratings else "not_asked" for run in given)
     right, unscored = int(np.trace(agreement.confusion)), statuses["unscored"]
-    asked = len(pairs) + unscored
+    asked, told_apart = len(pairs) + unscored, len(groups.members) > 1
     return JudgeAudit(
         **dict(agreement),
         rubric=rubric,
@@ -77,10 +77,10 @@ def judge_line(
         not_asked=statuses["not_asked"],
         not_applicable=statuses["not_applicable"],
         ties=sum(tie for _, tie in agreed.values()),
-        accuracy_bounds=(right / asked, (right + unscored) / asked) if unscored else None,
+        accuracy_bounds=(right / asked, (right + unscored) / asked) if unscored and told_apart else None,
         confusion_runs=diagnosis.confusion_runs(pairs, groups),
-        by_level=diagnosis.by_level(agreement),
-        lean=diagnosis.lean(ratings, tasks, scale) if groups.ordered and pairs else None,
+        by_level=diagnosis.by_level(agreement) if told_apart else (),
+        lean=diagnosis.lean(ratings, tasks, scale) if groups.ordered and pairs and told_apart else None,
         cuts=diagnosis.cuts(pairs, scale),
         by_system=diagnosis.split([pair.subject.system for pair in pairs], ratings, tasks, groups),
         by_outcome=diagnosis.split([pair.subject.outcome for pair in pairs], ratings, tasks, groups),

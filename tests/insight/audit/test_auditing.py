@@ -133,3 +133,12 @@ def test_people_alone_are_compared_with_each_other(tmp_path, cli):
 def test_a_misspelt_rubric_is_reported(staged, tmp_path):
     found = audit(staged.study, label_file(tmp_path, [(staged.add("a", 1), "low", "")], "repitition"))
     assert not found.lines and "repitition" in found.notes[0]
+
+
+def test_coarse_labels_that_join_every_level_are_no_perfect_score(staged, cli):
+    for task, label in enumerate(["missed|partial", "partial|identified"]):
+        put_label(staged.study, staged.add("a", task, root_cause="missed"), RUBRICS["root_cause"], label, "first")
+    (line,) = audit(staged.study).lines
+    assert (line.n, line.accuracy, line.lean) == (2, None, None)
+    assert "coarse labels overlap" in cli("audit").out
+    assert "nothing to audit on typo" in cli("audit", "--rubric", "root_cause", "--rubric", "typo").err

@@ -69,3 +69,18 @@ def test_a_column_that_is_no_rubric_is_reported(tmp_path):
 def test_a_fault_is_named_with_its_row(tmp_path, rows, cause):
     with pytest.raises(JudgeError, match=cause):
         read(tmp_path, f"run_id,rubric,label\n{rows}\n")
+
+
+@pytest.mark.parametrize("known", [KNOWN, {}], ids=["study", "no study"])
+def test_a_programs_word_for_an_empty_cell_is_no_level(tmp_path, known):
+    found = read(tmp_path, "run_id,rubric,label\na/1,depth,1\na/2,depth,NA\na/3,depth,2\na/1,repetition,#N/A\n", known)
+    assert filled(found) == {("a/1", "depth", "1"), ("a/3", "depth", "2")}
+    assert found.scales["depth"].ordered and "1 (1), 2 (1)" in found.notes[0]
+
+
+@pytest.mark.parametrize("second", ["zoe\u0308,", "Zoë.,#abc", "zoë,#abcdef"])
+def test_one_raters_two_labels_for_one_log_conflict_however_they_are_typed(tmp_path, second):
+    first = "run_id,rubric,label,rater,log_hash\na/1,repetition,low,zoë,#abcdef\n"
+    with pytest.raises(JudgeError, match="rows 2 and 3"):
+        read(tmp_path, f"{first}a/1,repetition,high,{second}\n")
+    assert len(read(tmp_path, f"{first}a/1,repetition,high,zoë,#123\n").labels) == 2
