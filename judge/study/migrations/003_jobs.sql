@@ -8,3 +8,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_state ON jobs (error, ticket, run_id);
 
 CREATE INDEX runs_by_task ON runs (task_id, system);
+
+-- A search reads this index alone, and so parses no review.
+ALTER TABLE run_details ADD COLUMN changed TEXT AS (json_extract(review, '$.patch.files', '$.patch.symbols'));
+CREATE INDEX changed_code ON run_details (run_id, changed);
