@@ -14,12 +14,12 @@ class Throttle:
         self._allowed = float(concurrency)
         self._in_flight = 0
         self._resume_at = 0.0
-        self._turn = asyncio.Lock()
+        self._slots = asyncio.Semaphore(concurrency)
         self._freed = asyncio.Event()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        async with self._turn:
+        async with self._slots:
             while True:
                 if (pause := self._resume_at - time.monotonic()) > 0:
                     await asyncio.sleep(pause)
@@ -29,11 +29,11 @@ class Throttle:
                 else:
                     break
             self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            self._freed.set()
+            try:
+                yield
+            finally:
+                self._in_flight -= 1
+                self._freed.set()
 
     def back_off(self, seconds: float) -> None:
         now = time.monotonic()
