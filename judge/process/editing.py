@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from judge.process.arguments import split_arguments
 from judge.process.shell import Command
@@ -54,7 +55,8 @@ def _sed(command: Command, workspace: Workspace) -> list[FileEdit]:
 
 
 def _perl(command: Command, workspace: Workspace) -> list[FileEdit]:
-    if not any(re.match(r"-[0-9pnlaw]*i", word) for word in command.arguments):
+    options = takewhile(lambda word: word.startswith("-"), command.arguments)
+    if not any(re.match(r"-[0-9pnlaw]*i", option) for option in options):
         return []
     words = [word for word in command.arguments if not word.startswith("-")]
     return [FileEdit(path=path, kind="change") for path in words[1:]]

@@ -13,6 +13,12 @@ _FAILURES = (Sign.TESTS_FAILED, Sign.BUILD_FAILED, Sign.EXCEPTION, Sign.SAYS_FAI
 _SHELL_COULD_NOT_RUN = (126, 127)
 # A test runner that cannot load the settings that it was given dies before it loads any test.
 _NO_SETTINGS = re.compile(r"settings are not configured|_find_and_load_unlocked\s+ModuleNotFoundError")
+# Python prints these tracebacks as it starts or ends, and goes on.
+_IGNORED_ERROR = re.compile(
+    r"^Error processing line \d+ of .*\n(?:.*\n){1,30}?Remainder of file ignored"
+    r"|^Exception ignored .*\nTraceback .*\n(?: .*\n)*+.*",
+    re.MULTILINE,
+)
 _BROKEN_SETUP = re.compile(
     r"\b(?:ModuleNotFoundError|ImportError|SyntaxError|IndentationError|NameError|ImproperlyConfigured"
     r"|AppRegistryNotReady|no such table|explicit app_label|Cannot find module|cannot load such file"
@@ -28,7 +34,7 @@ class _Line(NamedTuple):
 
 def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) -> Check | None:
     """None when it could not start. `exit_code` is the check's own, or None."""
-    lines = output_lines(output)
+    lines = output_lines(_IGNORED_ERROR.sub("", output) if " ignored" in output else output)
     last = {sign: _Line(len(lines) - at, line) for at, line in enumerate(lines, 1) if (sign := sign_of(plain(line)))}
     # A bare `OK` is unittest's word only after a count of tests.
     if Sign.TESTS_PASSED in last and plain(last[Sign.TESTS_PASSED].text) == "OK" and not re.search("Ran [1-9]", output):

@@ -124,8 +124,6 @@ def execution(command: Command) -> Execution | None:
         return Execution("script", script=words[0])
     if program == "coverage" and words[:1] == ["run"]:
         return _interpreted(Command(["python", *words[1:]]))
-    if program in ("perl", "ruby") and any(map(_LINE_FILTER.match, words)):
-        return None
     if program in _INTERPRETERS:
         return _interpreted(command)
     if program in _SUBCOMMANDS:
@@ -171,6 +169,8 @@ def _interpreted(command: Command) -> Execution | None:
     index = 0
     while index < len(words) and words[index].startswith("-") and words[index] != "-":
         option, rest = words[index], words[index + 1 :]
+        if program in ("perl", "ruby") and _LINE_FILTER.match(option):
+            return None
         if option in inline:
             return Execution("script", code=rest[0]) if rest else None
         if option.startswith("-m") and program == "python":

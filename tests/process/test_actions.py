@@ -81,7 +81,8 @@ CHECKS = {
         "ctest",
         "dotnet test",
         "bundle exec rspec",
-        "ruby -Itest test/cart_test.rb",
+        "ruby -Itest test/cart_test.rb -n test_total",
+        "ruby test/cart_test.rb -i test_total",
         "vendor/bin/phpunit",
     ],
     "build": [

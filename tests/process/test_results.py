@@ -84,6 +84,8 @@ def test_an_exit_code_counts_only_when_it_is_the_checks_own(command, exit_code, 
     [
         ("total is 3", True),
         ("Caught expected KeyError: 'a'", True),
+        ("Error processing line 1 of a.pth:\n  Traceback (most recent call last):\nRemainder of file ignored\n3", True),
+        ("3\nException ignored in: <function f>\nTraceback (most recent call last):\n  File\nKeyError: 'a'", True),
         ("Error: no price", None),
         ("Failed to add up: expected 3", None),
         ("KeyError: 'a'", None),
