@@ -6,7 +6,6 @@ JUDGE_CORPUS=... python benchmarks/patch_placement.py [--releases FOLDER_OF_WHEE
 import argparse
 import json
 import resource
-import statistics
 import time
 import zipfile
 from collections import Counter, defaultdict
@@ -127,15 +126,11 @@ def cost(cases):
         stop_parser()
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    before, own = parser_seconds(), []
+    before, start = parser_seconds(), time.process_time()
     for run, actions in cases:
-        start = time.process_time()
         measure_patch(run, actions, None)
-        own.append(time.process_time() - start)
-    parser = (parser_seconds() - before) / len(cases)
-    print(
-        f"CPU a run: median {statistics.median(own) * 1000:.1f} ms, and a mean of {parser * 1000:.1f} ms in the parser"
-    )
+    own, parser = (seconds * 1000 / len(cases) for seconds in (time.process_time() - start, parser_seconds() - before))
+    print(f"mean CPU a run: {own + parser:.1f} ms, of which {parser:.1f} ms in the parser process")
 
 
 def main():

@@ -73,7 +73,9 @@ class Base:
         before, after, shift = [], [], 0
         waiting = list(reversed(hunks))
         headings = sorted(self.headings)
-        known = ((number, number + 1) for number in self.lines)
+        numbers = self.lines.keys()
+        following = {number + 1 for number in numbers}
+        known = zip(sorted(numbers - following), sorted(following - numbers), strict=True)
         for start, end in _merged([*known, *((hunk.old_start, _end(hunk)) for hunk in hunks)]):
             old = [self.lines[number] for number in range(start, end)]
             new, at = [], start
@@ -83,7 +85,7 @@ class Base:
                 at = _end(hunk)
             new += old[at - start :]
             inside = headings[bisect_left(headings, (start, "")) : bisect_left(headings, (end + 1, ""))]
-            above = () if start == 1 else _above(inside, start, old)
+            above = _above(inside, start, old) if inside and start > 1 else ()
             before.append(Stretch(start, old, above))
             after.append(Stretch(start + shift, new, above))
             shift += len(new) - len(old)

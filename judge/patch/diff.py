@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from unidiff.constants import RE_HUNK_HEADER
@@ -72,6 +73,8 @@ class Diff:
     warnings: tuple[str, ...] = ()
 
 
+# Each stage that looks at a run asks for its patch and its gold patch.
+@lru_cache(maxsize=4)
 def parse_diff(text: str | None) -> Diff:
     if text is None:
         return Diff("missing")

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from judge.patch.languages import language_of
 from judge.records import Action, Region, Run, Step, ToolCall
@@ -24,8 +24,7 @@ _GREP = re.compile(r"\b(?:e?grep|rg)\b([^|]*)")
 _CONTEXT_FLAG = re.compile(r" -(?:\w*[ABC] ?\d|-(?:after-|before-)?context)")
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     """Lines that stood next to each other in a file."""
 
     lines: list[str]
@@ -41,7 +40,7 @@ class Excerpt:
 def find_excerpts(run: Run, actions: Sequence[Action], path: str) -> list[Excerpt]:
     by_step = {action.step: action for action in actions}
     excerpts: list[Excerpt] = []
-    edited = False
+    name, edited = path.rpartition("/")[2], False
     for step in run.steps:
         if step.call is None or step.rejected or step.failed:
             continue
@@ -49,8 +48,9 @@ def find_excerpts(run: Run, actions: Sequence[Action], path: str) -> list[Excerp
         edits = [edit for edit in step.call.edits if _is_file(edit.path, path, run.root)]
         excerpts += [Excerpt(_whole_lines(edit.old), after_edit=edited) for edit in edits if edit.old]
         edited = edited or bool(edits) or path in action.edited
-        shown = _Output(step, step.call, action, path, run.root).excerpts()
-        excerpts += [replace(excerpt, after_edit=edited) for excerpt in shown if not (edited and excerpt.within)]
+        if name in step.call.text or name in (step.output or "") or any(it.path == path for it in action.reads):
+            shown = _Output(step, step.call, action, path, run.root).excerpts()
+            excerpts += [it._replace(after_edit=True) for it in shown if not it.within] if edited else shown
     return [excerpt for excerpt in excerpts if excerpt.lines]
 
 
@@ -70,12 +70,10 @@ class _Output:
     def __init__(self, step: Step, call: ToolCall, action: Action, path: str, root: str | None) -> None:
         self.text, self.call, self.path, self.root = step.output or "", call, path, root
         self.name = path.rpartition("/")[2]
-        self.reads = action.reads
+        self.reads, self.adds_space = action.reads, bool(_SPACE_AFTER_NUMBER.search(call.text))
         self.regions = tuple(region for region in action.reads if region.path == path)
 
     def excerpts(self) -> Iterator[Excerpt]:
-        if not (self.regions or self.name in self.call.text or self.name in self.text):
-            return
         pieces = _between_cuts(self.text)
         only_file = self._shows_only_this_file()
         numbered = [excerpt for piece in pieces for excerpt in self._numbered(piece, only_file)]
@@ -87,7 +85,7 @@ class _Output:
         if self.call.kind != "shell":
             paths = [self.call.path] if self.call.path else [edit.path for edit in self.call.edits]
             return bool(paths) and all(_is_file(path, self.path, self.root) for path in paths)
-        named = {word for word in _FILE_WORD.findall(self.call.text) if language_of(word)}
+        named = {word for word in _FILE_WORD.findall(self.call.text) if "." in word and language_of(word)}
         if self.regions:
             return len(self.regions) == len(self.reads) and len(named) <= 1
         return bool(named) and not self.reads and all(_is_file(word, self.path, self.root) for word in named)
@@ -95,19 +93,22 @@ class _Output:
     def _numbered(self, lines: list[str], only_file: bool) -> Iterator[Excerpt]:
         found: list[Excerpt] = []
         is_ours: bool | None = only_file or None
+        is_named, following = self.path in self.call.text, None
         for line in lines:
-            if header := _FILE_HEADER.match(line):
+            if ("[File: " in line or "`cat -n`" in line or "==> " in line) and (header := _FILE_HEADER.match(line)):
                 is_ours = _is_file(header[header.lastindex or 0], self.path, self.root)
-            logged, name, rest = line.partition(self.name)
-            has_path = bool(name) and rest[:1] in (":", "-") and _is_file(logged + name, self.path, self.root)
-            numbered = _NUMBERED.match(rest[1:] if has_path else line)
-            if not numbered or not (has_path or is_ours or (is_ours is None and self.path in self.call.text)):
-                continue
-            number = int(numbered[1])
-            if not found or number != (found[-1].start or 0) + len(found[-1].lines):
-                found.append(Excerpt([], number, certain=has_path or bool(is_ours) or self._starts_our_region(number)))
-            found[-1].lines.append(numbered[2])
+            rest = self._after_our_path(line) if self.name in line else None
+            if (rest or (is_named if is_ours is None else is_ours)) and (numbered := _NUMBERED.match(rest or line)):
+                number = int(numbered[1])
+                if number != following:
+                    found.append(Excerpt([], number, certain=bool(rest or is_ours) or self._starts_our_region(number)))
+                found[-1].lines.append(numbered[2])
+                following = number + 1
         return map(self._corrected, found)
+
+    def _after_our_path(self, line: str) -> str | None:
+        logged, name, rest = line.partition(self.name)
+        return rest[1:] if rest[:1] in (":", "-") and _is_file(logged + name, self.path, self.root) else None
 
     def _starts_our_region(self, number: int) -> bool:
         return {region.path for region in self.reads if region.exact and (region.first or 1) == number} == {self.path}
@@ -115,9 +116,9 @@ class _Output:
     def _corrected(self, excerpt: Excerpt) -> Excerpt:
         # `sed ... | cat -n` counts from 1 wherever it starts.
         if excerpt.start == 1 and self.regions and all((it.first or 1) > 1 or not it.exact for it in self.regions):
-            excerpt = replace(excerpt, start=self.regions[0].first if self.regions[0].exact else None)
-        if _SPACE_AFTER_NUMBER.search(self.call.text) and all(line[:1] in " " for line in excerpt.lines):
-            excerpt = replace(excerpt, lines=[line[1:] for line in excerpt.lines])
+            excerpt = excerpt._replace(start=self.regions[0].first if self.regions[0].exact else None)
+        if self.adds_space and all(line[:1] in " " for line in excerpt.lines):
+            excerpt = excerpt._replace(lines=[line[1:] for line in excerpt.lines])
         return excerpt
 
     def _unnumbered(self, pieces: list[list[str]], only_file: bool) -> Iterator[Excerpt]:
@@ -143,12 +144,10 @@ class _Output:
 
 def _between_cuts(text: str) -> list[list[str]]:
     """The lines of an output, in pieces wherever the harness left something out."""
-    pieces: list[list[str]] = [[]]
-    is_cut = any(word in text for word in ("truncated", "elid", "omitted", "clipped", "<output_"))
-    for line in text.removesuffix("\n").split("\n"):
-        if is_cut and _CUT.search(line):
-            pieces.append([])
-        else:
-            pieces[-1].append(line.rstrip("\r"))
+    lines = text.removesuffix("\n").split("\n")
+    lines = [line.rstrip("\r") for line in lines] if "\r" in text else lines
+    signs = (sign for sign in ("truncated", "elid", "omitted", "clipped", "output_") if sign in text)
+    cuts = {at for sign in signs for at, line in enumerate(lines) if sign in line and _CUT.search(line)}
+    pieces = [lines[above + 1 : below] for above, below in pairwise([-1, *sorted(cuts), len(lines)])]
     # A cut falls in the middle of a line.
     return [piece[bool(index) : len(piece) - (index + 1 < len(pieces))] for index, piece in enumerate(pieces)]

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from judge.patch.diff import Diff, FileDiff, parse_diff
+from judge.patch.diff import parse_diff
 from judge.patch.duplication import duplicated_lines
 from judge.patch.gold import compare
 from judge.patch.languages import is_other_code, language_of
-from judge.patch.roles import file_role, has_scratch_name
+from judge.patch.roles import file_role, patch_roles
 from judge.patch.sources import ChangedFile, place_files
 from judge.patch.weakening import weakened_tests
-from judge.records import Action, FileChange, FileRole, GoldComparison, PatchFacts, Run, SourceKind, SymbolChange
+from judge.records import Action, FileChange, GoldComparison, PatchFacts, Run, SourceKind, SymbolChange
 
 _WEAKEST_FIRST: tuple[SourceKind, ...] = ("hunks", "trajectory", "repo")
 
@@ -18,7 +18,8 @@ _WEAKEST_FIRST: tuple[SourceKind, ...] = ("hunks", "trajectory", "repo")
 def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tuple[PatchFacts, tuple[str, ...]]:
     """The facts, and warnings about what could not be measured."""
     diff, gold_diff = parse_diff(run.patch), parse_diff(run.task.gold)
-    files = _with_roles(diff, gold_diff)
+    roles = patch_roles(diff, gold_diff)
+    files = [ChangedFile(file, roles[file.path]) for file in diff.files]
     gold_files = [ChangedFile(file, file_role(file.path)) for file in gold_diff.files]
     warnings = (
         *(f"The patch {warning}." for warning in diff.warnings),
@@ -49,21 +50,6 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
         gold=gold,
     )
     return facts, warnings
-
-
-def _with_roles(diff: Diff, gold: Diff) -> list[ChangedFile]:
-    in_gold = {file.path for file in gold.files}
-    existing = [file.path for file in (*diff.files, *gold.files) if file.change != "added" or file.path in in_gold]
-    code = [path for path in existing if language_of(path) and file_role(path) == "production"]
-    code_is_in_folders = bool(code) and all("/" in path for path in code)
-
-    def role(file: FileDiff) -> FileRole:
-        is_new = file.change in ("added", "copied") and file.path not in in_gold
-        # A new module at the top is a left-over only in a project that keeps its code elsewhere.
-        is_top_module = "/" not in file.path and language_of(file.path) and not has_scratch_name(file.path)
-        return file_role(file.path, new=is_new and (code_is_in_folders or not is_top_module))
-
-    return [ChangedFile(file, role(file)) for file in diff.files]
 
 
 def _change(file: ChangedFile) -> FileChange:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from judge.patch.diff import DiffLine
 from judge.patch.languages import is_other_code
 from judge.patch.sources import ChangedFile
 from judge.patch.touch import Touch, same_symbol
@@ -49,6 +50,10 @@ def _size(files: list[ChangedFile]) -> int:
     return sum(file.diff.added + file.diff.removed for file in files)
 
 
+def _edits(file: ChangedFile) -> list[tuple[DiffLine, ...]]:
+    return [hunk.lines for hunk in file.diff.hunks]
+
+
 def _paths(file: ChangedFile) -> Iterator[str]:
     yield file.diff.path
     if file.diff.change == "renamed":
@@ -67,9 +72,10 @@ def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
     """How many of the files' symbols the other patch changes too. One that is not known makes the share unknown."""
     answers: list[tuple[str | None, bool | None]] = []
     for file in files:
-        if not file.placement and (file.has_symbols or is_other_code(file.diff.path)):
-            answers.append((None, None))
         twin = _twin(file, others)
+        is_unread = not file.placement and (file.has_symbols or is_other_code(file.diff.path))
+        if is_unread and not (twin and _edits(twin) == _edits(file)):
+            answers.append((None, None))
         for touch in file.touches:
             if not is_inline_test(file, touch):
                 name = f"{file.diff.path}::{touch.name}" if touch.place.known else None

@@ -24,7 +24,7 @@ class Language:
     # Nodes around a definition that belong to it, such as `export`.
     wrappers: str = ""
     # Nodes that belong to the definition directly below them.
-    preludes: str = "comment line_comment block_comment attribute_item decorator"
+    preludes: str = "comment line_comment block_comment documentation_comment attribute_item decorator"
     blocks: Literal["braces", "indent", "end"] = "braces"
     comment: str = "//"
     # Surroundings in which a definition's first line can be parsed alone.
@@ -33,6 +33,10 @@ class Language:
     openers: tuple[str, ...] = ("",)
     # Macros can look like a function inside a function, or stand between `class` and its name.
     has_macros: bool = False
+    # A node type whose inside the grammar leaves unstructured, though it may hold definitions.
+    opaque: str = ""
+    # A pattern and its replacement, for valid code that the grammar misreads.
+    repair: tuple[str, str] | None = None
 
 
 _JAVASCRIPT = Language(
@@ -52,6 +56,7 @@ _TYPESCRIPT = replace(
     name="typescript",
     extensions="ts mts cts",
     grammar="tree_sitter_typescript.language_typescript",
+    functions=f"{_JAVASCRIPT.functions} function_signature abstract_method_signature",
     types="class_declaration class abstract_class_declaration interface_declaration enum_declaration"
     " type_alias_declaration internal_module",
 )
@@ -66,6 +71,7 @@ _C = Language(
     wrappers="type_definition template_declaration",
     contexts=("int %s", "%s", "%s;"),
     has_macros=True,
+    repair=(r"\b(class |struct )[A-Z][A-Z0-9_]++ (?=(?!final)\w++ ?(:|\{|final|\r?$))", r"\1"),
 )
 _CPP = replace(
     _C,
@@ -108,11 +114,12 @@ LANGUAGES = (
         "kt kts",
         "tree_sitter_kotlin.language",
         functions="function_declaration secondary_constructor",
-        types="class_declaration object_declaration",
+        types="class_declaration object_declaration property_declaration",
         keywords="if for while catch",
         branches="binary_expression>&& binary_expression>|| binary_expression>?: when_entry",
         signs=r" (&&|\|\||\?:)(?= |$)|^(?!\s*else\b)[^{:]* ->",
         contexts=("%s", "class _ {%s\n}"),
+        repair=(r"^(?=[^{\n]{0,200}\b(?:class|object|interface)\b)(.*[^\s{;]) ?\}\r?$", r"\1; }"),
     ),
     _JAVASCRIPT,
     _TYPESCRIPT,
@@ -121,10 +128,10 @@ LANGUAGES = (
         "go",
         "go",
         "tree_sitter_go.language",
-        functions="function_declaration method_declaration",
-        types="type_spec",
+        functions="function_declaration method_declaration func_literal",
+        types="type_spec type_alias",
         keywords="if for case",
-        wrappers="type_declaration",
+        wrappers="type_declaration var_declaration",
         contexts=("%s",),
     ),
     Language(
@@ -134,7 +141,9 @@ LANGUAGES = (
         functions="function_item function_signature_item",
         types="struct_item enum_item union_item trait_item impl_item mod_item macro_definition",
         keywords="if while",
-        branches="binary_expression>&& binary_expression>|| for_expression match_arm try_expression>?",
+        branches="binary_expression>&& binary_expression>|| for_expression match_arm try_expression>?"
+        " let_chain>&& token_tree>&&",
+        opaque="macro_invocation",
         signs=r"(?<=[\w)\]]) (&&|\|\|)(?= |$)|^\s*&& |\bfor (?=.{1,80} in )|(?<! _) =>|(?<=[\w)])\?",
         contexts=("%s",),
     ),
@@ -147,9 +156,9 @@ LANGUAGES = (
         "cs",
         "tree_sitter_c_sharp.language",
         functions="method_declaration constructor_declaration destructor_declaration operator_declaration"
-        " local_function_statement",
+        " conversion_operator_declaration local_function_statement",
         types="class_declaration struct_declaration interface_declaration enum_declaration record_declaration"
-        " property_declaration",
+        " property_declaration indexer_declaration event_declaration",
         keywords="if for foreach while case catch",
         branches="binary_expression>&& binary_expression>|| binary_expression>?? conditional_expression"
         " switch_expression_arm",
@@ -180,6 +189,7 @@ LANGUAGES = (
         contexts=("<?php %s", "<?php class _ {%s}"),
     ),
 )
+_BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions.split()}
 
 # Programming languages without a grammar here: they have symbols, but none is known.
 _OTHER_CODE = (
@@ -193,7 +203,7 @@ def is_other_code(path: str) -> bool:
 
 def find_language(path: str) -> Language | None:
     _, dot, extension = path.rpartition(".")
-    return next((language for language in LANGUAGES if dot and extension in words(language.extensions)), None)
+    return _BY_EXTENSION.get(extension) if dot else None
 
 
 def language_of(path: str) -> str | None:

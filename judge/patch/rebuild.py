@@ -17,7 +17,7 @@ def rebuild(base: Base, excerpts: list[Excerpt], first_change: float) -> list[Ex
     # The first to be placed wins a conflict, and a long view of the untouched file is the surest.
     surest_first = sorted(excerpts, key=lambda excerpt: (excerpt.after_edit, -len(excerpt.lines)))
     waiting = [excerpt for excerpt in surest_first if not _place_by_number(base, excerpt, first_change)]
-    for _ in range(_ROUNDS if waiting else 0):
+    for _ in range(_ROUNDS if any(map(_can_be_aligned, waiting)) else 0):
         anchors = _anchors(base)
         left = [excerpt for excerpt in waiting if not _place_by_content(base, excerpt, anchors)]
         if len(left) == len(waiting):
@@ -49,8 +49,12 @@ def _anchors(base: Base) -> dict[str, int]:
     return {text: at for at, text in texts.items() if counts[text] == 1 and len(text.lstrip()) >= _SHORTEST_ANCHOR}
 
 
+def _can_be_aligned(excerpt: Excerpt) -> bool:
+    return excerpt.certain and len(excerpt.lines) > 1
+
+
 def _place_by_content(base: Base, excerpt: Excerpt, anchors: dict[str, int]) -> bool:
-    if not excerpt.certain:
+    if not _can_be_aligned(excerpt):
         return False
     lines = [plain(line) for line in excerpt.lines]
     counts = Counter(lines)

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from judge.records import Task
@@ -27,10 +27,10 @@ class RepositoryError(Exception):
 
 
 def read_files(repos: Path, task: Task, paths: Collection[str]) -> dict[str, str]:
-    """Those of the files that exist at the base commit."""
-    commit = task.base_commit
-    if not commit or not _REVISION.fullmatch(commit):
-        raise RepositoryError("the task names no base commit")
+    """Those of the files that exist at the base commit, or at HEAD for a task that names none."""
+    commit = task.base_commit or "HEAD"
+    if not _REVISION.fullmatch(commit):
+        raise RepositoryError("the task's base commit is no name of a commit")
     # Git ends the whole batch at a path that is relative to a working directory.
     wanted = [path for path in paths if not re.search(r"[\n\r\0]|^\.\.?/", path)]
     clones = _clones(repos, task)
@@ -51,7 +51,14 @@ def _clones(repos: Path, task: Task) -> list[Path]:
     if found := re.search(rf"(?:^|[/:])(?:({_NAME})/)?({_NAME})$", repository[-300:]):
         owner, name = found.groups()
         names += [f"{owner}__{name}", f"{owner}/{name}", name] if owner else [name]
-    folders = [*(repos / f"{name}{suffix}" for name in names for suffix in ("", ".git")), repos]
+    if named := _git_dirs([*(repos / f"{name}{suffix}" for name in names for suffix in ("", ".git")), repos]):
+        return named
+    # A manifest names no repository, and a lone clone needs no name.
+    others = _git_dirs(repos.glob("*"))
+    return others if len(others) == 1 else []
+
+
+def _git_dirs(folders: Iterable[Path]) -> list[Path]:
     candidates = (git_dir for folder in folders for git_dir in (folder / ".git", folder))
     return [
         git_dir

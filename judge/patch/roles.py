@@ -2,6 +2,7 @@
 
 import re
 
+from judge.patch.diff import Diff
 from judge.patch.languages import language_of
 from judge.records import FileRole
 
@@ -10,10 +11,10 @@ _LEFT_OVER = re.compile(r"(\.(bak\d*|backup|orig|original|rej|swp|tmp|temp|save)
 _GENERATED = re.compile(
     r"(^|/)(__pycache__|node_modules|site-packages|\.?venv|\.tox|\.gradle|\.(pytest|mypy|ruff)_cache|\.hypothesis"
     r"|[^/]+\.(egg|dist)-info|__generated__|generated-sources|htmlcov|CMakeFiles|_build)/"
-    r"|^(dist|target)/|(^|/)build/(lib[^/]*|classes|generated|reports|tmp|temp[^/]*|test-results)/"
+    r"|(^|/)(bin|obj)/(Debug|Release)/|^(dist|target|vendor)/|(^|/)build/(lib[^/]*|classes|generated|reports|tmp|temp[^/]*|test-results)/"
     r"|/target/((test-)?classes|debug|release|surefire-reports|maven-[a-z]+)/"
     r"|\.(pyc|pyo|class|o|a|so|dll|exe|jar|whl|lock|lockfile|min\.js|min\.css|js\.map|css\.map|pb\.(go|cc|h))$"
-    r"|(_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.(g|Designer)\.cs|_(parse|lex)tab\.py)$"
+    r"|(_pb2(_grpc)?\.pyi?|[._]generated(\.\w+){1,2}|\.(g|Designer)\.cs|_(parse|lex)tab\.py)$"
     r"|(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|\.coverage|\.DS_Store)$"
 )
 _TEST_FOLDER = re.compile(
@@ -24,14 +25,16 @@ _TEST_FOLDER = re.compile(
 # Test frameworks ship production code in folders named like tests.
 _SHIPPED_TEST_SUPPORT = re.compile(r"(^|/)(django/test|src/main/((?!src/)[^/]+/)*test|Lib/unittest)/")
 _TEST_NAME = re.compile(
-    r"^(test_.*\.(py|rb|c|cc|cpp|sh)|tests\.(py|rs)|conftest\.py)$|_(test|unittest)\.\w+$|_tests\.rs$|_spec\.rb$"
-    r"|\.(test|spec)\.[cm]?[jt]sx?$|[a-z0-9]Tests?\.(java|kt|cs|php|scala|groovy|swift)$|\.(snap|phpt)$"
+    r"^(test_.*\.(py|rb|c|cc|cpp|sh)|tests\.(py|rs)|test\.[cm]?[jt]s|conftest\.py)$|_(test|unittest)\.\w+$"
+    r"|_tests\.rs$|_spec\.rb$|\.(test|spec)\.[cm]?[jt]sx?$|[a-z0-9]Tests?\.(java|kt|cs|php|scala|groovy|swift)$"
+    r"|\.(snap|phpt|feature)$"
 )
 _CONFIG_NAME = re.compile(
     r"^(setup\.py|noxfile\.py|MANIFEST\.in|(GNUm|M)akefile(\.\w+)?|Dockerfile.*|CMakeLists\.txt|go\.(mod|work)"
     r"|(Gem|Rake|Pip|Jenkins)file|(.*[-_])?(requirements|constraints).*\.(txt|in)|BUILD|WORKSPACE|(gradle|mvn)w(\..*)?"
     r"|pom\.xml|build\.xml|(package|composer|[tj]sconfig.*)\.json|.*\.config\.[cm]?[jt]s|\..*)$"
-    r"|\.(toml|ini|cfg|conf|gradle|gradle\.kts|cmake|bazel|csproj|sln|gemspec|iml)$"
+    r"|\.(toml|ini|cfg|conf|gradle|gradle\.kts|cmake|bazel|csproj|sln|gemspec|iml|props|targets|mk|neon|xml\.dist)$"
+    r"|^(meson\.build|configure\.ac|[Aa]pp\.config|appsettings(\.\w+)?\.json)$"
 )
 _CONFIG_FOLDER = re.compile(r"^(\.[^./][^/]*|gradle)/")
 _SETTINGS = re.compile(r"\.(ya?ml|json|xml|properties)$")
@@ -46,16 +49,18 @@ _SCRATCH_NAME = re.compile(
     r"^(repro(duc(e|er|tion))?|scratch)(?![a-z])|^Repro(duc(e|er|tion))?(?![a-z])|[-_]repro(duc(e|er|tion))?[._]"
 )
 _SCRATCH_AT_TOP = re.compile(
-    r"^(test|debug|check|verify|validate|demo|example|try|tmp|temp|fix|patch|apply|edit|run|script|poc|bug|issue"
-    r"|minimal|simple|quick|final|comprehensive|inspect|explore|investigate|analy[sz]e|trace|main\.java)"
-    r"|(test|tests|demo|debug|fix|summary|notes|output|check|bug|issue|example)\d*\.\w+$",
-    re.IGNORECASE,
+    # Whole words only: `template.py`, `runner.go` and `prefix.rb` are ordinary names.
+    r"^(?i:tests?|debug|check|verify|validate|demo|example|try|tmp|temp|fix|patch|apply|edit|run|script|poc|bug|issue"
+    r"|minimal|simple|quick|final|comprehensive|inspect|explore|investigate|analy[sz]e|trace|main\.java)(?![a-z])"
+    r"|(?:(?<![A-Za-z])|(?<![A-Z])(?=[A-Z]))(?i:tests?|demo|debug|fix|summary|notes|output|check|bug|issue|example)"
+    r"\d*\.\w+$"
 )
 _SCRATCH_FOLDER = re.compile(
     r"^((tmp|temp|scratch|debug)([-_][\w-]*)?|([\w-]+[-_])?repro(duc[a-z]+)?([-_][\w-]*)?"
     r"|test[-_](?!data|suite|utils)[\w-]+|(test|my_?)(app|proj(ect)?|pkg|site)\d*)/"
 )
 _OUTPUT = re.compile(r"\.(log|out|patch|diff|old|new|sqlite3?|db)$")
+_TEST_AFFIX = re.compile(r"^test_|([._](test|spec)|Tests?)(?=\.\w+$)")
 _ENTRY_POINTS = re.compile(r"^(__init__\.py|index\.\w+)$")
 
 
@@ -75,9 +80,21 @@ def file_role(path: str, *, new: bool = False) -> FileRole:
     return _role_outside_tests(path, name)
 
 
-def has_scratch_name(name: str) -> bool:
-    """Whether a file at the top of a repository is named as agents name their throw-away scripts."""
-    return bool(_SCRATCH_NAME.search(name) or _SCRATCH_AT_TOP.search(name))
+def patch_roles(patch: Diff, gold: Diff) -> dict[str, FileRole]:
+    """The role of each of the patch's files, going also by what the two patches show of the project."""
+    in_gold = {file.path for file in gold.files}
+    new = {file.path for file in patch.files if file.change in ("added", "copied")} - in_gold
+    known = {file.path for file in (*patch.files, *gold.files)} - new
+    code = {path for path in known if language_of(path) and file_role(path) == "production"}
+    code_is_in_folders = bool(code) and all("/" in path for path in code)
+
+    def belongs_at_top(name: str) -> bool:
+        """A project that keeps its code at the top gains modules there, and tests of them."""
+        if code_is_in_folders or "/" in name or not language_of(name):
+            return False
+        return _TEST_AFFIX.sub("", name) in code or not (_SCRATCH_NAME.search(name) or _SCRATCH_AT_TOP.search(name))
+
+    return {it.path: file_role(it.path, new=it.path in new and not belongs_at_top(it.path)) for it in patch.files}
 
 
 def _is_scratch(path: str, name: str) -> bool:

@@ -70,6 +70,7 @@ def place_files(
 class _Placer:
     def __init__(self, run: Run, actions: Sequence[Action]) -> None:
         self.run, self.actions = run, actions
+        self.revision = "the base commit" if run.task.base_commit else "HEAD, and the task names no base commit"
         self.warnings: list[str] = []
 
     def read_clone(self, repos: Path, paths: list[str]) -> dict[str, str]:
@@ -78,7 +79,7 @@ class _Placer:
         except RepositoryError as error:
             self.warnings.append(f"No source was read from --repos: {error}.")
             return {}
-        self.warnings += [f"{path} is not in the clone at the base commit." for path in paths if path not in texts]
+        self.warnings += [f"{path} is not in the clone at {self.revision}." for path in paths if path not in texts]
         return texts
 
     def place_whole(self, file: ChangedFile) -> None:
@@ -93,7 +94,7 @@ class _Placer:
         if hunks:
             self._place(file, base, hunks, "repo")
         else:
-            self.warnings.append(f"A patch does not match {file.diff.base_path} at the base commit.")
+            self.warnings.append(f"A patch does not match {file.diff.base_path} at {self.revision}.")
         return bool(hunks)
 
     def place_in_views(self, path: str, files: list[ChangedFile], is_agents: bool) -> list[ChangedFile]:

@@ -58,7 +58,10 @@ def place_hunks(language: Language, base: Base, hunks: Sequence[Hunk]) -> Placem
     old, new = outline(language, [old_version, new_version])
     starts = [stretch.start for stretch in old_text]
     before = _by_place(((row, old.places[row.old]) for row in old_rows), starts)
-    after = _by_place(((row, _in_base(new.places[row.new], all_rows)) for row in new_rows), starts)
+    moved = {place: _in_base(place, all_rows) for place in set(new.places.values())}
+    if language.blocks == "braces":
+        moved |= _misindented(all_rows, old.places, new.places)
+    after = _by_place(((row, moved[new.places[row.new]]) for row in new_rows), starts)
     touches = (_touch(before.get(key), after.get(key)) for key in before | after)
     ordered = sorted(filter(None, touches), key=lambda touch: min(touch.lines))
     return Placement(_joined(ordered), new.complexity - old.complexity)
@@ -87,13 +90,23 @@ def _in_base(place: Place, rows: list[_Row]) -> Place:
     return place._replace(line=place.line and moved(place.line), reach=(moved(place.reach[0]), moved(place.reach[1])))
 
 
+def _misindented(rows: list[_Row], old: dict[int, Place], new: dict[int, Place]) -> dict[Place, Place]:
+    """A method that is written again at the margin only seems to leave its class. Gives its place before."""
+    signatures = [(row, (row.hunk, row.text.partition("(")[0].strip())) for row in rows if "(" in row.text]
+    was = {key: old[row.old] for row, key in signatures if row.sign == "-" and old[row.old].line == row.old}
+    pairs = ((new[row.new], was[key]) for row, key in signatures if row.sign == "+" and key in was)
+    return {now: then for now, then in pairs if len(then.names) > 1 and now.names == then.names[-1:]}
+
+
 def _by_place(placed: Iterator[tuple[_Row, Place]], starts: list[int]) -> dict[object, _Side]:
     """Methods of one name whose classes were not seen are kept apart, by the stretch that they are in."""
     sides: dict[object, _Side] = {}
     for row, place in placed:
         if place.names or not place.known:
             stretch = None if place.qualified else bisect_right(starts, row.old)
-            sides.setdefault((place.names or place.line, stretch), _Side(place)).rows.append(row)
+            key = place.names or place.line, stretch
+            sides[key] = sides.get(key) or _Side(place)
+            sides[key].rows.append(row)
     return sides
 
 

@@ -4,21 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from judge.patch.diff import Hunk
 from judge.patch.sources import ChangedFile
 from judge.patch.touch import Touch
 
 _COMMENT = re.compile(r"#(?!\[)|//|/?\*")
-_TEST_NAME = re.compile(r"test|Test[A-Z_]|should|it_|\w*_test$")
+_TEST_NAME = re.compile(r"test|TEST|Test[A-Z_]|should|it_|\w*_test$")
 _SIGNS = {
     "test": re.compile(
         r"(async )?def test|func Test|@(Parameterized)?Test\b|#\[(\w+::)?test\]|\[(Fact|Theory|Test|TestMethod)\b"
-        r"|(public )?function test|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
+        r"|(public )?function test|(public |static )?void test|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
     ),
     "assertion": re.compile(
         r"(await |with |return )?([\w$]+(\.|->|::)){0,3}"
         r"(assert\b|((?i:assert)|refute|verify|expectException|EXPECT_|REQUIRE|CHECK)\w*!?[(<.:]"
         r"|(assert|refute)_\w+ (?!=)|(expect|raises)[(.]|expect \{)"
-        r"|t\.(Error|Fatal)|require\.[A-Z]|.{1,200}\.(should\b|Should\(|must_)"
+        r"|t\.(Error|Fatal)|require\.[A-Z]|is_expected\.|\w+_(?i:assert)\w*\("
+        r"|.{1,200}(\.(should\b|Should\(|must_|assert_\w+\()| should[A-Z]\w* [^=])"
     ),
     "skip": re.compile(
         r"@(\w+\.)*(skip|xfail|expectedFailure|Ignore|Disabled|XFAIL|SKIP)(?!If|if|Unless|On|For)|#\[ignore|\[Ignore"
@@ -53,10 +55,11 @@ def _findings(file: ChangedFile, added_anywhere: Counter[str]) -> Iterator[str]:
         touches = [touch for touch in touches if is_inline_test(file, touch)]
     in_tests = {hunk for touch in touches for hunk in touch.hunks}
     hunks = {at: hunk for at, hunk in enumerate(file.diff.hunks) if file.role == "test" or at in in_tests}
-    old, new = (
-        {at: _count([line.text for line in hunk.lines if line.sign == sign]) for at, hunk in hunks.items()}
-        for sign in "-+"
-    )
+    old, new = ({at: _tally(hunk, sign) for at, hunk in hunks.items()} for sign in "-+")
+    for at, hunk in hunks.items():
+        # The assertions of a new test make up for none that another test lost.
+        if new[at]["test"] > old[at]["test"] == 0:
+            new[at]["assertion"] -= _assertions_in_new_tests(hunk)
     removed, added = (sum(counts.values(), Counter()) for counts in (old, new))
     moved = _count(list((Counter(map(str.strip, file.diff.texts("-"))) & added_anywhere).elements()))
     lost = removed - (added | moved)
@@ -70,7 +73,7 @@ def _findings(file: ChangedFile, added_anywhere: Counter[str]) -> Iterator[str]:
     named = [touch for touch in gone if _TEST_NAME.match(touch.place.names[-1])]
     if file.diff.change == "removed":
         yield from [f"{path} (deleted)"] if lost["test"] or lost["assertion"] else []
-    elif lost["test"] or (lost["assertion"] and named):
+    elif lost["test"] or (lost["assertion"] and (named or removed["test"] > moved["test"])):
         yield from [f"{path}::{touch.name} (deleted)" for touch in named or gone] or [f"{path} (a test was deleted)"]
     elif lost["assertion"]:
         yield from (f"{place} (fewer assertions)" for place in where("assertion", old, new))
@@ -80,6 +83,18 @@ def _findings(file: ChangedFile, added_anywhere: Counter[str]) -> Iterator[str]:
     }
     if sum(max(0, counts["skip"]) for counts in skipped.values()) > removed["skip"]:
         yield from (f"{place} (skipped)" for place in where("skip", skipped, old))
+
+
+def _tally(hunk: Hunk, sign: str) -> Counter[str]:
+    return _count([line.text for line in hunk.lines if line.sign == sign])
+
+
+def _assertions_in_new_tests(hunk: Hunk) -> int:
+    lines, is_new = [], False
+    for line in hunk.lines:
+        is_new = line.sign == "+" if _SIGNS["test"].match(line.text.lstrip()) else is_new
+        lines += [line.text] * (is_new and line.sign == "+")
+    return _count(lines)["assertion"]
 
 
 def _count(lines: list[str]) -> Counter[str]:

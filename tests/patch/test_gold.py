@@ -74,6 +74,12 @@ def test_gold_at_module_level_has_no_symbol_recall():
     assert (found.changes[0].symbols, found.gold.symbol_recall) == ((), None)
 
 
+def test_a_patch_equal_to_gold_matches_it_though_a_file_has_no_grammar():
+    scripts = [diff("shop/run.sh", "a\n", text) for text in ("b\n", "c\n")]
+    same, other = (facts(TAX + script, gold=TAX + scripts[0]).gold for script in scripts)
+    assert (same.symbol_recall, same.symbol_precision, other.symbol_recall) == (1, 1, None)
+
+
 def test_an_empty_patch_finds_nothing():
     found = facts("", gold=TAX)
     assert (found.added, found.gold.file_recall, found.gold.symbol_recall, found.gold.file_precision) == (0, 0, 0, None)

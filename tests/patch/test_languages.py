@@ -88,10 +88,71 @@ def test_a_heading_names_the_method(path):
             "O O.f K K.constructor",
         ),
         ("a/m.cs", "class A {\n  int P { get; }\n  public static A operator +(A a) {}\n}\n", "A A.P A.operator+"),
+        ("a/m.cs", "class A {\n  int this[int i] => 1;\n}\n", "A A.this[]"),
+        ("a/m.cs", "class A {\n  static implicit operator int(A a) => 1;\n}\n", "A A.operatorint"),
+        (
+            "a/m.cpp",
+            "A::operator bool() const {}\nTEST(A, B) {}\nTEST(A, C) {}\n",
+            "A.operatorbool TEST(A,B) TEST(A,C)",
+        ),
+        (
+            "a/m.js",
+            "A.prototype.b = function b() {};\nconst c = wrap(() => {\n  const d = e.map((x) => x);\n});\n",
+            "A.b c",
+        ),
+        ("a/m.tsx", "export const Row = React.memo<P>((p) => {\n  return <b />;\n});\n", "Row"),
+        ("a/m.go", "package a\ntype A = B\nvar h = func() {\n\tf := func() {}\n}\n", "A h"),
+        ("a/m.kt", "class K {\n    val a = 1\n    val b: Int\n        get() = 2\n}\n", "K K.b"),
+        ("a/m.kt", "interface S {\n    object O : S { fun g() = 1 }\n}\nclass K { fun f() {} }\n", "S S.O.g K.f"),
+        ("a/m.rs", "with_io! {\n    pub fn spawn() {\n        go();\n    }\n}\n", "spawn"),
+        ("a/m.rb", "class A\n  # Adds.\n  def b\n  end\nend\n", "A A.b"),
     ],
 )
 def test_names(path, text, names):
-    assert list(symbols(facts(diff(path, None, text)))) == names.split()
+    assert [name.replace(" ", "") for name in symbols(facts(diff(path, None, text)))] == names.split()
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a/m.cs", "class A {\n  /// OLD\n  void F() {}\n}\n"),
+        ("a/m.rb", "class A\n  # OLD\n  def F\n  end\nend\n"),
+    ],
+)
+def test_a_doc_comment_belongs_to_its_method(path, text):
+    assert symbols(facts(diff(path, text, text.replace("OLD", "NEW")))) == {"A.F": "changed"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "delta"),
+    [
+        ("a/I.java", "interface I {\n  int a();\n  default int b() { return 1; }\n}\n", 1),
+        ("a/m.ts", "function f(a: string): void;\nfunction f(a: any) {}\n", 1),
+        ("a/m.rs", "fn f() {\n    if let Some(a) = b && c {}\n    assert!(a && b);\n}\n", 4),
+    ],
+)
+def test_complexity_counts_only_code_that_runs(path, text, delta):
+    assert facts(diff(path, None, text)).complexity_delta == delta
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "lines", "found"),
+    [
+        ("a/m.cs", "", "     void F()\n     {\n+        Go();\n     }", {"F": "changed"}),
+        ("a/m.ts", "function f() {", "+  useThing<T>({\n     a,\n   });", {"f": "changed"}),
+        ("a/m.ts", "const Row = ({", "   a,\n+  b,", {"Row": "changed"}),
+        ("a/m.js", "class A {", "   #hide() {\n+    go();\n   }", {"A.#hide": "changed"}),
+        ("a/m.kt", "class A {", "     fun `adds up`() {\n+        go()\n     }", {"A.adds up": "changed"}),
+        ("a/m.kt", "", " class A(\n+    b: Int,\n ) : B(),", {"A": "changed"}),
+        ("a/m.py", "def f():", "     'a': f,\n+    'b': f,\n }", {}),
+        ("a/A.java", "class A {", "-    void f() {\n-    }\n+void f(int a) {\n+}", {"A.f": "changed"}),
+        ("a/A.java", "public void f() {", "       a();\n     }\n+    @Override public void g() {}", {"g": "added"}),
+    ],
+)
+def test_idioms_in_a_hunk_alone(path, heading, lines, found):
+    old, new = (sum(line[0] != sign for line in lines.split("\n")) for sign in "+-")
+    measured = facts(f"--- a/{path}\n+++ b/{path}\n@@ -50,{old} +50,{new} @@ {heading}\n{lines}\n")
+    assert (symbols(measured), measured.unplaced_hunks) == (found, 0)
 
 
 def test_other_languages_get_file_facts_and_no_zeros():

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize("grammar", ["os.abort", "signal.pause"])
 def test_a_grammar_that_crashes_or_hangs_costs_one_file(monkeypatch, grammar):
     broken = replace(languages.find_language("a.go"), grammar=grammar)
-    monkeypatch.setattr(languages, "LANGUAGES", (broken, *languages.LANGUAGES))
+    monkeypatch.setitem(languages._BY_EXTENSION, "go", broken)
     monkeypatch.setattr(client, "TIME_LIMIT_SECONDS", 2)
     found, warnings = measured(diff("shop/bad.go", None, "package shop\n") + GOOD)
     assert (found.symbols, found.changes[0].symbols, found.complexity_delta) == (("shop/good.py::f",), None, None)

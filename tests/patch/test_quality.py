@@ -26,6 +26,18 @@ def test_weakened_tests(after, finding):
     assert facts(diff(PATH, TESTS, after)).weakened_tests == ((PATH + finding,) if finding else ())
 
 
+def test_a_new_test_does_not_make_up_for_a_weakened_one():
+    after = TESTS.replace("    assert add(2) == 2\n", "") + "\n\ndef test_new():\n    assert new()\n"
+    assert facts(diff(PATH, TESTS, after)).weakened_tests == (f"{PATH}::test_add (fewer assertions)",)
+
+
+@pytest.mark.parametrize(
+    "line", ["a() shouldBe 1", "is_expected.to be", "TEST_ASSERT_EQUAL(1, a);", "ck_assert(a);", "a().assert_called()"]
+)
+def test_styles_of_assertion(line):
+    assert facts(diff("tests/a.c", f"go();\n{line}\n", "go();\n")).weakened_tests == ("tests/a.c (fewer assertions)",)
+
+
 def test_a_test_that_moves_to_another_file_is_not_lost():
     patch = diff(PATH, TESTS, TESTS.removeprefix(FIRST)) + diff("tests/test_add.py", None, FIRST)
     assert facts(patch).weakened_tests == ()

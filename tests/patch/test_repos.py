@@ -17,6 +17,18 @@ def test_clones_are_found_by_the_usual_names(tmp_path, name):
     assert (found.source, found.symbols) == ("repo", SYMBOLS)
 
 
+def test_a_task_from_a_manifest_names_neither_clone_nor_commit(tmp_path):
+    clone(tmp_path / "shop", {PATH: TEXT})
+    found = facts(PATCH, repos=tmp_path, task_id="first")
+    assert (found.source, found.symbols) == ("repo", SYMBOLS)
+
+
+def test_one_of_several_clones_is_not_guessed(tmp_path):
+    for name in ("shop", "fork"):
+        clone(tmp_path / name, {PATH: TEXT})
+    assert measured(PATCH, repos=tmp_path, task_id="first")[0].source == "hunks"
+
+
 def test_a_bare_clone(tmp_path):
     commit = clone(tmp_path / "work", {PATH: TEXT})
     git(tmp_path, "clone", "-q", "--bare", "work", "shop.git")
@@ -41,8 +53,8 @@ def test_a_hunk_with_wrong_line_numbers_is_found(tmp_path):
     [
         (None, "abc123", "there is no clone"),
         ({PATH: TEXT}, "0" * 40, "lacks commit"),
-        ({PATH: TEXT}, None, "names no base commit"),
-        ({PATH: TEXT}, "--output=x", "names no base commit"),
+        ({PATH: changed("till_add_8")}, None, "at HEAD, and the task names no base commit"),
+        ({PATH: TEXT}, "--output=x", "no name of a commit"),
         ({"other.py": TEXT}, "HEAD", "is not in the clone"),
         ({PATH: changed("till_add_8")}, "HEAD", "does not match"),
     ],

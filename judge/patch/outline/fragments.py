@@ -10,11 +10,11 @@ from typing import NamedTuple
 from judge.patch.languages import Language
 from judge.patch.outline.masking import COMMENT, mask
 from judge.patch.outline.messages import FILE_END, Outline, Place, Stretch, Version
+from judge.patch.outline.names import Definition
 from judge.patch.outline.nesting import Block, Fragment
 from judge.patch.outline.signatures import read_signature
-from judge.patch.outline.tree import Definition
 
-_MEMBER = re.compile(r"\(\s*(&?(mut )?self|cls|mcs)\b|^\s*(public|private|protected|internal|override)\b")
+_MEMBER = re.compile(r"\(\s*(&?(mut )?self|cls|mcs)\b|^\s*(@\w+ )*(public|private|protected|internal|override)\b")
 _USES_SELF = re.compile(r"\b(self|cls)\.")
 _PYTHON_VALUE = re.compile(r"[\w.]+(: [^=]+)? \+?= |from \S+ import |[\w.]+\(")
 
@@ -47,12 +47,7 @@ def _indent_unit(language: Language, fragments: list[Fragment]) -> int:
         if below.parent is above and fragment.code[below.row - 1].endswith(("{", ":"))
     )
     usual = 8 if any(fragment.has_tabs for fragment in fragments) else 2 if language.blocks == "end" else 4
-    seen = {
-        block.indent
-        for fragment in fragments
-        for block in fragment.blocks.values()
-        if block.is_statement or block.is_tail
-    }
+    seen = {block.indent for fragment in fragments for block in fragment.statements + fragment.tails}
     return min([max(steps, key=steps.__getitem__, default=usual), *seen - {0, 1}])
 
 
@@ -146,7 +141,7 @@ class _Placer:
 
     def _above(self, block: Block) -> _Scope:
         """The scope of a block whose parent lies above the stretch: only hunk headings can name it."""
-        start, unit, depth = self.start, self.layout.unit, block.indent + block.is_tail
+        start, unit, depth = self.start, self.layout.unit, self._depth(block)
         outer = self.container.names if self.container else ()
         if depth == 0 or start == 1:
             return _Scope(Place())
@@ -163,6 +158,12 @@ class _Placer:
         ):
             return _Scope(Place())
         return _Scope(Place(known=False, line=start + (block.row if depth <= unit else 0)))
+
+    def _depth(self, block: Block) -> int:
+        """In Python, lines inside brackets stand as deep as the bracket that closes them."""
+        tails = self.fragment.tails if self.language.blocks == "indent" else ()
+        closers = (it.indent for it in tails if it.row >= block.row and ":" not in self.fragment.code[it.row])
+        return min(closers, default=block.indent + block.is_tail)
 
     def _is_module_code(self, heading: str, depth: int) -> bool:
         if self.language.blocks == "indent" and _PYTHON_VALUE.match(heading):

@@ -10,9 +10,10 @@ from judge.patch.languages import Language
 COMMENT = "\x01"
 INSIDE = "\x02"
 
-_SHORT_STRINGS = r"""|"(?:[^"\\\n]|\\.)*+"|(?<![&<])'(?:[^'\\\n]|\\.)*+'(?!\w)"""
+# Every alternative starts with a literal character, which lets the search skip ahead.
+_SHORT_STRINGS = r"""|"(?:[^"\\\n]++|\\.)*+"|'(?<![&<]')(?:[^'\\\n]++|\\.)*+'(?!\w)"""
 _LONG_STRINGS = {
-    "indent": r"""|\"\"\"(?s:\\.|.)*?(?:\"\"\"|\Z)|'''(?s:\\.|.)*?(?:'''|\Z)""",
+    "indent": "".join(rf"|{it * 3}(?s:[^{it}\\]++|\\.|.)*?(?:{it * 3}|\Z)" for it in "\"'"),
     "braces": r'''|"""(?s:.*?)(?:"""|\Z)|`[^`]*+`''',
     "end": r"|<<[~-]?(?P<tag>[A-Z_]{2,40}+)(?s:.*?)(?:^ *+(?P=tag)$|\Z)",
 }
@@ -42,13 +43,17 @@ def indent_of(line: str) -> int:
 @cache
 def _tokens(language: Language) -> re.Pattern[str]:
     block = r"|/\*(?s:.*?)(?:\*/|\Z)" if language.blocks == "braces" else ""
-    comment = rf"(?P<comment>(?:{language.comment}).*{block})"
+    comment = "|".join(f"{opening}.*" for opening in language.comment.split("|")) + block
     return re.compile(comment + _LONG_STRINGS[language.blocks] + _SHORT_STRINGS, re.MULTILINE)
 
 
 def _masked(token: re.Match[str]) -> str:
-    breaks = token[0].count("\n")
-    return COMMENT + f"\n{COMMENT}" * breaks if token["comment"] else '""' + f"\n{INSIDE}" * breaks
+    text, breaks = token[0], token[0].count("\n")
+    if text[0] in "#/":
+        return COMMENT + f"\n{COMMENT}" * breaks
+    # Kotlin quotes the name of a function that has spaces in it.
+    is_name = text[0] == "`" and token.string.endswith("fun ", 0, token.start())
+    return text if is_name else '""' + f"\n{INSIDE}" * breaks
 
 
 def _margin(lines: list[str]) -> int:
@@ -61,7 +66,7 @@ def _left_open(language: Language, lines: list[str], text: str) -> str:
         closes_first = "*/" in text and "/*" not in text[: text.index("*/") + 1]
         return "/* " if closes_first or ("*/" not in text and all(map(_COMMENT_TAIL.match, lines))) else ""
     previous = ""
-    for line in lines if language.blocks == "indent" else ():
+    for line in lines if language.blocks == "indent" and _TRIPLE_QUOTE.search(text) else ():
         if quote := _TRIPLE_QUOTE.search(line):
             before, after = line[: quote.start()].strip(), line[quote.end() :].strip()
             return f"{quote[0]} " if _closes(before, after, previous, text) else ""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from judge.patch.languages import Language, words
 from judge.patch.outline.masking import COMMENT, INSIDE, indent_of, is_prose, mask
+from judge.patch.outline.names import Definition
 from judge.patch.outline.signatures import LONGEST_SIGNATURE, read_signature
-from judge.patch.outline.tree import Definition
 
 # At the indentation of the line that opened a block, these still belong to it.
 _CONTINUES = {
@@ -16,13 +16,13 @@ _CONTINUES = {
 }
 _CLOSES = re.compile(rf"(end|\}};?) *{COMMENT}?")
 # Preprocessor lines, labels and access sections stand outside the indentation.
-_UNINDENTED = re.compile(r"#(?!\[)|\w+:$|(private|protected|public)$")
+_UNINDENTED = re.compile(r"#(?!\[|(?!if|elif)\w+(\(| =))|\w+:$|(private|protected|public)$")
 _ANNOTATION = re.compile(r"@(?!interface)[\w.:]+(\(|$)|#\[|\[[A-Z].*\]$|template ?<.*>$")
 _RETURN_TYPE = re.compile(r"[\w:<>*&, ]+")
 _WORD = re.compile(r"(?<![\w.$#:])\w+")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Block:
     """A line with all that is indented below it. Rows count from 0 within the stretch."""
 
@@ -40,11 +40,13 @@ class Block:
 class Fragment:
     def __init__(self, language: Language, lines: tuple[str, ...], from_top: bool) -> None:
         self.language = language
-        self.has_tabs = any(line.startswith("\t") for line in lines)
-        self.lines = [line.expandtabs() for line in lines]
+        text = "\n".join(("", *lines))
+        self.has_tabs = "\n\t" in text
+        self.lines = text.expandtabs().split("\n")[1:]
         self.code = mask(language, self.lines, from_top)
         self.blocks: dict[int, Block] = {}
         self.statements: list[Block] = []
+        self.tails: list[Block] = []
         self._definitions: dict[Block, Definition | None] = {}
         self._nest()
 
@@ -56,42 +58,47 @@ class Fragment:
 
     def complexity(self, row: int) -> int:
         line, block = self.code[row], self.blocks.get(row)
-        if self.language.blocks == "indent" and is_prose(line):
-            return 0
-        keywords = sum(word in words(self.language.keywords) for word in _WORD.findall(line))
+        keywords = sum(map(words(self.language.keywords).__contains__, _WORD.findall(line)))
         definition = self.definition(block) if block and block.row == row else None
-        return keywords + len(re.findall(self.language.signs, line)) + bool(definition and definition.is_function)
+        is_function = bool(definition and definition.is_function and definition.has_body)
+        count = keywords + len(re.findall(self.language.signs, line)) + is_function
+        return 0 if count and self.language.blocks == "indent" and is_prose(line) else count
 
     def _nest(self) -> None:
         current: Block | None = None
         loose: list[int] = []
         has_closers = self.language.blocks != "indent"
         for row, line in enumerate(self.code):
-            text = line.lstrip()
-            continues_macro = bool(loose) and loose[-1] == row - 1 and self.code[row - 1].endswith("\\")
-            if text.startswith(INSIDE) and current:
+            if not (text := line.lstrip()):
+                continue
+            if text[0] == INSIDE and current:
                 self.blocks[row] = current
-            elif text.startswith(COMMENT) or (has_closers and (continues_macro or _UNINDENTED.match(text))):
+            elif text[0] == COMMENT or (has_closers and (self._continues_macro(row, loose) or _UNINDENTED.match(text))):
                 loose.append(row)
-            elif text:
-                block = self.blocks[row] = self._open(row, current)
+            else:
+                indent = len(line) - len(text)
+                block = self.blocks[row] = self._open(row, text, indent, current)
                 if loose:
                     self._settle(loose, current, block, row)
-                is_closed = has_closers and block.indent == indent_of(line) and _CLOSES.fullmatch(text)
+                is_closed = has_closers and block.indent == indent and _CLOSES.fullmatch(text)
                 current, loose = block.parent if is_closed else block, []
         self._settle(loose, current, None, len(self.code))
 
-    def _open(self, row: int, current: Block | None) -> Block:
-        text, indent = self.code[row].strip(), indent_of(self.code[row])
-        if _CONTINUES[self.language.blocks].match(text):
-            return _enclosing(current, indent + 1) or Block(row, indent, None, is_statement=False, is_tail=True)
+    def _continues_macro(self, row: int, loose: list[int]) -> bool:
+        return loose[-1:] == [row - 1] and self.code[row - 1].endswith("\\")
+
+    def _open(self, row: int, text: str, indent: int, current: Block | None) -> Block:
         sibling = _enclosing(current, indent + 1)
-        block = Block(row, indent, _enclosing(sibling, indent))
-        is_annotation = self.language.blocks != "end" and _ANNOTATION.match(text) and text[-1] != ";"
-        is_return_type = self.language.has_macros and not indent and _RETURN_TYPE.fullmatch(text)
-        block.is_prelude = bool(is_annotation or is_return_type)
+        if _CONTINUES[self.language.blocks].match(text):
+            if not sibling:
+                self.tails.append(Block(row, indent, None, is_statement=False, is_tail=True))
+            return sibling or self.tails[-1]
+        block = Block(row, indent, sibling)
         if sibling and sibling.indent == indent:
-            sibling.following = block
+            block.parent, sibling.following = sibling.parent, block
+        is_annotation = text[0] in "@#[t" and self.language.blocks != "end" and _ANNOTATION.match(text)
+        is_return_type = not indent and self.language.has_macros and _RETURN_TYPE.fullmatch(text)
+        block.is_prelude = bool((is_annotation and text[-1] != ";") or is_return_type)
         self.statements.append(block)
         return block
 

@@ -6,7 +6,9 @@ from itertools import product
 
 from judge.patch.languages import Language
 from judge.patch.outline.masking import COMMENT, INSIDE, indent_of
-from judge.patch.outline.tree import Definition, first_definition, parse
+from judge.patch.outline.names import Definition
+from judge.patch.outline.parsing import parse
+from judge.patch.outline.tree import first_definition
 
 LONGEST_SIGNATURE = 40
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -16,7 +18,8 @@ _STATEMENT = re.compile(
     r"(if|else|for|foreach|while|do|switch|case|catch|try|return|throw|new|await|yield|using|lock|with|super|this"
     r"|assert)\b(?!\.)|synchronized ?\(|[^\w@\[~#*<:]"
 )
-_BARE_CALL = re.compile(r"(?!constructor)[\w.]+\(")
+_BARE_CALL = re.compile(r"(?!constructor)[\w.#]+(<[^()]*>)?\(")
+_ARROW_PARAMETERS = re.compile(r"= (async ?)?\(\{?$")
 _UNREADABLE = Definition((), is_function=False, line=1)
 
 
@@ -27,7 +30,10 @@ def read_signature(language: Language, lines: list[str], *, is_heading: bool = F
         return None
     text, is_cut = _statement(language, lines)
     if _BARE_CALL.match(text) and not is_heading:
-        return _UNREADABLE if is_cut and language.blocks == "braces" else _parse_alone(language, text, False)
+        found = _UNREADABLE if is_cut and language.blocks == "braces" else _parse_alone(language, text, False)
+        return found if found and found.has_body else None
+    # Some definitions count only at the margin.
+    text = " " * (first != lines[0] and language.blocks == "braces") + text
     return _parse_alone(language, text, is_cut or language.blocks != "braces" or "(" in _unclosed(text))
 
 
@@ -45,20 +51,23 @@ def _statement(language: Language, lines: list[str]) -> tuple[str, bool]:
             return text, False
     if "(" in _unclosed(text):
         text = text[: text.index("(") + 1]
-    return text, not text.endswith("}")
+    return text.removesuffix(","), not text.endswith("}")
 
 
 @lru_cache(maxsize=1024)
 def _parse_alone(language: Language, text: str, may_lack_body: bool) -> Definition | None:
     closed = text + "".join(_CLOSERS[opener] for opener in reversed(_unclosed(text)))
     attempts = [closed.removesuffix(":") + _BODIES[language.blocks]] * may_lack_body + [closed]
+    if _ARROW_PARAMETERS.search(text):
+        attempts.insert(0, f"{closed} => {{}}")
     readable = False
     for attempt, context in product(attempts, language.contexts):
         root = parse(language, context % attempt)
         if not root.has_error:
             readable, definition = True, first_definition(language, root)
-            # Taken out of its file, `namespace a {}` is a C++ function.
-            if definition and not (language.has_macros and definition.is_function and "(" not in text):
+            # Taken out of its file, `namespace a {}` is a C++ function, and a word with `{}` a Java constructor.
+            is_doubtful = "(" not in text and (language.has_macros or " " not in text.strip("{ "))
+            if definition and not (is_doubtful and definition.is_function):
                 return definition
     return _UNREADABLE if not readable and text.endswith("{") and "(" in text.partition("=")[0] else None
 

@@ -3,157 +3,96 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from importlib import import_module
-from typing import NamedTuple
+from functools import cache
 
-import tree_sitter
 from tree_sitter import Node
 
 from judge.patch.languages import Language, words
 from judge.patch.outline.messages import Outline, Place
+from judge.patch.outline.names import Definition, read_definition
 
-# Nodes that give their name to an anonymous function or class, and the field that holds it.
-_HOLDERS = {
-    "variable_declarator": "name",
-    "public_field_definition": "name",
-    "field_definition": "property",
-    "pair": "key",
-    "assignment_expression": "left",
-    "type_definition": "declarator",
-}
-_FIXED_NAMES = {"secondary_constructor": "constructor", "export_statement": "default"}
-_NEEDS_BODY = {"struct_specifier", "union_specifier", "enum_specifier", "class_specifier", "mod_item"}
-_DECORATION = re.compile(r"(?<!operator)<[^<>]*>|\[[^\[\]]+\]|\bprototype\.|^(this|(module\.)?exports)\.|['\"]")
-_EXPORT_MACRO = re.compile(r"\b(class |struct )[A-Z][A-Z0-9_]++ (?=(?!final)\w++ ?(:|\{|final|\r?$))", re.MULTILINE)
 _CATCH_ALL = re.compile(rb"(case\s+)?(_|else)\s*(:|=>|->)")
 
-
-class Definition(NamedTuple):
-    names: tuple[str, ...]
-    is_function: bool
-    line: int
-
-
-class _Visit(NamedTuple):
-    node: Node
-    parent: Node
-    # Where the node starts, with the comments, decorators and keywords that belong to it.
-    first: int
-    outer: tuple[str, ...]
-    in_function: bool
-
-
-@cache
-def _parser(grammar: str) -> tree_sitter.Parser:
-    module, _, function = grammar.partition(".")
-    return tree_sitter.Parser(tree_sitter.Language(getattr(import_module(module), function)()))
-
-
-def parse(language: Language, text: str) -> Node:
-    if language.has_macros:
-        text = _EXPORT_MACRO.sub(r"\1", text)
-    # The Kotlin grammar can hang without a final newline.
-    return _parser(language.grammar).parse(text.encode(errors="replace") + b"\n").root_node
-
-
-# A base file is asked for twice: with the patch and with the gold patch.
-parse_file = lru_cache(maxsize=2)(parse)
+# A node, its parent, its first line with the comments and decorators that belong to it, and the definition around it.
+_Visit = tuple[Node, Node, int, Definition | None]
 
 
 def outline_tree(language: Language, root: Node, asked: list[int]) -> Outline | None:
     """None when a line that was asked for lies in text that the grammar could not structure."""
     places = dict.fromkeys(asked, Place())
     complexity = 0
-    for visit, definition in _walk(language, root, asked):
-        node = visit.node
-        if node.is_error and _last_line(node) > _first_line(node):
+    for (node, parent, first, outer), definition in _walk(language, root, asked):
+        start, last = _lines(node)
+        is_opaque = node.type == language.opaque and not (outer and outer.is_function)
+        if (node.is_error or is_opaque) and last > start:
             return None
         if definition:
-            reach = visit.first, _last_line(node)
-            place = Place(visit.outer + definition.names, line=definition.line, reach=reach)
-            places.update(dict.fromkeys(asked[bisect_left(asked, reach[0]) : bisect_right(asked, reach[1])], place))
-            complexity += definition.is_function and definition.line in places
-        elif _first_line(node) in places:
-            complexity += _is_branch(language, node, visit.parent)
+            place = Place(definition.names, line=definition.line, reach=(first, last))
+            places.update(dict.fromkeys(asked[bisect_left(asked, first) : bisect_right(asked, last)], place))
+            complexity += definition.is_function and definition.has_body and definition.line in places
+        elif start in places:
+            complexity += _is_branch(language, node, parent)
     return Outline(places, complexity)
 
 
 def first_definition(language: Language, root: Node) -> Definition | None:
     """The outermost definition on the first line, other than the `_` of a context."""
-    found = (definition for _, definition in _walk(language, root, [1]) if definition)
-    return next((definition for definition in found if definition.names != ("_",)), None)
+    found = next((it for _, it in _walk(language, root, [1]) if it and it.names != ("_",)), None)
+    return found._replace(names=found.names[found.names[0] == "_" :]) if found else None
 
 
 def _walk(language: Language, root: Node, asked: list[int]) -> Iterator[tuple[_Visit, Definition | None]]:
-    """The nodes that touch the lines, outer ones first."""
-    pending = [_Visit(root, root, 1, (), False)]
+    """The notable nodes that touch the lines, outer ones first, with what they define under its qualified name."""
+    defining, notable = _node_types(language)
+    pending: list[_Visit] = [(root, root, 1, None)]
     while pending:
-        visit = pending.pop()
-        node, _, first, outer, in_function = visit
-        definition = _definition(language, visit)
-        yield visit, definition
-        if definition:
-            outer, in_function = outer + definition.names, definition.is_function
-        inherited = first if node.type in words(language.wrappers) else None
-        for child, start in reversed(list(_children(language, node, inherited))):
-            nearest = bisect_left(asked, start)
-            if nearest < len(asked) and asked[nearest] <= _last_line(child):
-                pending.append(_Visit(child, node, start, outer, in_function))
+        node, parent, first, outer = visit = pending.pop()
+        kind = node.type
+        if kind in notable:
+            definition = _qualified(language, node, parent, outer) if kind in defining else None
+            yield visit, definition
+            outer = definition or outer
+        if first == node.end_point[0] + 1:
+            # Most nodes lie within one line, and their children need no measuring.
+            pending += [(it, node, first, outer) for it in node.children[::-1] if it.child_count or it.type in notable]
+        else:
+            pending += [(it, node, start, outer) for it, start in _children(language, node, first, asked)][::-1]
 
 
-def _children(language: Language, node: Node, inherited: int | None) -> Iterator[tuple[Node, int]]:
-    preludes = words(language.preludes)
-    children = node.children
+@cache
+def _node_types(language: Language) -> tuple[frozenset[str], frozenset[str]]:
+    """Those that may define a symbol, and all that matter."""
+    defining = words(language.functions) | words(language.types)
+    branches = {branch.rpartition(">")[2] for branch in words(language.branches)}
+    return defining, defining | branches | words(language.keywords) | {"ERROR", language.opaque}
+
+
+def _qualified(language: Language, node: Node, parent: Node, outer: Definition | None) -> Definition | None:
+    found = read_definition(language, node, parent)
+    if not found or not outer:
+        return found
+    is_macro = language.has_macros and found.is_function and outer.is_function
+    return None if is_macro else found._replace(names=outer.names + found.names)
+
+
+def _children(language: Language, node: Node, node_first: int, asked: list[int]) -> Iterator[tuple[Node, int]]:
+    """Those that touch the lines, each with its first line."""
+    preludes, children = words(language.preludes), node.children
     # A group, such as `const a = ..., b = ...` or `type ( ... )`, belongs to none of its members.
-    if inherited and any(child.type in (",", "(") for child in children):
-        inherited = None
-    prelude_start, previous_end = None, 0
+    is_wrapper = node.type in words(language.wrappers) and not any(child.type in (",", "(") for child in children)
+    # Ruby's grammar leaves the comment on a first method outside the body of its class.
+    prelude_start, previous_end = (node_first, node.start_point[0]) if node.type == "body_statement" else (None, 0)
     for child in children:
-        first = _first_line(child)
+        first, last = _lines(child)
         start = prelude_start if prelude_start and first <= previous_end + 1 else first
         is_prelude = child.type in preludes and (first > previous_end or prelude_start is not None)
-        prelude_start, previous_end = start if is_prelude else None, _last_line(child)
-        yield child, inherited or start
-
-
-def _definition(language: Language, visit: _Visit) -> Definition | None:
-    node = visit.node
-    is_function = node.type in words(language.functions)
-    if not node.is_named or not (is_function or node.type in words(language.types)):
-        return None
-    if is_function and visit.in_function and language.has_macros:
-        return None
-    if node.type in _NEEDS_BODY and not node.child_by_field_name("body"):
-        return None
-    name = _name_node(node, visit.parent)
-    if name is None:
-        fixed = _FIXED_NAMES.get(node.type) or _FIXED_NAMES.get(visit.parent.type)
-        return Definition((fixed,), is_function, _first_line(node)) if fixed else None
-    prefix = {"operator_declaration": "operator", "destructor_declaration": "~"}.get(node.type, "")
-    return Definition(_receiver(node) + _split(prefix + _text(name)), is_function, _first_line(name))
-
-
-def _name_node(node: Node, parent: Node) -> Node | None:
-    fields = ("name", "declarator", "operator", *(("type",) if node.type == "impl_item" else ()))
-    name = next(filter(None, map(node.child_by_field_name, fields)), None)
-    if name is None and parent.type in _HOLDERS:
-        name = parent.child_by_field_name(_HOLDERS[parent.type])
-    while name and (name.type.endswith("_declarator") or name.type in ("generic_type", "reference_type")):
-        inner = name.child_by_field_name("declarator") or name.child_by_field_name("type")
-        name = inner or next(reversed(name.named_children), None)
-    return name
-
-
-def _receiver(node: Node) -> tuple[str, ...]:
-    """The type that a Go method belongs to."""
-    receiver = node.child_by_field_name("receiver")
-    return tuple(re.findall(r"\w+", _text(receiver).partition("[")[0])[-1:]) if receiver else ()
-
-
-def _split(name: str) -> tuple[str, ...]:
-    plain = _DECORATION.sub("", _DECORATION.sub("", " ".join(name[:300].split())))
-    return tuple(filter(None, plain.replace("::", ".").split("."))) or (name[:300],)
+        prelude_start, previous_end = start if is_prelude else None, last
+        start = node_first if is_wrapper else start
+        nearest = bisect_left(asked, start)
+        if nearest == len(asked):
+            return
+        if asked[nearest] <= last:
+            yield child, start
 
 
 def _is_branch(language: Language, node: Node, parent: Node) -> bool:
@@ -165,14 +104,7 @@ def _is_branch(language: Language, node: Node, parent: Node) -> bool:
     return f"{parent.type}>{node.type}" in branches
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def _first_line(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
-def _last_line(node: Node) -> int:
+def _lines(node: Node) -> tuple[int, int]:
+    first = node.start_point[0] + 1
     row, column = node.end_point
-    return row + 1 if column else max(row, _first_line(node))
+    return first, row + 1 if column else max(row, first)

@@ -7,7 +7,8 @@ import sys
 from judge.patch.languages import Language
 from judge.patch.outline.fragments import outline_fragments
 from judge.patch.outline.messages import FILE_END, Outline, Version
-from judge.patch.outline.tree import outline_tree, parse_file
+from judge.patch.outline.parsing import parse_file
+from judge.patch.outline.tree import outline_tree
 
 
 def serve() -> None:
@@ -48,7 +49,7 @@ def _from_tree(language: Language, version: Version) -> Outline | None:
     # The top of a file will do if it parses, but its last symbol may go on.
     found = None if root.has_error else outline_tree(language, root, version.asked)
     if found and language.blocks == "indent":
-        last_code = max(number for number, line in enumerate(top.lines, 1) if line.strip())
+        last_code = next(number for number in range(len(top.lines), 0, -1) if top.lines[number - 1].strip())
         for line, place in found.places.items():
             if place.reach[1] >= last_code:
                 found.places[line] = place._replace(reach=(place.reach[0], FILE_END))

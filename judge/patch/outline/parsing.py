@@ -1,0 +1,26 @@
+"""Text in, syntax tree out."""
+
+import re
+from functools import cache, lru_cache
+from importlib import import_module
+
+import tree_sitter
+
+from judge.patch.languages import Language
+
+
+def parse(language: Language, text: str) -> tree_sitter.Node:
+    if language.repair:
+        text = re.sub(*language.repair, text, flags=re.MULTILINE)
+    # The Kotlin grammar can hang without a final newline.
+    return _parser(language.grammar).parse(text.encode(errors="replace") + b"\n").root_node
+
+
+# A base file is asked for twice: with the patch and with the gold patch.
+parse_file = lru_cache(maxsize=2)(parse)
+
+
+@cache
+def _parser(grammar: str) -> tree_sitter.Parser:
+    module, _, function = grammar.partition(".")
+    return tree_sitter.Parser(tree_sitter.Language(getattr(import_module(module), function)()))
