@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import TypeVar
 
+from judge.errors import JudgeError
 from judge.readers.files import File, read_text
 from judge.readers.layout.names import is_task_id
 from judge.readers.prompts import find_root, issue_in, issue_in_file
 from judge.readers.redact import redact_run
-from judge.readers.sides.outcomes import read_report
+from judge.readers.sides.outcomes import VERDICT_KINDS, read_report
 from judge.readers.sides.predictions import predicted_patches, predicted_tasks
 from judge.readers.sides.tasks import common_benchmark, fill, find_task
 from judge.readers.source import Side, Source
@@ -21,13 +22,15 @@ _Found = list[tuple[str, _Value]]
 
 def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
     task_id = _task_id(log, source)
-    own = [*source.own, *(side for side in source.shared if task_id in side.names)]
-    shared = [side for side in source.shared if not side.names]
+    own = list(_readable([*source.own, *(side for side in source.shared if task_id in side.names)], log))
+    shared = list(_readable([side for side in source.shared if not side.names], log))
     if source.attempt and shared:
         places = " and ".join(side.file.path for side in shared)
         log.warnings.append(f"{places} cannot say which attempt at the task is meant, and went unused.")
         shared = []
     steps = log.steps()
+    if not (steps or log.prompt or log.ended_by or log.outcome.resolved is not None):
+        raise JudgeError("it holds no prompt and no step of a run")
     task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
     patch = _patch(log, source, task_id, own, shared)
     outcome = _outcome(log, source, task_id, own, shared)
@@ -49,6 +52,17 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
     )
     return redact_run(run)
+
+
+def _readable(sides: list[Side], log: Transcript) -> Iterator[Side]:
+    for side in sides:
+        try:
+            if side.kind in VERDICT_KINDS:
+                read_report(side.file)
+        except JudgeError as error:
+            log.warnings.append(f"{error}. It went unused.")
+        else:
+            yield side
 
 
 def _task_id(log: Transcript, source: Source) -> str:
@@ -97,7 +111,7 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], sha
         return log.outcome if agrees else Outcome(resolved=source.resolved)
 
     def reported(sides: list[Side], is_own: bool) -> _Found[Outcome]:
-        reports = [(side.file.path, read_report(side.file)) for side in sides if side.kind in ("report", "summary")]
+        reports = [(side.file.path, read_report(side.file)) for side in sides if side.kind in VERDICT_KINDS]
         found = [(path, (is_own and report.outcomes.get("")) or report.outcome(task_id)) for path, report in reports]
         return [(path, outcome) for path, outcome in found if outcome and outcome.resolved is not None]
 

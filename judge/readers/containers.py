@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from importlib import import_module
 from itertools import chain
@@ -19,10 +20,10 @@ from judge.errors import JudgeError
 from judge.readers.files import MAX_BYTES, TOO_LARGE, Document, File, open_bytes, parse, to_text
 from judge.readers.source import Container, Slice
 from judge.readers.tables import check_expanded_size, open_parquet
+from judge.readers.values import dig
 
 _SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
 _MAX_EXPANSION = 200
-_ZSTANDARD = 93
 READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, NotImplementedError)
 _cursor = threading.local()
 
@@ -124,15 +125,25 @@ def _parquet_row(to_rows: Callable[[], list[object]]) -> Document:
     return Document(json.loads(json.dumps(to_rows()[0], default=str)))
 
 
+@contextmanager
+def _unpacking() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each zip module and compression has errors of its own, with no common base.
+        raise JudgeError(f"it cannot be read: {error}") from error
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> Document:
+    with _unpacking():
+        content = archive.read(name)
+    return _parse_bytes(content)
+
+
 def _open_archive(path: str) -> zipfile.ZipFile:
-    """Inspect compresses with Zstandard, which `zipfile` reads only from Python 3.14."""
-    archive = zipfile.ZipFile(path)
-    if sys.version_info < (3, 14) and any(member.compress_type == _ZSTANDARD for member in archive.infolist()):
-        archive.close()
-        try:
-            archive = import_module("backports.zstd.zipfile").ZipFile(path)
-        except ImportError as error:
-            raise JudgeError("reading it needs Zstandard: pip install backports.zstd") from error
+    # Inspect compresses with Zstandard, which `zipfile` reads only from Python 3.14.
+    module = import_module("zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile")
+    with _unpacking():
+        archive: zipfile.ZipFile = module.ZipFile(path)
     check_expanded_size(archive)
     return archive
 
@@ -150,11 +161,11 @@ def _samples(path: str, start: int) -> Iterator[Item]:
     with _open_archive(path) as archive:
         # An evaluation that did not finish has only its opening journal entry.
         headers = [name for name in ("header.json", "_journal/start.json") if name in archive.namelist()]
-        header = _parse_bytes(archive.read(headers[0])).data if headers else {}
+        header = _member(archive, headers[0]).data if headers else {}
 
         def read(name: str) -> Document:
-            sample, damage = _parse_bytes(archive.read(name))
-            return Document({"eval": header.get("eval")} | sample if isinstance(sample, dict) else sample, damage)
+            sample, damage = _member(archive, name)
+            return Document({"eval": dig(header, "eval")} | sample if isinstance(sample, dict) else sample, damage)
 
         for position, name in enumerate(_sample_names(archive)[start:], start):
             yield Item(position, name, partial(read, name))

@@ -1,7 +1,7 @@
 """The user's paths in, sources out."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,17 +10,33 @@ from judge.readers.files import File
 from judge.readers.layout.manifest import check_manifest, read_manifest
 from judge.readers.layout.names import check_system
 from judge.readers.layout.pairing import sources
+from judge.readers.layout.system import System
 from judge.readers.layout.systems import survey
 from judge.readers.loading import load
 from judge.readers.redact import encodable
+from judge.readers.reported import Reported, count_reported
 from judge.readers.sides.tasks import check_tasks
 from judge.readers.source import Source
 from judge.records import Run, Unreadable
 
 
+class Discovery(Iterator[Source | Unreadable]):
+    """The sources, and what the same look at the disk says about their systems."""
+
+    def __init__(self, items: Iterator[Source | Unreadable], systems: Collection[System]) -> None:
+        self._items, self._systems = items, systems
+
+    def __next__(self) -> Source | Unreadable:
+        return next(self._items)
+
+    def reported(self) -> dict[str, Reported]:
+        """By system, for those that have result files."""
+        return count_reported(self._systems)
+
+
 def discover(
     paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
-) -> Iterator[Source | Unreadable]:
+) -> Discovery:
     """Every log under the paths, in a fixed order. Whatever stops the work is raised by the call itself."""
     if system is not None:
         check_system(system)
@@ -35,7 +51,12 @@ def discover(
         chain.from_iterable(read_manifest(manifest, system) for manifest in manifests),
         chain.from_iterable(sources(found.systems[key]) for key in sorted(found.systems)),
     )
-    return (_stamped(item, task_files, benchmark) if isinstance(item, Source) else item for item in items)
+    stamped = (_stamped(item, task_files, benchmark) if isinstance(item, Source) else item for item in items)
+    return Discovery(stamped, found.systems.values())
+
+
+def reported_outcomes(paths: Sequence[str | Path], *, system: str | None = None) -> dict[str, Reported]:
+    return discover(paths, system=system).reported()
 
 
 def read_runs(

@@ -98,12 +98,12 @@ def read_text(path: str | Path) -> str:
 
 
 def read_json(path: str | Path) -> Json:
-    """A file that is of use only when it is whole."""
+    """A file that is of use only when it is whole, or the whole rows of JSON Lines."""
     text = read_text(path)
     with naming(path):
         data, damage = parse(text)
-        if damage or isinstance(data, str):
-            raise JudgeError(damage or "it is not JSON")
+        if isinstance(data, str) or (damage and not (isinstance(data, list) and ".jsonl" in Path(path).suffixes)):
+            raise JudgeError("it is cut off or is not JSON")
     return data
 
 
@@ -115,7 +115,7 @@ def parse(text: str) -> Document:
     """Read JSON or JSON Lines as far as it goes."""
     text = text.removeprefix("\ufeff")
     try:
-        return Document(json.loads(text, strict=False))
+        return Document(_loads(text))
     except RecursionError:
         raise JudgeError(TOO_DEEP) from None
     except ValueError as error:
@@ -123,6 +123,14 @@ def parse(text: str) -> Document:
     if is_one_value and (start := parse_start(text)):
         return Document(start, CUT_OFF)
     return _parse_lines(text)
+
+
+def _loads(text: str) -> Json:
+    """The fast parser refuses raw control characters and halves of surrogate pairs, which logs do hold."""
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):
+        return json.loads(text, strict=False)
 
 
 def parse_start(text: str) -> Json:
@@ -145,7 +153,7 @@ def _parse_lines(text: str) -> Document:
         # Other lines are a program's own messages, which end up in a log that was captured from a terminal.
         if line.startswith("{") or (rows and line.lstrip().startswith("{")):
             try:
-                rows.append(json.loads(line, strict=False))
+                rows.append(_loads(line))
             except RecursionError:
                 raise JudgeError(TOO_DEEP) from None
             except ValueError:

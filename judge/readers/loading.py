@@ -52,14 +52,6 @@ def read_submission(
 ) -> Run:
     """A run from a log in memory. No file that the log names is opened."""
     check_system(system)
-    try:
-        document = parse(trajectory) if isinstance(trajectory, str) else Document(trajectory)
-        if holds_runs(document.data) and len(document.data) > 1:
-            raise JudgeError(f"it holds {len(document.data)} runs; send one at a time")
-        log, log_hash = _transcript(document), digest(document.data)
-    except (JudgeError, RecursionError) as error:
-        raise JudgeError(f"The trajectory cannot be read: {_unreadable('api', error).cause}") from error
-    log.patch = log.patch if patch is None else patch
     source = Source(
         system=system,
         place="api",
@@ -71,7 +63,15 @@ def read_submission(
         tasks=tuple(File.at(path.absolute()) for path in tasks),
         resolved=resolved,
     )
-    return assemble(log, source, log_hash, Task(task_id=task_id, issue=issue, gold=gold))
+    try:
+        document = parse(trajectory) if isinstance(trajectory, str) else Document(trajectory)
+        if holds_runs(document.data) and len(document.data) > 1:
+            raise JudgeError(f"it holds {len(document.data)} runs; send one at a time")
+        log = _transcript(document)
+        log.patch = log.patch if patch is None else patch
+        return assemble(log, source, digest(document.data), Task(task_id=task_id, issue=issue, gold=gold))
+    except (JudgeError, RecursionError) as error:
+        raise JudgeError(f"The trajectory cannot be read: {_unreadable('api', error).cause}") from error
 
 
 def _unreadable(place: str, error: Exception) -> Unreadable:

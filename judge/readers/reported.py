@@ -1,14 +1,13 @@
 """The resolve rate that a system's own result files claim, whether or not their runs have logs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.readers.files import File, read_json
 from judge.readers.layout.names import is_task_id, names_in
-from judge.readers.layout.systems import System, survey
+from judge.readers.layout.system import System
 from judge.readers.sides.harbor import trial_resolved
 from judge.readers.sides.outcomes import read_report
 from judge.readers.sides.predictions import predicted_tasks
@@ -21,10 +20,9 @@ class Reported(Record):
     total: int | None
 
 
-def reported_outcomes(paths: Sequence[str | Path], *, system: str | None = None) -> dict[str, Reported]:
-    """By system, for those that have result files."""
+def count_reported(systems: Iterable[System]) -> dict[str, Reported]:
     by_name: dict[str, list[Reported]] = defaultdict(list)
-    for group in survey(paths, system).systems.values():
+    for group in systems:
         if reported := _count(group):
             by_name[group.name].append(reported)
     return {
@@ -44,17 +42,16 @@ def _count(system: System) -> Reported | None:
     for entry in system.sides:
         # A file that cannot be read is reported with the runs that need it.
         with suppress(JudgeError):
-            if entry.kind == "predictions":
-                predicted |= predicted_tasks(File.at(entry.path))
-            elif entry.kind == "trial" and entry.path.endswith("/result.json"):
+            if entry.kind == "trial" and entry.path.endswith("/result.json"):
                 verdicts[entry.path].add(trial_resolved(read_json(entry.path)))
-            elif entry.kind in ("report", "summary"):
-                report = read_report(File.at(entry.path))
-                names = sorted(filter(is_task_id, names_in(entry.path.removeprefix(str(system.home)))))
-                own_task = names[0] if names else Path(entry.path).parent.name
+            elif entry.kind == "report" and "/verifier/" not in entry.path:
+                verdicts[(entry.task_id or _task_of(entry.path, system)).lower()].add(entry.resolved)
+            elif entry.kind in ("summary", "predictions"):
+                report = read_report(file := File.at(entry.path))
                 for task_id, outcome in report.outcomes.items():
-                    verdicts[task_id or own_task].add(outcome.resolved)
-                attempted |= {task_id or own_task for task_id in report.attempted or ()}
+                    verdicts[task_id or _task_of(entry.path, system).lower()].add(outcome.resolved)
+                attempted |= set(filter(None, report.attempted or ()))
+                predicted |= set(map(str.lower, predicted_tasks(file) if entry.kind == "predictions" else ()))
                 lists_only_successes |= report.attempted is None
     if not verdicts:
         return None
@@ -63,3 +60,8 @@ def _count(system: System) -> Reported | None:
         resolved=sum(said - {None} == {True} for said in verdicts.values()),
         total=len(attempted | predicted | verdicts.keys()) if is_total_known else None,
     )
+
+
+def _task_of(path: str, system: System) -> str:
+    """For a report that does not name its task."""
+    return min(filter(is_task_id, names_in(path.removeprefix(str(system.home)))), key=len, default=path)

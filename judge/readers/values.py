@@ -1,9 +1,10 @@
 """Lenient access to logged JSON, where any key may be absent, null or of another type."""
 
 import json
-import math
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
+
+from judge.errors import JudgeError
 
 Json: TypeAlias = Any
 Object: TypeAlias = dict[str, Json]
@@ -36,6 +37,14 @@ def objects(value: Json) -> list[Object]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def entries(log: Json, key: str) -> list[Object]:
+    """The list that holds a log's steps. It may be absent, but a log with anything else there is broken."""
+    value = dig(log, key)
+    if value and not objects(value):
+        raise JudgeError(f"its `{key}` is not a list of objects")
+    return objects(value)
+
+
 def as_object(value: Json) -> Object:
     value = decoded(value)
     return value if isinstance(value, dict) else {}
@@ -57,12 +66,12 @@ def string(value: Json) -> str | None:
 
 def name(value: Json) -> str | None:
     """An id or label, which may have been saved as a number."""
-    return (str(value).strip() or None) if isinstance(value, str | int | float) else None
+    return (str(value).strip() or None) if isinstance(value, (str, int, float)) else None
 
 
 def amount(value: Json) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return value if is_number and math.isfinite(value) and value >= 0 else None
+    # Also leaves out NaN, and counts too large to store.
+    return value if type(value) in (int, float) and 0 <= value < 10**15 else None
 
 
 def count(value: Json) -> int | None:
@@ -82,6 +91,8 @@ def truth(value: Json) -> bool | None:
 
 def text_of(content: Json) -> str:
     """The text of a message, given whole or in parts."""
+    if isinstance(content, str):
+        return content
     if isinstance(content, list):
         return "\n".join(text for part in content if (text := text_of(part)))
     if isinstance(content, dict):

@@ -5,7 +5,7 @@ import re
 from judge.readers.tools.written import tagged_calls
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, count, dig, has, objects, string, text_of
+from judge.readers.values import Json, Object, amount, as_object, count, dig, entries, has, objects, string, text_of
 
 # What Harbor's converters add to the model's words and to a tool's output.
 _ADDED_WORDS = r"Executed \S+ \S*"
@@ -21,7 +21,7 @@ def join(data: Json, parts: list[Json]) -> Json:
     parts = [part for part in parts if recognises(part)]
     later = sorted(filter(_continuation, parts), key=_continuation)
     subagents = [*objects(data.get("subagent_trajectories")), *(part for part in parts if not _continuation(part))]
-    steps = [step for part in (data, *later) for step in objects(part.get("steps"))]
+    steps = [step for part in (data, *later) for step in entries(part, "steps")]
     last = later[-1] if later else data
     ending = {key: last.get(key) for key in ("final_metrics", "continued_trajectory_ref")}
     return data | ending | {"steps": steps, "subagent_trajectories": subagents}
@@ -48,7 +48,7 @@ def _continuation(part: Json) -> int:
 
 
 def _add_trajectory(log: Transcript, data: Object, subagents: list[Object]) -> None:
-    for step in objects(data.get("steps")):
+    for step in entries(data, "steps"):
         if step.get("is_copied_context"):
             continue
         log.meter.clock(step.get("timestamp"))

@@ -13,7 +13,10 @@ _NOT_THE_USER = ("<command-", "<local-command-", "<system-reminder>")
 def recognises(data: Json) -> bool:
     return isinstance(data, list) and any(
         first(row, "sessionId", "session_id")
-        and (row.get("subtype") == "init" or (row.get("type") in ("user", "assistant") and "message" in row))
+        and (
+            row.get("subtype") == "init"
+            or (row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict))
+        )
         for row in data[:200]
     )
 

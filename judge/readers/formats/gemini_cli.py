@@ -4,7 +4,7 @@ import re
 
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens, total
-from judge.readers.values import Json, Object, as_object, count, dig, first, has, objects, string, text_of
+from judge.readers.values import Json, Object, as_object, count, dig, entries, first, has, objects, string, text_of
 
 _TRAILER = ("Exit Code: ", "Process Group PGID: ", "Background PIDs: ", "Signal: ", "Error: (none)")
 
@@ -18,7 +18,7 @@ def read(data: Json) -> Transcript:
     # A message is written again as it grows. What a rewind takes back was still run and paid for, so it stays.
     messages: dict[str, Object] = {}
     for row in objects(data) or [data]:
-        for message in objects((as_object(row.get("$set")) or row).get("messages")) or [row]:
+        for message in entries(row.get("$set") or row, "messages") or [row]:
             messages[str(message.get("id"))] = messages.get(str(message.get("id")), {}) | message
     for message in messages.values():
         text = text_of(message.get("content"))

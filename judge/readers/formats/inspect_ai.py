@@ -14,6 +14,7 @@ from judge.readers.values import (
     as_object,
     count,
     dig,
+    entries,
     has,
     integer,
     name,
@@ -36,7 +37,7 @@ def read(data: Json) -> Transcript:
     log.prompt = string(data["input"])
     attachments = as_object(data.get("attachments"))
     events = list(_solver_events(objects(data.get("events"))))
-    add_messages(log, _resolved(objects(data.get("messages")), attachments))
+    add_messages(log, _resolved(entries(data, "messages"), attachments))
     # A solver that keeps its own conversation leaves only what it did in the sandbox.
     if not any(draft.call for draft in log.drafts):
         for event in events:

@@ -14,6 +14,7 @@ from judge.readers.values import (
     as_object,
     count,
     dig,
+    entries,
     first,
     has,
     integer,
@@ -51,7 +52,7 @@ def read(data: Json) -> Transcript:
     info = as_object(dig(data, "info"))
     log = Transcript("mini-swe-agent", task_id=name(dig(data, "instance_id")))
     log.root = string(dig(info, "config", "environment", "cwd")) or None
-    messages = objects(data if isinstance(data, list) else data.get("messages"))
+    messages = objects(data) or entries(data, "messages")
     for message, following in zip(messages, [*messages[1:], {}], strict=False):
         _bill(log, message)
         if _from_model(message):

@@ -13,6 +13,7 @@ from judge.readers.values import (
     Object,
     as_object,
     dig,
+    entries,
     first,
     has,
     integer,
@@ -31,7 +32,9 @@ _ERRORS: tuple[tuple[str, EndedBy], ...] = (("maximum|budget|context", "limit"),
 
 def recognises(data: Json) -> bool:
     if has(data, "instance_id", "test_result", "history", "error") or has(data, "agent", "max_iterations", "id"):
-        return not has(dig(data, "history", 0), "role")
+        # The evaluation writes its verdicts as rows of the same shape, without their runs.
+        is_verdict = has(data.get("test_result"), "report") and not (data.get("history") or data.get("instruction"))
+        return not (is_verdict or has(dig(data, "history", 0), "role"))
     opening = dig(_events(data), 0)
     is_v0 = isinstance(first(opening, "action", "observation"), str) and (
         has(opening, "source") or has(opening, "args") or isinstance(data, dict)
@@ -46,7 +49,7 @@ def join(data: Json, parts: list[Json]) -> Json:
 
 def read(data: Json) -> Transcript:
     log = Transcript("openhands")
-    events = _events(data)
+    events = _events(data) or entries(data, "history")
     for event in events:
         log.meter.clock(event.get("timestamp"))
         if openhands_sdk.is_event(event):
@@ -122,7 +125,7 @@ def _read_row(log: Transcript, row: Object) -> None:
     log.task_id = name(row.get("instance_id")) or log.task.task_id or None
     log.prompt = text_of([issue.get("title"), issue.get("body")]) or log.prompt or string(row.get("instruction"))
     log.patch = string(first(row | result, "git_patch"))
-    log.outcome = run_outcome(row.get("report") or result.get("report"))
+    log.outcome = run_outcome(row)
     settings = first(row.get("metadata"), "llm_config", "llm") or dig(row, "agent", "llm")
     log.model = log.model or string(dig(settings, "model"))
     log.root = string(dig(row, "workspace", "working_dir"))

@@ -7,7 +7,20 @@ from judge.readers.formats.messages import thinking_of
 from judge.readers.tools import command_call
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, count, dig, has, name, objects, string, text_of
+from judge.readers.values import (
+    Json,
+    Object,
+    amount,
+    as_object,
+    count,
+    dig,
+    entries,
+    has,
+    name,
+    objects,
+    string,
+    text_of,
+)
 from judge.records import EndedBy, Task
 
 # The reason for an automatic submission, as in "submitted (exit_cost)", counts before the submission.
@@ -38,7 +51,7 @@ def read(data: Json) -> Transcript:
         log.task_id = task_id or None
     history = [message for message in objects(data.get("history")) if not message.get("is_demo")]
     log.hear(next((text_of(message.get("content")) for message in history if message.get("role") == "user"), ""))
-    steps = objects(data["trajectory"])
+    steps = entries(data, "trajectory")
     for step in steps:
         _add_step(log, step, is_last=step is steps[-1])
     _read_stats(log, as_object(info.get("model_stats")), steps)

@@ -4,7 +4,7 @@ import re
 
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, count, dig, has, objects, string, text_of
+from judge.readers.values import Json, Object, amount, as_object, count, dig, entries, has, objects, string, text_of
 
 
 def recognises(data: Json) -> bool:
@@ -13,7 +13,7 @@ def recognises(data: Json) -> bool:
 
 def read(data: Json) -> Transcript:
     log = Transcript("trae", model=string(data.get("model")))
-    steps = objects(data.get("agent_steps"))
+    steps = entries(data, "agent_steps")
     log.hear(text_of(data["task"]))
     opening = [message.get("content") for message in objects(dig(steps, 0, "llm_messages"))]
     root = re.search(r"\[Project root path\]:\s*(/\S+)", text_of(opening))

@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
 
-TASK_ID = r"[A-Za-z0-9][\w.-]*?__[\w.-]+?-\d+"
+# Harnesses write models and times in the shape of a task's id: openai__gpt-5, 2026-01-05__12-30-45.
+_MODEL = r"(?i:(?:gpt|gemini|glm|grok|llama|o\d(?:-mini)?)-\d|claude-(?:\d|opus|sonnet|haiku))"
+TASK_ID = rf"[A-Za-z0-9][\w.-]*?__(?!{_MODEL}|[\d._-]+$)[\w.-]+?-\d+"
 _SUFFIXES = r"(?:\.(?:traj|trajectory|jsonl?|ndjson|txt|log|gz|eval|parquet|patch|diff|pred|report))+$"
 # Names that say what a file or folder holds, and nothing about the task or the system.
 _PLAIN_FILE = (
     r"trajectory|traj|transcript|session|events|messages|history|conversation|log|run|output|rollout|chat|trace"
     r"|baseline|control|claude-code|codex|gemini-cli|mini-swe-agent|base_state|(?:train|test|data)(?:-\d+-of-\d+.*)?"
 )
-_LOG_FOLDER = r"trajs?|trajectories|transcripts?|agent|event_service|chats"
-_PLAIN_FOLDER = rf"{_LOG_FOLDER}|logs?|runs|outputs?|results|sessions|conversations|instances|data"
+# A task's id with a word before or after it, as in traj_ID, MODEL.ID and ID_run2.
+_AROUND_ID = (
+    rf"(?:(?:{_PLAIN_FILE}|patch|pred|report|result|gold)_|.*\.(?=[^.]*__))?({TASK_ID})(?:(?:_|\.(?!\d))[\w-]+)?"
+)
+LOG_FOLDER = r"trajs?|trajectories|transcripts?|agent|event_service|chats"
+_PLAIN_FOLDER = rf"{LOG_FOLDER}|logs?|runs|outputs?|results|sessions|conversations|instances|data"
 _ATTEMPT = r"(?:run|attempt|trial|epoch|seed|sample|rollout)[-_]?\d+"
 
 
@@ -57,6 +64,11 @@ def is_task_id(name: str) -> bool:
     return name.count("__") == 1 and bool(re.fullmatch(TASK_ID, name))
 
 
+def task_in(name: str) -> str | None:
+    found = name.count("__") == 1 and re.fullmatch(_AROUND_ID, stem(name))
+    return found[1] if found else None
+
+
 def is_plain(name: str) -> bool:
     return bool(re.fullmatch(_PLAIN_FILE, stem(name), re.IGNORECASE))
 
@@ -66,12 +78,19 @@ def names_in(path: str) -> set[str]:
     *folders, file = path.split("/")
     bare = stem(file)
     inside = re.search(TASK_ID + r"(?![\dA-Za-z-])", bare) if "__" in bare else None
-    return {*folders, bare, re.sub(r"[._-](?:result|report|patch|gold|pred)$", "", bare), inside[0] if inside else bare}
+    shortened = re.sub(r"[._-](?:result|report|patch|gold|pred)$", "", bare)
+    return {*folders, bare, shortened, task_in(file) or bare, inside[0] if inside else bare}
+
+
+def names_word(text: str, name: str) -> bool:
+    """Whether the name stands in the text as a whole word, as `baseline` does in `solution_baseline.patch`."""
+    around = pairwise(text.split(name))
+    return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in around)
 
 
 def home_of(folder: Path, top: Path) -> Path:
     """The system's folder: above any that only group its files. Only `trajs` and its like lead out of `top`."""
-    while folder.name and re.fullmatch(_PLAIN_FOLDER if top in folder.parents else _LOG_FOLDER, folder.name, re.I):
+    while folder.name and re.fullmatch(_PLAIN_FOLDER if top in folder.parents else LOG_FOLDER, folder.name, re.I):
         folder = folder.parent
     return folder
 
@@ -83,11 +102,17 @@ def locate(log: Path, top: Path) -> Position:
     name = stem(log.name)
     folder = home_of(log.parent, top)
     if name.startswith("rollout-") and re.search(r"/\d{4}/\d\d/\d\d$", folder.as_posix()):
-        folder = home_of(folder.parents[2], top) if top in folder.parents else folder
+        folder = home_of(folder.parents[2], top)
     if re.fullmatch(_ATTEMPT, folder.name) and (is_task_id(folder.parent.name) or is_plain(name)) and top != folder:
         return Position(home_of(folder.parents[1], top), folder.parent.name, folder.name, folder)
-    if folder.name == name or (is_task_id(folder.name) and not is_task_id(name)):
+    if folder.name in (name, task_id := task_in(name)) or (is_task_id(folder.name) and not task_id):
         return Position(home_of(folder.parent, top), folder.name, folder=folder)
+    if task_id:
+        return Position(folder, task_id)
+    if above := next(
+        (above for above in folder.parents[:3] if is_task_id(above.name) and above not in top.parents[1:]), None
+    ):
+        return Position(home_of(above.parent, top), above.name, folder=folder)
     if is_plain(name):
         home = home_of(folder.parent, top) if top in folder.parents else folder
         return Position(home, folder.name or name, folder=folder)

@@ -11,9 +11,9 @@ from typing import cast
 from judge.errors import JudgeError
 from judge.readers.containers import slices
 from judge.readers.files import File
-from judge.readers.layout.names import Position, is_task_id, log_key, names_in, stem
+from judge.readers.layout.names import Position, is_task_id, log_key, names_in, names_word, stem
 from judge.readers.layout.sniff import Entry
-from judge.readers.layout.systems import MANY_RUNS, System
+from judge.readers.layout.system import MANY_RUNS, System
 from judge.readers.source import Container, Side, SideKind, Source
 from judge.records import Unreadable
 
@@ -50,7 +50,7 @@ def _sort_sides(
     sides_of: dict[str, list[Entry]] = defaultdict(list)
     general, spare = [], []
     for entry in system.sides:
-        names = {entry.task_id} if entry.task_id else names_in(entry.path.removeprefix(f"{system.home}/"))
+        names = names_in(entry.path.removeprefix(f"{system.home}/")) | set(filter(None, [entry.task_id]))
         owners = [entry.part_of] if entry.part_of else [name for name in names if name in task_ids]
         if entry.kind == "summary" or (entry.kind == "predictions" and not owners and not any(map(is_task_id, names))):
             general.append(_side(entry))
@@ -77,14 +77,14 @@ def _side(entry: Entry, *names: str) -> Side:
 def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) -> Iterator[Source | Unreadable]:
     log = File.at(os.path.realpath(entry.path))
     names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
-    warnings: tuple[str, ...] = ()
+    warnings = system.warnings
     if len(names) > 1:
         # A file that carries no log's name covers them all, unless some of them are another system's.
         claims = {side: _claimant(side.file.path, names) for side in shared}
         is_one_system = not any(other.kind in MANY_RUNS for other in system.others)
         shared = tuple(side for side in shared if claims[side] == at.task_id or (is_one_system and not claims[side]))
         unclaimed = [side.file.path for side, claim in claims.items() if not (claim or is_one_system)]
-        warnings = _unpaired(unclaimed[:3], sorted(names))
+        warnings += _unpaired(unclaimed[:3], sorted(names))
     try:
         parts = [None] if entry.kind == "list" else slices(entry.path, cast(Container, entry.kind))
         if not parts:
@@ -98,18 +98,20 @@ def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) 
 
 
 def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: list[Entry]) -> Source:
-    attempt = at.attempt
-    warnings: tuple[str, ...] = ()
+    attempt, warnings = at.attempt, system.warnings
+    name, names = _name(entry.path), {_name(log) for log in logs}
+    # Logs of one name, each in its own folder under the task's.
+    if len(names) < len(logs) and at.folder and at.folder.name != at.task_id:
+        attempt = at.folder.name
     if attempt:
         sides = [side for side in sides if side.kind in ("gold", "issue") or attempt in names_in(side.path)]
-    name, names = _name(entry.path), {_name(log) for log in logs}
     if not attempt and len(names) > 1:
-        attempt = name
+        attempt = name.replace(at.task_id, "").strip("._") or name
         unclaimed = [
             side.path for side in sides if side.kind in ("patch", "report") and not _claimant(side.path, names)
         ]
         sides = [side for side in sides if side.kind in ("gold", "issue") or _claimant(side.path, names) == name]
-        warnings = _unpaired(unclaimed, logs)
+        warnings += _unpaired(unclaimed, logs)
     elif name != at.task_id:
         kinds = {side.kind for side in sides if _claimant(side.path, {name})}
         sides = [side for side in sides if side.kind not in kinds or _claimant(side.path, {name})]
@@ -135,7 +137,7 @@ def _name(path: str) -> str:
 
 
 def _claimant(path: str, names: set[str]) -> str | None:
-    """The log whose name is in this file's name, as `baseline` is in `solution_baseline.patch`."""
+    """The log whose name is in this file's name."""
     file = path.rpartition("/")[2]
-    fitting = (name for name in sorted(names) if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", file))
+    fitting = (name for name in sorted(names) if names_word(file, name))
     return max(fitting, key=len, default=None)

@@ -6,14 +6,15 @@ from typing import Literal, NamedTuple
 from judge.errors import JudgeError
 from judge.readers.files import MAX_BYTES, TOO_LARGE, check_size, parse, read_start, to_text
 from judge.readers.formats import find_reader, holds_runs
-from judge.readers.layout.names import is_task_id, log_key, stem
+from judge.readers.layout.names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sides.outcomes import parse_report
 from judge.readers.sides.predictions import is_predictions
 from judge.readers.source import Container, SideKind
 from judge.readers.tables import column_name, open_parquet
 from judge.readers.values import Json, dig, has
+from judge.records import Outcome
 
-# A `log` holds one run and a `list` is a JSON array of runs. `unknown` is JSON of no known shape; `other` is the rest.
+# A `log` holds one run and a `list` is a JSON array of runs. `unknown` may be a log; `other` is none of our business.
 Kind = SideKind | Container | Literal["log", "list", "manifest", "unknown", "broken", "other"]
 
 _BY_NAME: tuple[tuple[str, Kind], ...] = (
@@ -22,7 +23,7 @@ _BY_NAME: tuple[tuple[str, Kind], ...] = (
     (r"ctrf\.json", "trial"),
     (r"agent-[0-9a-f]{7,}\.(?:jsonl|meta\.json)", "other"),
     (r"(?:.*[._-])?(?:gold|golden|reference|oracle)(?:[._-]\w+)?\.(?:patch|diff)", "gold"),
-    (r"(?:.*\.)?tests?(?:[._-]patch)?\.(?:patch|diff)", "other"),
+    (r"(?:.*[._])?tests?(?:[._-]patch)?\.(?:patch|diff)", "other"),
     (r".*\.(?:patch|diff)", "patch"),
     (r"(?:issue|problem|problem_statement)\.(?:txt|md)", "issue"),
 )
@@ -33,6 +34,10 @@ _PARTS = (
     ("/subagents/", r"(.*)/subagents/(?:.*/)?agent-[^/]*\.jsonl(?:\.gz)?", r"\1"),
     ("/events/", r"(.*)/events/event-\d+[^/]*", r"\1/base_state"),
 )
+# Gold patches, and the harness's check of them, whose reports are of no agent's run.
+_GOLD_FOLDER = r"/gold(?:en)?(?:[_-]patch(?:es)?)?/(?:[^/]+__[^/]+/)?[^/]+$"
+# The rows of a Claude Code session in which nothing was said.
+_NO_SESSION = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
 _TEXT = r".*\.(?:jsonl?|ndjson|pred|txt|log|md|out)"
 _FIRST_LOOK = 8192
 
@@ -40,8 +45,9 @@ _FIRST_LOOK = 8192
 class Entry(NamedTuple):
     path: str
     kind: Kind
-    # The task that a report of one run names.
+    # What a report of one run says.
     task_id: str | None = None
+    resolved: bool | None = None
     error: str | None = None
     # For a part: the `log_key` of its log.
     part_of: str | None = None
@@ -54,9 +60,18 @@ def sniff(path: str, is_named: bool = False) -> Entry:
         return Entry(path, "part", part_of=owner)
     try:
         kind = _by_name(path, name, is_named)
-        return Entry(path, kind) if kind else _by_content(path, name)
+        entry = Entry(path, kind) if kind else _by_content(path, name)
     except JudgeError as error:
         return Entry(path, "broken", error=str(error))
+    if entry.kind in ("patch", "report") and "/gold" in path and re.search(_GOLD_FOLDER, path):
+        return Entry(path, "gold" if entry.kind == "patch" else "other")
+    return Entry(path, "unknown") if entry.kind == "other" and _is_filed_as_log(path) else entry
+
+
+def _is_filed_as_log(path: str) -> bool:
+    """Such as `trajs/ID.yaml`."""
+    *_, folder, name = path.split("/")
+    return is_task_id(name.rpartition(".")[0]) and bool(re.fullmatch(LOG_FOLDER, folder))
 
 
 def _owner(path: str) -> str | None:
@@ -67,8 +82,10 @@ def _owner(path: str) -> str | None:
 
 
 def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
+    # A repository may be called `oracle` or `tests`.
+    words = name.replace(task_in(name) or "/", "task")
     for pattern, kind in _BY_NAME:
-        if re.fullmatch(pattern, name):
+        if re.fullmatch(pattern, words):
             return kind
     if name.endswith(".parquet"):
         columns = set(open_parquet(path).schema_arrow.names)
@@ -89,11 +106,12 @@ def _by_content(path: str, name: str) -> Entry:
         if len(content) == MAX_BYTES:
             break
         data, damage = parse(to_text(content))
-        if kind := _log_kind(data, name):
+        if kind := _log_kind(data, path, name):
             return Entry(path, kind)
         is_whole = len(content) < size
         if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
-            return Entry(path, "broken" if is_json else "other")
+            is_aider = data.lstrip().startswith("# aider chat started")
+            return Entry(path, "broken" if is_json else "unknown" if is_aider else "other")
         entry = _side(path, data)
         # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
         if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):
@@ -103,13 +121,14 @@ def _by_content(path: str, name: str) -> Entry:
     raise JudgeError(f"{TOO_LARGE} when expanded")
 
 
-def _log_kind(data: Json, name: str) -> Kind | None:
-    is_lines = name.endswith((".jsonl", ".ndjson")) and not is_task_id(stem(name))
+def _log_kind(data: Json, path: str, name: str) -> Kind | None:
+    is_lines = name.endswith((".jsonl", ".ndjson")) and not any(map(task_in, path.split("/")[-2:]))
     if holds_runs(data):
         return "lines" if is_lines else "list"
     if find_reader(data):
         return "lines" if is_lines and isinstance(data, dict) else "log"
-    return "log" if find_reader([data]) else None
+    # JSON Lines of one row parse as that row.
+    return "log" if not name.endswith(".json") and find_reader([data]) else None
 
 
 def _side(path: str, data: Json) -> Entry:
@@ -121,8 +140,10 @@ def _side(path: str, data: Json) -> Entry:
         return Entry(path, "trial")
     if is_predictions(data):
         return Entry(path, "predictions")
-    if "run_id" not in columns and (report := parse_report(data)):
-        return Entry(path, "report", *report.outcomes) if report.is_of_one_run else Entry(path, "summary")
+    if ("instance_id" in columns or "run_id" not in columns) and (report := parse_report(data)):
+        task_id, outcome = next(iter(report.outcomes.items()), ("", Outcome()))
+        return Entry(path, "report", task_id, outcome.resolved) if report.is_of_one_run else Entry(path, "summary")
     # Tasks, labels, batch files and this tool's own reviews.
     is_known = columns & {"problem_statement", "fix_patch", "patch", "run_id", "custom_id"}
-    return Entry(path, "other" if is_known else "unknown")
+    is_idle = all(dig(event, "type") in _NO_SESSION for event in (data if isinstance(data, list) and data else [data]))
+    return Entry(path, "other" if is_known or is_idle else "unknown")

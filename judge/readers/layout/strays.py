@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from judge.readers.formats import UNKNOWN
-from judge.readers.layout.names import Position, folders_above, is_task_id, stem
+from judge.readers.layout.names import Position, folders_above, is_task_id, log_key, stem
 from judge.readers.layout.sniff import Entry
 from judge.readers.redact import encodable
 from judge.records import Unreadable
@@ -13,7 +13,7 @@ from judge.records import Unreadable
 _SIDE_NAME = (
     r"(?:.*[._-])?(?:config|settings|meta|metadata|args|params|results?|report|summary|stats|metrics|status|statuses"
     r"|index|info|lock|package|labels|findings|tasks|ctrf|rewards?|preds|predictions?|eval-set|logs|costs?"
-    r"|readme|state)(?:[._-].*)?"
+    r"|readme|state|resolved|details)(?:[._-].*)?"
 )
 _CAUSES = {"unknown": UNKNOWN, "other": UNKNOWN, "broken": "it is empty, cut off or not valid JSON"}
 
@@ -30,13 +30,17 @@ def unreadable(entry: Entry) -> Unreadable:
 
 def missed_files(strays: list[Entry], logs: Iterable[tuple[Entry, Position]]) -> Iterator[Unreadable]:
     """Files that may be logs, and broken results. A run's own folder holds all sorts of files that are neither."""
-    run_folders, log_folders = set(), set()
+    run_folders, log_folders, log_names = set(), set(), set()
     for log, at in logs if strays else ():
+        log_names.add(log_key(log.path))
         log_folders.add(log.path.rpartition("/")[0])
         if at.folder not in (None, at.home):
             run_folders.add(str(at.folder))
     for entry in strays:
         folder, _, name = entry.path.rpartition("/")
+        # The same run again as text, such as ID.log beside ID.json.
+        if ".json" not in name and entry.path.rpartition(".")[0] in log_names:
+            continue
         is_broken = entry.kind == "broken"
         may_be_log = run_folders.isdisjoint(folders_above(entry.path)) or (is_broken and folder in log_folders)
         if (may_be_log and not has_side_name(entry)) or (is_broken and re.search("report|result|pred", name.lower())):

@@ -11,28 +11,18 @@ from typing import get_args
 
 from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
-from judge.readers.layout.names import Position, folders_above, home_of, is_plain, locate, stem
+from judge.readers.layout.names import Position, folders_above, home_of, is_plain, is_task_id, locate, names_in, stem
+from judge.readers.layout.outlying import RESULTS_FOLDER, adopt
 from judge.readers.layout.sniff import Entry, sniff
 from judge.readers.layout.strays import has_side_name, missed_files, unreadable
-from judge.readers.layout.walk import walk
+from judge.readers.layout.system import MANY_RUNS, System
+from judge.readers.layout.walk import COPIES, walk
 from judge.readers.source import SideKind
 from judge.records import Unreadable
 
-MANY_RUNS = ("lines", "list", "parquet", "eval")
 _LOGS = ("log", *MANY_RUNS)
 _SIDES = get_args(SideKind)
 _SIDE_FOLDER = r".*(?:log|result|eval|report|patch|pred|solution|traj|transcript).*"
-
-
-@dataclass(eq=False)
-class System:
-    name: str
-    home: Path
-    logs: dict[Entry, Position] = field(default_factory=dict)
-    # In the order found, and each once, though several of the user's paths may lead to it.
-    sides: dict[Entry, None] = field(default_factory=dict)
-    # Logs of the same tasks that the user did not name. They still decide attempts and which files are whose.
-    others: dict[Entry, Position] = field(default_factory=dict)
 
 
 @dataclass
@@ -40,29 +30,42 @@ class Survey:
     systems: dict[tuple[str, Path], System] = field(default_factory=dict)
     manifests: list[Path] = field(default_factory=list)
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
+    # The systems' folders that were seen whole.
+    walked: set[Path] = field(default_factory=set)
 
 
 def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     found = Survey()
-    walked: set[Path] = set()
-    no_logs = []
-    # Not `resolve`: a link keeps the name that it was given.
-    for path in sorted({Path(os.path.normpath(Path(path).absolute())) for path in paths}):
-        if not os.access(path, os.F_OK):
-            raise JudgeError(f"{path} does not exist.")
+    no_logs: dict[Path, list[Entry]] = {}
+    for path in _chosen(paths):
         if path.is_dir():
-            walked |= _add_folder(found, path, system)
+            entries = list(walk(path))
+            if any(entry.kind in (*_LOGS, "manifest") for entry in entries):
+                _add_folder(found, path, entries, system)
+            else:
+                no_logs[path] = entries
         elif (entry := sniff(str(path), is_named=True)).kind in _LOGS:
             _add_log(found, entry, _top_of(path), system, is_named=True)
         elif entry.kind == "manifest":
             found.manifests.append(path)
         else:
-            no_logs.append(entry)
-    _account_for(no_logs, found)
+            no_logs[path] = [entry]
     for group in found.systems.values():
-        if group.home not in walked:
+        if group.home not in found.walked:
             _look_around(group)
+    _account_for(no_logs, found)
     return found
+
+
+def _chosen(paths: Sequence[str | Path]) -> list[Path]:
+    """Without the copies that a shell glob names along with the logs."""
+    # Not `resolve`: a link keeps the name that it was given.
+    named = sorted({Path(os.path.normpath(Path(path).absolute())) for path in paths})
+    for path in named:
+        if not os.access(path, os.F_OK):
+            raise JudgeError(f"{path} does not exist.")
+    with_originals = {path.parent for path in named if not re.fullmatch(COPIES, path.name)}
+    return [path for path in named if not (re.fullmatch(COPIES, path.name) and path.parent in with_originals)]
 
 
 def _position(entry: Entry, top: Path) -> Position:
@@ -80,16 +83,38 @@ def _add_log(found: Survey, entry: Entry, top: Path, system: str | None, is_name
     return group
 
 
-def _account_for(no_logs: list[Entry], found: Survey) -> None:
-    """A shell glob also names what lies beside the logs. Any other named file was meant to be a log."""
-    homes = {str(folder) for _, home in found.systems for folder in (home, home.parent)}
-    for entry in no_logs:
-        is_side = entry.kind in _SIDES or has_side_name(entry)
-        if is_side and not homes.isdisjoint(islice(folders_above(entry.path), 4)):
+def _account_for(no_logs: dict[Path, list[Entry]], found: Survey) -> None:
+    """A shell glob also names what lies beside the logs. Any other path was meant to hold some."""
+    systems = found.systems.values() if no_logs else ()
+    homes = {str(folder) for group in systems for folder in (group.home, group.home.parent)}
+    tasks = {at.task_id for group in systems for at in group.logs.values()}
+    for path, entries in no_logs.items():
+        is_near = not homes.isdisjoint(islice(folders_above(str(path)), 4))
+        strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
+        if path.is_dir():
+            is_of_run = is_task_id(path.name) or any(
+                side.kind == "trial" and side.path == f"{path}/result.json" for side in entries
+            )
+            if not (is_near and (is_of_run or re.fullmatch(RESULTS_FOLDER, path.name))):
+                raise _no_runs(path, strays)
+            found.unreadable |= {problem.place: problem for problem in missed_files(strays, ())}
             continue
-        if is_side or not (found.systems or found.manifests):
-            raise JudgeError(f"{entry.path} holds no runs: {unreadable(entry).cause}.")
-        found.unreadable[entry.path] = unreadable(entry)
+        (entry,) = entries
+        is_of_run = entry.kind == "other" and not tasks.isdisjoint(names_in(entry.path))
+        is_side = entry.kind in _SIDES or has_side_name(entry) or is_of_run
+        if not (is_side and is_near):
+            if is_side or not (found.systems or found.manifests):
+                raise JudgeError(f"{path} holds no runs: {unreadable(entry).cause}.")
+            found.unreadable[entry.path] = unreadable(entry)
+    taken = {entry for group in systems for entry in group.sides}
+    left = (entry for entries in no_logs.values() for entry in entries if entry.kind in _SIDES and entry not in taken)
+    adopt(left, systems, is_meant=True)
+
+
+def _no_runs(folder: Path, strays: list[Entry]) -> JudgeError:
+    stray = min(strays, key=has_side_name, default=None)
+    detail = f"{stray.path}: {unreadable(stray).cause}" if stray else "For other layouts, use a manifest"
+    return JudgeError(f"{folder} holds no runs. {detail}.")
 
 
 def _top_of(log: Path) -> Path:
@@ -102,31 +127,28 @@ def _top_of(log: Path) -> Path:
         return folder.parent if any(os.access(other, os.F_OK) for other in alike) else log.parent
 
 
-def _add_folder(found: Survey, top: Path, system: str | None) -> set[Path]:
-    """Returns the systems' folders that were seen whole."""
-    entries = list(walk(top))
+def _add_folder(found: Survey, top: Path, entries: list[Entry], system: str | None) -> None:
     manifests = [Path(entry.path) for entry in entries if entry.kind == "manifest"]
     found.manifests += manifests
     if listed := {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}:
         entries = [entry for entry in entries if os.path.realpath(entry.path) not in listed]
-    logs = [entry for entry in entries if entry.kind in _LOGS]
-    groups = {_add_log(found, entry, top, system) for entry in logs}
+    groups = dict.fromkeys(_add_log(found, entry, top, system) for entry in entries if entry.kind in _LOGS)
     strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    if not (logs or manifests):
-        detail = f"{strays[0].path}: {unreadable(strays[0]).cause}" if strays else "For other layouts, use a manifest"
-        raise JudgeError(f"{top} holds no runs. {detail}.")
     for problem in missed_files(strays, (log for group in groups for log in group.logs.items())):
         found.unreadable[problem.place] = problem
     homes = defaultdict(list)
     for group in groups:
         if top in (group.home, *group.home.parents):
             homes[str(group.home)].append(group)
+    outlying = []
     for entry in entries:
         if entry.kind in _SIDES:
-            nearest = next((homes[folder] for folder in folders_above(entry.path) if folder in homes), None)
-            for group in nearest or (groups if system else ()):
+            nearest = next((homes[folder] for folder in folders_above(entry.path) if folder in homes), [])
+            outlying += [] if nearest else [entry]
+            for group in nearest:
                 group.sides[entry] = None
-    return set(map(Path, homes))
+    adopt(outlying, [group for inside in homes.values() for group in inside], is_meant=bool(system))
+    found.walked.update(map(Path, homes))
 
 
 def _look_around(group: System) -> None:

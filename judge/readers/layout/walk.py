@@ -8,8 +8,9 @@ from pathlib import Path
 from judge.readers.layout.names import log_key, trial_folder
 from judge.readers.layout.sniff import Entry, sniff
 
-# Folders and files that hold copies or fragments of logs, or a project's own files.
-_SKIPPED = r"\..*|~\$.*|__MACOSX|__pycache__|node_modules|llm_completions|tool-results|output\.critic_attempt_.*"
+# Folders and files that hold copies or fragments of logs.
+COPIES = r"llm_completions|event_cache|tool-results|episode-\d+|output\.(?:critic_attempt_|with_completions).*|.*\.bak"
+_SKIPPED = re.compile(rf"{COPIES}|\..*|~\$.*|__MACOSX|__pycache__|node_modules")
 
 
 def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[object, ...] = ()) -> Iterator[Entry]:
@@ -24,7 +25,7 @@ def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[o
         yield Entry(str(folder), "broken", error=f"it cannot be listed: {error.strerror}")
         return
     for name in sorted(is_folder):
-        if re.fullmatch(_SKIPPED, name):
+        if _SKIPPED.fullmatch(name):
             continue
         if not is_folder[name]:
             if (entry := sniff(f"{folder}/{name}")).kind != "other":

@@ -63,7 +63,7 @@ class Window:
         call, output = step.call, step.output or ""
         if call is None:
             return step
-        shown = re.search(r"^\[File: (.{1,1000}?) \(\d+ lines total\)\]", output, re.MULTILINE)
+        shown = re.search(r"\n\[File: (.{1,1000}?) \(\d+ lines total\)\]", f"\n{output}")
         self._open = shown[1] if shown else self._open
         if call.tool == "search_file" and call.path is None:
             return step.model_copy(update={"call": call.model_copy(update={"path": self._open})})

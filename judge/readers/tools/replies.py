@@ -1,12 +1,15 @@
 """What a tool answered, without the wrapping that its harness adds."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from judge.readers.values import as_object, dig, has, integer
 from judge.records import ToolCall
 
 _EDGE = 600
+# A terminal's colours, cursor moves and window titles.
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B]|[=>78])"
 _CODE = r"(?P<code>-?\d{1,9})"
 # Wrapping at the start and at the end of any reply, and of a shell's.
 _OPENINGS = (r"OBSERVATION:\s?\n?", r"EXECUTION RESULT of \[\w+\]:\n", r"<tool_use_error>")
@@ -33,10 +36,16 @@ _REFUSAL = (
     r"|Your proposed edit has introduced|Your edit was not applied|No edit history|No file open|Directory \S+ not found"
     r"|apply_patch verification failed|patch rejected|Failed to edit)"
 )
-_SHELL_FAILURE = (
-    r"EXECUTION TIMED OUT|\A(?:exec_command|write_stdin) failed|\AThe command '.*' was cancelled because it took"
-    r"|^[Cc]ommand timed out after|\[The command timed out after|\ACommand: .* timed out\. Sent|was NOT executed\."
-    r"|\AYour (?:bash )?command (?:contained syntax errors|is NOT executed)|\ABASH_TOOL_TIMEOUT"
+_SHELL_REFUSAL = (
+    r"(?:exec_command|write_stdin) failed|The command '.*' was cancelled because it took|Command: .* timed out\. Sent"
+    r"|Your (?:bash )?command (?:contained syntax errors|is NOT executed)|BASH_TOOL_TIMEOUT"
+)
+_SHELL_FAILURES = (
+    "EXECUTION TIMED OUT",
+    "\nCommand timed out after",
+    "\ncommand timed out after",
+    "[The command timed out after",
+    "was NOT executed.",
 )
 
 
@@ -47,10 +56,10 @@ class Reply(NamedTuple):
 
 
 def unwrap(call: ToolCall, reply: Reply) -> Reply:
-    text, _ = _trim(reply.output.replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
+    text, _ = _trim(re.sub(_ESCAPES, "", reply.output).replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
     code = reply.exit_code
     if text.startswith('{"output"') and has(packed := as_object(text), "metadata"):
-        text, code = str(packed["output"]), integer(dig(packed, "metadata", "exit_code"))
+        text, code = re.sub(_ESCAPES, "", str(packed["output"])), integer(dig(packed, "metadata", "exit_code"))
     if call.kind in ("read", "search", "note"):
         return Reply(_without_reminder(text), None, reply.failed or bool(re.match(_REFUSAL, text)))
     text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)
@@ -60,28 +69,33 @@ def unwrap(call: ToolCall, reply: Reply) -> Reply:
     # A terminal echoes the command, which would otherwise read as its output.
     if "\r\n" in reply.output[: len(call.text) * 2 + _EDGE] or text == call.text:
         text = "" if text == call.text else text.removeprefix(call.text + "\n")
-    edges = text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-    broke = bool(re.search(_SHELL_FAILURE, edges, re.MULTILINE))
+    edges = f"\n{text[:_EDGE]}\n{text[-_EDGE:]}"
+    broke = bool(re.match(_SHELL_REFUSAL, text[: _EDGE * 2])) or any(mark in edges for mark in _SHELL_FAILURES)
     # Some harnesses flag every non-zero exit as an error, but the tool did its work. -1 stands for no exit.
     return Reply(text, None if code == -1 else code, broke or (reply.failed and code in (None, -1)))
 
 
 def started_job(output: str) -> str:
     """The id under which a command goes on running; "" where a harness has only one."""
-    found = re.search(r"(?:Process running with session ID|in (?:the )?background with ID:) (\w+)", output[:_EDGE])
+    start = output[:_EDGE]
+    found = " ID" in start and re.search(r"(?:Process running with session ID|background with ID:) (\w+)", start)
     return found[1] if found else ""
 
 
 def _trim(text: str, openings: tuple[str, ...], closings: tuple[str, ...]) -> tuple[str, int | None]:
     code = None
-    for pattern in openings:
-        if found := re.match(pattern, text[:_EDGE]):
+    for pattern in _compiled(openings, ""):
+        if found := pattern.match(text, 0, _EDGE):
             text, code = text[found.end() :], found.groupdict().get("code") or code
-    for pattern in closings:
-        tail = text[-_EDGE:]
-        if tail.rstrip().endswith(("]", ">", "$", "#")) and (found := re.search(rf"(?:{pattern})\Z", tail)):
+    for pattern in _compiled(closings, r"\Z") if text[-_EDGE:].rstrip().endswith(("]", ">", "$", "#")) else ():
+        if found := pattern.search(text[-_EDGE:]):
             text, code = text[: len(text) - len(found[0])], found.groupdict().get("code") or code
     return text, integer(code)
+
+
+@cache
+def _compiled(patterns: tuple[str, ...], ending: str) -> list[re.Pattern[str]]:
+    return [re.compile(f"(?:{pattern}){ending}") for pattern in patterns]
 
 
 def _without_reminder(text: str) -> str:

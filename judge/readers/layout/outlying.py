@@ -1,0 +1,49 @@
+"""Result files that lie outside every system's folder, as the SWE-bench harness leaves them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from judge.readers.layout.names import is_task_id, names_word
+from judge.readers.layout.sniff import Entry
+from judge.readers.layout.system import System
+
+RESULTS_FOLDER = r"logs?|results?|reports?|patches|preds|predictions|gold|run_evaluation|eval(?:uation)?s?(?:[_-]\w+)?"
+
+
+def adopt(entries: Iterable[Entry], systems: Collection[System], is_meant: bool) -> None:
+    """Give each file to the system near it that its path names, or to the only one near it.
+
+    Files that the user pointed to (`is_meant`) count as near every system.
+    """
+    named: set[System] = set()
+    unnamed: dict[tuple[System, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        near = {system: path for system in systems if (path := _path_from_fork(entry.path, system, is_meant))}
+        fitting = [system for system, path in near.items() if names_word(path, system.home.name)]
+        longest = max((len(system.home.name) for system in fitting), default=0)
+        owners = [system for system in fitting if len(system.home.name) == longest]
+        named.update(owners)
+        for system in near if entry.kind in ("gold", "issue") else owners:
+            system.sides[entry] = None
+        if not owners and entry.kind not in ("gold", "issue"):
+            unnamed[tuple(near)].append(entry)
+    for candidates, files in unnamed.items():
+        names = sorted({system.name for system in candidates})
+        for system in set(candidates) - named:
+            if len(names) == 1:
+                system.sides |= dict.fromkeys(files)
+            else:
+                system.warnings += (f"{files[0].path} could belong to {' or '.join(names)}; move it into its folder.",)
+
+
+def _path_from_fork(path: str, system: System, is_meant: bool) -> str | None:
+    """The file's path from where it leaves the system's; None if it leads through what may be another's folder."""
+    fork = next(folder for folder in Path(path).parents if folder in (system.home, *system.home.parents))
+    rest = path.removeprefix(str(fork)).lstrip("/")
+    folders = rest.partition("run_evaluation/")[0].split("/")[:-1]
+    is_near = all(
+        name == system.home.name or is_task_id(name) or re.fullmatch(RESULTS_FOLDER, name) for name in folders
+    )
+    return rest if is_near or is_meant else None
