@@ -43,7 +43,7 @@ def _rows(review: Review) -> dict[str, Cell]:
     gold = review.patch.gold
     return {
         **figures,
-        "phases": " → ".join(span.phase for span in review.process.timeline) or "–",
+        "phases": _lines([span.phase for span in review.process.timeline], " → "),
         "files": _lines(review.patch.files),
         "symbols": _lines([symbol.partition("::")[2] for symbol in review.patch.symbols]),
         **({"gold files missed": _lines(gold.missed_files)} if gold else {}),
@@ -61,9 +61,9 @@ def _figure(figure: Figure, review: Review) -> str | None:
     return f"{value:,.0f}" if figure.unit == "count" else quantity(value, figure.unit) + " estimated" * estimated
 
 
-def _lines(names: Sequence[str]) -> str:
-    more = [f"and {len(names) - _MOST_LINES} more"] if len(names) > _MOST_LINES else []
-    return "\n".join([*names[:_MOST_LINES], *more]) or "–"
+def _lines(names: Sequence[str], between: str = "\n") -> str:
+    more = [f"{len(names) - _MOST_LINES} more"] if len(names) > _MOST_LINES else []
+    return between.join([*names[:_MOST_LINES], *more]) or "–"
 
 
 def _verdict(verdict: Verdict) -> Text:

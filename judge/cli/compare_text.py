@@ -115,7 +115,7 @@ def _slices(found: Comparison) -> RenderableType:
         [value, *_counts(part), quantity(part.rate_a, "rate"), quantity(part.rate_b, "rate"), _slice_test(part)]
         for value, part in found.slices.items()
     ]
-    header = [str(found.by), *(name.replace(" often", "") for name in _cell_names(found)), "A", "B", ""]
+    header = [str(found.by), *(name.replace("more often", "more") for name in _cell_names(found)), "A", "B", ""]
     supported = [
         section(f"Supported where {found.by}={value}", _differences(shown))
         for value, part in found.slices.items()
@@ -144,11 +144,15 @@ def _notes(found: Comparison) -> Iterator[str]:
             f"({found.corrected_for}). An unmarked difference could be chance. Rates differ in percentage points."
         )
     if any(each.bounds for each in shown):
-        yield "† Widened to hold whatever the unknown values turn out to be. Undecided: they could undo the difference."
+        yield "† Widened to hold whatever the unknown values turn out to be."
+    if any(each.conclusion == "reversible" for each in shown):
+        yield "Undecided: the known values differ, but the unknown ones could undo that."
     if any(each.definition.proxy for each in shown):
         yield PROXY_NOTE
     yield from ("~ " * any(each.estimated) + caveat for each in found.differences for caveat in each.caveats)
     if found.not_compared:
-        yield f"Too little is known for both systems to compare: {'; '.join(found.not_compared)}."
+        # A rubric is named once, not for each of its levels.
+        names = dict.fromkeys(title.partition(":")[0] for title in found.not_compared)
+        yield f"Too little is known for both systems to compare: {', '.join(names)}."
     if found.differing:
         yield f"Add --task {found.differing[0].task_id} to see one task side by side."

@@ -27,11 +27,9 @@ class Row(NamedTuple):
 
 def full_rows(profile: Profile) -> Iterator[Row]:
     for perspective in get_args(Perspective):
-        metrics = [metric for metric in profile.metrics if metric.perspective == perspective]
-        yield Row(Text(perspective.title(), "bold"))
-        yield from (
-            _metric_row(metric, profile) for metric in metrics if not metric.levels and is_known(metric, profile)
-        )
+        metrics = (metric for metric in profile.metrics if metric.perspective == perspective and not metric.levels)
+        if rows := [_metric_row(metric, profile) for metric in metrics if is_known(metric, profile)]:
+            yield from (Row(Text(perspective.title(), "bold")), *rows)
     for rubric in profile.rubrics.values():
         yield Row(Text(rubric.name + "*" * (rubric.name in profile.proxies), "bold"))
         yield from _level_rows(rubric, profile)
@@ -86,7 +84,8 @@ def _count(number: int) -> str:
 
 def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[Row]:
     spreads = [system.distributions[rubric.name] for system in profile.systems]
-    for level in rubric.level_names:
+    rated = any(spread.rated for spread in spreads)
+    for level in rubric.level_names if rated else ():
         shares = [spread.levels[level] for spread in spreads]
         # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
         flagged = (level,) == flagged_levels(rubric)
@@ -94,7 +93,7 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[Row]:
     missing = {
         "unscored": [spread.unscored for spread in spreads],
         "not asked": [spread.not_asked for spread in spreads],
-        "not applicable": [spread.not_applicable for spread in spreads] if rubric.applies_to == "all" else [],
+        "not applicable": [] if rated and rubric.applies_to != "all" else [each.not_applicable for each in spreads],
     }
     for title, counts in missing.items():
         if any(counts):

@@ -117,7 +117,8 @@ def _notes(profile: Profile) -> Iterator[str]:
     yield "Values are means, or shares with their count of runs. A range such as 44–63 is the 95% interval."
     if any(name not in rates and found.unknown and found.runs for name, found in estimates):
         yield "n= counts the runs where a mean is known; the others are left out of it."
-    if of_failures := [name for name, rubric in profile.rubrics.items() if rubric.applies_to == "unresolved"]:
+    of_failures = [name for name, rubric in profile.rubrics.items() if rubric.applies_to == "unresolved"]
+    if of_failures and not profile.by:
         yield f"The shares of {listed(of_failures)} are of the unresolved runs."
     if any(system.runs > system.tasks for system in profile.systems):
         yield "Each task weighs the same however often it was attempted, and intervals are clustered by task."

@@ -35,6 +35,7 @@ FIGURE_METRICS = {
         unit=figure.unit,
         better=figure.better,
         field=figure.name,
+        among=figure.among,
     )
     for figure in FIGURES
     if figure.profiled

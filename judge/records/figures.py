@@ -21,6 +21,8 @@ class Figure:
     better: Direction | None = None
     # False for a figure that only serves `--where` or marks another one.
     profiled: bool = True
+    # A yes-or-no figure that must hold for a run to count at all.
+    among: str | None = None
 
 
 def _any(count: int | None) -> bool | None:
@@ -60,13 +62,12 @@ def _no_check(review: Review) -> bool | None:
     return None if review.process.checks is None else review.process.checks == 0
 
 
+def _edited(review: Review) -> bool | None:
+    return None if review.process.checks is None else review.process.checked_after_last_edit is not None
+
+
 def _unchecked_edit(review: Review) -> bool | None:
-    checked = review.process.checked_after_last_edit
-    if checked is not None:
-        return not checked
-    # No edit shows in the log. Only the patch can tell that there was none.
-    untouched = review.patch.status in ("ok", "empty") and all(c.role != "production" for c in review.patch.changes)
-    return False if untouched and review.process.checks is not None else None
+    return None if review.process.checked_after_last_edit is None else not review.process.checked_after_last_edit
 
 
 def _repeats(review: Review) -> int | None:
@@ -100,7 +101,8 @@ FIGURES = (
     Figure("symbol_recall", "gold symbols changed", "patch", "ratio", _symbol_recall, "higher"),
     Figure("checks", "checks", "process", "count", lambda r: r.process.checks, profiled=False),
     Figure("no_check", "no executable check", "process", "rate", _no_check, "lower"),
-    Figure("unchecked_edit", "last edit unchecked", "process", "rate", _unchecked_edit, "lower"),
+    Figure("edited", "edited production code", "process", "rate", _edited, profiled=False),
+    Figure("unchecked_edit", "last edit unchecked", "process", "rate", _unchecked_edit, "lower", among="edited"),
     Figure("repeats", "repeated actions", "process", "count", _repeats, "lower"),
     Figure("failure_loops", "failure loops", "process", "count", lambda r: r.process.failure_loops, "lower"),
     Figure(

@@ -93,7 +93,8 @@ def mean_interval(values: Floats) -> Interval | None:
     if not varies(values):
         return None
     mean, error, critical = float(values.mean()), standard_error(values), t_critical(len(values) - 1)
-    skew = float((((values - mean) / values.std()) ** 3).mean())
+    scores = (values - mean) / values.std()
+    skew = float((scores**2 * scores).mean())
     stretch = skew * (2 * critical**2 + 1) / (3 * math.sqrt(len(values)))
     below, above = (critical + max(-stretch, 0)) * error, (critical + max(stretch, 0)) * error
     # The mean of what is never negative lies above zero, so its lower end is worked out on the logarithm.

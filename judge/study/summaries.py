@@ -1,9 +1,10 @@
 """Many runs at once, each as the few values that statistics need."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from pydantic_core import from_json
 
 from judge.study.database import Study
 from judge.study.filters import Condition, condition
@@ -44,7 +45,7 @@ def select_summaries(
     # Runs share few combinations of levels, so each is parsed once.
     @lru_cache(maxsize=20_000)
     def ratings(packed: str) -> Mapping[str, Rating]:
-        found = {(rubric, version): Rating(status, level) for rubric, version, status, level in json.loads(packed)}
+        found = {(rubric, version): Rating(status, level) for rubric, version, status, level in from_json(packed)}
         return {key[0]: found[key] for key in judge.versions.items() if key in found}
 
     rows = study.db.execute(
@@ -55,4 +56,4 @@ def select_summaries(
         (judge.name, *matching.parameters),
     )
     for row in rows:
-        yield RunSummary._make((*row[:-2], json.loads(row[-2]), ratings(row[-1])))
+        yield RunSummary._make((*row[:-2], from_json(row[-2]), ratings(row[-1])))

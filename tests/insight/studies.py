@@ -32,7 +32,9 @@ class Staged:
     def enrol(self, judge, *rubrics):
         self.judge = enrol_judge(self.study, JudgeIdentity(name=judge), rubrics or list(RUBRICS.values()))
 
-    def add(self, system, task, resolved=None, *, attempt=None, log="first", checks=1, about=None, **fields):
+    def add(
+        self, system, task, resolved=None, *, attempt=None, log="first", checks=1, checked=None, about=None, **fields
+    ):
         """Keywords are levels by rubric, or else fields of the run's efficiency. `about` describes the task."""
         levels = {name: fields.pop(name) for name in list(fields) if name in self.judge.rubrics}
         run = make_run(system=system, task_id=f"t{task}", resolved=resolved, attempt=attempt)
@@ -41,7 +43,7 @@ class Staged:
         facts = Facts(
             efficiency=Efficiency(**fields),
             patch=PatchFacts(status="missing"),
-            process=ProcessFacts(checks=checks),
+            process=ProcessFacts(checks=checks, checked_after_last_edit=checked),
             actions=(),
         )
         packed = pack(Case(run=run, facts=facts))

@@ -6,9 +6,7 @@ from rich.console import Console
 from judge.cli.profile_text import profile_text
 from judge.insight.profile import profile
 from judge.insight.wording import quantity
-from judge.records import FileChange, PatchFacts
-from judge.records.figures import figures_of
-from judge.study import get_review, summaries
+from judge.study import summaries
 
 
 def only(staged, **options):
@@ -144,8 +142,9 @@ def test_numbers_are_rounded_without_misleading(value, unit, text):
     assert quantity(value, unit) == text
 
 
-@pytest.mark.parametrize(("role", "unchecked"), [("production", None), ("scratch", False)])
-def test_an_edit_that_the_log_does_not_show_is_not_taken_for_a_checked_one(staged, role, unchecked):
-    review = get_review(staged.study, staged.add("a", 1), staged.judge)
-    patch = PatchFacts(status="ok", changes=(FileChange(path="a.py", change="added", role=role, added=1, removed=0),))
-    assert figures_of(review.model_copy(update={"patch": patch})).get("unchecked_edit") is unchecked
+def test_a_run_with_no_edit_does_not_pass_for_one_that_checked_its_edit(staged, cli):
+    for task, checked in enumerate([False, True, None, None]):
+        staged.add("a", task, checked=checked)
+    found = profile(staged.study).systems[0].estimates["unchecked_edit"]
+    assert (found.value, found.runs, found.unknown) == (0.5, 2, 0)
+    assert "Patch" not in cli("profile").out
