@@ -13,7 +13,7 @@ _TEST_NAME = re.compile(r"test|TEST|Test[A-Z_]|should|it_|\w*_test$")
 _SIGNS = {
     "test": re.compile(
         r"(async )?def test|func Test|@(Parameterized)?Test\b|#\[(\w+::)?test\]|\[(Fact|Theory|Test|TestMethod)\b"
-        r"|(public )?function test|(public |static )?void test|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
+        r"|(public )?function test|(static )?void test_|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
     ),
     "assertion": re.compile(
         r"(await |with |return )?([\w$]+(\.|->|::)){0,3}"

@@ -155,6 +155,11 @@ def test_idioms_in_a_hunk_alone(path, heading, lines, found):
     assert (symbols(measured), measured.unplaced_hunks) == (found, 0)
 
 
+def test_a_heading_far_above_deep_code_may_be_an_inner_function_that_has_ended():
+    found = facts(f"--- a/a/m.py\n+++ b/a/m.py\n@@ -50 +50 @@ def key(a):\n-{' ' * 12}b = 1\n+{' ' * 12}b = 2\n")
+    assert (found.symbols, found.unplaced_hunks) == ((), 1)
+
+
 def test_other_languages_get_file_facts_and_no_zeros():
     patch = diff("src/Cart.scala", "val a = 1\n", "val a = 2\n")
     found = facts(patch, gold=patch)

@@ -69,6 +69,11 @@ def test_a_deleted_test_without_an_annotation():
     assert found.weakened_tests == ("src/test/A.java::A.testAdd (deleted)",)
 
 
+def test_an_annotated_test_may_lose_its_prefix():
+    text = "class A {\n  @Test\n  void testAdd() {\n    assertTrue(add());\n  }\n}\n"
+    assert facts(diff("src/test/A.java", text, text.replace("testAdd", "adds"))).weakened_tests == ()
+
+
 def test_an_assertion_in_production_code_is_no_test():
     assert facts(diff("shop/a.py", "assert a\nb()\n", "b()\n")).weakened_tests == ()
 

@@ -173,10 +173,12 @@ class _Placer:
         return depth <= self.layout.unit and heading.endswith(openers) and not is_signature
 
     def _is_inner_function(self, heading: str) -> bool:
-        """A heading with no `self`, above code that uses it, is a function inside a method, and may have ended."""
+        """A heading with no `self`, above code that uses it or all lies deep, is an inner function, maybe ended."""
         if self.language.blocks != "indent" or _MEMBER.search(heading) or heading.endswith("("):
             return False
-        tops = (block for block in self.fragment.statements if not block.parent)
+        tops = [block for block in self.fragment.statements if not block.parent]
+        if tops and tops[-1].indent >= 3 * self.layout.unit:
+            return True
         end = next((block.row for block in tops if not block.indent or self.fragment.definition(block)), None)
         return any(_USES_SELF.search(line) for line in self.fragment.code[:end])
 
