@@ -21,6 +21,9 @@ _Found = list[tuple[str, _Value]]
 
 
 def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
+    steps = log.steps()
+    if not (steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None):
+        raise JudgeError("it holds no prompt and no step of a run")
     task_id = _task_id(log, source)
     own = list(_readable([*source.own, *(side for side in source.shared if task_id in side.names)], log))
     shared = list(_readable([side for side in source.shared if not side.names], log))
@@ -28,9 +31,6 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         places = " and ".join(side.file.path for side in shared)
         log.warnings.append(f"{places} cannot say which attempt at the task is meant, and went unused.")
         shared = []
-    steps = log.steps()
-    if not (steps or log.prompt or log.ended_by or log.outcome.resolved is not None):
-        raise JudgeError("it holds no prompt and no step of a run")
     task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
     patch = _patch(log, source, task_id, own, shared)
     outcome = _outcome(log, source, task_id, own, shared)

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from importlib import import_module
 from itertools import chain
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
-from judge.readers.files import MAX_BYTES, TOO_LARGE, Document, File, open_bytes, parse, to_text
+from judge.readers.files import MAX_BYTES, TOO_LARGE, Document, File, open_bytes, parse, regular_file, to_text
 from judge.readers.source import Container, Slice
 from judge.readers.tables import check_expanded_size, open_parquet
 from judge.readers.values import dig
@@ -72,11 +72,13 @@ def _byte_length(path: str) -> int:
     size = Path(path).stat().st_size
     if not _is_gzip(path):
         return size
-    length = 0
-    for position, line in _raw_lines(path, 0):
-        length = position + len(line) + 1
-        if length > max(MAX_BYTES, size * _MAX_EXPANSION):
-            raise JudgeError(f"it expands to more than {_MAX_EXPANSION} times its size")
+    # One more than the content, for the broken line that ends a cut-off stream.
+    length = 1
+    with open_bytes(path) as file, suppress(EOFError):
+        while chunk := file.read1(2**20):
+            length += len(chunk)
+            if length > max(MAX_BYTES, size * _MAX_EXPANSION):
+                raise JudgeError(f"it expands to more than {_MAX_EXPANSION} times its size")
     return length
 
 
@@ -143,7 +145,7 @@ def _open_archive(path: str) -> zipfile.ZipFile:
     # Inspect compresses with Zstandard, which `zipfile` reads only from Python 3.14.
     module = import_module("zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile")
     with _unpacking():
-        archive: zipfile.ZipFile = module.ZipFile(path)
+        archive: zipfile.ZipFile = module.ZipFile(regular_file(path))
     check_expanded_size(archive)
     return archive
 

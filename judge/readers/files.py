@@ -55,10 +55,16 @@ def naming(path: str | Path) -> Iterator[None]:
         raise JudgeError(f"{path}: {error}") from error
 
 
-def open_bytes(path: str | Path) -> BufferedIOBase:
+def regular_file(path: str | Path) -> Path:
+    """Opening a pipe would wait for ever."""
     path = Path(path)
     if not path.is_file():
         raise JudgeError("it is not a file" if path.exists() else "there is no such file")
+    return path
+
+
+def open_bytes(path: str | Path) -> BufferedIOBase:
+    path = regular_file(path)
     with path.open("rb") as file:
         is_gzip = file.read(2) == b"\x1f\x8b"
     return gzip.open(path) if is_gzip else path.open("rb")

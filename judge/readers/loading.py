@@ -127,6 +127,9 @@ def _transcript(document: Document, parts: Sequence[Json] = ()) -> Transcript:
     log = read_log(document.data, parts)
     if document.damage:
         log.warnings.append(f"The log is damaged: {document.damage}.")
+    # The last row before a cut is not how the run ended.
+    if document.damage == CUT_OFF and isinstance(document.data, list):
+        log.ended_by = None
     return log
 
 

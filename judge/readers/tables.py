@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judge.errors import JudgeError
-from judge.readers.files import MAX_BYTES, TOO_DEEP, TOO_LARGE, naming, open_bytes, read_bytes, read_start
+from judge.readers.files import MAX_BYTES, TOO_DEEP, TOO_LARGE, naming, open_bytes, read_bytes, read_start, regular_file
 from judge.readers.values import Json, Object
 
 _HEADER_ROWS = 50
@@ -56,7 +56,7 @@ def open_parquet(path: str | Path) -> Any:
     except ImportError as error:
         raise JudgeError("reading Parquet needs pyarrow: pip install 'runjudge[parquet]'") from error
     try:
-        return pyarrow.parquet.ParquetFile(path)
+        return pyarrow.parquet.ParquetFile(regular_file(path))
     except pyarrow.ArrowException as error:
         raise JudgeError(f"it is not a whole Parquet file: {error}") from error
 

@@ -5,9 +5,11 @@ from judge.readers.usage import Tokens
 from judge.readers.values import Json, Object, as_object, dig, first, integer, objects, text_of
 from judge.records import FileEdit, ToolCall
 
+_OPENINGS = ("thread.started", "turn.started", "item.started", "item.completed")
+
 
 def recognises(data: Json) -> bool:
-    return dig(data, 0, "type") in ("thread.started", "turn.started", "item.started", "item.completed")
+    return isinstance(data, list) and any(dig(row, "type") in _OPENINGS for row in data[:20])
 
 
 def read(data: Json) -> Transcript:

@@ -14,7 +14,7 @@ def is_event(event: Json) -> bool:
 
 
 def add_event(log: Transcript, event: Object) -> None:
-    kind, call_id = event["kind"], event.get("tool_call_id")
+    kind, call_id = event["kind"], first(event, "tool_call_id", "action_id")
     if kind == "MessageEvent" and event["source"] != "agent":
         log.hear(text_of(dig(event, "llm_message", "content")))
     elif kind in ("MessageEvent", "ActionEvent"):
@@ -31,7 +31,7 @@ def _add_reply(log: Transcript, event: Object) -> None:
     log.meter.bill(Tokens(), name(event.get("llm_response_id")))
     log.say(text_of(message.get("content") or event.get("thought")), thinking_of(message or event))
     if event.get("action"):
-        log.call(event.get("tool_name"), event["action"], event.get("tool_call_id"))
+        log.call(event.get("tool_name"), event["action"], first(event, "tool_call_id", "id"))
     elif not message:
         # A call with arguments that do not validate is logged without an action.
         log.reject(None)

@@ -31,11 +31,11 @@ def adopt(entries: Iterable[Entry], systems: Collection[System], is_meant: bool)
             unnamed[tuple(near)].append(entry)
     for candidates, files in unnamed.items():
         names = sorted({system.name for system in candidates})
-        for system in set(candidates) - named:
-            if len(names) == 1:
-                system.sides |= dict.fromkeys(files)
-            else:
+        for system in candidates:
+            if len(names) > 1:
                 system.warnings += (f"{files[0].path} could belong to {' or '.join(names)}; move it into its folder.",)
+            elif system not in named:
+                system.sides |= dict.fromkeys(files)
 
 
 def _path_from_fork(path: str, system: System, is_meant: bool) -> str | None:

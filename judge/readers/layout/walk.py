@@ -32,16 +32,19 @@ def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[o
                 yield entry
         elif enter(name) and not _is_checkout(folder, name):
             entries = walk(f"{folder}/{name}", above=(*above, real))
-            yield from _one_log(list(entries)) if name == "agent" and trial_folder(f"{folder}/agent/") else entries
+            is_trial = name == "agent" and trial_folder(f"{folder}/agent/")
+            yield from _one_log(Path(folder, name), list(entries)) if is_trial else entries
 
 
-def _one_log(entries: list[Entry]) -> Iterator[Entry]:
+def _one_log(folder: Path, entries: list[Entry]) -> Iterator[Entry]:
     """A Harbor trial holds its run several times over: converted to ATIF, and as the agent logged it."""
     logs = [entry for entry in entries if entry.kind in ("log", "list", "lines")]
     logs.sort(key=lambda entry: (not log_key(entry.path).endswith("/agent/trajectory"), entry.path.count("/")))
     yield from (entry._replace(kind="log") for entry in logs[:1])
     yield from (entry._replace(kind="native", part_of=log_key(logs[0].path)) for entry in logs[1:2])
     yield from (entry for entry in entries if entry not in logs)
+    if not logs:
+        yield from (Entry(str(path), "unknown") for path in sorted(folder.glob("*.txt")))
 
 
 def _is_checkout(parent: str | Path, name: str) -> bool:

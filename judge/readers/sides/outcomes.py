@@ -56,7 +56,7 @@ def run_outcome(report: Json) -> Outcome:
 def parse_report(data: Json) -> Report | None:
     if isinstance(first(data, "resolved_ids", "resolved"), list):
         return _from_lists(data)
-    rows = objects(dig(data, "instances") or data) or objects([data])
+    rows = objects(first(data, "instances", "results") or data) or objects([data])
     if any(map(_is_run_report, rows)):
         outcomes: dict[str, Outcome] = {}
         for row in rows:
