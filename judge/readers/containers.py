@@ -144,8 +144,9 @@ def _member(archive: zipfile.ZipFile, name: str) -> Document:
 def _open_archive(path: str) -> zipfile.ZipFile:
     # Inspect compresses with Zstandard, which `zipfile` reads only from Python 3.14.
     module = import_module("zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile")
+    file = regular_file(path)
     with _unpacking():
-        archive: zipfile.ZipFile = module.ZipFile(regular_file(path))
+        archive: zipfile.ZipFile = module.ZipFile(file)
     check_expanded_size(archive)
     return archive
 

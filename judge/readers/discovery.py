@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from judge.readers.layout.systems import survey
 from judge.readers.loading import load
 from judge.readers.redact import encodable
 from judge.readers.reported import Reported, count_reported
-from judge.readers.sides.tasks import check_tasks
+from judge.readers.sides.tasks import check_tasks, task_files_in
 from judge.readers.source import Source
 from judge.records import Run, Unreadable
 
@@ -40,7 +41,7 @@ def discover(
     """Every log under the paths, in a fixed order. Whatever stops the work is raised by the call itself."""
     if system is not None:
         check_system(system)
-    task_files = tuple(dict.fromkeys(File.at(Path(path).absolute()) for path in tasks))
+    task_files = task_files_in(tasks)
     check_tasks(task_files)
     found = survey(paths, system)
     manifests = list(dict.fromkeys(found.manifests))
@@ -70,4 +71,12 @@ def _stamped(source: Source, tasks: tuple[File, ...], benchmark: str | None) -> 
     place = source.place.encode(errors="backslashreplace").decode()
     benchmark = benchmark or source.benchmark
     source = replace(source, system=encodable(source.system), place=place, tasks=tasks, benchmark=benchmark)
-    return replace(source, stamp=hashlib.sha256(ascii(source).encode()).hexdigest()[:32])
+    return replace(source, stamp=_digest((replace(source, shared=()), _shared_digest(source.shared))))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
+
+
+# Thousands of a system's sources may share thousands of files.
+_shared_digest = lru_cache(maxsize=4)(_digest)

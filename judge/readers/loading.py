@@ -18,6 +18,7 @@ from judge.readers.formats import holds_runs, read_log
 from judge.readers.layout.names import check_system
 from judge.readers.redact import encodable, redact
 from judge.readers.sides.harbor import apply_native_log, apply_trial
+from judge.readers.sides.tasks import task_files_in
 from judge.readers.source import Source
 from judge.readers.transcript import Transcript
 from judge.readers.values import Json, dig, name
@@ -60,7 +61,7 @@ def read_submission(
         task_id=task_id,
         attempt=attempt,
         from_manifest=True,
-        tasks=tuple(File.at(path.absolute()) for path in tasks),
+        tasks=task_files_in(tasks),
         resolved=resolved,
     )
     try:

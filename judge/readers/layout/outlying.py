@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from pathlib import Path
 
-from judge.readers.layout.names import is_task_id, names_word
+from judge.readers.layout.names import folders_above, is_task_id, names_word
 from judge.readers.layout.sniff import Entry
 from judge.readers.layout.system import System
 
@@ -21,7 +20,7 @@ def adopt(entries: Iterable[Entry], systems: Collection[System], is_meant: bool)
     unnamed: dict[tuple[System, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
         near = {system: path for system in systems if (path := _path_from_fork(entry.path, system, is_meant))}
-        fitting = [system for system, path in near.items() if names_word(path, system.home.name)]
+        fitting = [system for system, path in near.items() if names_word(path, system.home.name or system.name)]
         longest = max((len(system.home.name) for system in fitting), default=0)
         owners = [system for system in fitting if len(system.home.name) == longest]
         named.update(owners)
@@ -40,8 +39,9 @@ def adopt(entries: Iterable[Entry], systems: Collection[System], is_meant: bool)
 
 def _path_from_fork(path: str, system: System, is_meant: bool) -> str | None:
     """The file's path from where it leaves the system's; None if it leads through what may be another's folder."""
-    fork = next(folder for folder in Path(path).parents if folder in (system.home, *system.home.parents))
-    rest = path.removeprefix(str(fork)).lstrip("/")
+    home = f"{system.home}/"
+    fork = next((folder for folder in folders_above(path) if home.startswith(f"{folder}/")), "")
+    rest = path.removeprefix(f"{fork}/")
     folders = rest.partition("run_evaluation/")[0].split("/")[:-1]
     is_near = all(
         name == system.home.name or is_task_id(name) or re.fullmatch(RESULTS_FOLDER, name) for name in folders

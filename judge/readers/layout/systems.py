@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -90,14 +90,8 @@ def _account_for(no_logs: dict[Path, list[Entry]], found: Survey) -> None:
     tasks = {at.task_id for group in systems for at in group.logs.values()}
     for path, entries in no_logs.items():
         is_near = not homes.isdisjoint(islice(folders_above(str(path)), 4))
-        strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
         if path.is_dir():
-            is_of_run = is_task_id(path.name) or any(
-                side.kind == "trial" and side.path == f"{path}/result.json" for side in entries
-            )
-            if not (is_near and (is_of_run or re.fullmatch(RESULTS_FOLDER, path.name))):
-                raise _no_runs(path, strays)
-            found.unreadable |= {problem.place: problem for problem in missed_files(strays, ())}
+            found.unreadable |= {problem.place: problem for problem in _check_folder(path, entries, is_near)}
             continue
         (entry,) = entries
         is_of_run = entry.kind == "other" and not tasks.isdisjoint(names_in(entry.path))
@@ -111,10 +105,15 @@ def _account_for(no_logs: dict[Path, list[Entry]], found: Survey) -> None:
     adopt(left, systems, is_meant=True)
 
 
-def _no_runs(folder: Path, strays: list[Entry]) -> JudgeError:
+def _check_folder(folder: Path, entries: list[Entry], is_near: bool) -> Iterator[Unreadable]:
+    """A folder with no logs must hold a system's results, or those of one run."""
+    strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
+    is_of_run = is_task_id(folder.name) or Entry(f"{folder}/result.json", "trial") in entries
+    if is_near and (is_of_run or re.fullmatch(RESULTS_FOLDER, folder.name)):
+        return missed_files(strays, ())
     stray = min(strays, key=has_side_name, default=None)
     detail = f"{stray.path}: {unreadable(stray).cause}" if stray else "For other layouts, use a manifest"
-    return JudgeError(f"{folder} holds no runs. {detail}.")
+    raise JudgeError(f"{folder} holds no runs. {detail}.")
 
 
 def _top_of(log: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -34,6 +35,15 @@ def task_from_row(row: Object) -> Task:
         language=name(first(row, "language", "repo_language")),
         difficulty=name(row.get("difficulty")),
     )
+
+
+def task_files_in(paths: Iterable[Path]) -> tuple[File, ...]:
+    """A folder, such as a downloaded dataset, stands for the Parquet and JSON Lines files in it."""
+    files: list[Path] = []
+    for path in (Path(path).absolute() for path in paths):
+        tables = (file for file in path.rglob("[!.]*") if file.suffix in (".parquet", ".jsonl"))
+        files += sorted(tables) or [path]
+    return tuple(dict.fromkeys(map(File.at, files)))
 
 
 def check_tasks(files: tuple[File, ...]) -> None:

@@ -79,3 +79,8 @@ def test_exec_json():
     run = read("Reading prompt from stdin...\n" + lines(rows))
     assert (kinds(run), counts(run)) == (["note", "shell", "edit", "message"], (None, 900, 600, 50))
     assert (run.steps[1].call.text, run.steps[1].exit_code, run.steps[1].failed) == ("ls -a", 2, False)
+
+
+def test_exec_json_may_open_with_an_error():
+    rows = [{"type": "error", "message": "Reconnecting"}, {"type": "thread.started"}, {"type": "turn.failed"}]
+    assert read(lines(rows)).format == "codex-exec"

@@ -1,4 +1,4 @@
-from tests.readers.logs import OTHER_PATCH, PATCH, counts, kinds, only, runs, write
+from tests.readers.logs import OTHER_PATCH, PATCH, counts, kinds, only, read, runs, write
 
 
 def action(key, kind, response, **arguments):
@@ -66,3 +66,11 @@ def test_an_sdk_conversation_is_one_run(tmp_path):
     assert (run.task.task_id, run.steps[0].output, run.usage.cost_usd) == ("talk", "a.py", 0.75)
     # The first call's 100 cannot hold 90 read and 30 written, so its cache writes were left out.
     assert counts(run) == (2, 330, 180, 10)
+
+
+def test_sdk_observations_find_their_actions_by_id():
+    action = {"kind": "ActionEvent", "source": "agent", "tool_name": "terminal", "action": {"command": "ls"}}
+    seen = {"kind": "ObservationEvent", "source": "environment"}
+    events = [action | {"id": key} for key in "ab"]
+    events += [seen | {"action_id": key, "observation": {"content": [{"text": key}]}} for key in "ab"]
+    assert [step.output for step in read(events).steps] == ["a", "b"]

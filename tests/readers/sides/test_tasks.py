@@ -50,3 +50,10 @@ def test_the_benchmark_is_the_option_the_row_or_the_files_name(tmp_path):
 def test_bad_tasks(tmp_path, rows, message):
     with pytest.raises(JudgeError, match=message):
         task(tmp_path, rows)
+
+
+def test_a_folder_stands_for_its_tables(tmp_path):
+    files = {"lite/data/test.jsonl": [{"instance_id": "shop-1", "patch": PATCH}], "lite/README.md": "Tasks"}
+    write(tmp_path, files | {"alpha/shop-1.json": chat()})
+    task = only(tmp_path / "alpha", tasks=[tmp_path / "lite"]).task
+    assert (task.gold, task.benchmark) == (PATCH, "lite")
