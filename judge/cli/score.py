@@ -19,7 +19,6 @@ from judge.errors import JudgeError
 from judge.judging.rubrics import load_rubrics
 from judge.judging.settings import ModelSettings
 from judge.pipeline import Inputs, Setup, estimate_inputs, score_inputs
-from judge.readers import reported_outcomes
 from judge.records import Unreadable
 from judge.study import Study, get_review
 
@@ -73,7 +72,7 @@ def score_and_print(inputs: Inputs, setup: Setup, as_json: bool = False) -> bool
     with Study(setup.study) as study:
         if as_json:
             print_json(get_review(study, run_id, tally.judge) for run_id in tally.origins)
-        summary = Summary(study, tally, reported_outcomes(inputs.paths, system=inputs.system))
+        summary = Summary(study, tally)
     show(summary.tables(), stderr=as_json)
     for note in summary.notes():
         say(note)
@@ -91,7 +90,7 @@ def _estimate(inputs: Inputs, setup: Setup, prompts: Path | None, as_json: bool)
     if estimate.spend.cost_usd is None:
         say("No price is known for this model at this endpoint; --input-price and --output-price give one.")
     if estimate.cannot_fit:
-        say(f"{estimate.cannot_fit:,} verdicts would be unscored: their rubric does not fit the context window.")
+        say(f"Verdicts left unscored, as their rubric does not fit the context window: {estimate.cannot_fit:,}.")
     if prompts:
         say(f"The prompts are in {prompts}.")
     _report(estimate.unreadable)

@@ -1,7 +1,7 @@
 """The table by system that ends a scoring, and the notes that say how far to trust it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -10,7 +10,6 @@ from rich.console import Group
 from rich.table import Column, Table
 
 from judge.pipeline import Tally
-from judge.readers import Reported
 from judge.records import Rubric
 from judge.study import RunSummary, Study, get_review, summaries
 
@@ -39,9 +38,8 @@ class _System:
 class Summary:
     """Covers the runs of this scoring alone, whatever else the study holds."""
 
-    def __init__(self, study: Study, tally: Tally, reported: Mapping[str, Reported]) -> None:
+    def __init__(self, study: Study, tally: Tally) -> None:
         self._tally = tally
-        self._reported = reported
         self._study_path = study.path
         self._systems: defaultdict[str, _System] = defaultdict(_System)
         self.unscored = 0
@@ -70,7 +68,7 @@ class Summary:
     def notes(self) -> Iterator[str]:
         tally = self._tally
         for name, system in self._systems.items():
-            reported, logs, resolved = self._reported.get(name), system.known["resolved"], system.totals["resolved"]
+            reported, logs, resolved = tally.reported.get(name), system.known["resolved"], system.totals["resolved"]
             if reported and (reported.resolved > resolved or (reported.total or 0) > system.runs):
                 total = f"{reported.total:,}" if reported.total else "an unstated number"
                 yield (
@@ -82,11 +80,11 @@ class Summary:
         if tally.model:
             yield f"{tally.judge.name}: {tally.model.spend}."
         if self.unscored:
-            yield f"{self.unscored:,} verdicts are unscored; scoring again retries them. First: {self._first_error}"
+            yield f"Unscored verdicts: {self.unscored:,}. Scoring again retries them. The first: {self._first_error}"
         if tally.origins:
             unchanged = f" ({tally.unchanged:,} unchanged)" if tally.unchanged else ""
             yield (
-                f"{len(tally.origins):,} reviews in {self._study_path}{unchanged}. "
+                f"{len(tally.origins):,} review{'s' * (len(tally.origins) > 1)} in {self._study_path}{unchanged}. "
                 f"Next: judge profile, or judge show {next(iter(tally.origins))}"
             )
 

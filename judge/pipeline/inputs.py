@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from judge.pipeline.prepare import measure_source
 from judge.pipeline.workers import LocalWorkers, WorkerDied, Workers
-from judge.readers import Source, discover
+from judge.readers import Discovery, Source, discover
 from judge.records import Case, Unreadable
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Inputs:
     benchmark: str | None = None
     limit: int | None = None
 
-    def sources(self) -> Iterator[Source | Unreadable]:
+    def sources(self) -> Discovery:
         return discover(self.paths, tasks=self.tasks, system=self.system, benchmark=self.benchmark)
 
 

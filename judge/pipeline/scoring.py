@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from itertools import chain
 
 from judge.judging.model_judge import ModelJudge
 from judge.pipeline.fingerprint import code_fingerprint
 from judge.pipeline.inputs import Inputs, awaited_results, done, started_ahead
 from judge.pipeline.prepare import Prepared, prepare_source
 from judge.pipeline.scorer import Scorer, Setup, open_scorer
-from judge.readers import Source
+from judge.readers import Reported, Source
 from judge.records import Unreadable, digest
 from judge.study import ChosenJudge, RunConflict
 from judge.study.finished import finished_runs, mark_finished
@@ -32,6 +31,8 @@ class Tally:
     unchanged: int = 0
     unreadable: list[Unreadable] = field(default_factory=list)
     model: ModelJudge | None = None
+    # By system, what its own result files claim.
+    reported: dict[str, Reported] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,15 @@ class _Batch:
 
 
 async def score_inputs(inputs: Inputs, setup: Setup, progress: Callable[[Tally], None] | None = None) -> Tally:
+    # First, so that a mistyped path fails before a study is made or a model is loaded.
     sources = inputs.sources()
-    # A mistyped path must fail before a study is made or a model is loaded.
-    first = next(sources)
     async with open_scorer(setup) as scorer:
         scoring = _Scoring(scorer, setup, inputs.limit, progress or (lambda tally: None))
         try:
-            await scoring.run(chain([first], sources))
+            await scoring.run(sources)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+    scoring.tally.reported = sources.reported()
     return scoring.tally
 
 

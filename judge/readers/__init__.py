@@ -1,6 +1,6 @@
 """Runs from logs as they lie on disk. The only code that knows log formats and tools by name."""
 
-from judge.readers.discovery import Discovery, discover, read_runs, reported_outcomes
+from judge.readers.discovery import Discovery, discover, read_runs
 from judge.readers.loading import load, read_submission
 from judge.readers.reported import Reported
 from judge.readers.source import Source
@@ -15,5 +15,4 @@ __all__ = [
     "load",
     "read_runs",
     "read_submission",
-    "reported_outcomes",
 ]

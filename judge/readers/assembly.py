@@ -25,12 +25,9 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
     if not (steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None):
         raise JudgeError("it holds no prompt and no step of a run")
     task_id = _task_id(log, source)
-    own = list(_readable([*source.own, *(side for side in source.shared if task_id in side.names)], log))
-    shared = list(_readable([side for side in source.shared if not side.names], log))
-    if source.attempt and shared:
-        places = " and ".join(side.file.path for side in shared)
-        log.warnings.append(f"{places} cannot say which attempt at the task is meant, and went unused.")
-        shared = []
+    nearby = _usable_shared(log, source, task_id)
+    own = list(_readable([*source.own, *(side for side in nearby if side.names)], log))
+    shared = list(_readable([side for side in nearby if not side.names], log))
     task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
     patch = _patch(log, source, task_id, own, shared)
     outcome = _outcome(log, source, task_id, own, shared)
@@ -52,6 +49,18 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
     )
     return redact_run(run)
+
+
+def _usable_shared(log: Transcript, source: Source, task_id: str) -> list[Side]:
+    """The shared files that may speak of this run. One patch or outcome for a task fits none of several attempts."""
+    sides = [side for side in source.shared if not side.names or task_id in side.names]
+    if not source.attempt:
+        return sides
+    unclear = [side for side in sides if side.kind not in ("gold", "issue") and source.attempt not in side.names]
+    if unclear:
+        places = " and ".join(side.file.path for side in unclear)
+        log.warnings.append(f"{places} cannot say which attempt at the task is meant, and went unused.")
+    return [side for side in sides if side not in unclear]
 
 
 def _readable(sides: list[Side], log: Transcript) -> Iterator[Side]:

@@ -8,7 +8,7 @@ import threading
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from importlib import import_module
@@ -20,7 +20,7 @@ from judge.errors import JudgeError
 from judge.readers.files import MAX_BYTES, TOO_LARGE, Document, File, open_bytes, parse, regular_file, to_text
 from judge.readers.source import Container, Slice
 from judge.readers.tables import check_expanded_size, open_parquet
-from judge.readers.values import dig
+from judge.readers.values import dig, without_row_number
 
 _SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
 _MAX_EXPANSION = 200
@@ -57,10 +57,30 @@ def read_slice(file: File, part: Slice) -> Iterator[Item]:
 
 
 @lru_cache(maxsize=4)
-def repeated_tasks(file: File) -> frozenset[str]:
-    """The ids that more than one line of a JSON Lines file has, found without parsing it."""
-    found = (re.search(rb'"instance_id": ?"([^"]*)"', line) for _, line in _raw_lines(file.path, 0))
-    return frozenset(to_text(key) for key, times in Counter(match[1] for match in found if match).items() if times > 1)
+def repeated_tasks(file: File, container: Container) -> frozenset[str]:
+    """The tasks that have more than one run in the file, found without reading the runs."""
+    return repeated_ids(_IDS[container](file.path))
+
+
+def repeated_ids(ids: Iterable[str | None]) -> frozenset[str]:
+    counts = Counter(without_row_number(task_id) for task_id in ids if task_id)
+    return frozenset(task_id for task_id, times in counts.items() if times > 1)
+
+
+def _line_ids(path: str) -> Iterator[str]:
+    found = (re.search(rb'"instance_id": ?"([^"]*)"', line) for _, line in _raw_lines(path, 0))
+    return (to_text(match[1]) for match in found if match)
+
+
+def _parquet_ids(path: str) -> list[str]:
+    table = open_parquet(path)
+    columns = [column for column in ("instance_id", "task_id", "id") if column in table.schema_arrow.names][:1]
+    return [str(value) for column in table.read(columns=columns).columns for value in column.to_pylist()]
+
+
+def _sample_ids(path: str) -> list[str]:
+    with _open_archive(path) as archive:
+        return [name.removeprefix("samples/").rpartition("_epoch_")[0] for name in _sample_names(archive)]
 
 
 def _is_gzip(path: str) -> bool:
@@ -180,3 +200,8 @@ _LENGTHS: dict[Container, Callable[[str], int]] = {
     "eval": _sample_count,
 }
 _ITEMS = {"lines": _lines, "parquet": _parquet_rows, "eval": _samples}
+_IDS: dict[Container, Callable[[str], Iterable[str]]] = {
+    "lines": _line_ids,
+    "parquet": _parquet_ids,
+    "eval": _sample_ids,
+}

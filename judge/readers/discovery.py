@@ -9,7 +9,6 @@ from pathlib import Path
 
 from judge.readers.files import File
 from judge.readers.layout.manifest import check_manifest, read_manifest
-from judge.readers.layout.names import check_system
 from judge.readers.layout.pairing import sources
 from judge.readers.layout.system import System
 from judge.readers.layout.systems import survey
@@ -18,7 +17,7 @@ from judge.readers.redact import encodable
 from judge.readers.reported import Reported, count_reported
 from judge.readers.sides.tasks import check_tasks, task_files_in
 from judge.readers.source import Source
-from judge.records import Run, Unreadable
+from judge.records import Run, Unreadable, check_system
 
 
 class Discovery(Iterator[Source | Unreadable]):
@@ -54,10 +53,6 @@ def discover(
     )
     stamped = (_stamped(item, task_files, benchmark) if isinstance(item, Source) else item for item in items)
     return Discovery(stamped, found.systems.values())
-
-
-def reported_outcomes(paths: Sequence[str | Path], *, system: str | None = None) -> dict[str, Reported]:
-    return discover(paths, system=system).reported()
 
 
 def read_runs(

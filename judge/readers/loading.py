@@ -1,7 +1,6 @@
 """A source in, its runs out."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,17 +11,16 @@ from pydantic import JsonValue
 
 from judge.errors import JudgeError
 from judge.readers.assembly import assemble
-from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_tasks
+from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_ids, repeated_tasks
 from judge.readers.files import CUT_OFF, TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
 from judge.readers.formats import holds_runs, read_log
-from judge.readers.layout.names import check_system
 from judge.readers.redact import encodable, redact
 from judge.readers.sides.harbor import apply_native_log, apply_trial
 from judge.readers.sides.tasks import task_files_in
 from judge.readers.source import Source
 from judge.readers.transcript import Transcript
 from judge.readers.values import Json, dig, name
-from judge.records import Run, Task, Unreadable, digest
+from judge.records import Run, Task, Unreadable, check_system, digest
 
 
 def load(source: Source) -> list[Run | Unreadable]:
@@ -83,7 +81,7 @@ def _unreadable(place: str, error: Exception) -> Unreadable:
 def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
     path = source.log.path
     if source.slice:
-        repeated = repeated_tasks(source.log) if source.slice.container == "lines" else frozenset()
+        repeated = repeated_tasks(source.log, source.slice.container)
         for item in read_slice(source.log, source.slice):
             yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
         return
@@ -97,8 +95,7 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
         return
     if source.from_manifest:
         raise JudgeError(f"it holds {len(document.data)} runs, but a manifest row names one")
-    named = Counter(name(dig(row, "instance_id")) for row in document.data)
-    repeated = frozenset(task_id for task_id, times in named.items() if task_id and times > 1)
+    repeated = repeated_ids(name(dig(row, "instance_id")) for row in document.data)
     for index, row in enumerate(document.data):
         damage = document.damage if index == len(document.data) - 1 else None
         item = Item(index, f"row {index + 1}", partial(Document, row, damage))
@@ -139,8 +136,8 @@ def _row_run(source: Source, item: Item, repeated: frozenset[str]) -> Run:
     if isinstance(document.data, str):
         raise JudgeError("it is cut off or is not JSON")
     log, log_hash = _transcript(document), digest(document.data)
-    if log.attempt is None and log.task_id in repeated:
-        return assemble(log, replace(source, attempt=log_hash[:8]), log_hash)
+    if log.task_id in repeated:
+        return assemble(log, replace(source, attempt=log.attempt or log_hash[:8]), log_hash)
     # A harness logs a task once, while a dataset may gain another attempt at any time.
     is_parquet = source.slice is not None and source.slice.container == "parquet"
     if log.attempt is None and (log.format == "chat" or is_parquet or not log.task_id):

@@ -1,6 +1,7 @@
 """Lenient access to logged JSON, where any key may be absent, null or of another type."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
@@ -109,3 +110,9 @@ def moment(value: Json) -> float | None:
     except ValueError:
         return None
     return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+
+
+def without_row_number(task_id: str) -> str:
+    """Some datasets number their rows after the task's id."""
+    numbered = re.fullmatch(r"(.+__.+-\d+)_\d+", task_id[:300])
+    return numbered[1] if numbered else task_id

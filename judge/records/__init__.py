@@ -27,6 +27,7 @@ from judge.records.run import (
     ToolCall,
     Unreadable,
     Usage,
+    check_system,
     make_run_id,
 )
 from judge.records.verdict import JudgeIdentity, NotApplicable, Rated, Unscored, Verdict
@@ -71,6 +72,7 @@ __all__ = [
     "Unscored",
     "Usage",
     "Verdict",
+    "check_system",
     "digest",
     "make_run_id",
 ]

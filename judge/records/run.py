@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from judge.errors import JudgeError
 from judge.records.base import Record
 
 CallKind = Literal["shell", "read", "search", "edit", "note", "submit", "other"]
@@ -117,3 +118,9 @@ class Unreadable(Record):
 
 def make_run_id(system: str, task_id: str, attempt: str | None) -> str:
     return f"{system}/{task_id}" if attempt is None else f"{system}/{task_id}~{attempt}"
+
+
+def check_system(name: str) -> None:
+    """A slash ends the system in a run id, and a bar joins the values of a filter."""
+    if not name.strip() or "/" in name or "|" in name:
+        raise JudgeError(f"{name!r} cannot name a system: a name must not be empty or hold '/' or '|'.")

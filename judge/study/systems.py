@@ -1,7 +1,7 @@
 """Listing, renaming and removing the systems of a study."""
 
 from judge.errors import JudgeError
-from judge.records import Record
+from judge.records import Record, check_system
 from judge.study.database import Study
 
 
@@ -50,8 +50,7 @@ def require_system(study: Study, system: str) -> None:
 
 def rename_system(study: Study, old: str, new: str) -> int:
     """Rename the system, with its verdicts and labels. Returns its number of runs."""
-    if not new.strip() or "/" in new:
-        raise JudgeError(f"{new!r} cannot name a system: a name is not blank and holds no /")
+    check_system(new)
     with study.transaction() as db:
         require_system(study, old)
         if new in system_names(study):

@@ -97,7 +97,7 @@ def test_a_full_disk(cli, arguments, reference, start, server, room):
     reviews, needed = reference
     process = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
     _, said = process.communicate(timeout=120)
-    assert (process.returncode, "error: cannot" in said, "Traceback" in said) == (2, True, False), said
+    assert (process.returncode, "error: " in said, "Traceback" in said) == (2, True, False), said
     assert cli(*arguments).out == reviews
     assert len(server.completions) <= needed + CONCURRENCY
 

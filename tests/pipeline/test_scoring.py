@@ -119,7 +119,7 @@ def test_an_unscored_verdict_sets_the_status_and_alone_is_asked_again(score):
         second = score(*flags)
         assert len(server.completions) == sent + 1
     assert (first.status, second.status) == (1, 0)
-    assert "1 verdicts are unscored" in first.err
+    assert "Unscored verdicts: 1." in first.err
 
 
 def test_a_bad_key_stops_the_scoring_and_leaves_the_default_judge(score, cli):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from judge.readers import reported_outcomes
+from judge.readers import discover
 from tests.readers.logs import counts, runs
 
 pytestmark = pytest.mark.corpus
@@ -21,7 +21,7 @@ def test_the_study_matches_its_expected_rows(corpus, name):
 
 
 def test_reported_outcomes(corpus):
-    (reported,) = reported_outcomes([corpus / "study/verified/mini-swe-agent_gemini-3-pro"]).values()
+    (reported,) = discover([corpus / "study/verified/mini-swe-agent_gemini-3-pro"]).reported().values()
     assert (reported.resolved, reported.total) == (371, 500)
 
 

@@ -23,6 +23,7 @@ from judge.readers.values import (
     string,
     text_of,
     truth,
+    without_row_number,
 )
 from judge.records import Outcome
 
@@ -122,10 +123,7 @@ def _add_reply(log: Transcript, message: Object, unanswered: deque[Json], in_tex
 
 def _read_row(log: Transcript, row: Object) -> None:
     result = as_object(row.get("test_result"))
-    log.task_id = name(first(row, "instance_id", "task_id", "id"))
-    # Some datasets number their rows after the task's id.
-    if numbered := re.fullmatch(r"(.+__.+-\d+)_\d+", (log.task_id or "")[:300]):
-        log.task_id = numbered[1]
+    log.task_id = without_row_number(name(first(row, "instance_id", "task_id", "id")) or "") or None
     log.attempt = name(row.get("attempt"))
     # In a row with a run, `patch` is the agent's own.
     log.task = task_from_row(row | {"patch": None})

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.readers.files import File
-from judge.readers.layout.names import check_system, stem
+from judge.readers.layout.names import stem
 from judge.readers.source import Side, SideKind, Source
 from judge.readers.tables import read_rows
 from judge.readers.values import Json, Object, first, name
+from judge.records import check_system
 
 _HEADER = ("task_id", "trajectory", "system")
 _FILES: tuple[SideKind, ...] = ("patch", "gold", "issue")

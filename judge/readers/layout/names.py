@@ -6,8 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from judge.errors import JudgeError
-
 # Harnesses write models and times in the shape of a task's id: openai__gpt-5, 2026-01-05__12-30-45.
 _MODEL = r"(?i:(?:gpt|gemini|glm|grok|llama|o\d(?:-mini)?)-\d|claude-(?:\d|opus|sonnet|haiku))"
 TASK_ID = rf"[A-Za-z0-9][\w.-]*?__(?!{_MODEL}|[\d._-]+$)[\w.-]+?-\d+"
@@ -33,11 +31,6 @@ class Position(NamedTuple):
     task_id: str
     attempt: str | None = None
     folder: Path | None = None
-
-
-def check_system(name: str) -> None:
-    if not name.strip() or "/" in name:
-        raise JudgeError(f"{name!r} cannot name a system: a name must not be empty or hold '/'.")
 
 
 def stem(name: str) -> str:

@@ -1,6 +1,6 @@
 import json
 
-from judge.readers import reported_outcomes
+from judge.readers import discover
 from tests.readers.logs import counts, kinds, only, read, runs, write
 
 
@@ -79,4 +79,4 @@ def test_a_harbor_job(tmp_path):
         "timeout",
         ("test_order",),
     )
-    assert reported_outcomes([tmp_path])["job"].model_dump() == {"resolved": 1, "total": 3}
+    assert discover([tmp_path]).reported()["job"].model_dump() == {"resolved": 1, "total": 3}

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.readers import reported_outcomes
+from judge.readers import discover
 from tests.readers.logs import PATCH, chat, only, runs, write
 
 A, B, C = TASKS = [f"acme__shop-{number}" for number in (1, 2, 3)]
@@ -53,7 +53,7 @@ def test_reports_that_disagree_are_both_named(tmp_path):
 
 def test_reported_outcomes_count_tasks_without_logs(tmp_path):
     write(tmp_path / "alpha", {f"{A}.json": chat(), "results.json": {"resolved": [A, B]}})
-    assert reported_outcomes([tmp_path])["alpha"].model_dump() == {"resolved": 2, "total": None}
+    assert discover([tmp_path]).reported()["alpha"].model_dump() == {"resolved": 2, "total": None}
     write(tmp_path / "alpha", {"all_preds.jsonl": [{"instance_id": task, "model_patch": PATCH} for task in TASKS]})
-    assert reported_outcomes([tmp_path], system="x")["x"].model_dump() == {"resolved": 2, "total": 3}
+    assert discover([tmp_path], system="x").reported()["x"].model_dump() == {"resolved": 2, "total": 3}
     assert only(tmp_path).patch == PATCH
