@@ -8,19 +8,9 @@ from judge.errors import JudgeError
 from judge.records.figures import FIGURES
 from judge.study.judges import ChosenJudge
 
-TEXT_FIELDS = (
-    "system",
-    "task_id",
-    "run_id",
-    "attempt",
-    "benchmark",
-    "repository",
-    "language",
-    "difficulty",
-    "format",
-    "model",
-    "ended_by",
-)
+_EXACT_FIELDS = ("system", "task_id", "run_id", "attempt")
+_TASK_FIELDS = ("benchmark", "repository", "language", "difficulty")
+TEXT_FIELDS = (*_EXACT_FIELDS, *_TASK_FIELDS, "format", "model", "ended_by")
 _UNKNOWN = ("null", "unknown")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _STATUSES = ("unscored", "not_applicable")
@@ -55,19 +45,28 @@ def _joined(operator: str, parts: list[Condition]) -> Condition:
 
 
 def _match(field: str, value: str, judge: ChosenJudge) -> Condition:
-    unknown = value.lower() in _UNKNOWN
     if field in TEXT_FIELDS:
-        # Names and ids that differ in case are different; `language=Python` is just how people type.
-        collation = "BINARY" if field in ("system", "task_id", "run_id", "attempt") else "NOCASE"
-        sql = f"runs.{field} = ? COLLATE {collation}"
-        return Condition(f"({sql} OR runs.{field} IS NULL)" if unknown else sql, (value,))
+        return _match_text(field, value)
     if field in judge.rubrics:
         return _match_level(field, value, judge)
     figures = [figure.name for figure in FIGURES]
     if field in figures:
-        return Condition(f"json_extract(runs.figures, '$.{field}') IS ?", (None if unknown else _number(field, value),))
+        number = None if value.lower() in _UNKNOWN else _number(field, value)
+        return Condition(f"json_extract(runs.figures, '$.{field}') IS ?", (number,))
     fields = ", ".join([*TEXT_FIELDS, *judge.rubrics, *figures])
     raise JudgeError(f"--where {field}={value}: there is no such field. The fields are {fields}")
+
+
+def _match_text(field: str, value: str) -> Condition:
+    # Names and ids that differ in case are different; `language=Python` is just how people type.
+    equals = f"{field} = ? COLLATE {'BINARY' if field in _EXACT_FIELDS else 'NOCASE'}"
+    if value.lower() in _UNKNOWN:
+        return Condition(f"(runs.{equals} OR runs.{field} IS NULL)", (value,))
+    if field not in _TASK_FIELDS:
+        return Condition(f"runs.{equals}", (value,))
+    # What one system's logs say of a task holds for the others' runs of it, which must stay paired.
+    elsewhere = f"runs.{field} IS NULL AND runs.task_id IN (SELECT task_id FROM runs WHERE {equals})"
+    return Condition(f"(runs.{equals} OR ({elsewhere}))", (value, value))
 
 
 def _match_level(rubric: str, value: str, judge: ChosenJudge) -> Condition:

@@ -3,7 +3,7 @@ import pytest
 from judge.errors import JudgeError
 from judge.judging.rubrics import load_rubrics
 from judge.measure import measure
-from judge.records import JudgeIdentity, Rated, Unscored
+from judge.records import JudgeIdentity, Rated, Task, Unscored
 from judge.study import (
     RunConflict,
     Study,
@@ -132,6 +132,13 @@ def test_removing_a_system_leaves_the_others(study):
     assert remove_system(study, "alpha") == 1
     assert [(found.system, found.resolved, found.with_outcome) for found in list_systems(study)] == [("beta", 1, 1)]
     assert study.db.execute("SELECT count(*) FROM verdicts").fetchone() == (1,)
+
+
+def test_what_one_system_knows_of_a_task_selects_the_others_runs_of_it(study):
+    store(study, task=Task(task_id="a", language="go"))
+    store(study, system="beta", task_id="a")
+    store(study, system="beta", task_id="b")
+    assert [run.run_id for run in summaries(study, choose_judge(study), ["language=Go"])] == ["alpha/a", "beta/a"]
 
 
 @pytest.fixture
