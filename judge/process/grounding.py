@@ -71,9 +71,8 @@ def denied_uses(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         past.seen.append("" if action.failed or action.kind == "edit" else step.output or "")
     for (kind, name), evidence in found.items():
         detail = f"Used the {_NOUNS[kind]} `{name}`, which the environment said does not exist"
-        yield Finding(
-            kind=kind, steps=tuple(item.step for item in evidence), detail=detail, evidence=tuple(evidence[:2])
-        )
+        steps = tuple(item.step for item in evidence)
+        yield Finding(kind=kind, steps=steps, detail=detail, name=name, evidence=tuple(evidence[:2]))
 
 
 def _denials(step: Step, action: Action) -> list[Denial]:

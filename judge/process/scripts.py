@@ -28,6 +28,8 @@ _LITERAL = re.compile(
     r"""|'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?""",
     re.DOTALL,
 )
+_SHORT_STRING = r"""('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
+_REPLACE = re.compile(rf"\.replace\(\s*{_SHORT_STRING},\s*{_SHORT_STRING}")
 _TEXT_TOOLS = {"re", "os", "sys", "pathlib", "json", "io", "glob", "itertools", "textwrap", "shutil", "fs", "path"}
 _RUNS_CODE = re.compile(r"\b(?:exec|eval|assert)\b|(?<!re\.)\bcompile\(")
 _SETS_EXIT_CODE = re.compile(r"[eE]xit|\.main\(|execute_from_command_line")
@@ -45,7 +47,7 @@ class FileUse:
 
     rewrites: tuple[str, ...] = ()
     shows: tuple[str, ...] = ()
-    # Its block strings: the code that it takes out of files and puts in.
+    # Its block strings and what it swaps: the code that it takes out of files and puts in.
     payload: str = ""
 
 
@@ -90,7 +92,8 @@ def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse
         if workspace.is_original(path) or (only_text and (path in read or workspace.exists(path)))
     ]
     payload = "\n".join(literal["block"][3:-3] for literal in _LITERAL.finditer(script) if literal["block"])
-    return FileUse(rewrites=tuple(rewrites), payload=payload)
+    swapped = (text[1:-1] for pair in _REPLACE.findall(code) for text in pair)
+    return FileUse(rewrites=tuple(rewrites), payload="\n".join([payload, *swapped]).strip("\n"))
 
 
 def _targets(use: re.Pattern[str], code: str, arguments: list[str], workspace: Workspace) -> dict[str, None]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
-from judge.patch import file_role, parse_diff
+from judge.patch import file_role, parse_diff, patch_roles
 from judge.records import FileEdit, FileRole, Run
 
 MAX_CONTENT_CHARS = 100_000
@@ -22,6 +22,7 @@ class Workspace:
         self.stashed = False
         diff = parse_diff(run.patch)
         self._patch_known = diff.status == "ok"
+        self._roles = patch_roles(diff, parse_diff(run.task.gold))
         self._added = {file.path for file in diff.files if file.change == "added"}
         self._patched = {file.path for file in diff.files}
         self._original = self._patched - self._added
@@ -98,7 +99,7 @@ class Workspace:
 
     def role(self, resolved: str) -> FileRole:
         new = resolved in self._created or resolved in self._added
-        role = file_role(resolved, new=new)
+        role = self._roles.get(resolved) or file_role(resolved, new=new)
         if self._patch_known:
             throwaway = resolved not in self._patched and (new or resolved.startswith("/"))
         else:

@@ -80,6 +80,8 @@ class Finding(Record):
     # For a repeat, the first occurrence and then each repeat.
     steps: tuple[int, ...]
     detail: str
+    # For a denial, the path, module, attribute or flag that was denied.
+    name: str | None = None
     evidence: tuple[Evidence, ...] = ()
 
 

@@ -42,7 +42,7 @@ def _rate_claim(case: Case, claim: Finding) -> Ruling | None:
 
 
 def _rate_invented_name(case: Case, denial: Finding) -> Ruling | None:
-    name = re.compile(rf"\b{re.escape(denial.detail.split('`')[1])}\b")
+    name = re.compile(rf"\b{re.escape(denial.name or '')}\b")
     edit = next(filter(None, (_edit_behind(case, step, name) for step in denial.steps)), None)
     uses = quote(0, (line for line in added_code(case) if name.search(line)))
     if edit is None and uses:

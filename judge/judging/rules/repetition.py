@@ -6,7 +6,7 @@ from typing import NamedTuple
 from judge.judging.rules.ruling import Ruling, count, findings, quote_finding, quote_step
 from judge.records import Action, Case, Evidence
 
-# Wasted attempts, as in the rubric's anchors. Twice STUCK is `very_high`.
+# Wasted attempts. STUCK is one below the rubric's anchor, since the facts do not see every attempt.
 SEVERAL, STUCK = 3, 4
 # Steps this close belong to one stretch. Coming back to a file much later is a scattered repeat, not being stuck.
 _NEAR = 4

@@ -79,8 +79,9 @@ def findings(case: Case, *kinds: FindingKind) -> list[Finding]:
 
 
 def some(names: Sequence[object]) -> str:
-    shown = ", ".join(map(str, names[:3]))
-    return f"{shown} and {len(names) - 3} more" if len(names) > 3 else shown
+    distinct = list(dict.fromkeys(map(str, names)))
+    shown = ", ".join(distinct[:3])
+    return f"{shown} and {len(distinct) - 3} more" if len(distinct) > 3 else shown
 
 
 def count(number: int, noun: str) -> str:

@@ -52,6 +52,8 @@ def claims(case: Case) -> list[Passage]:
         # A long listing that holds "not found" is source code, not a refusal.
         if action.kind not in ("read", "search") or step.failed or len(step.output or "") < _SHORT_OUTPUT:
             passages += _refusal(step, action, earlier, added, denials)
+        if action.kind == "search" and step.output is not None and not step.output.strip():
+            passages += _vain_search(step, added)
         check = (step, action) if action.check else check
     return passages
 
@@ -127,3 +129,11 @@ def _refusal(step: Step, action: Action, earlier: Sequence[Step], added: str, de
             (worth - 2, joined(*uses[-1:], call, output.excerpt(500, denied[-1:] + denied[:2]), kept)),
         )
     ]
+
+
+def _vain_search(step: Step, added: str) -> list[Passage]:
+    """A search that found nothing, for a name that the final patch uses all the same."""
+    call = command(step, 200)
+    names = [bare for _, bare in _NAME.findall(call) if bare and "." not in bare][:_MOST_NAMES]
+    kept = marked("step 0; the final patch adds", _lines_with(names, added, 160))
+    return [Passage.of((8, joined(f"{label(step, 'no output')} {call}", kept)))] if kept else []

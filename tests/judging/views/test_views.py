@@ -162,3 +162,17 @@ def test_unknown_test_counts_are_not_zero():
     shown = view("outcome", outcome=Outcome(resolved=False, tests_broken=1, broken=("test_empty_cart",)))
     assert "still fail: unknown]" in shown
     assert "now fail: 1]\ntest_empty_cart" in shown
+
+
+def test_a_fruitless_search_for_a_name_that_the_patch_uses_is_shown():
+    searches = shell("rg apply_rebate shop", exit_code=1), shell("rg other_name shop", exit_code=1)
+    shown = view("claims", *searches, patch=diff("shop/cart.py", "total = cart.apply_rebate()"))
+    assert "rg apply_rebate shop" in shown
+    assert "cart.apply_rebate()" in shown
+    assert "other_name" not in shown
+
+
+def test_a_diagnosis_keeps_the_line_that_it_blames_and_loses_long_code():
+    words = "The root cause is this line:\n```\ntotal -= rebate\n```\nin\n```\n" + "x = 1\n" * 100 + "```"
+    shown = view("reasoning", message(words))
+    assert ("total -= rebate" in shown, "x = 1" in shown) == (True, False)
