@@ -59,7 +59,7 @@ def test_reviews_equal_a_local_scorings_and_the_cap_holds_though_a_worker_dies(c
         server.script = ["ok"] * 3 + [kill_a_worker]
         capped = cli(*score, "--cluster", address, "--max-cost", 0.6)
         billed = sum(completion(body, "")["usage"]["prompt_tokens"] for body in server.completions) * 10 / 1e6
-        assert (capped.status, workers[0].poll()) == (1, -9)
+        assert (capped.status, workers[0].poll()) == (1, -9), capped.err
         assert 0.1 < billed <= 0.6
 
         finished = cli(*score, "--cluster", address)

@@ -232,7 +232,6 @@ def test_a_script_that_swaps_short_strings_reworks_the_place():
         code = f"p = 'shop/cart.py'\ntext = open(p).read()\nopen(p, 'w').write(text.replace('{old}', '{new}'))"
         return shell(f"python - <<'EOF'\n{code}\nEOF")
 
-    run = make_run(
-        CAT, swap("total = price", "total = price + tax"), swap("total = price + tax", "total = gross(price)")
-    )
+    first = "total = price + tax_on(price)"
+    run = make_run(CAT, swap("total = price", first), swap(first, "total = gross(price)"))
     assert classify_steps(run)[2].reworks == 2
