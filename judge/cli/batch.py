@@ -17,6 +17,7 @@ from judge.judging.batch.files import Exported, Imported, export_requests, impor
 from judge.judging.model_judge import ModelJudge
 from judge.judging.rubrics import load_rubrics
 from judge.judging.settings import ModelSettings
+from judge.judging.survey import every_ask
 from judge.pipeline import cases
 
 app = options.new_app()
@@ -59,22 +60,25 @@ def batch(
         cases(paths, tasks=tasks or (), system=system, benchmark=benchmark, repos=repos, limit=limit, workers=workers)
     )
 
+    asks = every_ask(runs, rubrics)
+
     async def act() -> bool:
         async with ModelJudge(model, cache_directory(cache, study), notify=say) as judge:
             if action == "export":
-                report = export_requests(judge, runs, rubrics, out)
-                return _tell_exported(report, f"written to {', '.join(map(str, report.files))}")
+                return tell_exported(export_requests(judge, asks, out))
             if action == "import":
-                return _tell_imported(import_answers(judge, runs, rubrics, answers or ()))
+                return _tell_imported(import_answers(judge, asks, answers or ()))
             if action == "submit":
-                return _tell_exported(await provider.submit(judge, runs, rubrics), "submitted")
-            return _tell_imported(await provider.collect(judge, runs, rubrics))
+                return tell_exported(await provider.submit(judge, asks), "submitted")
+            return _tell_imported(await provider.collect(judge, asks))
 
     if not asyncio.run(act()) or runs.unreadable:
         raise typer.Exit(1)
 
 
-def _tell_exported(report: Exported, fate: str) -> bool:
+def tell_exported(report: Exported, fate: str | None = None) -> bool:
+    """True if nothing was left out."""
+    fate = fate or f"written to {', '.join(map(str, report.files))}"
     for problem in report.problems:
         say(f"left out {problem}", style="yellow")
     left_out = {"cached": report.cached, "submitted earlier": report.pending, "over --max-cost": report.over_budget}

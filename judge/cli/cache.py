@@ -73,7 +73,7 @@ def prune(
     study: options.StudyFile = options.DEFAULT_STUDY,
     cache: CacheDir = None,
 ) -> None:
-    """Remove the answers that match every filter given. They will have to be paid for again."""
+    """Remove the answers that match every filter given. A study keeps the verdicts that it has."""
     filtered = any(given is not None for given in (model, rubric, version, older_than))
     if filtered == (batch is not None):
         raise JudgeError("say what to remove: any of --model, --rubric, --version and --older-than, or else --batch")

@@ -12,12 +12,14 @@ from typing import Annotated
 import typer
 
 from judge.cli import options
+from judge.cli.batch import tell_exported
 from judge.cli.judge_options import CacheDir, cache_directory, with_judge_options
 from judge.cli.probe_tables import probe_tables
 from judge.cli.readable import ReadableCases
 from judge.cli.terminal import print_json, say, show
 from judge.errors import JudgeError
 from judge.insight import probe as probing
+from judge.judging.batch.files import Exported
 from judge.judging.model.money import Spend
 from judge.judging.model_judge import ModelJudge
 from judge.judging.rubrics import load_rubrics
@@ -93,7 +95,7 @@ def probe(
             sys.stdout.write(json.dumps({"judge": name, "runs": len(sample), **asdict(spend)}) + "\n")
         show(f"Dry run of {len(sample):,} runs, judged by {name}: at most {spend}", stderr=as_json)
     elif judge and export:
-        say(f"{asyncio.run(_export(judge, trials, export)):,} requests written to {export}")
+        complete = tell_exported(asyncio.run(_export(judge, trials, export)))
     else:
         results = asyncio.run(_ask(judge, trials, answers)) if judge else probing.judge_by_rules(trials)
         rates = probing.probe_rates(results, rubrics, name, len(sample))
@@ -114,7 +116,7 @@ async def _estimate(judge: ModelJudge, trials: Sequence[probing.Trial]) -> Spend
         return await probing.estimate(judge, trials)
 
 
-async def _export(judge: ModelJudge, trials: Sequence[probing.Trial], out: Path) -> int:
+async def _export(judge: ModelJudge, trials: Sequence[probing.Trial], out: Path) -> Exported:
     async with judge:
         return await probing.export_batch(judge, trials, out)
 

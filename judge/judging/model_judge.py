@@ -158,6 +158,9 @@ class ModelJudge:
             if cached := self.answers.lookup(request):
                 self._sender.spend += Spend(cache_hits=1)
                 return cached
+            if batch := self.answers.batch_holding(request):
+                way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
+                return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
             try:
                 return await self._ask(request)
             except Refused as refused:

@@ -82,6 +82,10 @@ class ModelSettings(Record):
         return Path(self.model).name if self.embedded and not self.model.startswith("hf:") else self.model
 
     @property
+    def is_usual_endpoint(self) -> bool:
+        """Whether the OPENAI_* variables are meant for this one: it is OPENAI_BASE_URL, or else OpenAI."""
+        return self.base_url.lower() == _usual_endpoint().lower()
+
+    @property
     def key_variable(self) -> str:
-        """Where this endpoint's key is. OPENAI_API_KEY belongs to OPENAI_BASE_URL, or else to OpenAI."""
-        return self.api_key_env or (OPENAI_KEY if self.base_url.lower() == _usual_endpoint().lower() else OTHER_KEY)
+        return self.api_key_env or (OPENAI_KEY if self.is_usual_endpoint else OTHER_KEY)

@@ -104,6 +104,8 @@ def test_a_submitted_batch_is_paid_for_once_and_collected_when_it_ends(cli, serv
     waiting = cli("batch", "collect", *flags)
     assert (waiting.status, len(server.batches)) == (1, 1)
     assert "batch_0 is in_progress" in waiting.err
+    early = cli("score", *flags)
+    assert (early.status, server.completions, "judge batch collect" in early.err) == (1, [], True)
     server.batch_status = "completed"
     assert "no request matches 2 answers" in cli("batch", "collect", *flags, "--limit", 1).err
     assert cli("batch", "collect", *flags).status == 0

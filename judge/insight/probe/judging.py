@@ -1,21 +1,18 @@
 """Putting trials to a judge: the rules, a live model, or a model through a batch file."""
 
 import asyncio
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from judge.errors import JudgeError
 from judge.insight.probe.trials import Result, Trial
-from judge.judging.batch.files import Imported, export_requests, import_answers
+from judge.judging.batch.files import Exported, Imported, export_requests, import_answers
 from judge.judging.model.money import Spend
 from judge.judging.model_judge import ModelJudge
 from judge.judging.questions import Question, build_questions
 from judge.judging.rubrics import why_not_applicable
 from judge.judging.rules import rate_by_rules
+from judge.judging.survey import Ask
 from judge.records import Case, NotApplicable, Rubric, Unscored, Verdict
-
-_Asks = dict[Rubric, list[Case]]
 
 
 def judge_by_rules(trials: Iterable[Trial]) -> list[Result]:
@@ -59,46 +56,28 @@ def _questions(judge: ModelJudge, case: Case, rubric: Rubric) -> tuple[Question,
 async def estimate(judge: ModelJudge, trials: Sequence[Trial]) -> Spend:
     """The most that the trials could ask."""
     asks = await _still_needed(judge, trials)
-    costs = (judge.estimate(case, rubric, _questions(judge, case, rubric)) for rubric in asks for case in asks[rubric])
-    return sum(costs, Spend())
+    return sum((judge.estimate(case, rubric, _questions(judge, case, rubric)) for case, rubric in asks), Spend())
 
 
-async def export_batch(judge: ModelJudge, trials: Sequence[Trial], out: Path) -> int:
-    """Write the requests that have no cached answer as one Batch input file, and return their number."""
-    if judge.settings.max_cost is not None:
-        raise JudgeError("--max-cost cannot cap an exported probe: see its price with --dry-run, and lower --limit")
-    lines: list[bytes] = []
-    with tempfile.TemporaryDirectory() as folder:
-        for rubric, cases in (await _still_needed(judge, trials)).items():
-            for file in export_requests(judge, cases, [rubric], Path(folder, "requests.jsonl")).files:
-                lines += file.read_bytes().splitlines(keepends=True)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(b"".join(lines))
-    return len(lines)
+async def export_batch(judge: ModelJudge, trials: Sequence[Trial], out: Path) -> Exported:
+    """Write the requests that have no cached answer as Batch input."""
+    return export_requests(judge, await _still_needed(judge, trials), out)
 
 
 def import_batch(judge: ModelJudge, trials: Sequence[Trial], files: Sequence[Path]) -> Imported:
     """Check the answers in these Batch output files, and cache those that pass."""
-    asks = _by_rubric((trial.rubric, case) for trial in trials for case in (trial.original, trial.edited))
-    reports = [import_answers(judge, cases, [rubric], files) for rubric, cases in asks.items()]
-    return Imported(
-        stored=sum(report.stored for report in reports),
-        unmatched=set.intersection(*(report.unmatched for report in reports)),
-        problems=[problem for report in reports for problem in report.problems],
-    )
+    asks = _distinct((case, trial.rubric) for trial in trials for case in (trial.original, trial.edited))
+    return import_answers(judge, asks, files)
 
 
-async def _still_needed(judge: ModelJudge, trials: Sequence[Trial]) -> _Asks:
+async def _still_needed(judge: ModelJudge, trials: Sequence[Trial]) -> list[Ask]:
     """Every original, and every edited run but those that a cached verdict shows to have no room to move."""
     known = await judge_by_model(judge, trials, cached_only=True)
     open_trials = [result.trial for result in known if result.after or isinstance(result.before, Unscored)]
-    originals = [(trial.rubric, trial.original) for trial in trials]
-    return _by_rubric([*originals, *((trial.rubric, trial.edited) for trial in open_trials)])
+    originals = [(trial.original, trial.rubric) for trial in trials]
+    return _distinct([*originals, *((trial.edited, trial.rubric) for trial in open_trials)])
 
 
-def _by_rubric(asks: Iterable[tuple[Rubric, Case]]) -> _Asks:
-    grouped: dict[Rubric, dict[int, Case]] = {}
-    for rubric, case in asks:
-        if not why_not_applicable(case, rubric):
-            grouped.setdefault(rubric, {})[id(case)] = case
-    return {rubric: list(cases.values()) for rubric, cases in grouped.items()}
+def _distinct(asks: Iterable[Ask]) -> list[Ask]:
+    once = {(id(case), rubric): (case, rubric) for case, rubric in asks}
+    return [ask for ask in once.values() if not why_not_applicable(*ask)]

@@ -3,22 +3,21 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
 from judge.errors import JudgeError
-from judge.judging.cache.entries import Submitted
 from judge.judging.model.answers import Request
 from judge.judging.model.completions import read_completion
 from judge.judging.model.failures import failure_in, failure_of
 from judge.judging.model.money import Prices
 from judge.judging.model.replies import Refused, accept
+from judge.judging.model.window import CutCheck
 from judge.judging.model_judge import ModelJudge
-from judge.judging.survey import Problem, distinct_requests
+from judge.judging.survey import Ask, Problem, distinct_requests
 from judge.judging.transport import Json, RequestFailed
-from judge.records import Case, Rubric
 
 ROUTE: Final = "/v1/chat/completions"
 # The Batch API's limits for one file.
@@ -51,7 +50,7 @@ class Imported:
     problems: list[Problem] = field(default_factory=list)
 
 
-def export_requests(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[Rubric], out: Path) -> Exported:
+def export_requests(judge: ModelJudge, asks: Iterable[Ask], out: Path) -> Exported:
     """Write each request that has no answer yet. Past a file's limits, go on in OUT.2.jsonl and so on."""
     report = Exported()
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -60,7 +59,7 @@ def export_requests(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[
         target, size = out, 0
         report.files[target] = []
         Path(drafts, target.name).touch()
-        for key, line in _lines(judge, distinct_requests(judge, cases, rubrics, report.problems), report):
+        for key, line in _lines(judge, distinct_requests(judge, asks, report.problems), report):
             if size + len(line) > MOST_BYTES or len(report.files[target]) == MOST_REQUESTS:
                 target, size = out.with_stem(f"{out.stem}.{len(report.files) + 1}"), 0
             with Path(drafts, target.name).open("ab") as draft:
@@ -72,36 +71,28 @@ def export_requests(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[
     return report
 
 
-def import_answers(
-    judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[Rubric], files: Iterable[Path]
-) -> Imported:
+def import_answers(judge: ModelJudge, asks: Iterable[Ask], files: Iterable[Path]) -> Imported:
     """Check each answer against its run, as a live one is checked, and cache those that pass."""
     results = defaultdict(list)
     for file in files:
         for result in _results(file):
             results[result["custom_id"]].append(result)
-    report = Imported(unmatched=set(results))
-    for request in distinct_requests(judge, cases, rubrics, report.problems):
+    report, cuts = Imported(unmatched=set(results)), CutCheck(judge.notify)
+    for request in distinct_requests(judge, asks, report.problems):
         report.unmatched.discard(request.key)
         if judge.answers.lookup(request):
             report.cached += 1
         elif request.key not in results:
             report.unanswered += 1
-        elif cause := _store_first_good(judge, request, results[request.key]):
+        elif cause := _store_first_good(judge, request, results[request.key], cuts):
             report.problems.append(Problem(run_id=request.case.run.run_id, rubric=request.rubric.name, cause=cause))
         else:
             report.stored += 1
     return report
 
 
-def submitted(judge: ModelJudge) -> list[Submitted]:
-    """This judge's batches that have not been collected."""
-    here = (judge.settings.base_url, judge.settings.model)
-    return [batch for batch in judge.answers.cache.entries(Submitted) if (batch.base_url, batch.model) == here]
-
-
 def _lines(judge: ModelJudge, requests: Iterable[Request], report: Exported) -> Iterator[tuple[str, bytes]]:
-    pending = {key for batch in submitted(judge) for key in batch.requests}
+    pending = {key for batch in judge.answers.submitted() for key in batch.requests}
     prices, left = Prices(judge.settings), judge.settings.max_cost
     for request in requests:
         body = judge.body(request)
@@ -131,12 +122,12 @@ def _results(file: Path) -> Iterator[Json]:
             yield result
 
 
-def _store_first_good(judge: ModelJudge, request: Request, results: Iterable[Json]) -> str | None:
+def _store_first_good(judge: ModelJudge, request: Request, results: Iterable[Json], cuts: CutCheck) -> str | None:
     """Returns why the last result was refused, if all were."""
     cause = None
     for result in results:
         try:
-            text, served_model = read_completion(_reply(result), request.question.system + request.question.user)
+            text, served_model = read_completion(_reply(result), request.question.system + request.question.user, cuts)
             accepted = accept(text, request.case, request.rubric, request.question)
         except (RequestFailed, Refused) as error:
             cause = str(error)
@@ -151,5 +142,5 @@ def _reply(result: Json) -> Json:
         raise failure_in(result["error"])
     status, body = result["response"].get("status_code", 200), result["response"].get("body")
     if status not in (200, "200") or not isinstance(body, dict):
-        raise failure_of(status if isinstance(status, int) else 500, json.dumps(body))
+        raise failure_of(status if isinstance(status, int) else None, json.dumps(body))
     return body

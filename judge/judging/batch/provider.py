@@ -1,18 +1,18 @@
 """Handing batches to the provider, and fetching their answers."""
 
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judge.errors import JudgeError
-from judge.judging.batch.files import ROUTE, Exported, Imported, export_requests, import_answers, submitted
+from judge.judging.batch.files import ROUTE, Exported, Imported, export_requests, import_answers
 from judge.judging.cache.entries import Submitted
 from judge.judging.model.endpoint import Endpoint
 from judge.judging.model_judge import ModelJudge
+from judge.judging.survey import Ask
 from judge.judging.transport import RequestFailed
-from judge.records import Case, Rubric
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
-async def submit(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[Rubric]) -> Exported:
+async def submit(judge: ModelJudge, asks: Iterable[Ask]) -> Exported:
     """Send what is neither answered nor submitted yet. The cache remembers each batch until it is collected."""
     settings = judge.settings
     with tempfile.TemporaryDirectory() as folder:
-        report = export_requests(judge, cases, rubrics, Path(folder, "requests.jsonl"))
+        report = export_requests(judge, asks, Path(folder, "requests.jsonl"))
         for file, keys in report.files.items():
             if not keys:
                 continue
@@ -39,11 +39,11 @@ async def submit(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[Rub
     return report
 
 
-async def collect(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[Rubric]) -> Imported:
+async def collect(judge: ModelJudge, asks: Iterable[Ask]) -> Imported:
     """Import the answers of every batch that has ended. Never waits for one."""
     with tempfile.TemporaryDirectory() as folder:
-        ended = [batch for batch in submitted(judge) if await _fetch(judge, batch, Path(folder))]
-        report = import_answers(judge, cases, rubrics, sorted(Path(folder).iterdir()))
+        ended = [batch for batch in judge.answers.submitted() if await _fetch(judge, batch, Path(folder))]
+        report = import_answers(judge, asks, sorted(Path(folder).iterdir()))
     # A batch with answers to other runs or rubrics is kept, or what was paid for them would be lost.
     judge.answers.cache.remove(*(batch for batch in ended if report.unmatched.isdisjoint(batch.requests)))
     return report

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from judge.judging.cache.entries import Answer
 from judge.judging.model.answers import Request
 from judge.judging.model_judge import ModelJudge
-from judge.judging.survey import Problem, distinct_requests
+from judge.judging.survey import Problem, distinct_requests, every_ask
 from judge.records import Case, Rubric
 
 _SETTINGS = {
@@ -26,7 +26,7 @@ def explain_misses(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[R
         for name in (answer.run_id, answer.log_hash, answer.inputs.user_message):
             cached[answer.rubric, name].append(answer)
     misses: list[Problem] = []
-    for request in distinct_requests(judge, cases, rubrics, misses):
+    for request in distinct_requests(judge, every_ask(cases, rubrics), misses):
         run, rubric = request.case.run, request.rubric.name
         is_explained = misses and (misses[-1].run_id, misses[-1].rubric) == (run.run_id, rubric)
         if not is_explained and not judge.answers.lookup(request):

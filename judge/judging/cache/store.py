@@ -66,6 +66,10 @@ class VerdictCache:
         except ValidationError:
             return None
 
+    def has(self, kind: type[Entry], key: str) -> bool:
+        with self._explained("read"):
+            return _place(kind, key) in self._disk
+
     def entries(self, kind: type[E]) -> Iterator[E]:
         prefix = _place(kind, "")
         with self._explained("read"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from judge.judging.cache.entries import Answer, Entry, Inputs, Served, Shrunk
+from judge.judging.cache.entries import Answer, Entry, Inputs, Served, Shrunk, Submitted
 from judge.judging.cache.store import VerdictCache
 from judge.judging.evidence import BadReply, Reply, check_reply
 from judge.judging.model import weights
@@ -102,6 +102,20 @@ class Answers:
             return None
         return self._rated(request, reply, evidence, answer.served_model)
 
+    def submitted(self) -> list[Submitted]:
+        """This judge's batches that have not been collected."""
+        here = (self._settings.base_url, self._settings.model)
+        return [batch for batch in self.cache.entries(Submitted) if (batch.base_url, batch.model) == here]
+
+    def batch_holding(self, request: Request) -> str | None:
+        """The id of the batch in which this request has been paid for, unless that has since been collected."""
+        batch = self._batches.get(request.key)
+        return batch if batch and self.cache.has(Submitted, batch) else None
+
+    @cached_property
+    def _batches(self) -> dict[str, str]:
+        return {key: batch.key for batch in self.submitted() for key in batch.requests}
+
     def record(self, request: Request, accepted: Accepted, served_model: str | None) -> tuple[Rated, list[Entry]]:
         """A new answer's verdict, and the entries to write for it."""
         run = request.case.run
@@ -167,6 +181,7 @@ class Answers:
         if served and served not in self._served_models:
             if self._served_models:
                 self._notify(
-                    f"the model behind {self._settings.name} changed from {self._served_models[0]} to {served}"
+                    f"the model behind {self._settings.name} changed from {self._served_models[0]} to {served}, "
+                    "and answers of both are in use. To keep them apart, give each its own --cache and --study"
                 )
             self._served_models.append(served)

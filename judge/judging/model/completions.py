@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from judge.judging.model.failures import failure_in
-from judge.judging.model.window import was_cut
+from judge.judging.model.window import CutCheck
 from judge.judging.transport import Json, RequestFailed
 
 _THINKING_STARTS = ("<think>", "<thinking>", "[THINK]")
@@ -40,7 +40,7 @@ def tokens_used(reply: Json) -> Tokens | None:
     return Tokens(read + cached + stored if cached + stored > read else read, written, cached, stored)
 
 
-def read_completion(reply: Json, prompt: str) -> Completion:
+def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
     """The answer to this prompt. Raises RequestFailed where asking again with a reason would not help."""
     if reply.get("error"):
         raise failure_in(reply["error"])
@@ -49,12 +49,13 @@ def read_completion(reply: Json, prompt: str) -> Completion:
         raise RequestFailed("dropped", "the server's reply has no choices")
     tokens = tokens_used(reply)
     read = tokens.input if tokens else _count(_object(reply.get("usage")), "prompt_tokens")
-    if read and was_cut(prompt, read):
+    if read and cuts.finds_cut(prompt, read):
         cut = f"the server read only {read:,} tokens of a prompt of {len(prompt):,} characters"
         raise RequestFailed("overflow", cut, window=read)
     finish, message = _object(choices[0]).get("finish_reason"), _object(_object(choices[0]).get("message"))
     if finish == "length":
-        raise RequestFailed("no_answer", "the reply was cut off at the output limit; raise --max-output-tokens")
+        way_out = "raise --max-output-tokens, or a --max-cost that is nearly spent"
+        raise RequestFailed("no_answer", f"the reply was cut off at the output limit; {way_out}")
     if finish == "content_filter" or message.get("refusal"):
         raise RequestFailed("no_answer", "the model refused to answer, or a content filter stopped it")
     served = reply.get("model")

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pydantic_core import to_json
+
 from judge.judging.model.completions import tokens_used
 from judge.judging.model.failures import failure_of
-from judge.judging.settings import OPENAI_KEY, OPENAI_URL, SMALLEST_WINDOW, ModelSettings
+from judge.judging.settings import OPENAI_KEY, OPENAI_URL, OTHER_KEY, SMALLEST_WINDOW, ModelSettings
 from judge.judging.transport import Json, RequestFailed
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Endpoint:
         with self.failures():
             async with asyncio.timeout(self._settings.timeout):
                 # The typed `create` would walk the body and build a tree of models, at several times the CPU.
-                response = await self.client.post("/chat/completions", body=body, cast_to=httpx2.Response)
+                response = await self.client.post("/chat/completions", content=to_json(body), cast_to=httpx2.Response)
         try:
             reply = json.loads(response.content)
         except (ValueError, RecursionError):
@@ -63,9 +65,10 @@ class Endpoint:
             raise RequestFailed("fatal", f"{variable} is not set; for a server of your own, give --base-url")
         if not (self._key.isascii() and self._key.isprintable()):
             raise RequestFailed("fatal", f"{variable} holds characters that no key has")
-        # The SDK adds headers from OPENAI_* variables, which are meant for the same endpoint as OPENAI_API_KEY.
+        # The SDK adds headers from OPENAI_* variables, which are meant for one key at one endpoint.
+        is_theirs = variable == OPENAI_KEY and self._settings.is_usual_endpoint
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-        withheld = [] if variable == OPENAI_KEY else ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
+        withheld = [] if is_theirs else ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
         key = self._key or "none"
         headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
         return openai.AsyncOpenAI(
@@ -75,8 +78,12 @@ class Endpoint:
             default_headers=headers | ({"Authorization": f"Bearer {key}"} if withheld else {}),
             max_retries=0,
             timeout=httpx2.Timeout(self._settings.timeout, connect=_CONNECT_SECONDS),
-            # A redirect would carry the logs to an address that the user never named.
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=httpx2.AsyncClient(
+                # A redirect would carry the logs to an address that the user never named.
+                follow_redirects=False,
+                # The sender bounds the requests. The SDK's limit would make all past the hundredth connect anew.
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            ),
         )
 
     @contextmanager
@@ -90,7 +97,7 @@ class Endpoint:
         except openai.APIStatusError as error:
             failure = failure_of(error.status_code, self._without_key(error.response.text), error.response.headers)
             if failure.kind == "fatal" or error.status_code == 403:
-                failure.message += f"; the key for {self._settings.base_url} is read from {self._settings.key_variable}"
+                failure.message += f"; {self._key_advice()}"
             elif failure.kind == "denied":
                 failure.message += f"; check --model, and the base URL {self._settings.base_url} (most end in /v1)"
             raise failure from None
@@ -101,6 +108,15 @@ class Endpoint:
             if isinstance(error, TimeoutError | openai.APITimeoutError):
                 raise RequestFailed("timeout", f"no reply within {self._settings.timeout:g} s (--timeout)") from None
             raise RequestFailed("dropped", f"the connection was lost ({cause})") from None
+
+    def _key_advice(self) -> str:
+        variable = self._settings.key_variable
+        advice = f"the key for {self._settings.base_url} is read from {variable}"
+        if not self._key:
+            advice += ", which is not set"
+        if variable == OTHER_KEY and os.environ.get(OPENAI_KEY):
+            advice += f". {OPENAI_KEY} was not sent: if it is meant for this endpoint, add --api-key-env {OPENAI_KEY}"
+        return advice
 
     def _without_key(self, text: str) -> str:
         # A placeholder such as "x" is no secret, and replacing it would garble the text.

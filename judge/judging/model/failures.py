@@ -32,9 +32,10 @@ _BY_STATUS: dict[int, FailureKind] = {
 }
 
 
-def failure_of(status: int, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:
+def failure_of(status: int | None, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:
     text = body[:_LONGEST_READ].lower()
-    said = f"HTTP {status}: {_message(body)}"
+    said = f"HTTP {status}: {_message(body)}" if status else f"the server's error: {_message(body)}"
+    status = status or 500
     if status == 401 or (status in (400, 403) and _BAD_KEY.search(text)):
         return RequestFailed("fatal", f"the key was refused ({said})")
     if status == 402 or _NO_QUOTA.search(text):
@@ -51,7 +52,7 @@ def failure_of(status: int, body: str, headers: Mapping[str, str] | None = None)
 def failure_in(error: object) -> RequestFailed:
     """The meaning of an error object that came with no status of its own."""
     code = error.get("code") if isinstance(error, dict) else None
-    return failure_of(code if isinstance(code, int) and code >= 400 else 500, json.dumps({"error": error}))
+    return failure_of(code if isinstance(code, int) and code >= 400 else None, json.dumps({"error": error}))
 
 
 def _message(body: str) -> str:

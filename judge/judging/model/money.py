@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # What a chat template and the server's own preamble may add to a prompt.
 _TEMPLATE_TOKENS = 256
+# Ample for a verdict with little thinking before it.
+_LEAST_OUTPUT_LIMIT = 1024
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Prices:
         """The most that a request can cost: no token is shorter than a byte, and a cache write costs the most."""
         read = _TEMPLATE_TOKENS + len(str(body.get("response_format", "")))
         read += sum(len(message["content"].encode()) for message in body["messages"])
-        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        limit = body[_limit_field(body)]
         return max(self.cost(Tokens(read, limit, cache_written=written)) or 0.0 for written in (0, read))
 
     def require(self) -> None:
@@ -87,6 +89,8 @@ class Prices:
     @cached_property
     def _listed(self) -> "ModelPrice | None":
         # By address as well as name: the same model costs something else, or nothing, at another endpoint.
+        if not self._settings.base_url.startswith("https:"):
+            return None  # No provider's address, so the price list need not be loaded.
         from genai_prices import Usage, calc_price
 
         try:
@@ -97,43 +101,72 @@ class Prices:
 
 @dataclass
 class Charge:
-    usd: float
+    # The request as the cap allows it.
+    body: Json
+    usd: float = 0.0
 
 
 class Budget:
     """Sets aside each attempt's highest possible cost before it is sent, so that the cap holds with many in flight."""
 
-    def __init__(self, cap: float, notify: Callable[[str], None]) -> None:
+    def __init__(self, cap: float, prices: Prices, notify: Callable[[str], None]) -> None:
         self._cap = cap
+        self._prices = prices
         self._notify = notify
         self._charged = self._held = 0.0
         self._in_flight = 0
+        # A server may bill more than seemed possible, for thinking past the limit say. So the first request goes
+        # alone, and no less is set aside than the dearest such bill.
+        self._has_settled = False
+        self._overrun = 0.0
         self._reached = False
         self._turn = asyncio.Lock()
         self._settled = asyncio.Event()
 
     @asynccontextmanager
-    async def hold(self, most: float) -> AsyncIterator[Charge]:
+    async def hold(self, body: Json) -> AsyncIterator[Charge]:
         """Lower the charge once the real cost is known. If it never is, all that was held counts as spent."""
         async with self._turn:
-            while not self._fits(most) and self._in_flight:
+            while self._in_flight and not (self._has_settled and self._most(body) <= self._left):
                 self._settled.clear()
                 await self._settled.wait()
-            if not self._reached and not self._fits(most):
-                self._reached = True
-                self._notify(f"one more request could pass --max-cost ${self._cap:g}, so no more are sent")
-            if self._reached:
-                raise RequestFailed("cost_cap", f"not asked: --max-cost ${self._cap:g} was reached")
-            self._held += most
+            charge = self._affordable(body)
+            held = charge.usd
+            self._held += held
             self._in_flight += 1
-        charge = Charge(most)
         try:
             yield charge
         finally:
             self._in_flight -= 1
-            self._held -= most
+            self._held -= held
             self._charged += charge.usd
+            if charge.usd > held:
+                self._overrun = max(self._overrun, charge.usd)
+            self._has_settled = True
             self._settled.set()
 
-    def _fits(self, most: float) -> bool:
-        return self._charged + self._held + most <= self._cap
+    def _affordable(self, body: Json) -> Charge:
+        """A reply that ends by itself is the same under a lower output limit, so that gives way first."""
+        field = _limit_field(body)
+        while (most := self._most(body)) > self._left and body[field] > _LEAST_OUTPUT_LIMIT:
+            body = body | {field: max(_LEAST_OUTPUT_LIMIT, body[field] // 2)}
+        if most > self._left and not self._reached:
+            self._reached = True
+            self._notify(
+                f"one more request could cost ${most:.4f}, and ${max(0, self._left):.4f} is left of "
+                f"--max-cost ${self._cap:g}, so no more are sent"
+            )
+        if self._reached:
+            raise RequestFailed("cost_cap", f"not asked: it could have passed --max-cost ${self._cap:g}")
+        return Charge(body, most)
+
+    def _most(self, body: Json) -> float:
+        return max(self._prices.most(body), self._overrun)
+
+    @property
+    def _left(self) -> float:
+        return self._cap - self._charged - self._held
+
+
+def _limit_field(body: Json) -> str:
+    return "max_tokens" if "max_tokens" in body else "max_completion_tokens"

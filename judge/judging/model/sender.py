@@ -13,7 +13,7 @@ from judge.judging.model.completions import Completion, read_completion, tokens_
 from judge.judging.model.dialect import Dialect
 from judge.judging.model.money import Budget, Charge, Prices, Spend
 from judge.judging.model.throttle import Throttle
-from judge.judging.model.window import Room
+from judge.judging.model.window import CutCheck, Room
 from judge.judging.questions import Question
 from judge.judging.settings import ModelSettings
 from judge.judging.transport import FailureKind, Json, RequestFailed, Transport
@@ -23,6 +23,8 @@ _LONGEST_WAIT = 30
 _LONGEST_RETRY_AFTER = 600
 _ATTEMPTS: dict[FailureKind, int] = {"rate_limit": 10, "server_error": 5, "dropped": 5, "unreachable": 7, "timeout": 2}
 _ATTEMPTS_TO_FIRST_CONNECT = 2
+# Rate limits go by the minute, so one that has let nothing through for this long will not lift.
+SECONDS_TO_FIRST_ADMISSION = 60
 # After this many requests in a row have failed in one way, it is not retried until a request is answered.
 _PATIENCE = 8
 # The model may have run, and been billed, though no reply came.
@@ -42,7 +44,8 @@ class Sender:
         # Whether this judge has answered in an earlier run.
         self.has_history = False
         self._transport = transport
-        self._budget = None if settings.max_cost is None else Budget(settings.max_cost, notify)
+        self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.prices, notify)
+        self._cuts = CutCheck(notify)
         self._throttle = Throttle(1 if settings.embedded else settings.concurrency)
         self._stopped: str | None = None
         self._has_answered = False
@@ -54,11 +57,13 @@ class Sender:
             retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
         )
         try:
-            return await retrying(self._attempt, messages, question)
+            # A request keeps its place between attempts, or a failing server would get every request before a retry.
+            async with self._throttle.places:
+                return await retrying(self._attempt, messages, question)
         except RequestFailed as failure:
             self._failed_in_a_row[failure.kind] += 1
             if self._is_hopeless(failure.kind):
-                self.stop(failure.message)
+                self.stop(f"gave up on the endpoint: {failure}" if failure.kind in _ATTEMPTS else failure.message)
             raise
 
     def stop(self, cause: str) -> NoReturn:
@@ -70,13 +75,13 @@ class Sender:
             raise JudgeStopped(self._stopped)
 
     async def _attempt(self, messages: list[Json], question: Question) -> Completion:
+        prompt = "\n".join(message["content"] for message in messages)
         async with self._throttle.slot():
             self.room.check(question.chars)
             while True:
                 body = self.dialect.body(messages, question.reply_schema)
                 try:
-                    reply = await self._send(body)
-                    completion = read_completion(reply, "\n".join(message["content"] for message in messages))
+                    completion = read_completion(await self._send(body), prompt, self._cuts)
                 except RequestFailed as failure:
                     self._heed(failure, question)
                     if not self._adapts(body, failure, question):
@@ -89,11 +94,11 @@ class Sender:
 
     async def _send(self, body: Json) -> Json:
         self.check_running()
-        async with self._budget.hold(self.prices.most(body)) if self._budget else nullcontext(Charge(0)) as charge:
+        async with self._budget.hold(body) if self._budget else nullcontext(Charge(body)) as charge:
             self.check_running()
             self.spend += Spend(requests=1)
             try:
-                reply = await self._transport.send(body)
+                reply = await self._transport.send(charge.body)
             except RequestFailed as failure:
                 if failure.kind not in _MAYBE_BILLED:
                     charge.usd = 0
@@ -134,11 +139,16 @@ class Sender:
         kind = _failure(state).kind
         if kind == "unreachable" and not self._has_answered:
             return state.attempt_number >= _ATTEMPTS_TO_FIRST_CONNECT
+        has_waited = state.attempt_number > 1 and (state.seconds_since_start or 0) > SECONDS_TO_FIRST_ADMISSION
+        if kind == "rate_limit" and has_waited and not self._has_answered:
+            return True
         return state.attempt_number >= _ATTEMPTS.get(kind, 1) or self._failed_in_a_row[kind] >= _PATIENCE
 
     def _is_hopeless(self, kind: FailureKind) -> bool:
         if kind in ("denied", "rate_limit"):
             return self._failed_in_a_row[kind] >= _PATIENCE or not (self._has_answered or self.has_history)
+        if kind == "timeout":
+            return self._failed_in_a_row[kind] >= _PATIENCE and not self._has_answered
         return kind == "unreachable"
 
 

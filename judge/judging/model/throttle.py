@@ -14,26 +14,26 @@ class Throttle:
         self._allowed = float(concurrency)
         self._in_flight = 0
         self._resume_at = 0.0
-        self._slots = asyncio.Semaphore(concurrency)
+        self.places = asyncio.Semaphore(concurrency)
         self._freed = asyncio.Event()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        async with self._slots:
-            while True:
-                if (pause := self._resume_at - time.monotonic()) > 0:
-                    await asyncio.sleep(pause)
-                elif self._in_flight >= int(self._allowed):
-                    self._freed.clear()
-                    await self._freed.wait()
-                else:
-                    break
-            self._in_flight += 1
-            try:
-                yield
-            finally:
-                self._in_flight -= 1
-                self._freed.set()
+        """Wait until one attempt may be made."""
+        while True:
+            if (pause := self._resume_at - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            elif self._in_flight >= int(self._allowed):
+                self._freed.clear()
+                await self._freed.wait()
+            else:
+                break
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._freed.set()
 
     def back_off(self, seconds: float) -> None:
         now = time.monotonic()

@@ -61,6 +61,21 @@ def test_a_prompt_that_never_fits_is_unscored_and_leaves_no_mark(judging, server
     assert prompt_tokens(server.completions[-1]) == sizes[0]
 
 
+@pytest.mark.parametrize("count", [1, 42, 120, 1000, 1500])
+def test_a_made_up_count_is_not_taken_for_a_cut(judging, server, count):
+    server.always = lambda body: completion(body, answer(body), tokens=count)
+    verdicts = judging.rate_all([case(number, steps=60) for number in range(3)], [LONG])
+    assert ({verdict.status for verdict in verdicts}, len(server.completions)) == ({"rated"}, 3)
+    assert ["made-up" in note for note in judging.notes] == [True]
+
+
+@pytest.mark.parametrize(("before", "count"), [([], 512), (["ok"], 100)])
+def test_a_small_count_is_a_cut_if_it_is_not_round_or_the_server_counts(judging, server, before, count):
+    server.script, server.always = list(before), cutting_at(count)
+    verdicts = judging.rate_all([case(number, steps=60) for number in range(2)], [LONG], concurrency=1)
+    assert "many" not in [verdict.level for verdict in verdicts]
+
+
 def test_the_server_s_window_bounds_prompt_and_reply(judging, server):
     server.window = 4096
     verdicts = [judging.rate(case(steps=60), LONG)]

@@ -88,7 +88,7 @@ def test_another_model_behind_the_name_is_reported(judging, server):
     server.always = lambda body: completion(body, answer(body), model="m-autumn")
     assert judging.rate(case(1)).served_model == "m-spring"
     judging.rate_all([case(2), case(3)])
-    assert judging.notes == ["the model behind m changed from m-spring to m-autumn"]
+    assert [note.split(",")[0] for note in judging.notes] == ["the model behind m changed from m-spring to m-autumn"]
 
 
 def test_answers_are_kept_when_the_run_is_cancelled(judging, server):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from judge.judging.model.completions import Tokens, answer_in, read_completion, tokens_used
 from judge.judging.model.prompt_files import write_prompts
-from judge.judging.model.window import was_cut
+from judge.judging.model.window import CutCheck, was_cut
 from judge.judging.questions import build_questions
 from judge.judging.transport import RequestFailed
 from tests.judging.model.harness import RUBRIC, case
@@ -30,7 +30,7 @@ def test_no_quote_can_hide_or_replace_the_answer(quote, wrapping):
 @given(st.dictionaries(st.sampled_from(FIELDS.split()), ANY_JSON, max_size=3))
 def test_a_reply_of_any_shape_is_read_or_classified(reply):
     with contextlib.suppress(RequestFailed):
-        assert read_completion(reply, "prompt").text
+        assert read_completion(reply, "prompt", CutCheck(print)).text
 
 
 def test_a_draft_beside_a_broken_answer_is_not_taken():

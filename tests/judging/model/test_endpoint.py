@@ -56,6 +56,16 @@ def test_the_openai_variables_go_together(judging, server, openai_variables, mon
     assert ModelSettings(model="m", base_url="https://api.openai.com/v1").key_variable == "JUDGE_API_KEY"
 
 
+def test_a_refusal_names_the_way_to_send_openai_s_variable(judging, server, openai_variables):
+    server.script = ["bad_key"]
+    with pytest.raises(JudgeStopped, match=r"JUDGE_API_KEY, which is not set.* add --api-key-env OPENAI_API_KEY"):
+        judging.rate()
+    judging.rate(api_key_env="OPENAI_API_KEY")
+    headers = server.received[-1].headers
+    assert [value for value in headers.values() if "secret" in value] == ["Bearer secret-of-openai"]
+    assert headers["content-type"] == "application/json"
+
+
 def test_a_named_variable_must_be_set(judging, server, monkeypatch):
     with pytest.raises(JudgeStopped, match="MY_KEY is not set"):
         judging.rate(api_key_env="MY_KEY")

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from judge.judging.model.failures import failure_of
+from judge.judging.model.failures import failure_in, failure_of
 from judge.judging.model.sender import JudgeStopped
 from judge.judging.questions import build_questions
 from judge.judging.transport import RequestFailed
@@ -133,6 +133,28 @@ def test_a_very_long_retry_after_stops_the_run(judging, server):
         judging.rate()
 
 
+def test_a_failing_server_is_given_up_before_it_has_had_every_request(judging, server):
+    server.always = error(429, retry_after=0.001)
+    with pytest.raises(JudgeStopped):
+        judging.rate_all(map(case, range(30)), concurrency=2)
+    assert len(server.completions) <= 2 * 10 + 1
+
+
+def test_a_rate_limit_that_admits_nothing_for_long_is_not_waited_out(judging, server, monkeypatch):
+    monkeypatch.setattr("judge.judging.model.sender.SECONDS_TO_FIRST_ADMISSION", 0)
+    server.always = "rate_limit"
+    with pytest.raises(JudgeStopped, match="429"):
+        judging.rate()
+    assert len(server.completions) == 2
+
+
+def test_a_server_that_never_replies_stops_the_run(judging, server):
+    server.always = "hang"
+    with pytest.raises(JudgeStopped, match="--timeout"):
+        judging.rate_all(map(case, range(30)), timeout=0.1)
+    assert len(server.completions) <= 3 * 8
+
+
 def test_a_rate_limit_that_never_lifts_stops_the_run(judging, server):
     server.always = error(429, "Slow down.", retry_after=0.001)
     with pytest.raises(JudgeStopped, match="Slow down"):
@@ -204,6 +226,10 @@ def test_each_provider_s_wording_is_understood(status, body, kind, window):
 )
 def test_retry_after_is_read_in_each_form(headers, seconds):
     assert failure_of(429, "", headers).retry_after == seconds
+
+
+def test_an_error_without_a_status_is_shown_without_one():
+    assert str(failure_in({"code": "batch_expired", "message": "Too late."})) == "the server's error: Too late."
 
 
 def test_a_failure_can_cross_processes():

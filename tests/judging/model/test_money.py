@@ -50,6 +50,21 @@ def test_a_request_of_unknown_cost_counts_in_full(judging, server, fault):
     assert len(server.completions) == 0.1 // most
 
 
+def test_a_small_cap_lowers_the_output_limit_before_it_refuses(judging, server):
+    server.always = costliest
+    verdicts = judging.rate_all(map(case, range(4)), max_cost=0.2, input_price=10, output_price=30)
+    assert verdicts[0].status == "rated"
+    assert judging.judge.spend.cost_usd <= 0.2
+    assert judging.rate(case(0), max_cost=0, input_price=10, output_price=30) == verdicts[0]
+
+
+def test_the_cap_holds_when_a_server_bills_past_the_output_limit(judging, server):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 3000}
+    server.latency, server.always = 0.01, lambda body: FAULTS["ok"](body) | {"usage": usage}
+    judging.rate_all(map(case, range(20)), max_cost=1, **PRICED)
+    assert judging.judge.spend.cost_usd == pytest.approx(3 * 0.31)
+
+
 def test_cached_verdicts_are_served_at_the_cap(judging, server):
     first = judging.rate(case(2), **PRICED)
     uncached, cached = judging.rate_all([case(1), case(2)], max_cost=0, **PRICED)
