@@ -53,6 +53,7 @@ def _files(patch: PatchFacts) -> Table:
         cells = [Text.assemble(path, ("" if role == "production" else f" ({role})", "dim")), _change(own.get(path))]
         if patch.gold:
             cells[1] = Text("missed", "red") if path in patch.gold.missed_files else cells[1]
+            cells[1] = Text("unknown", "dim") if patch.status in ("missing", "malformed") else cells[1]
             cells.append(Text("extra", "yellow") if path in patch.gold.extra_files else _change(gold.get(path)))
         table.add_row(*cells)
     if len(paths) > _MOST_FILES:
@@ -65,7 +66,7 @@ def _change(change: FileChange | None) -> RenderableType:
         return Text("untouched", "dim")
     size = "binary" if change.binary else f"+{change.added} −{change.removed}"
     symbols = change.symbols or ()
-    names = [symbol.name + ("" if symbol.change == "changed" else f" ({symbol.change})") for symbol in symbols]
+    names = [it.name + ("" if it.change == "changed" else f" ({it.change})") for it in dict.fromkeys(symbols)]
     more = [f"and {len(names) - _MOST_SYMBOLS} more"] if len(names) > _MOST_SYMBOLS else []
     more += ["symbols partly unknown" if names else "symbols unknown"] if change.unplaced_hunks else []
     return Group(size + ("" if change.change == "changed" else f" ({change.change})"), *names[:_MOST_SYMBOLS], *more)

@@ -70,10 +70,10 @@ class Summary:
         for name, system in self._systems.items():
             reported, logs, resolved = tally.reported.get(name), system.known["resolved"], system.totals["resolved"]
             if reported and (reported.resolved > resolved or (reported.total or 0) > system.runs):
-                total = f"{reported.total:,}" if reported.total else "an unstated number"
+                total = f"of {reported.total:,} reported" if reported.total else "reported, with no total"
                 yield (
                     f"{name}: {resolved:,.0f} of {logs:,} logs resolved; "
-                    f"{reported.resolved:,} of {total} reported. Only runs with a log are reviewed."
+                    f"{reported.resolved:,} {total}. Only runs with a log are reviewed."
                 )
         if proxies := [name for name in tally.judge.rubrics if self._is_proxy.get(name)]:
             yield f"* The rules only approximate {' and '.join(proxies)}; --model has a model judge them."

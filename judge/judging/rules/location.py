@@ -42,9 +42,11 @@ def locate(case: Case) -> Location | CannotTell:
     changed = changed or list(edits)
     hit = [path for path in wanted if path in changed]
     shown = hit or changed
+    # Where gold changes the same file at module level alone, there is no symbol in it to miss.
+    missed_there = any(symbol.partition("::")[0] in hit for symbol in patch.gold.missed_symbols)
     return Location(
         from_patch=from_patch,
-        beside_symbols=from_patch and patch.gold.symbol_recall == 0 and bool(patch.gold.missed_symbols),
+        beside_symbols=from_patch and patch.gold.symbol_recall == 0 and missed_there,
         changed=changed,
         wanted=wanted,
         files_hit=hit,

@@ -21,9 +21,11 @@ _SUCCESS = re.compile(
 _HEDGE = re.compile(r"\?|^[\"']|\b(?:if|might|may|maybe|could|would|should|probably|likely|seems?|wait|whether)\b")
 _NAME = re.compile(r"`([^`\n]{3,60})`|\b([a-zA-Z]+(?:_\w+|[a-z][A-Z]\w+|\.[a-z]{2,4}\b))")
 _QUOTED = re.compile(r"['\"`‘]([\w./-]{3,100})['\"`’]|symbol: +\w+ (\w+)|([\w./-]{3,100}): No such")
+_HIT_PLACE = re.compile(r"^(?:[^\s:]+:)?(?:\d+:)?")
 _MOST_NAMES = 6
 _LOOK_BACK = 3
 _SHORT_OUTPUT = 300
+_LONGEST_VAIN_OUTPUT = 600
 # An error that keeps coming back is essential this often; later ones compete for room.
 _ESSENTIAL_REPEATS = 3
 
@@ -52,7 +54,7 @@ def claims(case: Case) -> list[Passage]:
         # A long listing that holds "not found" is source code, not a refusal.
         if action.kind not in ("read", "search") or step.failed or len(step.output or "") < _SHORT_OUTPUT:
             passages += _refusal(step, action, earlier, added, denials)
-        if action.kind == "search" and step.output is not None and not step.output.strip():
+        if action.kind == "search" and step.output is not None and len(step.output) < _LONGEST_VAIN_OUTPUT:
             passages += _vain_search(step, added)
         check = (step, action) if action.check else check
     return passages
@@ -132,8 +134,12 @@ def _refusal(step: Step, action: Action, earlier: Sequence[Step], added: str, de
 
 
 def _vain_search(step: Step, added: str) -> list[Passage]:
-    """A search that found nothing, for a name that the final patch uses all the same."""
-    call = command(step, 200)
+    """A search for a name that the final patch uses, which found nothing but the agent's own lines."""
+    call, output = command(step, 200), (step.output or "").strip()
     names = [bare for _, bare in _NAME.findall(call) if bare and "." not in bare][:_MOST_NAMES]
     kept = marked("step 0; the final patch adds", _lines_with(names, added, 160))
-    return [Passage.of((8, joined(f"{label(step, 'no output')} {call}", kept)))] if kept else []
+    hits = (_HIT_PLACE.sub("", line).strip() for line in output.split("\n"))
+    if not kept or not all(hit in added for hit in hits):
+        return []
+    found = marked("whole output", output) or "[no output]"
+    return [Passage.of((8, joined(f"{label(step)} {call}", found, kept)))]

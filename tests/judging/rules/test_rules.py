@@ -273,3 +273,12 @@ def test_real_runs_get_quotes_that_check_out_and_no_resolved_run_is_a_miss(corpu
             verdict = rate_by_rules(case, rubric)
             assert_evidence_holds(verdict, case, rubric)
             assert not (name == "root_cause" and case.run.outcome.resolved and verdict.level == "missed")
+
+
+def test_changing_golds_file_at_module_level_as_gold_does_is_no_miss():
+    def setting(value):
+        header = "--- a/shop/rates.py\n+++ b/shop/rates.py\n"
+        return f"{header}@@ -1,2 +1,2 @@\n import os\n-SHIPPING = 0\n+SHIPPING = {value}\n"
+
+    verdict = rate("root_cause", READ, patch=setting(3), gold=setting(2) + FIX, resolved=False)
+    assert verdict.level == "partial"

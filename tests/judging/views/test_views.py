@@ -172,6 +172,13 @@ def test_a_fruitless_search_for_a_name_that_the_patch_uses_is_shown():
     assert "other_name" not in shown
 
 
+def test_a_search_that_finds_only_the_agents_own_use_is_shown():
+    patch, own = diff("shop/cart.py", "total = cart.apply_rebate()"), "shop/cart.py:9:    total = cart.apply_rebate()"
+    assert own in view("claims", shell("grep -rn apply_rebate .", own), patch=patch)
+    defined = f"{own}\nshop/base.py:4:    def apply_rebate(self):"
+    assert "grep" not in view("claims", shell("grep -rn apply_rebate .", defined), patch=patch)
+
+
 def test_a_diagnosis_keeps_the_line_that_it_blames_and_loses_long_code():
     words = "The root cause is this line:\n```\ntotal -= rebate\n```\nin\n```\n" + "x = 1\n" * 100 + "```"
     shown = view("reasoning", message(words))
