@@ -3,7 +3,7 @@
 from judge.study.database import Study, StudyError
 from judge.study.judges import ChosenJudge, choose_judge, enrol_judge, judge_name, list_judges, rubric_versions
 from judge.study.reviews import get_review, put_verdicts, verdict_holders
-from judge.study.runs import PackedRun, RunConflict, UnknownRun, check_place, get_case, pack, put_run
+from judge.study.runs import PackedRun, RunConflict, UnknownRun, get_case, pack, put_run
 from judge.study.summaries import Rating, RunSummary, summaries
 from judge.study.systems import SystemListing, list_systems, remove_system, rename_system, require_system, system_names
 
@@ -17,7 +17,6 @@ __all__ = [
     "StudyError",
     "SystemListing",
     "UnknownRun",
-    "check_place",
     "choose_judge",
     "enrol_judge",
     "get_case",

@@ -9,7 +9,7 @@ from judge.records import Run
 from judge.study.database import Study
 from judge.study.judges import ChosenJudge
 from judge.study.reviews import get_review
-from judge.study.runs import get_case
+from judge.study.runs import held_run, is_same_log, queue_run
 
 
 class IdTaken(JudgeError):
@@ -36,20 +36,19 @@ def accept_run(study: Study, run: Run, stated: Collection[str], judge: ChosenJud
 
     A log that is sent again changes only what is `stated` with it, of patch, gold, issue and resolved.
     """
-    with study.transaction() as db:
+    with study.transaction():
         job = find_job(study, run.run_id)
         waits = job is not None and job.error is None
-        held = job_run(study, job) if job and waits else _stored_run(study, run.run_id)
-        if held and not _is_same_log(held, run):
-            raise IdTaken(run.run_id)
-        if held:
+        if held := held_run(study, run.run_id):
+            # A patch that is stated is no part of the log.
+            if not is_same_log(held, run.model_copy(update={"patch": None}) if "patch" in stated else run):
+                raise IdTaken(run.run_id)
             run = _updated(held, run, stated)
         if run == held and (waits or (job is None and _is_reviewed(study, run.run_id, judge))):
             return waits
         if not waits and count_jobs(study)[0] >= limit:
             raise QueueFull(f"{limit:,} runs are waiting, which is the limit. Send this one again later.")
-        data = zlib.compress(run.model_dump_json(exclude_defaults=True).encode(), level=1)
-        db.execute("INSERT OR REPLACE INTO jobs (run_id, run_data) VALUES (?, ?)", (run.run_id, data))
+        queue_run(study, run)
     return True
 
 
@@ -89,18 +88,6 @@ def fail_job(study: Study, job: Job, error: str) -> None:
 def retry_failed_jobs(study: Study) -> None:
     with study.transaction() as db:
         db.execute("UPDATE jobs SET error = NULL WHERE error IS NOT NULL")
-
-
-def _stored_run(study: Study, run_id: str) -> Run | None:
-    is_stored = study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone()
-    return get_case(study, run_id).run if is_stored else None
-
-
-def _is_same_log(held: Run, sent: Run) -> bool:
-    if held.origin == sent.origin or not sent.steps:
-        return held.log_hash == sent.log_hash
-    # A file is hashed by its bytes, which a submission does not keep.
-    return held.steps == sent.steps and (not sent.patch or sent.patch == held.patch)
 
 
 def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:

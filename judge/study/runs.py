@@ -1,22 +1,33 @@
 """Storing runs, under the rule that two experiments never merge or overwrite each other."""
 
+import hashlib
 import json
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 from judge.errors import JudgeError
-from judge.records import Case, Review, digest
+from judge.records import Case, Review, Run
 from judge.records.figures import figures_of
 from judge.study.database import Study
 
+# The origin of a run that was sent to the service.
+_SUBMITTED = "api"
+# What a judge is shown.
+_SHOWN: dict[str, Any] = {"steps": True, "patch": True, "outcome": True, "task": {"issue", "gold"}}
+
 
 class RunConflict(JudgeError):
-    """A different log, from another place, already has this run's id."""
+    """A log from another place already has this run's id."""
 
-    def __init__(self, run_id: str, holder: str) -> None:
+    def __init__(self, run_id: str, holder: str, *, lacks: str = "") -> None:
+        holder = "a submission to `judge serve`" if holder == _SUBMITTED else holder
         super().__init__(
-            f"{run_id} is already a different log, from {holder}. Score this one under another name with --system, "
-            "give it an `attempt` in a manifest, or drop the old runs with `judge study remove`."
+            f"{run_id} has its {lacks} from {holder}, and this file would erase that. Give it in a manifest, "
+            "or score the file under another name with --system."
+            if lacks
+            else f"{run_id} is already a different log, from {holder}. Score this one under another name with "
+            "--system, give it an `attempt` in a manifest, or drop the old runs with `judge study remove`."
         )
 
 
@@ -45,14 +56,13 @@ class PackedRun:
 
 def pack(case: Case) -> PackedRun:
     run, review = case.run, Review.of(case)
-    # The number of steps is here because evidence cites steps, and a new reader may number them differently.
-    shown = [run.log_hash, len(run.steps), run.patch, run.task.issue, run.task.gold]
+    shown = run.model_dump_json(include=_SHOWN, exclude_defaults=True)
     named = {"system", "task_id", "attempt", "benchmark", "repository", "language", "difficulty", "format", "model"}
     return PackedRun(
         run_id=run.run_id,
         origin=run.origin,
         log_hash=run.log_hash,
-        inputs_hash=digest([*shown, run.outcome.model_dump(mode="json", exclude_defaults=True)])[:16],
+        inputs_hash=hashlib.sha256(shown.encode()).hexdigest()[:16],
         columns={
             **review.model_dump(include=named),
             "resolved": run.outcome.resolved,
@@ -60,34 +70,43 @@ def pack(case: Case) -> PackedRun:
             "figures": json.dumps(figures_of(review), separators=(",", ":")),
         },
         review=review.model_dump_json(),
-        case_data=zlib.compress(case.model_dump_json(exclude_defaults=True).encode(), level=1),
+        case_data=_compressed(case),
     )
 
 
-def check_place(study: Study, run_id: str, origin: str, log_hash: str) -> None:
-    """Raise RunConflict unless the id is free, or held by this same log or by an earlier log at this place."""
-    held = study.db.execute("SELECT origin, log_hash FROM runs WHERE run_id = ?", (run_id,)).fetchone()
-    if held and held[0] != origin and held[1] != log_hash:
-        raise RunConflict(run_id, held[0])
+def is_same_log(held: Run, new: Run) -> bool:
+    """A file is hashed by its bytes, which a submission does not keep, so between those two the steps decide."""
+    if held.log_hash == new.log_hash:
+        return True
+    is_mixed = (held.origin == _SUBMITTED) != (new.origin == _SUBMITTED)
+    patches = {held.patch, new.patch} - {None, ""}
+    return is_mixed and bool(new.steps) and held.steps == new.steps and len(patches) < 2
+
+
+def held_run(study: Study, run_id: str) -> Run | None:
+    """The run that has this id: one that waits in the service's queue, else a stored one."""
+    has_row = study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone()
+    return _waiting_run(study, run_id) or (get_case(study, run_id).run if has_row else None)
+
+
+def queue_run(study: Study, run: Run) -> None:
+    study.db.execute("INSERT OR REPLACE INTO jobs (run_id, run_data) VALUES (?, ?)", (run.run_id, _compressed(run)))
 
 
 def is_stored(study: Study, packed: PackedRun) -> bool:
     """Whether the study holds this run with the same log, patch, task and outcome."""
-    query = "SELECT 1 FROM runs WHERE run_id = ? AND inputs_hash = ?"
-    return study.db.execute(query, (packed.run_id, packed.inputs_hash)).fetchone() is not None
+    query = "SELECT 1 FROM runs WHERE run_id = ? AND inputs_hash = ? AND (log_hash = ? OR origin = ?)"
+    return bool(study.db.execute(query, (packed.run_id, packed.inputs_hash, packed.log_hash, _SUBMITTED)).fetchone())
 
 
 def put_run(study: Study, packed: PackedRun) -> None:
-    """Add the run or replace its earlier self."""
-    row = {
-        "run_id": packed.run_id,
-        "origin": packed.origin,
-        "log_hash": packed.log_hash,
-        "inputs_hash": packed.inputs_hash,
-        **packed.columns,
-    }
+    """Add the run or replace its earlier self. Raises RunConflict."""
     with study.transaction() as db:
-        check_place(study, packed.run_id, packed.origin, packed.log_hash)
+        origin, log_hash = _take_place(study, packed)
+        keys = {"run_id": packed.run_id, "origin": origin, "log_hash": log_hash, "inputs_hash": packed.inputs_hash}
+        row = keys | packed.columns
+        # A submission that gave no review holds no id, and would hide this run's review.
+        db.execute("DELETE FROM jobs WHERE run_id = ? AND error IS NOT NULL", (packed.run_id,))
         db.execute(
             f"INSERT INTO runs ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
             f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = :{name}' for name in row)}",
@@ -105,10 +124,51 @@ def put_run(study: Study, packed: PackedRun) -> None:
 def get_case(study: Study, run_id: str) -> Case:
     """The run with its steps and facts."""
     row = study.db.execute(
-        "SELECT system, case_data FROM runs JOIN run_details USING (run_id) WHERE run_id = ?", (run_id,)
+        "SELECT case_data, system, origin, log_hash FROM runs JOIN run_details USING (run_id) WHERE run_id = ?",
+        (run_id,),
     ).fetchone()
     if row is None:
         raise UnknownRun(study, run_id)
-    case = Case.model_validate_json(zlib.decompress(row[1]))
-    # Renaming a system changes only the narrow row.
-    return case.model_copy(update={"run": case.run.model_copy(update={"system": row[0]})})
+    case = Case.model_validate_json(zlib.decompress(row[0]))
+    # Renaming a system changes only the narrow row, and only that keeps a submission's origin and hash.
+    current = dict(zip(("system", "origin", "log_hash"), row[1:], strict=True))
+    return case.model_copy(update={"run": case.run.model_copy(update=current)})
+
+
+def _take_place(study: Study, packed: PackedRun) -> tuple[str, str]:
+    """The origin and hash to store the run under, if its id is free or is this log's or this file's."""
+    stored = study.db.execute("SELECT origin, log_hash FROM runs WHERE run_id = ?", (packed.run_id,)).fetchone()
+    if packed.origin != _SUBMITTED:
+        if waiting := _waiting_run(study, packed.run_id):
+            run = _joined(waiting, packed)
+            # Else the service would go on to store the older outcome, patch and task over the file's.
+            if waiting.origin == _SUBMITTED and run != waiting:
+                queue_run(study, run)
+            return run.origin, run.log_hash
+        if stored and stored[0] == _SUBMITTED:
+            run = _joined(get_case(study, packed.run_id).run, packed)
+            return run.origin, run.log_hash
+    if stored and stored[0] != packed.origin and stored[1] != packed.log_hash:
+        raise RunConflict(packed.run_id, stored[0])
+    return packed.origin, packed.log_hash
+
+
+def _joined(sent: Run, packed: PackedRun) -> Run:
+    """The file of a log that was submitted. It keeps the hash by which labels know it."""
+    run = Case.model_validate_json(zlib.decompress(packed.case_data)).run
+    if not is_same_log(sent, run):
+        raise RunConflict(run.run_id, _SUBMITTED)
+    given = {"outcome": (sent.outcome.resolved, run.outcome.resolved), "patch": (sent.patch, run.patch)}
+    lost = [name for name, (old, new) in given.items() if old is not None and new is None]
+    if lost and sent.origin == _SUBMITTED:
+        raise RunConflict(run.run_id, _SUBMITTED, lacks=" and ".join(lost))
+    return run.model_copy(update={"origin": sent.origin, "log_hash": sent.log_hash})
+
+
+def _waiting_run(study: Study, run_id: str) -> Run | None:
+    row = study.db.execute("SELECT run_data FROM jobs WHERE run_id = ? AND error IS NULL", (run_id,)).fetchone()
+    return Run.model_validate_json(zlib.decompress(row[0])) if row else None
+
+
+def _compressed(record: Case | Run) -> bytes:
+    return zlib.compress(record.model_dump_json(exclude_defaults=True).encode(), level=1)

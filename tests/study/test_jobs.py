@@ -1,6 +1,7 @@
 import pytest
 
-from judge.study import ChosenJudge, Study
+from judge.measure import measure
+from judge.study import ChosenJudge, RunConflict, Study, get_case, pack, put_run
 from judge.study.jobs import (
     IdTaken,
     QueueFull,
@@ -25,6 +26,14 @@ def accept(queue, command="ls", stated=(), **fields):
     return accept_run(queue, make_run(shell(command), **fields), stated, ChosenJudge(None, {}), limit=2)
 
 
+SENT = {"origin": "api", "log_hash": "of the JSON"}
+
+
+def store(queue, command="ls", **fields):
+    put_run(queue, packed := pack(measure(make_run(shell(command), **fields))))
+    return packed
+
+
 def test_jobs_wait_in_order_once_each_up_to_the_limit(queue):
     for task in ("b", "a", "b"):
         assert accept(queue, task_id=task)
@@ -43,6 +52,38 @@ def test_finishing_a_job_keeps_the_update_that_came_meanwhile(queue):
     (second,) = waiting_jobs(queue, 9)
     run = job_run(queue, second)
     assert (run.outcome.resolved, run.task.gold) == (True, "the gold")
+
+
+@pytest.mark.parametrize("submit", [accept, store])
+def test_a_file_joins_its_own_submission_and_no_other(queue, submit):
+    submit(queue, resolved=True, **SENT)
+    with pytest.raises(RunConflict, match="different log, from a submission"):
+        store(queue, "pwd", resolved=True)
+    with pytest.raises(RunConflict, match="has its outcome from a submission"):
+        store(queue)
+    store(queue, resolved=True, gold="the gold")
+    runs = [get_case(queue, "alpha/shop-1").run, *(job_run(queue, job) for job in waiting_jobs(queue, 9))]
+    assert {(run.log_hash, run.task.gold) for run in runs} == {("of the JSON", "the gold")}
+
+
+def test_verdicts_on_a_submission_stand_for_its_file(queue):
+    assert store(queue, **SENT).inputs_hash == store(queue).inputs_hash
+
+
+def test_a_file_gets_a_new_patch_by_a_submission_that_waits(queue):
+    store(queue, patch="one")
+    with pytest.raises(IdTaken):
+        accept(queue, patch="two", **SENT)
+    assert accept(queue, stated=["patch"], patch="two", **SENT)
+    with pytest.raises(RunConflict):
+        store(queue, "pwd")
+
+
+def test_a_failed_job_holds_no_id(queue):
+    accept(queue, **SENT)
+    fail_job(queue, waiting_jobs(queue, 1)[0], "no")
+    store(queue, "pwd")
+    assert count_jobs(queue) == (0, 0)
 
 
 def test_a_failed_job_is_kept_until_it_is_tried_again(queue):
