@@ -33,6 +33,8 @@ class Selection:
     # Only the tasks of which each of these systems has a run that matches `shared_where`.
     shared: Sequence[str] = ()
     shared_where: Sequence[str] = ()
+    # Figures that must be known, as they are for the runs behind a mean.
+    known: Sequence[str] = ()
     run_ids: Collection[str] | None = None
     task_ids: Collection[str] | None = None
 
@@ -97,10 +99,11 @@ def judge_of_run(study: Study, run_id: str, name: str | None) -> ChosenJudge:
 def _matching(selection: Selection, judge: ChosenJudge) -> Condition:
     if len(selection.search) > _LONGEST_SEARCH:
         raise JudgeError(f"a search may hold at most {_LONGEST_SEARCH} characters")
-    words, clauses = selection.search.split(), [*selection.where, *selection.shared_where]
+    words, clauses = selection.search.split(), [*selection.where, *selection.shared_where, *selection.known]
     if sum(clause.count("|") + 1 for clause in clauses) + len(selection.shared) > _MOST_TERMS:
         raise JudgeError(f"a filter may hold at most {_MOST_TERMS} values")
     parts = [condition(selection.where, judge), *(Condition(_SEARCH, (_holding(word),)) for word in words)]
+    parts += [_has_value(figure, judge) for figure in set(selection.known)]
     counted = condition(selection.shared_where, judge)
     parts += [
         Condition(
@@ -111,6 +114,11 @@ def _matching(selection: Selection, judge: ChosenJudge) -> Condition:
     listed = {"run_id": selection.run_ids, "task_id": selection.task_ids}
     parts += [_among(field, ids) for field, ids in listed.items() if ids is not None]
     return Condition(" AND ".join(part.sql for part in parts), tuple(p for part in parts for p in part.parameters))
+
+
+def _has_value(figure: str, judge: ChosenJudge) -> Condition:
+    unknown = condition([f"{figure}=unknown"], judge)
+    return Condition(f"NOT {unknown.sql}", unknown.parameters)
 
 
 def _among(field: str, ids: Collection[str]) -> Condition:

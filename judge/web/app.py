@@ -50,6 +50,8 @@ def _explain(request: Request, error: Exception) -> tuple[int, str]:
         # Never the input itself, which may be a whole log that is not yet redacted.
         if isinstance(error.body, bytes):
             return 400, "Send the body as JSON, with `Content-Type: application/json`."
+        if (first := error.errors()[0])["type"] == "json_invalid":
+            return 400, f"The body is not JSON: {first['ctx']['error']} (character {first['loc'][1]:,})."
         status = 422
         text = "; ".join(f"{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}" for fault in error.errors()[:5])
     else:

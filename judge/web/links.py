@@ -17,6 +17,8 @@ class RunsQuery(BaseModel):
     sort: str = "run_id"
     page: int = Field(default=1, ge=1)
     judge: str | None = None
+    # Only the runs for which these figures are known.
+    known: tuple[str, ...] = ()
     # Only the tasks that these systems share under `shared_where`; of two systems, only one cell of the paired table.
     shared: tuple[str, ...] = ()
     shared_where: tuple[str, ...] = ()
@@ -46,8 +48,8 @@ class Links:
         given = {key: value for key, value in {"judge": self.judge, **query}.items() if value not in (None, "")}
         return f"/{name.removeprefix('overview')}?{urlencode(given, doseq=True)}".removesuffix("?")
 
-    def runs(self, known: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
-        """`known` holds a cell's `run_ids` or `task_ids`, which spares a report from working them out again."""
+    def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
+        """`cell` holds a cell's `run_ids` or `task_ids`, which spares a report from working them out again."""
         return self.page("runs", **RunsQuery(**query).model_dump(exclude_defaults=True))
 
     def run(self, run_id: str, anchor: str = "", **query: Any) -> str:

@@ -66,11 +66,11 @@ class _Site(Links):
     def page(self, name: str, **query: Any) -> str:
         return self._address("runs" if name == "runs" else self._include(name, query))
 
-    def runs(self, known: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
+    def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
         wanted = RunsQuery(**query)
         anchor = f"list-{digest(wanted.model_dump())[:12]}"
         if anchor not in self._lists:
-            found = find_runs(self._study, self._chosen, wanted, known or {})
+            found = find_runs(self._study, self._chosen, wanted, cell or {})
             title = ", ".join(filter(None, (*wanted.where, describe_scope(wanted))))
             self._lists[anchor] = title, [self.rows[run_id] for run_id in found if run_id in self.rows]
         return self._address("runs", anchor)

@@ -7,8 +7,7 @@ from collections.abc import Callable
 import uvicorn
 
 from judge.errors import JudgeError
-from judge.readers.files import File
-from judge.readers.sides.tasks import check_tasks
+from judge.readers.sides.tasks import check_tasks, task_files_in
 from judge.web.app import create_app
 from judge.web.guard import is_loopback
 from judge.web.service import Service, Settings
@@ -21,7 +20,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     """Run until interrupted. Port 0 takes any free one."""
     if settings.token is None and not is_loopback(host):
         raise JudgeError(f"other machines could reach --host {host}, so it needs a token: set JUDGE_TOKEN")
-    check_tasks(tuple(File.at(path.absolute()) for path in settings.tasks))
+    check_tasks(task_files_in(settings.tasks))
     notify = settings.setup.notify
     logging.getLogger("uvicorn").addHandler(_Notifier(notify))
     with _listen(host, port) as listener, Worker(settings.setup) as worker:

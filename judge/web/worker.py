@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from concurrent.futures import Future
-from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 from judge.errors import JudgeError
@@ -14,6 +14,8 @@ from judge.study.jobs import IdTaken, Job, fail_job, finish_job, job_run, retry_
 
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
+# Before a stopped judge is tried again. Each failure doubles the pause.
+_FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 300.0
 # Beyond one run for each request in flight, so that neither the model nor a worker process waits for the next.
 _SPARE_RUNS = 4
 
@@ -23,8 +25,9 @@ class Worker:
 
     def __init__(self, setup: Setup) -> None:
         self.judge = ChosenJudge(None, {})
-        # Why nothing is being reviewed. Accepted runs stay queued for the next start.
+        # Why nothing is being reviewed. It stands until the judge is seen to work again.
         self.stopped: str | None = None
+        self._pause = _FIRST_PAUSE
         self._setup = setup
         self._room = (setup.model.concurrency if setup.model else 0) + _SPARE_RUNS
         self._started: Future[None] = Future()
@@ -41,21 +44,25 @@ class Worker:
         self._thread.join()
 
     def _run(self) -> None:
-        try:
-            asyncio.run(self._work())
-        except Exception as error:
-            if not self._started.done():
-                self._started.set_exception(error)
-                return
-            self.stopped = str(error) if isinstance(error, JudgeError) else repr(error)
-            self._setup.notify(f"the judge has stopped: {self.stopped}. Accepted runs wait for the next start")
+        while not self._closing.is_set():
+            try:
+                asyncio.run(self._work())
+            except Exception as error:
+                if not self._started.done():
+                    self._started.set_exception(error)
+                    return
+                self.stopped = str(error) if isinstance(error, JudgeError) else repr(error)
+                self._setup.notify(f"the judge has stopped: {self.stopped}. Trying again in {self._pause:g} s")
+                self._closing.wait(self._pause)
+                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
     async def _work(self) -> None:
         async with open_scorer(self._setup) as scorer:
-            name = judge_name(scorer.study, scorer.machinery.identity)
-            self.judge = ChosenJudge(name, {rubric.name: rubric for rubric in self._setup.rubrics})
-            retry_failed_jobs(scorer.study)
-            self._started.set_result(None)
+            if not self._started.done():
+                name = judge_name(scorer.study, scorer.machinery.identity)
+                self.judge = ChosenJudge(name, {rubric.name: rubric for rubric in self._setup.rubrics})
+                retry_failed_jobs(scorer.study)
+                self._started.set_result(None)
             # By run id: a run that is sent again waits for its earlier self, so the later one is stored last.
             active: dict[str, asyncio.Task[None]] = {}
             try:
@@ -65,17 +72,24 @@ class Worker:
                 for task in active.values():
                     task.cancel()
                 await asyncio.gather(*active.values(), return_exceptions=True)
+                self._setup = _less_spent(self._setup, scorer)
 
     async def _advance(self, scorer: Scorer, active: dict[str, asyncio.Task[None]]) -> None:
         for job in waiting_jobs(scorer.study, self._room):
             if job.run_id not in active and len(active) < self._room:
                 active[job.run_id] = asyncio.create_task(self._review(scorer, job))
         if not active:
+            self._resume()
             await asyncio.sleep(_POLL_SECONDS)
             return
         await asyncio.wait(active.values(), timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         for run_id in [run_id for run_id, task in active.items() if task.done()]:
             active.pop(run_id).result()
+
+    def _resume(self) -> None:
+        if self.stopped:
+            self.stopped, self._pause = None, _FIRST_PAUSE
+            self._setup.notify("the judge is at work again")
 
     async def _review(self, scorer: Scorer, job: Job) -> None:
         try:
@@ -83,6 +97,7 @@ class Worker:
                 fail_job(scorer.study, job, cause)
                 self._setup.notify(cause)
             else:
+                self._resume()
                 finish_job(scorer.study, job)
         except StudyError as error:
             # A long lock or a full disk can pass, and the job is still queued.
@@ -93,8 +108,19 @@ class Worker:
 async def _score(scorer: Scorer, job: Job) -> str | None:
     """Why the job gave no review, if it gave none."""
     run = job_run(scorer.study, job)
-    with suppress(RunConflict):
+    try:
         result = await scorer.score_run(run) if run else None
-        return result.cause if isinstance(result, Unreadable) else None
-    # `judge score` took the id while the job waited.
-    return str(IdTaken(job.run_id))
+    except RunConflict:
+        # A system was renamed to this one's name while the job waited.
+        return str(IdTaken(job.run_id))
+    return result.cause if isinstance(result, Unreadable) else None
+
+
+def _less_spent(setup: Setup, scorer: Scorer) -> Setup:
+    """`--max-cost` bounds the whole life of the service, however often the judge is opened."""
+    settings, model = setup.model, scorer.machinery.model
+    if settings is None or model is None or settings.max_cost is None:
+        return setup
+    spent = model.spend.cost_usd
+    left = 0 if spent is None else max(0, settings.max_cost - spent)
+    return replace(setup, model=settings.model_copy(update={"max_cost": left}))

@@ -44,6 +44,7 @@ def test_levels_sort_by_their_scale_and_unknowns_come_last(study, sort, order):
         (Selection(shared=["a", "b"]), "a/t1 b/t1"),
         (Selection(shared=["a", "b"], shared_where=["repetition=high"]), ""),
         (Selection(where=["system=a"], task_ids=["t2"]), "a/t2"),
+        (Selection(known=["cost"]), "a/t1 b/t1"),
         (Selection(run_ids=[]), ""),
     ],
 )

@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from judge.judging.rubrics import load_rubrics
 from judge.judging.settings import ModelSettings
 from tests.model_server import ModelServer, error
-from tests.web.harness import EXAMPLES, PATCH, drained, eventually, reviewed, running, submission
+from tests.web.harness import EXAMPLES, PATCH, chat_log, drained, eventually, reviewed, running, serving, submission
 
 LOG = EXAMPLES / "runs/hasty/tinyshop-11/tinyshop-11.traj.json"
 
@@ -48,6 +49,23 @@ def test_sending_the_log_of_a_scored_file_loses_nothing(client):
     assert reviewed(client, {"system": "hasty", "task_id": "tinyshop-11", "trajectory": LOG.read_text()}) == before
 
 
+def test_scoring_the_file_of_a_submitted_log_keeps_its_labels(study, cli):
+    with running(study) as client:
+        reviewed(client, {"system": "both", "task_id": "tinyshop-11", "trajectory": LOG.read_text()})
+        label = {"run_id": "both/tinyshop-11", "rubric": "verification", "rater": "two", "label": "none"}
+        given = client.post("/api/labels", json=label).json()
+        assert cli("score", LOG, "--system", "both", "--study", study, "--workers", "1").status == 0
+        assert client.get("/api/runs/both/tinyshop-11").json()["log_hash"] == given["log_hash"]
+        assert "by two" in client.get("/runs/both/tinyshop-11").text
+
+
+def test_tasks_may_be_a_folder(tmp_path):
+    (tmp_path / "tasks").mkdir()
+    (tmp_path / "tasks/all.jsonl").write_text(json.dumps({"instance_id": "shop-1", "patch": PATCH}))
+    with serving(tmp_path / "study.db", "--tasks", tmp_path / "tasks") as (_, client):
+        assert reviewed(client, submission())["patch"]["gold"]["file_recall"] == 1
+
+
 @pytest.mark.parametrize(
     "fields",
     [
@@ -74,6 +92,8 @@ def test_a_bad_submission_is_refused_with_its_cause(client, fields):
 def test_a_body_that_is_not_sent_as_json_is_told_so(client):
     answer = client.post("/api/runs", content=json.dumps(submission()), headers={"content-type": "text/plain"})
     assert answer.status_code == 400 and "Content-Type" in answer.text
+    cut = client.post("/api/runs", content='{"system": "a", ', headers={"content-type": "application/json"})
+    assert cut.status_code == 400 and "character 16" in cut.text
 
 
 def test_broken_characters_in_a_log_are_no_obstacle(client):
@@ -143,6 +163,26 @@ def test_a_stopped_judge_keeps_the_queue_for_the_next_start(tmp_path):
             verdict = client.get("/api/reviews/alpha/shop-2").json()["verdicts"]["repetition"]
             assert (verdict["status"], verdict["judge"]) == ("rated", "m")
             assert secret not in client.get("/api/runs/alpha/shop-2").text
+
+
+def test_judging_resumes_when_the_model_is_back_within_what_is_left_to_spend(tmp_path, monkeypatch):
+    monkeypatch.setattr("judge.web.worker._FIRST_PAUSE", 0.05)
+    with ModelServer() as server:
+        # Each answer has 50 tokens, and so costs $1. Up to $2 is set aside for it.
+        money = {"input_price": 0, "output_price": 20_000, "max_output_tokens": 100, "max_cost": 3.5}
+        model = ModelSettings(model="m", base_url=server.url, **money)
+        with running(tmp_path / "study.db", {"model": model, "rubrics": load_rubrics(["repetition"])}) as client:
+            reviewed(client, submission("shop-1"))
+            server.always = "no_quota"
+            client.post("/api/runs", json=submission("shop-2", trajectory=chat_log(*[("Look.", "ls", "a")] * 2)))
+            eventually(lambda: len(server.completions) > 3)
+            assert client.get("/healthz").status_code == 503
+            server.always = "ok"
+            drained(client)
+            assert client.get("/healthz").json()["status"] == "ok"
+            assert client.get("/api/reviews/alpha/shop-2").json()["verdicts"]["repetition"]["status"] == "rated"
+            third = reviewed(client, submission("shop-3", trajectory=chat_log(*[("Look.", "ls", "a")] * 3)))
+            assert "--max-cost" in third["verdicts"]["repetition"]["error"]
 
 
 def test_a_job_that_lost_its_id_never_passes_for_the_other_log(study):

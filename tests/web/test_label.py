@@ -15,10 +15,11 @@ def test_nothing_tells_the_system_or_the_verdict_until_the_answer_is_saved(tmp_p
     log = chat_log(*[("I am Zebra, on Claude Opus 4.", "cat /home/zebra/cart.py", "Signed off by ZEBRA")] * 4)
     with running(tmp_path / "study.db") as client:
         sent = submission(system="zebra", trajectory=log, patch=PATCH.replace("return 2", "return 2  # zebra"))
-        verdict = reviewed(client, sent | {"resolved": False})["verdicts"]["repetition"]
+        verdict = reviewed(client, sent | {"resolved": False, "gold": PATCH})["verdicts"]["repetition"]
         place = PLACE | {"rubric": "repetition"}
         before = client.get("/label", params=place).text
         assert not re.search('zebra|claude|opus|unresolved|repeated read|<mark|class="level', before, re.I)
+        assert not re.search("never checked|gold file|tag match", before)
         handle = re.search(r'name="handle" value="(\w+)"', before)[1]
         assert "zebra" not in client.get("/label", params=place | {"saved": handle}).text
         assert "zebra" not in answer(client, "", place | {"rater": "skipper"}).text

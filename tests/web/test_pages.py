@@ -11,14 +11,34 @@ def listed(client, address):
     return int(re.search(r"<h1>Runs <small>(\d+)", client.get(address).text)[1])
 
 
-def test_each_rate_links_to_exactly_its_runs_on_the_shared_tasks(study):
+def test_each_number_links_to_exactly_its_runs_on_the_shared_tasks(study):
     with running(study) as client:
         reviewed(client, submission("unshared-1", system="hasty", resolved=True))
-        for page in ("/", "/?where=resolved=true"):
+        # Its cost, outcome, gold and patch are unknown, so it is behind few of the means.
+        reviewed(client, submission("logtally-7", system="hasty", attempt=2, patch=None))
+        for page in ("/", "/?where=resolved=true", "/?where=repetition=none|high"):
             html = client.get(page).text
-            rates = set(re.findall(r'href="([^"]*)">\s*<b>[^<]*</b>\s*<span>[^<]*</span>\s*<span>(\d+)/', html))
-            assert len(rates) > 20
-            assert all(listed(client, unescape(address)) == int(count) for address, count in rates)
+            figures = re.findall(r'href="([^"]*)">\s*<b>[^<]*</b>\s*<span>[^<]*</span>\s*<span>(?:n=)?(\d+)', html)
+            counts = re.findall(r'href="(/runs\?[^"]*)">(\d+)(?: n/a)?<', html)
+            assert len(figures) > 40 and len(counts) > 10
+            assert all(listed(client, unescape(address)) == int(count) for address, count in {*figures, *counts})
+
+
+def test_what_limits_a_figure_is_said_beside_it(study):
+    unplaced = "--- a/cart.py\n+++ b/cart.py\n@@ -40 +40 @@\n-        a = 1\n+        a = 2\n"
+    with running(study) as client:
+        for system, resolved in (("alpha", True), ("beta", None)):
+            reviewed(client, submission("shop-1", system=system, resolved=resolved, patch=unplaced))
+            reviewed(client, submission("shop-2", system=system, resolved=True))
+        caveat = client.get("/api/profile?where=resolved=true").json()["caveat"]
+        assert caveat in unescape(client.get("/?where=resolved=true").text)
+        compared = client.get("/compare?a=alpha&b=beta").text
+        assert "1 unknown" in compared and re.search("Too little is known.*cost per run", compared)
+        assert "symbols unknown" in client.get("/runs/alpha/shop-1").text
+        for run_id, label in (("alpha/shop-1", "missed|partial"), ("alpha/shop-2", "partial|identified")):
+            reviewed(client, submission(run_id.partition("/")[2], patch=None, gold=unplaced))
+            client.post("/api/labels", json={"run_id": run_id, "rubric": "root_cause", "rater": "one", "label": label})
+        assert "undefined: the coarse labels overlap" in client.get("/audit").text
 
 
 def test_each_cell_of_the_paired_table_lists_both_runs_of_its_tasks(client):

@@ -35,6 +35,8 @@ class FileView:
     diff: FileDiff
     role: str | None
     symbols: list[Symbol]
+    # Whether it changes lines whose symbol is not known.
+    unplaced: bool
     # The first row stands for the file's header.
     rows: list[Row]
     omitted: int
@@ -60,7 +62,8 @@ def diff_view(
         room -= len(shown)
         change = facts.get(file.path)
         symbols = [Symbol(each, f"{file.path}::{each.name}" in matched) for each in (change and change.symbols) or ()]
-        files[file.path] = FileView(file, change.role if change else None, symbols, shown, len(rows) - len(shown))
+        role, unplaced = (change.role, bool(change.unplaced_hunks)) if change else (None, False)
+        files[file.path] = FileView(file, role, symbols, unplaced, shown, len(rows) - len(shown))
     return DiffView(diff.status, files, marks.text(name, text) if diff.status == "malformed" else None)
 
 

@@ -63,7 +63,7 @@ def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
     }
     if run_id := own[query.again].run_id if query.again in own else _next_run(queue, query.seed):
         case = get_case(study, run_id)
-        context |= {"view": _blind_view(case), "handle": _handle(run_id, case.run.log_hash)}
+        context |= {"view": _blind_view(case, rubric), "handle": _handle(run_id, case.run.log_hash)}
     return Page("label", "Label", context)
 
 
@@ -103,7 +103,7 @@ def _revealed(study: Study, label: Label | None, judge: str | None) -> tuple[Lab
     return label, get_review(study, label.run_id, judge_of_run(study, label.run_id, judge))
 
 
-def _blind_view(case: Case) -> RunView:
+def _blind_view(case: Case, rubric: Rubric) -> RunView:
     run = case.run
     names = _own_names(run)
 
@@ -117,8 +117,12 @@ def _blind_view(case: Case) -> RunView:
         )
         for step in run.steps
     )
-    # Findings are what the rules rate by.
-    facts = case.facts.model_copy(update={"process": case.facts.process.model_copy(update={"findings": ()})})
+    # Findings, and which symbols match gold, are what the rules rate by.
+    process, patch = case.facts.process.model_copy(update={"findings": ()}), case.facts.patch
+    if "gold" not in rubric.views:
+        process = process.model_copy(update={"first_gold_read": None})
+    gold = patch.gold and patch.gold.model_copy(update={"matched_symbols": ()})
+    facts = case.facts.model_copy(update={"process": process, "patch": patch.model_copy(update={"gold": gold})})
     task = run.task.model_copy(update={"issue": run.task.issue and names.sub(MASK, run.task.issue)})
     hidden = Case(run=run.model_copy(update={"task": task, "steps": steps, "patch": masked(run.patch)}), facts=facts)
     return run_view(hidden, Review.of(hidden), whole=True)

@@ -8,6 +8,7 @@ from judge.insight.audit import audit
 from judge.insight.compare import compare
 from judge.insight.metrics import flagged_levels
 from judge.insight.runs import is_proxy
+from judge.insight.wording import listed
 from judge.records.figures import FIGURES
 from judge.study import ChosenJudge, Study, system_names
 from judge.study.browse import Selection, select_ids, summaries_of
@@ -63,7 +64,7 @@ def run_table(study: Study, judge: ChosenJudge, run_ids: Sequence[str], named: C
 
 
 def find_runs(study: Study, judge: ChosenJudge, query: RunsQuery, cell: Mapping[str, Collection[str]]) -> list[str]:
-    selection = Selection(query.where, query.q, query.shared, query.shared_where, **cell)
+    selection = Selection(query.where, query.q, query.shared, query.shared_where, query.known, **cell)
     return select_ids(study, judge, selection, query.sort)
 
 
@@ -74,7 +75,9 @@ def describe_scope(query: RunsQuery) -> str | None:
     if query.outcome:
         only = dict(zip(("only_a", "only_b"), (f"{name} did better on" for name in query.shared), strict=False))
         return f"tasks that {(_OUTCOMES | only).get(query.outcome)}"
-    return f"tasks shared by {len(query.shared)} systems" if query.shared else None
+    known = query.known and f"runs with a known value for {listed(query.known)}".replace("_", " ")
+    shared = query.shared and f"tasks shared by {len(query.shared)} systems"
+    return " on ".join(part for part in (known, shared) if part) or None
 
 
 def _cell(study: Study, query: RunsQuery) -> dict[str, Collection[str]]:
