@@ -74,9 +74,7 @@ def ten_times_the_length(bench: Bench) -> None:
         path.write_text(json.dumps(joined))
         usual += sum(map(seconds, ten)) / len(logs)
         long += seconds(path) * len(ten) / len(logs)
-    print(
-        f"rules and questions: usual run {usual * 1000:.0f} ms, long run {long * 1000:.0f} ms"
-    )
+    print(f"rules and questions: usual run {usual * 1000:.0f} ms, long run {long * 1000:.0f} ms")
     bench.target("times the time", long / usual, most=12)
 
 
@@ -91,8 +89,9 @@ def a_large_study(bench: Bench) -> None:
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
             renamed = {"run_id": "run_id || :copy", "task_id": "task_id || :copy", "case_data": "x''"}
             db.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
+            values = ", ".join(renamed.get(name, name) for name in columns)
             db.executemany(
-                f"INSERT INTO {table} SELECT {', '.join(renamed.get(name, name) for name in columns)} FROM first_{table}",
+                f"INSERT INTO {table} SELECT {values} FROM first_{table}",
                 [{"copy": f"-{copy}"} for copy in range(1, copies)],
             )
     for command in (["profile"], ["compare", *systems]):

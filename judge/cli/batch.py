@@ -7,13 +7,14 @@ from typing import Annotated, Literal
 import typer
 
 from judge.cli import options
-from judge.cli.judge_options import CacheDir, cache_directory, with_judge_options
+from judge.cli.judge_options import CacheDir, with_judge_options
 from judge.cli.readable import ReadableCases
 from judge.cli.terminal import say
 from judge.errors import JudgeError
 from judge.insight.wording import counted
 from judge.judging.batch import provider
 from judge.judging.batch.files import Exported, Imported, export_requests, import_answers
+from judge.judging.cache.store import cache_directory
 from judge.judging.model_judge import ModelJudge
 from judge.judging.rubrics import load_rubrics
 from judge.judging.settings import ModelSettings

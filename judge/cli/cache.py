@@ -10,7 +10,7 @@ import typer
 from rich.table import Table
 
 from judge.cli import options
-from judge.cli.judge_options import CacheDir, cache_directory, with_judge_options
+from judge.cli.judge_options import CacheDir, with_judge_options
 from judge.cli.readable import ReadableCases
 from judge.cli.terminal import print_json, say, show
 from judge.errors import JudgeError
@@ -18,7 +18,7 @@ from judge.insight.wording import counted
 from judge.judging.cache import upkeep
 from judge.judging.cache.entries import Answer, Submitted
 from judge.judging.cache.misses import explain_misses
-from judge.judging.cache.store import VerdictCache
+from judge.judging.cache.store import VerdictCache, cache_directory
 from judge.judging.model_judge import ModelJudge
 from judge.judging.rubrics import load_rubrics
 from judge.judging.settings import ModelSettings

@@ -37,10 +37,6 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
 _NEED_NO_MODEL = {"model", "concurrency", "max_cost", "timeout"}
 
 
-def cache_directory(cache: Path | None, study: Path) -> Path:
-    return cache or study.parent / "cache" / "verdicts"
-
-
 def with_judge_options(command: Callable[..., None]) -> Callable[..., None]:
     """Turn a command's `model: ModelSettings | None` parameter into the judge flags. None means the rules."""
 

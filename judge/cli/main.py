@@ -1,12 +1,16 @@
 """Find the command and run it. Only that command's module is imported, so `judge --help` is instant."""
 
 import argparse
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
 
 from judge import __version__
 from judge.errors import JudgeError
+
+# Commands make many objects and few cycles. At the default of 700, collecting takes a tenth of their time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 COMMANDS = {
     "score": "read, measure, judge and store runs; print a table by system",
@@ -29,6 +33,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = _parser().parse_args(arguments[:1] or ["--help"]).command
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         importlib.import_module(f"judge.cli.{name}").app(arguments[1:], prog_name=f"judge {name}")
     except SystemExit as stop:

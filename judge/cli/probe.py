@@ -13,13 +13,14 @@ import typer
 
 from judge.cli import options
 from judge.cli.batch import tell_exported
-from judge.cli.judge_options import CacheDir, cache_directory, with_judge_options
+from judge.cli.judge_options import CacheDir, with_judge_options
 from judge.cli.probe_tables import probe_tables
 from judge.cli.readable import ReadableCases
 from judge.cli.terminal import print_json, say, show
 from judge.errors import JudgeError
 from judge.insight import probe as probing
 from judge.judging.batch.files import Exported
+from judge.judging.cache.store import cache_directory
 from judge.judging.model.money import Spend
 from judge.judging.model_judge import ModelJudge
 from judge.judging.rubrics import load_rubrics

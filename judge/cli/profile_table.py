@@ -9,7 +9,7 @@ from rich.text import Text
 
 from judge.cli.text_parts import row_title, width_of
 from judge.insight.estimates import Estimate
-from judge.insight.metrics import Metric, flagged_levels
+from judge.insight.metrics import Metric
 from judge.insight.profile import Profile
 from judge.insight.wording import amount, decimals_for, quantity, span
 from judge.records import Rubric
@@ -88,7 +88,7 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[Row]:
     for level in rubric.level_names if rated else ():
         shares = [spread.levels[level] for spread in spreads]
         # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
-        flagged = (level,) == flagged_levels(rubric)
+        flagged = (level,) == rubric.problem_levels
         yield Row(Text(f" {level}"), [_rate_cell(share) if flagged else (_share(share), "") for share in shares])
     missing = {
         "unscored": [spread.unscored for spread in spreads],

@@ -143,7 +143,9 @@ def _verdicts(verdicts: Mapping[str, Verdict], rubrics: Mapping[str, Rubric]) ->
     table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 2))
     for name, verdict in verdicts.items():
         if verdict.status == "rated":
-            head = Text.assemble((verdict.level, "bold red" if verdict.level in rubrics[name].flagged else "bold"))
+            head = Text.assemble(
+                (verdict.level, "bold red" if verdict.level in rubrics[name].problem_levels else "bold")
+            )
             head.append(" (proxy)" if verdict.proxy else "")
             head.append(f" (samples: {', '.join(verdict.samples)})" if verdict.samples else "")
             table.add_row(name, Group(head, verdict.reason, *map(_quote, verdict.evidence)))

@@ -124,7 +124,7 @@ def _counted_levels(rubric: Rubric, counts: Counter[str]) -> tuple[str, ...]:
     if rubric.good is None:
         commonest = max(rubric.level_names, key=counts.__getitem__)
         return (commonest,) if counts[commonest] else ()
-    return rubric.flagged or (rubric.level_names[-1 if rubric.good == "first" else 0],)
+    return rubric.problem_levels
 
 
 def _table(*headers: str, text_columns: int = 0) -> Table:

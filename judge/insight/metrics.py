@@ -56,20 +56,13 @@ def figure_metrics(*derived: Metric) -> list[Metric]:
     return [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, after.get(name)) if metric]
 
 
-def flagged_levels(rubric: Rubric) -> tuple[str, ...]:
-    """The levels that count as a problem: those that the rubric names, or else its worst."""
-    if rubric.flagged or rubric.good is None:
-        return tuple(level for level in rubric.level_names if level in rubric.flagged)
-    return (rubric.level_names[-1 if rubric.good == "first" else 0],)
-
-
 def best_level(rubric: Rubric) -> str | None:
     return rubric.good and rubric.level_names[0 if rubric.good == "first" else -1]
 
 
 def flagged_metric(rubric: Rubric, proxies: Collection[str]) -> Metric:
     """The share of runs at a problem level. It has the rubric's name."""
-    return _share(rubric, rubric.name, flagged_levels(rubric), "lower", proxies)
+    return _share(rubric, rubric.name, rubric.problem_levels, "lower", proxies)
 
 
 def level_metric(rubric: Rubric, level: str, proxies: Collection[str]) -> Metric:
@@ -83,7 +76,7 @@ def rubric_metrics(rubric: Rubric, proxies: Collection[str]) -> list[Metric]:
     best = best_level(rubric)
     if best is None:
         return [level_metric(rubric, level, proxies) for level in rubric.level_names]
-    has_middle = len(rubric.levels) > len(flagged_levels(rubric)) + 1
+    has_middle = len(rubric.levels) > len(rubric.problem_levels) + 1
     return [flagged_metric(rubric, proxies), *([level_metric(rubric, best, proxies)] if has_middle else [])]
 
 

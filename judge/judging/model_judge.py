@@ -49,6 +49,9 @@ class ModelJudge:
         self._sender = Sender(settings, self._transport, notify)
         self._writer = ThreadPoolExecutor(1, "verdict-cache")
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        # A request keeps its place through its retries and until its answer is on disk. So a failing server does not
+        # get every request before a retry, and a crash loses no more answers than there are places.
+        self._places = asyncio.Semaphore(settings.most_in_flight)
         self._preparing = asyncio.Lock()
         self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
@@ -92,6 +95,11 @@ class ModelJudge:
     @property
     def spend(self) -> Spend:
         return self._sender.spend
+
+    @property
+    def budget_left(self) -> float | None:
+        """Of `max_cost`, less also what requests that got no reply may have been billed."""
+        return self._sender.budget_left
 
     async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Unscored:
         """A failed judgement is Unscored. Raises JudgeStopped when no request can succeed."""
@@ -162,7 +170,8 @@ class ModelJudge:
                 way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
                 return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
             try:
-                return await self._ask(request)
+                async with self._places:
+                    return await self._ask(request)
             except Refused as refused:
                 return self._unscored(request.rubric, str(refused), refused.claimed_level)
             except RequestFailed as failure:

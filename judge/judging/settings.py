@@ -87,5 +87,9 @@ class ModelSettings(Record):
         return self.base_url.lower() == _usual_endpoint().lower()
 
     @property
+    def most_in_flight(self) -> int:
+        return 1 if self.embedded else self.concurrency
+
+    @property
     def key_variable(self) -> str:
         return self.api_key_env or (OPENAI_KEY if self.is_usual_endpoint else OTHER_KEY)

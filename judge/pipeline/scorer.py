@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from judge.judging.cache.store import cache_directory
 from judge.judging.model_judge import ModelJudge
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RULES
@@ -65,7 +66,7 @@ async def start_machinery(setup: Setup) -> AsyncIterator[Machinery]:
         if setup.model is None:
             yield Machinery(workers, None, Plan(setup.rubrics, repos))
             return
-        cache = setup.cache or setup.study.parent / "cache" / "verdicts"
+        cache = cache_directory(setup.cache, setup.study)
         model = await stack.enter_async_context(
             ModelJudge(setup.model, cache, transport=transport, notify=setup.notify)
         )

@@ -4,6 +4,7 @@
 runs the caller's script again unless that has a `__main__` guard.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 # A process may be killed from outside, for memory say. Dying twice on one call points at the call.
 _TRIES = 2
+# More than a usual run makes, so that its objects are gone before the collector looks at them.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class WorkerDied(Exception):
@@ -84,6 +87,7 @@ class LocalWorkers:
 
 def serve() -> None:
     """In a worker: make the calls that arrive on stdin, until the parent goes."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     results = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # A third-party reader that prints must not corrupt the results.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

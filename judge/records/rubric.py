@@ -32,6 +32,13 @@ class Rubric(Record):
         return tuple(level.name for level in self.levels)
 
     @property
+    def problem_levels(self) -> tuple[str, ...]:
+        """The flagged levels in the scale's order or, where an ordered scale flags none, its worst."""
+        if self.flagged or self.good is None:
+            return tuple(level for level in self.level_names if level in self.flagged)
+        return (self.level_names[-1 if self.good == "first" else 0],)
+
+    @property
     def version(self) -> str:
         # Defaults are left out, so that a release which adds a field changes no existing rubric's version.
         return digest(self.model_dump(mode="json", exclude_defaults=True))[:6]

@@ -9,7 +9,7 @@ from judge.records import Run
 from judge.study.database import Study
 from judge.study.judges import ChosenJudge
 from judge.study.reviews import get_review
-from judge.study.runs import held_run, is_same_log, queue_run
+from judge.study.runs import SUBMITTED, held_run, is_same_log, queue_run
 
 
 class IdTaken(JudgeError):
@@ -94,13 +94,15 @@ def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:
     texts = {name: getattr(sent.task, name) for name in ("gold", "issue") if name in stated}
     # An outcome that agrees keeps its test counts.
     is_new_outcome = "resolved" in stated and sent.outcome.resolved != held.outcome.resolved
-    return held.model_copy(
+    run = held.model_copy(
         update={
             "task": held.task.model_copy(update=texts),
             "patch": sent.patch if "patch" in stated else held.patch,
             "outcome": sent.outcome if is_new_outcome else held.outcome,
         }
     )
+    # It now holds what its file does not, and scoring that file again must not erase it.
+    return run if run == held else run.model_copy(update={"origin": SUBMITTED})
 
 
 def _is_reviewed(study: Study, run_id: str, judge: ChosenJudge) -> bool:

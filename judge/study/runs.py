@@ -12,7 +12,7 @@ from judge.records.figures import figures_of
 from judge.study.database import Study
 
 # The origin of a run that was sent to the service.
-_SUBMITTED = "api"
+SUBMITTED = "api"
 # What a judge is shown.
 _SHOWN: dict[str, Any] = {"steps": True, "patch": True, "outcome": True, "task": {"issue", "gold"}}
 
@@ -21,7 +21,7 @@ class RunConflict(JudgeError):
     """A log from another place already has this run's id."""
 
     def __init__(self, run_id: str, holder: str, *, lacks: str = "") -> None:
-        holder = "a submission to `judge serve`" if holder == _SUBMITTED else holder
+        holder = "a submission to `judge serve`" if holder == SUBMITTED else holder
         super().__init__(
             f"{run_id} has its {lacks} from {holder}, and this file would erase that. Give it in a manifest, "
             "or score the file under another name with --system."
@@ -78,7 +78,7 @@ def is_same_log(held: Run, new: Run) -> bool:
     """A file is hashed by its bytes, which a submission does not keep, so between those two the steps decide."""
     if held.log_hash == new.log_hash:
         return True
-    is_mixed = (held.origin == _SUBMITTED) != (new.origin == _SUBMITTED)
+    is_mixed = (held.origin == SUBMITTED) != (new.origin == SUBMITTED)
     patches = {held.patch, new.patch} - {None, ""}
     return is_mixed and bool(new.steps) and held.steps == new.steps and len(patches) < 2
 
@@ -96,7 +96,7 @@ def queue_run(study: Study, run: Run) -> None:
 def is_stored(study: Study, packed: PackedRun) -> bool:
     """Whether the study holds this run with the same log, patch, task and outcome."""
     query = "SELECT 1 FROM runs WHERE run_id = ? AND inputs_hash = ? AND (log_hash = ? OR origin = ?)"
-    return bool(study.db.execute(query, (packed.run_id, packed.inputs_hash, packed.log_hash, _SUBMITTED)).fetchone())
+    return bool(study.db.execute(query, (packed.run_id, packed.inputs_hash, packed.log_hash, SUBMITTED)).fetchone())
 
 
 def put_run(study: Study, packed: PackedRun) -> None:
@@ -138,14 +138,14 @@ def get_case(study: Study, run_id: str) -> Case:
 def _take_place(study: Study, packed: PackedRun) -> tuple[str, str]:
     """The origin and hash to store the run under, if its id is free or is this log's or this file's."""
     stored = study.db.execute("SELECT origin, log_hash FROM runs WHERE run_id = ?", (packed.run_id,)).fetchone()
-    if packed.origin != _SUBMITTED:
+    if packed.origin != SUBMITTED:
         if waiting := _waiting_run(study, packed.run_id):
             run = _joined(waiting, packed)
             # Else the service would go on to store the older outcome, patch and task over the file's.
-            if waiting.origin == _SUBMITTED and run != waiting:
+            if waiting.origin == SUBMITTED and run != waiting:
                 queue_run(study, run)
             return run.origin, run.log_hash
-        if stored and stored[0] == _SUBMITTED:
+        if stored and stored[0] == SUBMITTED:
             run = _joined(get_case(study, packed.run_id).run, packed)
             return run.origin, run.log_hash
     if stored and stored[0] != packed.origin and stored[1] != packed.log_hash:
@@ -157,11 +157,11 @@ def _joined(sent: Run, packed: PackedRun) -> Run:
     """The file of a log that was submitted. It keeps the hash by which labels know it."""
     run = Case.model_validate_json(zlib.decompress(packed.case_data)).run
     if not is_same_log(sent, run):
-        raise RunConflict(run.run_id, _SUBMITTED)
+        raise RunConflict(run.run_id, SUBMITTED)
     given = {"outcome": (sent.outcome.resolved, run.outcome.resolved), "patch": (sent.patch, run.patch)}
     lost = [name for name, (old, new) in given.items() if old is not None and new is None]
-    if lost and sent.origin == _SUBMITTED:
-        raise RunConflict(run.run_id, _SUBMITTED, lacks=" and ".join(lost))
+    if lost and sent.origin == SUBMITTED:
+        raise RunConflict(run.run_id, SUBMITTED, lacks=" and ".join(lost))
     return run.model_copy(update={"origin": sent.origin, "log_hash": sent.log_hash})
 
 

@@ -52,7 +52,7 @@ def tone(rubric: Rubric, level: str) -> str:
     if rubric.good is None or level not in names:
         return "plain"
     best_first = names if rubric.good == "first" else names[::-1]
-    flagged = [name for name in best_first if name in rubric.flagged] or [best_first[-1]]
+    flagged = [name for name in best_first if name in rubric.problem_levels]
     if level in flagged:
         return "worst" if level == flagged[-1] else "bad"
     return ("best", "good", "fair")[min(best_first.index(level), 2)]

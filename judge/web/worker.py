@@ -118,9 +118,7 @@ async def _score(scorer: Scorer, job: Job) -> str | None:
 
 def _less_spent(setup: Setup, scorer: Scorer) -> Setup:
     """`--max-cost` bounds the whole life of the service, however often the judge is opened."""
-    settings, model = setup.model, scorer.machinery.model
-    if settings is None or model is None or settings.max_cost is None:
+    model = scorer.machinery.model
+    if model is None or model.budget_left is None:
         return setup
-    spent = model.spend.cost_usd
-    left = 0 if spent is None else max(0, settings.max_cost - spent)
-    return replace(setup, model=settings.model_copy(update={"max_cost": left}))
+    return replace(setup, model=model.settings.model_copy(update={"max_cost": max(0, model.budget_left)}))

@@ -92,3 +92,14 @@ def test_a_failed_job_is_kept_until_it_is_tried_again(queue):
     assert (count_jobs(queue), waiting_jobs(queue, 1)) == ((0, 1), [])
     retry_failed_jobs(queue)
     assert count_jobs(queue) == (1, 0)
+
+
+def test_an_outcome_sent_for_a_file_survives_scoring_that_file_again(queue):
+    store(queue)
+    accept(queue, stated=["resolved"], resolved=True, **SENT)
+    (job,) = waiting_jobs(queue, 9)
+    put_run(queue, pack(measure(job_run(queue, job))))
+    finish_job(queue, job)
+    with pytest.raises(RunConflict, match="would erase"):
+        store(queue)
+    assert get_case(queue, "alpha/shop-1").run.outcome.resolved is True

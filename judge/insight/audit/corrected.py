@@ -9,7 +9,6 @@ import numpy as np
 from judge.insight.audit.diagnosis import is_flagged
 from judge.insight.audit.lines import Given
 from judge.insight.audit.results import CorrectedRate
-from judge.insight.metrics import flagged_levels
 from judge.records import Rubric, digest
 from judge.stats.correction import corrected_rate
 from judge.study import RunSummary
@@ -39,7 +38,7 @@ def corrected_rates(
     }
     rates = []
     # Unordered levels have a rate each.
-    for flagged in [flagged_levels(rubric)] if rubric.good else [(level,) for level in rubric.level_names]:
+    for flagged in [rubric.problem_levels] if rubric.good else [(level,) for level in rubric.level_names]:
         sides = {run: side for run, labels in given.items() if (side := _side(run, labels, flagged)) is not None}
         rates += [
             _corrected(rubric.name, flagged, own, sides, redrawn[name]) for name, own in sorted(by_system.items())

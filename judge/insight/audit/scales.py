@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from judge.insight.metrics import flagged_levels
 from judge.records import Rubric
 
 MAX_LEVELS = 30
@@ -31,7 +30,7 @@ class Scale:
 
     @classmethod
     def of(cls, rubric: Rubric) -> "Scale":
-        return cls(rubric.level_names, rubric.good is not None, rubric.good, flagged_levels(rubric))
+        return cls(rubric.level_names, rubric.good is not None, rubric.good, rubric.problem_levels)
 
     @classmethod
     def seen_in(cls, names: Iterable[str]) -> "Scale":

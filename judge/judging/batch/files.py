@@ -77,7 +77,7 @@ def import_answers(judge: ModelJudge, asks: Iterable[Ask], files: Iterable[Path]
     for file in files:
         for result in _results(file):
             results[result["custom_id"]].append(result)
-    report, cuts = Imported(unmatched=set(results)), CutCheck(judge.notify)
+    report, cuts = Imported(unmatched=set(results)), CutCheck()
     for request in distinct_requests(judge, asks, report.problems):
         report.unmatched.discard(request.key)
         if judge.answers.lookup(request):

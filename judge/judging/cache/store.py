@@ -19,6 +19,10 @@ _FORMAT_KEY = "format"
 E = TypeVar("E", bound=Entry)
 
 
+def cache_directory(cache: Path | None, study: Path) -> Path:
+    return cache or study.parent / "cache" / "verdicts"
+
+
 class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
     """Reads only what sits in the database as it is. A pickle or a side file reads as missing."""
 

@@ -127,7 +127,7 @@ class Budget:
     async def hold(self, body: Json) -> AsyncIterator[Charge]:
         """Lower the charge once the real cost is known. If it never is, all that was held counts as spent."""
         async with self._turn:
-            while self._in_flight and not (self._has_settled and self._most(body) <= self._left):
+            while self._in_flight and not (self._has_settled and self._most(body) <= self.left):
                 self._settled.clear()
                 await self._settled.wait()
             charge = self._affordable(body)
@@ -148,12 +148,12 @@ class Budget:
     def _affordable(self, body: Json) -> Charge:
         """A reply that ends by itself is the same under a lower output limit, so that gives way first."""
         field = _limit_field(body)
-        while (most := self._most(body)) > self._left and body[field] > _LEAST_OUTPUT_LIMIT:
+        while (most := self._most(body)) > self.left and body[field] > _LEAST_OUTPUT_LIMIT:
             body = body | {field: max(_LEAST_OUTPUT_LIMIT, body[field] // 2)}
-        if most > self._left and not self._reached:
+        if most > self.left and not self._reached:
             self._reached = True
             self._notify(
-                f"one more request could cost ${most:.4f}, and ${max(0, self._left):.4f} is left of "
+                f"one more request could cost ${most:.4f}, and ${max(0, self.left):.4f} is left of "
                 f"--max-cost ${self._cap:g}, so no more are sent"
             )
         if self._reached:
@@ -164,7 +164,7 @@ class Budget:
         return max(self._prices.most(body), self._overrun)
 
     @property
-    def _left(self) -> float:
+    def left(self) -> float:
         return self._cap - self._charged - self._held
 
 

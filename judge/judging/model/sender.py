@@ -45,8 +45,8 @@ class Sender:
         self.has_history = False
         self._transport = transport
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.prices, notify)
-        self._cuts = CutCheck(notify)
-        self._throttle = Throttle(1 if settings.embedded else settings.concurrency)
+        self._cuts = CutCheck()
+        self._throttle = Throttle(settings.most_in_flight)
         self._stopped: str | None = None
         self._has_answered = False
         self._failed_in_a_row: Counter[FailureKind] = Counter()
@@ -57,14 +57,16 @@ class Sender:
             retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
         )
         try:
-            # A request keeps its place between attempts, or a failing server would get every request before a retry.
-            async with self._throttle.places:
-                return await retrying(self._attempt, messages, question)
+            return await retrying(self._attempt, messages, question)
         except RequestFailed as failure:
             self._failed_in_a_row[failure.kind] += 1
             if self._is_hopeless(failure.kind):
                 self.stop(f"gave up on the endpoint: {failure}" if failure.kind in _ATTEMPTS else failure.message)
             raise
+
+    @property
+    def budget_left(self) -> float | None:
+        return self._budget.left if self._budget else None
 
     def stop(self, cause: str) -> NoReturn:
         self._stopped = self._stopped or cause

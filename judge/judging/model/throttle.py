@@ -14,7 +14,6 @@ class Throttle:
         self._allowed = float(concurrency)
         self._in_flight = 0
         self._resume_at = 0.0
-        self.places = asyncio.Semaphore(concurrency)
         self._freed = asyncio.Event()
 
     @asynccontextmanager

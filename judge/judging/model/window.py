@@ -13,7 +13,6 @@ _USUAL_CHARS_A_TOKEN = 3.6
 # Thinking counts as output, so this is far more than a verdict needs.
 _USUAL_OUTPUT_LIMIT = 8192
 _SHRINK = 0.7
-_SMALLEST_USUAL_WINDOW = 2000
 # Tokenizers split text into about these pieces before they merge letters, so there are no fewer tokens than pieces.
 _PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}|[^\w\s]+")
 
@@ -29,31 +28,16 @@ def was_cut(prompt: str, tokens_read: int) -> bool:
 
 
 class CutCheck:
-    """Tells a cut prompt from a made-up count, as proxies and stand-in servers give: small, round and never varying."""
+    """A count at which one prompt was cut gives away even a slight cut of another."""
 
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
-        self._counts: set[int] = set()
+    def __init__(self) -> None:
         self._cut_at: int | None = None
-        self._has_told = False
 
     def finds_cut(self, prompt: str, tokens_read: int) -> bool:
-        self._counts.add(tokens_read)
-        # A count at which one prompt was cut gives away even a slight cut of another.
-        is_at_limit = tokens_read == self._cut_at and tokens_read < estimate_tokens(len(prompt))
-        if not (is_at_limit or was_cut(prompt, tokens_read)):
-            return False
-        is_round = float(f"{tokens_read:.2g}") == tokens_read
-        if len(self._counts) > 1 or tokens_read >= _SMALLEST_USUAL_WINDOW or not is_round:
+        if was_cut(prompt, tokens_read):
             self._cut_at = tokens_read
             return True
-        if not self._has_told:
-            self._has_told = True
-            self._notify(
-                f"the server counts {tokens_read:,} tokens for {len(prompt):,} characters. That is taken for a made-up "
-                "figure, so the spend shown may be too low and a cut prompt would go unnoticed"
-            )
-        return False
+        return tokens_read == self._cut_at and tokens_read < estimate_tokens(len(prompt))
 
 
 def prompt_chars(settings: ModelSettings, window: int) -> int:

@@ -6,7 +6,6 @@ from typing import Any
 from judge.errors import JudgeError
 from judge.insight.audit import audit
 from judge.insight.compare import compare
-from judge.insight.metrics import flagged_levels
 from judge.insight.runs import is_proxy
 from judge.insight.wording import listed
 from judge.records.figures import FIGURES
@@ -97,5 +96,5 @@ def _cell(study: Study, query: RunsQuery) -> dict[str, Collection[str]]:
 
 
 def _presets(judge: ChosenJudge) -> dict[str, tuple[str, ...]]:
-    flagged = {name: flagged_levels(rubric) for name, rubric in judge.rubrics.items() if rubric.good}
+    flagged = {name: rubric.problem_levels for name, rubric in judge.rubrics.items() if rubric.good}
     return PRESETS | {f"Flagged: {name}": (f"{name}={'|'.join(levels)}",) for name, levels in flagged.items()}

@@ -61,16 +61,15 @@ def test_a_prompt_that_never_fits_is_unscored_and_leaves_no_mark(judging, server
     assert prompt_tokens(server.completions[-1]) == sizes[0]
 
 
-@pytest.mark.parametrize("count", [1, 42, 120, 1000, 1500])
-def test_a_made_up_count_is_not_taken_for_a_cut(judging, server, count):
+@pytest.mark.parametrize("count", [1, 42, 100])
+def test_a_count_that_is_always_far_too_low_yields_no_rating(judging, server, count):
     server.always = lambda body: completion(body, answer(body), tokens=count)
     verdicts = judging.rate_all([case(number, steps=60) for number in range(3)], [LONG])
-    assert ({verdict.status for verdict in verdicts}, len(server.completions)) == ({"rated"}, 3)
-    assert ["made-up" in note for note in judging.notes] == [True]
+    assert {verdict.status for verdict in verdicts} == {"unscored"}
 
 
 @pytest.mark.parametrize(("before", "count"), [([], 512), (["ok"], 100)])
-def test_a_small_count_is_a_cut_if_it_is_not_round_or_the_server_counts(judging, server, before, count):
+def test_a_shortened_prompt_that_is_still_cut_yields_no_rating(judging, server, before, count):
     server.script, server.always = list(before), cutting_at(count)
     verdicts = judging.rate_all([case(number, steps=60) for number in range(2)], [LONG], concurrency=1)
     assert "many" not in [verdict.level for verdict in verdicts]

@@ -30,7 +30,7 @@ def test_no_quote_can_hide_or_replace_the_answer(quote, wrapping):
 @given(st.dictionaries(st.sampled_from(FIELDS.split()), ANY_JSON, max_size=3))
 def test_a_reply_of_any_shape_is_read_or_classified(reply):
     with contextlib.suppress(RequestFailed):
-        assert read_completion(reply, "prompt", CutCheck(print)).text
+        assert read_completion(reply, "prompt", CutCheck()).text
 
 
 def test_a_draft_beside_a_broken_answer_is_not_taken():
