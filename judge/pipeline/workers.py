@@ -88,6 +88,9 @@ class LocalWorkers:
 def serve() -> None:
     """In a worker: make the calls that arrive on stdin, until the parent goes."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # The parent makes the model calls, and a slow model's places must never stand empty for want of a core.
+    if hasattr(os, "nice"):
+        os.nice(5)
     results = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # A third-party reader that prints must not corrupt the results.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -1,5 +1,6 @@
 """A question for a judge, and the scale that it is answered on."""
 
+from functools import lru_cache
 from typing import Literal
 
 from judge.records.base import Record, digest
@@ -40,5 +41,10 @@ class Rubric(Record):
 
     @property
     def version(self) -> str:
-        # Defaults are left out, so that a release which adds a field changes no existing rubric's version.
-        return digest(self.model_dump(mode="json", exclude_defaults=True))[:6]
+        return _version(self)
+
+
+@lru_cache(maxsize=256)
+def _version(rubric: Rubric) -> str:
+    # Defaults are left out, so that a release which adds a field changes no existing rubric's version.
+    return digest(rubric.model_dump(mode="json", exclude_defaults=True))[:6]
