@@ -105,7 +105,7 @@ def unwrap(command: Command) -> Command:
         words = _after_options(words[len(wrapper.split()) :], _WRAPPERS[wrapper].split())
     if words[:1] == ["git"]:
         words = ["git", *_after_options(words[1:], ["-C", "-c"])]
-    return replace(command, words=words)
+    return command if words == command.words else replace(command, words=words)
 
 
 def _after_options(words: list[str], valued: list[str]) -> list[str]:

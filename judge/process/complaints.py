@@ -10,7 +10,7 @@ MAX_COMPLAINTS = 20
 # An editing script speaks first; later lines may come from the check that follows it.
 OPENING_LINES = 3
 _COMPLAINT = re.compile(
-    r"\n(?:\S{0,40}sh: (?:line \d+: )?)?"
+    r"\n(?=\S{1,42}: )(?:\S{0,40}sh: (?:line \d+: )?)?"
     r"(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|grep|rg|ls|find|[\w.-]{1,40}(?=: command not found)): (.*)"
 )
 _SHELL_SYNTAX = re.compile(r"\S*sh: .*(?:syntax error|unexpected EOF)|Your (?:bash )?command contained syntax errors")

@@ -58,10 +58,11 @@ class Denial:
 
 def find_denials(output: str, *, ran_code: bool) -> list[Denial]:
     kinds: tuple[FindingKind, ...] = tuple(_DENIALS) if ran_code else ("denied_path", "denied_flag")
-    lines = output_lines(output) if any(hint in output for hint in _HINTS) else []
+    hints = [hint for hint in _HINTS if hint in output]
+    lines = output_lines(output) if hints else []
     found: dict[str, Denial] = {}
     for index, line in enumerate(lines):
-        for kind in kinds if len(found) < MAX_DENIALS_A_STEP and any(hint in line for hint in _HINTS) else ():
+        for kind in kinds if len(found) < MAX_DENIALS_A_STEP and any(hint in line for hint in hints) else ():
             if match := _DENIALS[kind].search(plain(line)):
                 name = match[match.lastindex or 0]
                 found.setdefault(name, Denial(kind, name, line, tuple(map(plain, lines[max(index - 3, 0) : index]))))

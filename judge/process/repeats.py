@@ -41,6 +41,8 @@ class _Shown:
 
     def share_of(self, later: "_Shown") -> float:
         """Seeing lines again with their numbers is news."""
+        if later.output == self.output:
+            return 1.0
         seen = sum((number, text) in self.lines if number else text in self.texts for number, text in later.lines)
         return seen / len(later.lines) if later.lines else 1.0
 
@@ -80,7 +82,7 @@ class _Memory:
     def command(self, step: Step, text: str) -> int | None:
         key, output = " ".join(text.split()).removeprefix(self.enters_root).replace(" 2>&1", ""), step.output or ""
         earlier = self.commands.get(key)
-        if earlier and normalise_output(earlier.output) == normalise_output(output):
+        if earlier and (earlier.output == output or normalise_output(earlier.output) == normalise_output(output)):
             return earlier.step
         self.commands[key] = _Shown(step.number, output)
         return None

@@ -15,7 +15,11 @@ _WRITES = re.compile(
     rf"""|{_RECEIVER}\.(?:write_text\(|write_bytes\(|open\(['"][wa]))"""
 )
 _READS = re.compile(rf"\b(?:(?:open|readFileSync|File\.read)\({_ARGUMENT}|{_RECEIVER}\.read_text\()")
-_TOUCHES_FILES = re.compile(r"open\(|[wW]rite|read|file_put|fileinput|shutil|os\.re")
+# Every write or read holds one of these, and looking for them is far quicker than matching.
+_HINTS = {
+    _WRITES: ("open(", "writeFile", "File.write", ".write_", "file_put", "fileinput.", "shutil.", "os.re"),
+    _READS: ("open(", "readFile", "File.read", ".read_text"),
+}
 _PATH = re.compile(r"""['"]([\w./@+-]{1,300}\.\w{1,10})['"]""")
 _ASSIGNMENT = re.compile(r"(?:^|;)[ \t]*+(?:const |let |var )?\$?(\w++) *+=([^\n;]{1,400})", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -32,7 +36,7 @@ _SHORT_STRING = r"""('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _REPLACE = re.compile(rf"\.replace\(\s*{_SHORT_STRING},\s*{_SHORT_STRING}")
 _TEXT_TOOLS = {"re", "os", "sys", "pathlib", "json", "io", "glob", "itertools", "textwrap", "shutil", "fs", "path"}
 _RUNS_CODE = re.compile(r"\b(?:exec|eval|assert)\b|(?<!re\.)\bcompile\(")
-_SETS_EXIT_CODE = re.compile(r"[eE]xit|\.main\(|execute_from_command_line")
+_SETS_EXIT_CODE = ("exit", "Exit", ".main(", "execute_from_command_line")
 _ASKS_MACHINE = re.compile(
     r"(?:import [\w., ]++|print\((?:f?['\"][\w :]*+['\"], *)?[\w.]*(?:__version__|__file__|get_version\(\)|VERSION"
     r"|sys\.(?:version\w*|path|executable))\)|[\s;])++"
@@ -67,11 +71,11 @@ def only_imports(code: str) -> bool:
 
 def fails_only_by_crashing(code: str) -> bool:
     """Python code that never sets its own exit code: with no traceback, that code was 0."""
-    return _SETS_EXIT_CODE.search(code) is None
+    return not any(word in code for word in _SETS_EXIT_CODE)
 
 
 def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:
-    if not _TOUCHES_FILES.search(script):
+    if not any(hint in script for hints in _HINTS.values() for hint in hints):
         return FileUse()
     code = _LITERAL.sub(lambda literal: "" if literal.lastgroup else literal[0], script)
     modules = {
@@ -91,17 +95,21 @@ def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse
         for path in written
         if workspace.is_original(path) or (only_text and (path in read or workspace.exists(path)))
     ]
+    if not rewrites:
+        return FileUse()
     payload = "\n".join(literal["block"][3:-3] for literal in _LITERAL.finditer(script) if literal["block"])
     swapped = (text[1:-1] for pair in _REPLACE.findall(code) for text in pair)
     return FileUse(rewrites=tuple(rewrites), payload="\n".join([payload, *swapped]).strip("\n"))
 
 
 def _targets(use: re.Pattern[str], code: str, arguments: list[str], workspace: Workspace) -> dict[str, None]:
+    if not any(hint in code for hint in _HINTS[use]):
+        return {}
     expressions = {match[match.lastindex or 0] for match in use.finditer(code)}
-    assigned: dict[str, list[str]] = {}
-    for name, value in _ASSIGNMENT.findall(code) if expressions else ():
-        assigned.setdefault(name, []).append(value)
     names = {name for text in expressions if not _PATH.search(text) for name in _NAME.findall(text)[-1:]}
+    assigned: dict[str, list[str]] = {}
+    for name, value in _ASSIGNMENT.findall(code) if names else ():
+        assigned.setdefault(name, []).append(value)
     texts = sorted({*expressions, *(value for name in names for value in assigned.get(name, ()))})
     paths = [path for text in texts if "tmp" not in text.lower().partition("/")[0] for path in _PATH.findall(text)]
     # A parameter, a loop variable or an argument: the script names its files somewhere else.

@@ -2,7 +2,7 @@
 
 import re
 from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 
 
 class Sign(Enum):
@@ -22,6 +22,7 @@ class Sign(Enum):
 
 _SOME = r"[1-9]\d*+"
 # Each is matched at the start of a line, and the first that fits names the line.
+# A look ahead for a plain word, as in `(?=.*FAIL)`, spares most lines the slow scan that follows it.
 _PATTERNS = {
     Sign.NOT_STARTED: (
         r"(?:\S*sh|timeout|env|sudo): .*(?:command not found|: not found|No such file or directory|Permission denied)",
@@ -83,19 +84,24 @@ _PATTERNS = {
     Sign.EXCEPTION: (r"(?:\w++\.)*+\w+(?:Error|Exception)(?::|$)|(?:[a-z_]++\.){2,}[A-Z][\w.]+: ",),
     Sign.SAYS_FAILED: (
         r"\W{0,3}FAIL(?:ED|URE)?\b(?!: 0)|E +(?:assert |[\w.]+(?:Error|Exception)\b)",
-        r".*(?:\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|[:.-] ?FAIL(?:ED)?$)",
+        r"(?=.*failed|.*FAIL).*(?:\b(?:[Tt]ests?(?: \d+)?|TESTS?) (?:failed|FAILED)\b(?!: 0)|[:.-] ?FAIL(?:ED)?$)",
         r"(?i:\W{0,3}(?:issue|bug) (?:reproduced|confirmed|still))",
     ),
     Sign.CROSS: (r"[✗❌✘]",),
-    Sign.SAYS_PASSED: (r"[✓✅✔]|\[?(?:PASS(?:ED)?|SUCCESS|Success)\b|.*\b(?:[Tt]ests?|TESTS?) (?:passed|PASSED)\b",),
+    Sign.SAYS_PASSED: (
+        r"[✓✅✔]|\[?(?:PASS(?:ED)?|SUCCESS|Success)\b",
+        r"(?=.*passed|.*PASSED).*\b(?:[Tt]ests?|TESTS?) (?:passed|PASSED)\b",
+    ),
     Sign.CAUGHT: (
-        r"(?![^:]*\b(?i:expected|correct|should))"
+        r"(?=.*rror|.*ERROR|.*ailed|.*xception|Caught )(?![^:]*\b(?i:expected|correct|should))"
         r"(?:.*(?:\b[Ff]ailed|Error|ERROR|[Ee]xception|error occurred|with error):"
         r"|Error (?!code|class|param|message|type)|Caught |\W{0,3}Failed (?:to|with) )",
     ),
 }
 
 
+# An agent runs the same checks again and again, so most lines have been seen before.
+@lru_cache(maxsize=4096)
 def sign_of(line: str) -> Sign | None:
     found = _signs().match(line)
     return Sign[found.lastgroup] if found and found.lastgroup else None
