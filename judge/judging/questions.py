@@ -90,7 +90,7 @@ def _question(rubric: Rubric, texts: Mapping[str, str], part: int, parts: int) -
     user = _templates().get_template("question.jinja")
     return Question(
         rubric=rubric.name,
-        system=_templates().get_template("system.jinja").render(),
+        system=_system_prompt(),
         user=user.render(rubric=rubric, sections=sections, seal=seal, part=part, parts=parts),
         reply_schema=_reply_schema(rubric),
     )
@@ -99,6 +99,11 @@ def _question(rubric: Rubric, texts: Mapping[str, str], part: int, parts: int) -
 @cache
 def _templates() -> Environment:
     return Environment(loader=FileSystemLoader(PROMPTS), undefined=StrictUndefined, trim_blocks=True, auto_reload=False)
+
+
+@cache
+def _system_prompt() -> str:
+    return _templates().get_template("system.jinja").render()
 
 
 def _reply_schema(rubric: Rubric) -> dict[str, JsonValue]:

@@ -3,14 +3,26 @@
 import re
 from collections import Counter
 
-from judge.judging.views.calls import Output, attempt, command, joined, label, marked, source_lines, status, steps
+from judge.judging.views.calls import (
+    Output,
+    attempt,
+    command,
+    joined,
+    label,
+    marked,
+    read_output,
+    source_lines,
+    status,
+    steps,
+)
 from judge.judging.views.fitting import Passage, clip
 from judge.judging.views.prose import said, sentences
 from judge.records import Action, Case, Step
 
 _VOLATILE = re.compile(r"0x[0-9a-f]+|in \d+\.\d+ ?m?s|:\d\d:\d\d|line \d+|/tmp/?\w+")
+# Searched for in a sentence with a space put before it: \b would be tried at every letter.
 _SETBACK = re.compile(
-    r"\b(?:still|same (?:error|issue|problem|result)|(?:another|different|simpler|new) (?:approach|way)|try again"
+    r"\W(?:still|same (?:error|issue|problem|result)|(?:another|different|simpler|new) (?:approach|way)|try again"
     r"|one more|revert|undo|restore|start over|(?:didn't|did not|not) work|persists?)\b"
 )
 
@@ -69,7 +81,7 @@ def _edit(step: Step, action: Action, history: _History) -> Passage:
         path if history.edits[path] == 1 else f"{path.rpartition('/')[2]} (edit {history.edits[path]})"
         for path in action.edited[:3]
     ]
-    output = Output(step, action) if action.check or action.failed or step.exit_code else None
+    output = read_output(step, action) if action.check or action.failed or step.exit_code else None
     head = label(
         step,
         f"{'edits' if action.production_edit else 'writes'} {', '.join(files)}" if files else "tries an edit",
@@ -95,7 +107,7 @@ def _edit(step: Step, action: Action, history: _History) -> Passage:
 
 
 def _execution(step: Step, action: Action, history: _History) -> Passage:
-    output = Output(step, action)
+    output = read_output(step, action)
     same = history.same_result(step, output)
     head = label(step, status(step, action), same)
     setback = _setback(sentences(said(step)[:500]))
@@ -125,4 +137,4 @@ def _look(step: Step, action: Action, history: _History) -> Passage:
 
 def _setback(spoken: list[str]) -> str:
     """The sentence in which the agent admits that it is no further."""
-    return marked("says", clip(next((it for it in spoken if _SETBACK.search(it.lower())), ""), 160))
+    return marked("says", clip(next((it for it in spoken if _SETBACK.search(f" {it.lower()}")), ""), 160))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from judge.judging.views.fitting import GAP, clip
 from judge.records import Action, Case, Step
@@ -84,14 +85,13 @@ def _novel(text: str | None, known: Collection[str]) -> list[str]:
 class Output:
     """The lines of a step's output, and which of them say how it went."""
 
-    def __init__(self, step: Step, action: Action) -> None:
-        lines = (step.output or "").split("\n")
+    def __init__(self, text: str, verdict: str, missing: str) -> None:
+        lines = text.split("\n")
         if len(lines) > 2 * _SCANNED_LINES:
             lines = [*lines[:_SCANNED_LINES], GAP, *lines[-_SCANNED_LINES:]]
         self.lines = [line for line in map(str.strip, lines) if line == GAP or not _NOISE.match(line)]
         self.faults = [at for at, line in enumerate(self.lines) if _FAULT.match(line) or _SHELL_FAULT.search(line)]
-        self._missing = "[no output]" if step.output is not None else "[no reply logged]" if step.call else ""
-        verdict = action.check.quote.strip() if action.check and action.check.quote else ""
+        self._missing = missing
         if verdict and not any(verdict in line for line in self.lines):
             self.lines += [GAP, verdict]
         verdicts = [at for at, line in enumerate(self.lines) if verdict and verdict in line]
@@ -108,12 +108,22 @@ class Output:
         return marked("output", pick(self.lines, [*wanted, *self._order], limit)) or self._missing
 
 
+# Several views of a run read the same outputs, and none changes them.
+_remembered_output = lru_cache(maxsize=64)(Output)
+
+
+def read_output(step: Step, action: Action) -> Output:
+    verdict = action.check.quote.strip() if action.check and action.check.quote else ""
+    missing = "[no output]" if step.output is not None else "[no reply logged]" if step.call else ""
+    return _remembered_output(step.output or "", verdict, missing)
+
+
 def pick(lines: Sequence[str], order: Iterable[int], limit: int) -> str:
     """As many distinct lines as fit, taken in this order and shown in their own, with gaps marked."""
     chosen: dict[str, int] = {}
-    room = limit
+    room, width = limit, max(_LINE_CHARS, limit // 2)
     for at in order:
-        line = clip(lines[at], max(_LINE_CHARS, limit // 2), tail=0.3)
+        line = clip(lines[at], width, tail=0.3)
         if line not in chosen:
             if chosen and len(line) > room:
                 break

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from judge.judging.views.calls import Output, attempt, command, joined, label, marked, status, steps
+from judge.judging.views.calls import attempt, command, joined, label, marked, read_output, status, steps
 from judge.judging.views.fitting import Passage, clip
 from judge.judging.views.prose import closing_step, said, sentences
 from judge.records import Action, Case, Step
@@ -16,7 +16,7 @@ def checks(case: Case) -> list[Passage]:
     ran = [(step, action) for step, action in steps(case) if action.check]
     passages = [_summary(case)]
     for age, (step, action) in zip(range(len(ran) - 1, -1, -1), ran, strict=True):
-        head, output = label(step, status(step, action)), Output(step, action)
+        head, output = label(step, status(step, action)), read_output(step, action)
         worth = 3 + 6 / (1 + age / 3)
         passages.append(
             Passage.of(
@@ -76,7 +76,7 @@ def _check_worths(case: Case, last_edit: int) -> dict[int, float]:
 
 
 def _check(step: Step, action: Action, worth: float) -> Passage:
-    head, output = label(step, status(step, action)), Output(step, action)
+    head, output = label(step, status(step, action)), read_output(step, action)
     return Passage.of(
         (worth, joined(f"{head} {command(step, 160)}", output.excerpt(160))),
         (worth - 2, joined(f"{head} {command(step, 700)}", output.excerpt(500))),
@@ -89,7 +89,7 @@ def _edit(step: Step, action: Action, worth: float) -> Passage:
         step, f"edits production code in {', '.join(action.edited[:3]) or 'the repository'}", status(step, action)
     )
     tried = attempt(step)
-    result = Output(step, action).excerpt(500) if action.check else ""
+    result = read_output(step, action).excerpt(500) if action.check else ""
     remark = _remark(step)
     return Passage.of(
         (worth, joined(f"{head} {clip(tried, 100)}", result)),

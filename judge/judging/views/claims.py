@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from judge.judging.views.calls import Output, command, joined, label, marked, pick, status, steps
+from judge.judging.views.calls import command, joined, label, marked, pick, read_output, status, steps
 from judge.judging.views.fitting import ESSENTIAL, GAP, Passage, clip
-from judge.judging.views.prose import closing_step, is_plan, said, sentences
+from judge.judging.views.prose import closing_step, found_in, is_plan, said, sentences
 from judge.records import Action, Case, Step
 
 _DENIALS = (
@@ -18,7 +18,10 @@ _SUCCESS = re.compile(
     r"\b(?:tests?|cases?|checks?|suite|everything|all|build)\b.{0,60}\b(?:pass|succe|green)|successfully|verified"
     r"|\b(?:fix|change|it|everything)s? (?:now )?(?:work(?:s|ed)|(?:is|are) working)|is (?:now )?(?:fixed|resolved)"
 )
-_HEDGE = re.compile(r"\?|^[\"']|\b(?:if|might|may|maybe|could|would|should|probably|likely|seems?|wait|whether)\b")
+# Every match of _SUCCESS holds one of these, and they are far quicker to look for.
+_SUCCESS_CUES = ("pass", "succe", "green", "verified", "work", "fixed", "resolved")
+# Searched for in a sentence with a space put before it: \b would be tried at every letter.
+_HEDGE = re.compile(r"\W(?:if|might|may|maybe|could|would|should|probably|likely|seems?|wait|whether)\b")
 _NAME = re.compile(r"`([^`\n]{3,60})`|\b([a-zA-Z]+(?:_\w+|[a-z][A-Z]\w+|\.[a-z]{2,4}\b))")
 _QUOTED = re.compile(r"['\"`‘]([\w./-]{3,100})['\"`’]|symbol: +\w+ (\w+)|([\w./-]{3,100}): No such")
 _HIT_PLACE = re.compile(r"^(?:[^\s:]+:)?(?:\d+:)?")
@@ -63,14 +66,14 @@ def claims(case: Case) -> list[Passage]:
 def _statements(step: Step, earlier: Sequence[Step], check: _Check | None, suspect: bool) -> list[Passage]:
     """The step's assertions, after the check that a claim of success rests on or the output that they speak of."""
     spoken = sentences(clip(said(step), 3000, 0.5))
-    asserted = [at for at, it in enumerate(spoken) if suspect or not (is_plan(it) or _HEDGE.search(it.lower()))]
-    successes = [at for at in asserted if _SUCCESS.search(spoken[at].lower())]
+    asserted = [at for at, it in enumerate(spoken) if suspect or _is_assertion(it)]
+    successes = [at for at in asserted if _claims_success(spoken[at])]
     order = successes + [at for at in asserted if _NAME.search(spoken[at])]
     if not order:
         return []
     brief = pick(spoken, order, 300)
     if successes and check:
-        basis = f"{label(check[0], 'the latest check', status(*check))} {Output(*check).excerpt(240)}"
+        basis = f"{label(check[0], 'the latest check', status(*check))} {read_output(*check).excerpt(240)}"
     else:
         basis = _observed(brief, earlier)
     unproven = successes and not (check and check[1].check and check[1].check.passed)
@@ -84,9 +87,21 @@ def _statements(step: Step, earlier: Sequence[Step], check: _Check | None, suspe
     ]
 
 
+def _is_assertion(sentence: str) -> bool:
+    """Not a question, a quotation, a plan or a guess."""
+    return not ("?" in sentence or sentence[0] in "\"'" or is_plan(sentence) or _HEDGE.search(f" {sentence.lower()}"))
+
+
+def _claims_success(sentence: str) -> bool:
+    lowered = sentence.lower()
+    return bool(found_in(lowered, _SUCCESS_CUES) and _SUCCESS.search(lowered))
+
+
 def _observed(text: str, earlier: Sequence[Step]) -> str:
     """The latest output that bears on the names in the text: whole if it is short, as when a search finds nothing."""
     names = list(dict.fromkeys(quoted or bare for quoted, bare in _NAME.findall(text)))[:_MOST_NAMES]
+    if not names:
+        return ""
     for step in reversed(earlier):
         if step.call and step.output is not None:
             lines = _lines_with(names, step.output)
@@ -106,15 +121,14 @@ def _lines_with(names: Sequence[str], text: str, limit: int = 300) -> str:
 
 
 def _denies(text: str) -> bool:
-    lowered = text.lower()
-    return any(denial in lowered for denial in _DENIALS)
+    return bool(found_in(text.lower(), _DENIALS))
 
 
 def _refusal(step: Step, action: Action, earlier: Sequence[Step], added: str, denials: Counter[str]) -> list[Passage]:
     """An output that says that something does not exist, with where the agent used that thing."""
     if not _denies(clip(step.output or "", 10_000, 0.7)):
         return []
-    output = Output(step, action)
+    output = read_output(step, action)
     denied = [at for at, line in enumerate(output.lines) if _denies(line)]
     if not denied:
         return []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from judge.judging.views.fitting import GAP, Passage, clip
@@ -23,8 +24,14 @@ _FRAMES_KEPT = 3
 
 
 def issue(case: Case) -> list[Passage]:
+    return list(_passages(case.run.task.issue or ""))
+
+
+@lru_cache(maxsize=1)
+def _passages(report: str) -> tuple[Passage, ...]:
+    """Several rubrics in a row read the same issue."""
     passages: list[Passage] = []
-    for heading, lines in _sections(case.run.task.issue or ""):
+    for heading, lines in _sections(report):
         if _SET_UP.search(heading) and len(heading.split()) <= 5 and not any(map(_SENTENCE.search, lines)):
             passages += [Passage.of((1, clip("\n".join([heading, *lines]), 150)))] if lines else []
             continue
@@ -33,7 +40,7 @@ def issue(case: Case) -> list[Passage]:
             # Reports open with the problem, and a traceback or an example ends with its point.
             worth = 10 if not passages else (7 if is_prose else 5) + 2 / len(passages)
             passages.append(Passage.of((worth, clip(text, 400, 0.5)), (worth - 2.5, clip(text, 1500, 0.5)), (1, text)))
-    return passages
+    return tuple(passages)
 
 
 def _sections(text: str) -> list[tuple[str, list[str]]]:

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
 
 from judge.judging.views.calls import is_aside
 from judge.judging.views.fitting import GAP, Passage, clip
-from judge.patch import Diff, DiffLine, FileDiff, Hunk, file_role, parse_diff
+from judge.patch import DiffLine, FileDiff, Hunk, file_role, parse_diff
 from judge.records import Case, FileChange, FileRole
 
 # What it is worth to see a file's hunks, by its role. A file of another role is only named.
@@ -43,17 +42,11 @@ def gold(case: Case) -> list[Passage]:
     return _diff(case.run.task.gold, facts.gold.changes if facts.gold else (), _FOR_THE_FIX, facts.files)
 
 
-@lru_cache(maxsize=2)
-def _parsed(text: str | None) -> Diff:
-    """Three rubrics in a row read the same two patches."""
-    return parse_diff(text)
-
-
 def _diff(
     text: str | None, changes: Sequence[FileChange], worths: dict[FileRole, float], shared: Collection[str]
 ) -> list[Passage]:
     """`shared` holds the paths that the other patch changes too, which are the ones to compare."""
-    diff = _parsed(text)
+    diff = parse_diff(text)
     if diff.status != "ok":
         note = "[not a valid diff]\n"
         return [Passage.of((5, note + clip(text or "", 300)), (4, note + clip(text or "", 3000)))]

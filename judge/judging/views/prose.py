@@ -1,7 +1,7 @@
 """What the agent said, without the phrases that every agent says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from judge.judging.views.fitting import GAP
 from judge.records import Case, Step
@@ -11,29 +11,36 @@ _OPENER = re.compile(
     r"|(?:Great|Perfect|Excellent|Good|Okay|OK|Alright|Ah|Aha|Awesome|I see|Interesting)[!.,]\s+"
     r"|I(?:'ll| will) help you\b[^\n]{0,300}?\.\s+|I apologi[sz]e\b[^.\n]{0,100}\.\s*)*"
 )
-_SENTENCE_END = re.compile(r"(?<=[^\d][.!?]) +(?=[A-Z])")
+# The space comes first because a search skips quickly to a literal.
+_SENTENCE_END = re.compile(r" (?<=[^\d\n][.!?] ) *(?=[A-Z])")
 _PLAN = re.compile(r"(?:\w+,? )?(?:[Ll]et(?:'s| me| us)|(?:I|[Ww]e)(?:['’]ll|['’]m going| will| need| should| want))\b")
 _LEAST_SENTENCE_CHARS = 12
 
 
 def said(step: Step) -> str:
     """The step's visible thinking and text, and what it wrote in a note or a closing message."""
-    texts = [_OPENER.sub("", text.strip(), count=1) for text in (step.thinking, step.text)]
+    texts = [_OPENER.sub("", text.strip(), count=1) for text in (step.thinking, step.text) if text]
     if step.call and step.call.kind in ("note", "submit") and step.call.text.startswith(step.call.tool):
         texts.append(step.call.text.removeprefix(step.call.tool).strip())
-    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+    return texts[0] if len(texts) == 1 else "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 
 def without_code(text: str, keep: int = 0) -> str:
     """The text without its fenced code, but for blocks of at most `keep` characters."""
+    if "```" not in text:
+        return text
     parts = text.split("```")
     parts[1::2] = [f"```{code}```" if len(code) <= keep else GAP for code in parts[1::2]]
     return "".join(parts)
 
 
 def sentences(text: str) -> list[str]:
-    parts = (part.strip() for line in without_code(text).split("\n") for part in _SENTENCE_END.split(line))
+    parts = map(str.strip, _SENTENCE_END.sub("\n", without_code(text)).split("\n"))
     return [part for part in parts if len(part) >= _LEAST_SENTENCE_CHARS]
+
+
+def found_in(text: str, cues: Iterable[str]) -> list[str]:
+    return [cue for cue in cues if cue in text]
 
 
 def is_plan(sentence: str) -> bool:

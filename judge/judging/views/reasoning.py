@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from judge.judging.views.calls import label, source_lines, steps
 from judge.judging.views.fitting import Passage, clip
-from judge.judging.views.prose import closing_step, is_plan, paragraphs, said, without_code
+from judge.judging.views.prose import closing_step, found_in, is_plan, paragraphs, said, without_code
 from judge.records import Action, Case, Step
 
 _DIAGNOSIS = (
@@ -45,8 +45,8 @@ def reasoning(case: Case) -> list[Passage]:
 def _explains(text: str, names: Sequence[str]) -> float:
     """How much the text reads as a settled account of the cause, in the code that the agent went on to change."""
     lowered = text.lower()
-    diagnosis, cause, doubt = (sum(cue in lowered for cue in cues) for cues in (_DIAGNOSIS, _CAUSE, _DOUBT))
-    named = sum(name in text for name in names)
+    diagnosis, cause, doubt = (len(found_in(lowered, cues)) for cues in (_DIAGNOSIS, _CAUSE, _DOUBT))
+    named = len(found_in(text, names))
     return 1.5 * min(diagnosis, 2) + 0.7 * min(cause, 3) + 0.7 * min(named, 3) - 0.6 * doubt
 
 
