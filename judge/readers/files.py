@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pydantic_core import from_json
 
 from judge.errors import JudgeError
-from judge.readers.values import Json
+from judge.readers.values import Json, loads
 
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 200
@@ -121,7 +121,7 @@ def parse(text: str) -> Document:
     """Read JSON or JSON Lines as far as it goes."""
     text = text.removeprefix("\ufeff")
     try:
-        return Document(_loads(text))
+        return Document(loads(text))
     except RecursionError:
         raise JudgeError(TOO_DEEP) from None
     except ValueError as error:
@@ -129,14 +129,6 @@ def parse(text: str) -> Document:
     if is_one_value and (start := parse_start(text)):
         return Document(start, CUT_OFF)
     return _parse_lines(text)
-
-
-def _loads(text: str) -> Json:
-    """The fast parser refuses raw control characters and halves of surrogate pairs, which logs do hold."""
-    try:
-        return from_json(text)
-    except (ValueError, TypeError):
-        return json.loads(text, strict=False)
 
 
 def parse_start(text: str) -> Json:
@@ -159,7 +151,7 @@ def _parse_lines(text: str) -> Document:
         # Other lines are a program's own messages, which end up in a log that was captured from a terminal.
         if line.startswith("{") or (rows and line.lstrip().startswith("{")):
             try:
-                rows.append(_loads(line))
+                rows.append(loads(line))
             except RecursionError:
                 raise JudgeError(TOO_DEEP) from None
             except ValueError:

@@ -75,7 +75,7 @@ def read_submission(
 
 def _unreadable(place: str, error: Exception) -> Unreadable:
     cause = TOO_DEEP if isinstance(error, RecursionError) else str(error)
-    return Unreadable(place=encodable(place), cause=redact(encodable(cause)))
+    return Unreadable(place=encodable(place), cause=redact(cause))
 
 
 def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:

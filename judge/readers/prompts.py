@@ -36,7 +36,7 @@ def issue_in(prompt: str | None) -> str | None:
 
 def issue_in_file(prompt: str | None, steps: tuple[Step, ...]) -> str | None:
     """Where the prompt only points to a file, the issue is what the agent saw on reading it."""
-    named = re.search(_ISSUE_FILE, prompt or "")
+    named = prompt and (".md" in prompt or ".txt" in prompt) and re.search(_ISSUE_FILE, prompt)
     for step in steps[:10] if named else ():
         call = step.call
         if named and call and step.output and not (step.failed or step.exit_code):
@@ -58,7 +58,7 @@ def find_root(logged: str | None, prompt: str | None, steps: tuple[Step, ...], p
         for path in (call.path, *(edit.path for edit in call.edits))
         if path and (path.startswith("/") or call.cwd or start)
     }
-    changed = {path.strip() for path in re.findall(r"^(?:---|\+\+\+) [ab]/(.+)", patches, re.MULTILINE)}
+    changed = {path.strip() for path in re.findall(r"\n(?:---|\+\+\+) [ab]/(.+)", f"\n{patches}")}
     roots = [
         path[: slash.start()]
         for path in sorted(touched)

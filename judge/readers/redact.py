@@ -1,8 +1,10 @@
 """Remove keys and tokens from text, keeping its lines where they are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
+
+from pydantic_core import SchemaValidator, core_schema
 
 from judge.readers.values import Json
 from judge.records import Run
@@ -31,35 +33,41 @@ _TOKENS = (
 # A long literal with letters and digits, given to a name that says it is secret. Names and calls in code don't fit.
 _VALUE = r"""["']?[ \t]{0,3}[=:][ \t]{0,3}["']?)(?=[\w/+-]{0,80}?\d[A-Za-z])[\w/+-]{20,}+=*+(?![(.\[])"""
 _NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "api_key", "apiKey", "api-key", "access_key", "_token", "secret")
+_SECRETS = (*_TOKENS, *(f"(?P<keep>{name}{_VALUE}" for name in _NAMES))
 _PRIVATE_KEY = r"(PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).){1,16000})"
 _KEY_LINE = r"(\\n|(?<![A-Za-z0-9+/=\\]))(\+?)[A-Za-z0-9+/=]{16,}"
 
 
 def redact(text: str) -> str:
-    for pattern in _patterns():
-        text = pattern.sub(_mask, text)
-    return re.sub(_PRIVATE_KEY, _mask_key, text, flags=re.DOTALL) if "PRIVATE KEY" in text else text
+    """The text without secrets or lone surrogates."""
+    text = encodable(text)
+    if not _screen()(text):
+        return text
+    for pattern in _SECRETS:
+        text = re.sub(pattern, _mask, text)
+    return re.sub(_PRIVATE_KEY, _mask_key, text, flags=re.DOTALL)
 
 
 def redact_run(run: Run) -> Run:
     """The run without secrets or lone surrogates. Most have neither, which one pass over all their text shows."""
-    fields = run.model_dump(exclude_defaults=True)
-    text = "\0".join(_strings(fields))
-    return run if redact(encodable(text)) == text else Run.model_validate(_clean(fields))
+    text = "\0".join(_strings(run))
+    return run if redact(text) == text else Run.model_validate(_clean(run.model_dump(exclude_defaults=True)))
 
 
 def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _strings(fields: Json) -> Iterator[str]:
-    pending = [fields]
+def _strings(run: Run) -> list[str]:
+    strings = []
+    pending: list[object] = [run]
     while pending:
         value = pending.pop()
         if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | tuple):
-            pending += value.values() if isinstance(value, dict) else value
+            strings.append(value)
+        elif value and not isinstance(value, (int, float)):
+            pending += value if isinstance(value, tuple) else vars(value).values()
+    return strings
 
 
 def _clean(value: Json) -> Json:
@@ -67,12 +75,18 @@ def _clean(value: Json) -> Json:
         return {key: _clean(item) for key, item in value.items()}
     if isinstance(value, tuple):
         return [_clean(item) for item in value]
-    return redact(encodable(value)) if isinstance(value, str) else value
+    return redact(value) if isinstance(value, str) else value
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], ...]:
-    return tuple(re.compile(pattern) for pattern in (*_TOKENS, *(f"(?P<keep>{name}{_VALUE}" for name in _NAMES)))
+def _screen() -> Callable[[str], bool]:
+    """Whether a text may hold a secret. Pydantic's regex engine tries all patterns in one pass, where `re` needs many.
+
+    It has no lookarounds and its own idea of a letter, so the patterns are widened: they match more, never less.
+    """
+    widened = re.sub(r"\(\?<?[=!][^)]*\)|\\b|\?P<keep>", "", "|".join([*_SECRETS, "PRIVATE KEY"]))
+    pattern = widened.replace(r"\w", "[[:word:][:^ascii:]]")
+    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
 
 
 def _mask(match: re.Match[str]) -> str:

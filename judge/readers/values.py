@@ -5,6 +5,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
+from pydantic_core import from_json
+
 from judge.errors import JudgeError
 
 Json: TypeAlias = Any
@@ -51,11 +53,19 @@ def as_object(value: Json) -> Object:
     return value if isinstance(value, dict) else {}
 
 
+def loads(text: str) -> Json:
+    """The fast parser refuses raw control characters and halves of surrogate pairs, which logs do hold."""
+    try:
+        return from_json(text, cache_strings="keys")
+    except (ValueError, TypeError):
+        return json.loads(text, strict=False)
+
+
 def decoded(value: Json) -> Json:
     """Logs often hold an object or a list as a JSON string."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
-            return json.loads(value, strict=False)
+            return loads(value)
         except (ValueError, RecursionError):
             return value
     return value
@@ -109,7 +119,7 @@ def moment(value: Json) -> float | None:
         parsed = datetime.fromisoformat(value)
     except ValueError:
         return None
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
 
 
 def without_row_number(task_id: str) -> str:

@@ -1,8 +1,10 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from judge.readers.redact import MASK, redact
+from judge.readers.redact import _SECRETS, MASK, _screen, encodable, redact
 from tests.readers.logs import chat, read
 
 # Put together here, so that scanners find no secret in this file.
@@ -44,3 +46,17 @@ def test_lines_and_their_signs_stay(text):
 def test_a_run_holds_no_secret_or_lone_surrogate():
     run = read(chat(f"export K={SECRETS[0]}", "half \ud83d a pair"))
     assert (run.steps[0].call.text, run.steps[0].output) == (f"export K={MASK}", "half ? a pair")
+
+
+@pytest.mark.parametrize("pattern", _SECRETS)
+@settings(max_examples=10, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_the_screen_lets_no_match_of_a_pattern_by(pattern, data):
+    # Hypothesis cannot draw from possessive repeats, and seldom meets a lookahead.
+    drawable = re.sub(r"\(\?=[^)]*\)|(?<=[}*])\+", "", pattern).replace(r"(?<=\b[sr]k_)", "")
+    assert _screen()(encodable(data.draw(st.from_regex(drawable))))
+
+
+@pytest.mark.parametrize("text", [f"\ud83d {SECRETS[0]}", f"TOKEN=é²{RANDOM}", f"redis://:\ud83d{RANDOM}@host"])
+def test_secrets_go_from_text_that_is_not_ascii(text):
+    assert MASK in redact(text) and RANDOM[:10] not in redact(text)

@@ -56,10 +56,10 @@ class Reply(NamedTuple):
 
 
 def unwrap(call: ToolCall, reply: Reply) -> Reply:
-    text, _ = _trim(re.sub(_ESCAPES, "", reply.output).replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
+    text, _ = _trim(_without_escapes(reply.output).replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
     code = reply.exit_code
     if text.startswith('{"output"') and has(packed := as_object(text), "metadata"):
-        text, code = re.sub(_ESCAPES, "", str(packed["output"])), integer(dig(packed, "metadata", "exit_code"))
+        text, code = _without_escapes(str(packed["output"])), integer(dig(packed, "metadata", "exit_code"))
     if call.kind in ("read", "search", "note"):
         return Reply(_without_reminder(text), None, reply.failed or bool(re.match(_REFUSAL, text)))
     text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)
@@ -96,6 +96,10 @@ def _trim(text: str, openings: tuple[str, ...], closings: tuple[str, ...]) -> tu
 @cache
 def _compiled(patterns: tuple[str, ...], ending: str) -> list[re.Pattern[str]]:
     return [re.compile(f"(?:{pattern}){ending}") for pattern in patterns]
+
+
+def _without_escapes(text: str) -> str:
+    return re.sub(_ESCAPES, "", text) if "\x1b" in text else text
 
 
 def _without_reminder(text: str) -> str:
