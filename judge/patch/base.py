@@ -109,6 +109,7 @@ def _merged(spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 
 def _above(headings: list[tuple[int, str]], start: int, lines: list[str]) -> tuple[str, ...]:
     """The headings that name no line of the stretch. Git cuts them at 80 bytes."""
-    first_seen = {line.strip()[:60].rstrip(): number for number, line in reversed(list(enumerate(lines, start)))}
+    earlier = list(enumerate(lines[: headings[-1][0] - start], start))
+    first_seen = {line.strip()[:60].rstrip(): number for number, line in reversed(earlier)}
     above = (text for at, text in headings if text and first_seen.get(text.strip()[:60].rstrip(), at) >= at)
     return tuple(dict.fromkeys(above))

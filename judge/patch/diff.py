@@ -138,7 +138,8 @@ class _Reader:
         self.at += 1
         body = self._body(path, old_count, new_count)
         old_start, new_start = max(1, old_start + (not old_count)), max(1, new_start + (not new_count))
-        old_count, new_count = (sum(line[0] != sign for line in body) for sign in "+-")
+        signs = [line[0] for line in body]
+        old_count, new_count = len(body) - signs.count("+"), len(body) - signs.count("-")
         recounted = ["--- a", "+++ b", f"@@ -{old_start},{old_count} +{new_start},{new_count} @@", *body]
         lines = PatchSet(line + "\n" for line in recounted)[0][0]
         parsed = (DiffLine(it.line_type, it.value[:-1], it.source_line_no, it.target_line_no) for it in lines)  # type: ignore[arg-type]

@@ -78,17 +78,20 @@ class _Output:
         only_file = self._shows_only_this_file()
         numbered = [excerpt for piece in pieces for excerpt in self._numbered(piece, only_file)]
         yield from numbered
-        if sum(len(excerpt.lines) for excerpt in numbered) * 2 < sum(map(len, pieces)):
+        is_mostly_unnumbered = sum(len(excerpt.lines) for excerpt in numbered) * 2 < sum(map(len, pieces))
+        if is_mostly_unnumbered and (only_file or self.regions):
             yield from self._unnumbered(pieces, only_file)
 
     def _shows_only_this_file(self) -> bool:
         if self.call.kind != "shell":
             paths = [self.call.path] if self.call.path else [edit.path for edit in self.call.edits]
             return bool(paths) and all(_is_file(path, self.path, self.root) for path in paths)
+        if len(self.regions) < len(self.reads) or not (self.regions or self.path in self.call.text):
+            return False
         named = {word for word in _FILE_WORD.findall(self.call.text) if "." in word and language_of(word)}
         if self.regions:
-            return len(self.regions) == len(self.reads) and len(named) <= 1
-        return bool(named) and not self.reads and all(_is_file(word, self.path, self.root) for word in named)
+            return len(named) <= 1
+        return bool(named) and all(_is_file(word, self.path, self.root) for word in named)
 
     def _numbered(self, lines: list[str], only_file: bool) -> Iterator[Excerpt]:
         found: list[Excerpt] = []

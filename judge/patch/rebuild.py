@@ -17,7 +17,9 @@ def rebuild(base: Base, excerpts: list[Excerpt], first_change: float) -> list[Ex
     # The first to be placed wins a conflict, and a long view of the untouched file is the surest.
     surest_first = sorted(excerpts, key=lambda excerpt: (excerpt.after_edit, -len(excerpt.lines)))
     waiting = [excerpt for excerpt in surest_first if not _place_by_number(base, excerpt, first_change)]
-    for _ in range(_ROUNDS if any(map(_can_be_aligned, waiting)) else 0):
+    for _ in range(_ROUNDS):
+        if not any(map(_can_be_aligned, waiting)):
+            break
         anchors = _anchors(base)
         left = [excerpt for excerpt in waiting if not _place_by_content(base, excerpt, anchors)]
         if len(left) == len(waiting):
@@ -42,27 +44,30 @@ def _learn(base: Base, start: int, lines: list[str]) -> None:
     base.viewed.update(range(start, start + len(lines)))
 
 
-def _anchors(base: Base) -> dict[str, int]:
-    """The known lines that occur once and say enough to be recognised."""
-    texts = {number: plain(line) for number, line in base.lines.items()}
-    counts = Counter(texts.values())
-    return {text: at for at, text in texts.items() if counts[text] == 1 and len(text.lstrip()) >= _SHORTEST_ANCHOR}
+def _anchors(base: Base) -> dict[str, int | None]:
+    """The number of each known line, or None if it occurs more than once."""
+    anchors: dict[str, int | None] = {}
+    for number, line in base.lines.items():
+        text = plain(line)
+        anchors[text] = None if text in anchors else number
+    return anchors
 
 
 def _can_be_aligned(excerpt: Excerpt) -> bool:
     return excerpt.certain and len(excerpt.lines) > 1
 
 
-def _place_by_content(base: Base, excerpt: Excerpt, anchors: dict[str, int]) -> bool:
+def _place_by_content(base: Base, excerpt: Excerpt, anchors: dict[str, int | None]) -> bool:
     if not _can_be_aligned(excerpt):
         return False
     lines = [plain(line) for line in excerpt.lines]
     counts = Counter(lines)
     placed, tries, walked = False, 0, (0, -1)
     for index, line in enumerate(lines):
-        if line not in anchors or counts[line] > 1 or tries == _ANCHORS_TRIED:
+        anchor = anchors.get(line)
+        if anchor is None or counts[line] > 1 or len(line.lstrip()) < _SHORTEST_ANCHOR or tries == _ANCHORS_TRIED:
             continue
-        start = anchors[line] - index
+        start = anchor - index
         if (start == walked[0] and index <= walked[1]) or abs(start - (excerpt.start or start)) > _FURTHEST_DRIFT:
             continue
         low, high = _limits(excerpt, start, index)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -72,10 +72,10 @@ class _Layout:
 
     def __init__(self, fragments: dict[int, Fragment], unit: int) -> None:
         self.unit = unit
-        self._lines_by_indent: dict[int, list[int]] = {}
+        self._lines_by_indent: dict[int, list[int]] = defaultdict(list)
         for start, fragment in fragments.items():
             for block in fragment.statements:
-                self._lines_by_indent.setdefault(block.indent, []).append(start + block.row)
+                self._lines_by_indent[block.indent].append(start + block.row)
 
     def reach(self, line: int, indent: int) -> tuple[int, int]:
         """The lines around this one, up to the nearest known statements that are indented no deeper."""

@@ -1,6 +1,7 @@
 """The parser process: one request in, one answer out, until its parent goes away."""
 
 import faulthandler
+import gc
 import pickle
 import sys
 
@@ -12,6 +13,8 @@ from judge.patch.outline.tree import outline_tree
 
 
 def serve() -> None:
+    # A request makes many objects and hardly any cycles.
+    gc.set_threshold(50_000)
     while True:
         try:
             language, versions, seconds = pickle.load(sys.stdin.buffer)
