@@ -29,7 +29,7 @@ async def connect(address: str) -> AsyncIterator["Cluster"]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise JudgeError('--cluster needs the cluster extra: pip install ".[cluster]"') from error
+        raise JudgeError("--cluster needs the `cluster` extra: pip install 'runjudge[cluster]'") from error
     try:
         client = await Client(address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -9,6 +9,7 @@ from judge.pipeline.inputs import Inputs, awaited_results, started_ahead
 from judge.pipeline.prepare import Prepared, prepare_source
 from judge.pipeline.scorer import Machinery, Setup, start_machinery
 from judge.records import Unreadable
+from judge.study import RunConflict
 
 
 @dataclass
@@ -27,12 +28,20 @@ async def estimate_inputs(inputs: Inputs, setup: Setup, prompts: Path | None = N
         estimate = Estimate(machinery.identity.name)
         workers, plan = machinery.workers, machinery.plan
         started = started_ahead(inputs.sources(), lambda found: workers.submit(prepare_source, found, plan), workers)
+        # By run id: where the run was found, and the hashes that a mere copy of it shares.
+        taken: dict[str, tuple[str, tuple[str, str]]] = {}
         for source, work in started:
             for item in await awaited_results(source, work):
                 if isinstance(item, Unreadable):
                     estimate.unreadable.append(item)
                     continue
-                _add(estimate, item, machinery, prompts)
+                run, hashes = item.packed, (item.packed.log_hash, item.packed.inputs_hash)
+                if run.run_id not in taken:
+                    taken[run.run_id] = (run.origin, hashes)
+                    _add(estimate, item, machinery, prompts)
+                elif hashes != taken[run.run_id][1]:
+                    conflict = RunConflict(run.run_id, taken[run.run_id][0])
+                    estimate.unreadable.append(Unreadable(place=run.origin, cause=str(conflict)))
                 if estimate.runs == inputs.limit:
                     return estimate
     return estimate

@@ -1,5 +1,6 @@
 """The work that needs no model, done in worker processes: read, measure, apply the rules or write the questions."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ from judge.records import Case, NotApplicable, Rubric, Run, Unreadable, Unscored
 from judge.study import PackedRun, pack
 
 T = TypeVar("T")
+
+_COMMIT_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Prepared:
     questions: dict[str, tuple[Question, ...]] = field(default_factory=dict)
     # Sent back only with questions, whose answers are checked against it.
     case: Case | None = None
-    # False where the same files may give other facts later: a clone can gain the commit that it lacks today.
+    # False where the same files may give other facts later: a clone can gain a commit, and its HEAD can move.
     settled: bool = True
 
 
@@ -76,5 +79,6 @@ def _prepare(run: Run, plan: Plan) -> Prepared:
                 questions[rubric.name] = build_questions(case, rubric, plan.max_chars)
             except QuestionTooLarge as error:
                 verdicts[rubric.name] = Unscored(judge=plan.model, rubric_version=rubric.version, error=str(error))
-    settled = plan.repos is None or case.facts.patch.source == "repo"
+    is_pinned = bool(_COMMIT_HASH.fullmatch(run.task.base_commit or ""))
+    settled = plan.repos is None or (is_pinned and case.facts.patch.source == "repo")
     return Prepared(pack(case), verdicts, questions, case if questions else None, settled)

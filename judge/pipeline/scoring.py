@@ -13,7 +13,7 @@ from judge.pipeline.scorer import Scorer, Setup, open_scorer
 from judge.readers import Reported, Source
 from judge.records import Unreadable, digest
 from judge.study import ChosenJudge, RunConflict
-from judge.study.finished import finished_runs, mark_finished
+from judge.study.finished import Slot, finished_runs, mark_finished
 from judge.study.runs import is_stored
 
 # Beyond one run for each request in flight, so that the model never waits for the next to be admitted.
@@ -41,14 +41,7 @@ class _Unchanged:
     origin: str
 
 
-@dataclass
-class _Batch:
-    """The runs of one source, until the last of them is rated."""
-
-    stamp: str
-    size: int
-    run_ids: list[str] = field(default_factory=list)
-    complete: int = 0
+_Items = list[Prepared | _Unchanged | Unreadable]
 
 
 async def score_inputs(inputs: Inputs, setup: Setup, progress: Callable[[Tally], None] | None = None) -> Tally:
@@ -79,12 +72,14 @@ class _Scoring:
         async with asyncio.TaskGroup() as ratings:
             for source, work in started_ahead(sources, self._start, self._scorer.machinery.workers):
                 items = await awaited_results(source, work)
-                batch = _Batch(self._stamp(source) if source else "", len(items))
-                for item in items:
+                if source and any(isinstance(item, _Unchanged) and item.run_id in self.tally.origins for item in items):
+                    # An earlier source has since taken the id. Only reading tells a copy from a conflict.
+                    items = await awaited_results(source, self._read(source))
+                stamp = self._stamp(source) if source else ""
+                for position, item in enumerate(items):
                     if not self._full and (prepared := self._admit(item)):
-                        batch.run_ids.append(prepared.packed.run_id)
                         await self._room.acquire()
-                        ratings.create_task(self._rate(prepared, batch))
+                        ratings.create_task(self._rate(prepared, Slot(stamp, position, len(items))))
                     self._progress(self.tally)
                 if self._full:
                     break
@@ -99,9 +94,12 @@ class _Scoring:
         repos = str(self._scorer.machinery.plan.repos)
         return digest([code_fingerprint(), source.system, source.place, source.stamp, repos])[:24]
 
-    def _start(self, source: Source) -> Future[list[Prepared | _Unchanged | Unreadable]]:
+    def _start(self, source: Source) -> Future[_Items]:
         if finished := finished_runs(self._scorer.study, self._stamp(source), self._plan_key):
             return done([_Unchanged(*run) for run in finished])
+        return self._read(source)
+
+    def _read(self, source: Source) -> Future[_Items]:
         machinery = self._scorer.machinery
         return machinery.workers.submit(prepare_source, source, machinery.plan)  # type: ignore[arg-type]
 
@@ -111,10 +109,9 @@ class _Scoring:
         if isinstance(item, Unreadable):
             tally.unreadable.append(item)
         elif isinstance(item, _Unchanged):
-            if item.run_id not in tally.origins:
-                tally.origins[item.run_id] = item.origin
-                tally.reviewed += 1
-                tally.unchanged += 1
+            tally.origins[item.run_id] = item.origin
+            tally.reviewed += 1
+            tally.unchanged += 1
         else:
             try:
                 return item if self._store(item) else None
@@ -133,11 +130,10 @@ class _Scoring:
         self.tally.origins[packed.run_id] = packed.origin
         return True
 
-    async def _rate(self, prepared: Prepared, batch: _Batch) -> None:
+    async def _rate(self, prepared: Prepared, slot: Slot) -> None:
         verdicts = await self._scorer.rate(prepared)
         self._room.release()
-        batch.complete += prepared.settled and all(verdict.status != "unscored" for verdict in verdicts.values())
-        if batch.complete == batch.size:
-            mark_finished(self._scorer.study, batch.stamp, self._plan_key, batch.run_ids)
+        if prepared.settled and all(verdict.status != "unscored" for verdict in verdicts.values()):
+            mark_finished(self._scorer.study, slot, self._plan_key, prepared.packed)
         self.tally.reviewed += 1
         self._progress(self.tally)

@@ -1,8 +1,17 @@
 """Remembering which sources are fully scored, so that unchanged logs are not parsed again."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from judge.study.database import Study
+from judge.study.runs import PackedRun
+
+
+class Slot(NamedTuple):
+    """A run's place among the `total` runs of the source that has this stamp."""
+
+    stamp: str
+    position: int
+    total: int
 
 
 def finished_runs(study: Study, stamp: str, plan: str) -> list[tuple[str, str]] | None:
@@ -15,10 +24,12 @@ def finished_runs(study: Study, stamp: str, plan: str) -> list[tuple[str, str]] 
     return [(run_id, origin) for run_id, origin, _ in rows] if rows and rows[0][2] == len(rows) else None
 
 
-def mark_finished(study: Study, stamp: str, plan: str, run_ids: Sequence[str]) -> None:
+def mark_finished(study: Study, slot: Slot, plan: str, packed: PackedRun) -> None:
+    """Marks nothing if another command has replaced the run while it was being rated."""
     with study.transaction() as db:
-        db.executemany("DELETE FROM finished WHERE run_id = ? AND stamp != ?", [(run_id, stamp) for run_id in run_ids])
-        db.executemany(
-            "INSERT OR REPLACE INTO finished VALUES (?, ?, ?, ?, ?)",
-            [(stamp, plan, position, len(run_ids), run_id) for position, run_id in enumerate(run_ids)],
+        db.execute("DELETE FROM finished WHERE run_id = ? AND stamp != ?", (packed.run_id, slot.stamp))
+        db.execute(
+            "INSERT OR REPLACE INTO finished SELECT ?, ?, ?, ?, run_id FROM run_details"
+            " WHERE run_id = ? AND review = ? AND case_data = ?",
+            (slot.stamp, plan, slot.position, slot.total, packed.run_id, packed.review, packed.case_data),
         )

@@ -1,9 +1,11 @@
 import json
 import shutil
+import subprocess
 
 import pytest
 
-from judge.pipeline import scoring
+import judge
+from judge.pipeline import Scorer, scoring
 from tests.model_server import ModelServer
 
 LOG = "runs/careful/logtally-7/logtally-7.traj.json"
@@ -141,3 +143,45 @@ def test_a_dry_run_foretells_the_requests_and_sends_and_stores_nothing(score, tm
         (after,) = score(*flags, "--dry-run").records
     assert estimate["cost_usd"] > 0
     assert (after["requests"], after["cache_hits"], after["cost_usd"]) == (0, estimate["requests"], 0)
+
+
+def test_a_run_that_another_command_replaces_meanwhile_is_not_taken_for_unchanged(score, examples, monkeypatch):
+    rate = Scorer.rate
+
+    async def rate_during_another_scoring(scorer, prepared):
+        monkeypatch.setattr(Scorer, "rate", rate)
+        judge.score(examples / "runs/careful", limit=1, workers=1)
+        return await rate(scorer, prepared)
+
+    monkeypatch.setattr(Scorer, "rate", rate_during_another_scoring)
+    score("--limit", 1)
+    assert score("--limit", 1).out == score("--limit", 1, "--study", "fresh.db").out
+
+
+def write_manifest(path, resolved):
+    path.write_text(json.dumps({"system": "s", "task_id": "t", "trajectory": LOG, "resolved": resolved}))
+    return path
+
+
+@pytest.mark.parametrize(("resolved", "status"), [(True, 0), (False, 1)])
+def test_a_run_given_twice_fares_alike_in_a_used_study_a_new_one_and_a_dry_run(cli, examples, resolved, status):
+    both = [write_manifest(examples / "a.jsonl", resolved), write_manifest(examples / "b.jsonl", True)]
+    cli("score", both[1])
+    used, new, dry = (cli("score", *both, "--json", *flags) for flags in ([], ["--study", "new.db"], ["--dry-run"]))
+    assert (used.status, new.status, dry.status) == (status,) * 3
+    assert (used.out, len(new.records), dry.records[0]["runs"]) == (new.out, 1, 1)
+
+
+def test_a_clone_whose_head_has_moved_is_read_again(cli, tmp_path, examples):
+    def commit(function):
+        (tmp_path / "clone/m.py").write_text(f"def {function}():\n    a = 1\n    return a\n")
+        for command in ("init", "add m.py", "-c user.name=a -c user.email=a@example.com commit -m change"):
+            subprocess.run(["git", "-C", "clone", *command.split()], check=True, capture_output=True)
+
+    (tmp_path / "clone").mkdir()
+    (examples / "p.diff").write_text("--- a/m.py\n+++ b/m.py\n@@ -2,2 +2,2 @@\n-    a = 1\n+    a = 2\n     return a\n")
+    (examples / "runs.csv").write_text(f"task_id,trajectory,patch\nt,{LOG},p.diff\n")
+    for function in ("before", "after"):
+        commit(function)
+        (review,) = cli("score", examples / "runs.csv", "--repos", "clone", "--json").records
+        assert review["patch"]["symbols"] == [f"m.py::{function}"]
