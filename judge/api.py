@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from judge.errors import JudgeError
 from judge.judging.model.money import Spend
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RULES
@@ -59,6 +60,10 @@ def score(
 
     Raises JudgeError if the work cannot start or go on. An unreadable log is logged and listed in the result.
     """
+    if repos is not None and not Path(repos).is_dir():
+        raise JudgeError(f"repos: there is no folder {repos}")
+    if any(count is not None and count < 1 for count in (limit, workers)):
+        raise JudgeError("limit and workers must be at least 1")
     log = logging.getLogger("judge")
     if isinstance(model, str):
         model = None if model == RULES.name else ModelSettings(model=model)

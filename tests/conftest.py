@@ -49,7 +49,9 @@ def cli(capsys, tmp_path, monkeypatch):
             status = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             status = stop.code
-        return Finished(status, *capsys.readouterr())
+        finished = Finished(status, *capsys.readouterr())
+        assert not (status == 2 and "Traceback (most recent call last)" in finished.err), finished.err
+        return finished
 
     return run
 

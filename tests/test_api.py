@@ -36,3 +36,9 @@ def test_a_script_needs_no_main_guard(examples, tmp_path):
 def test_work_that_cannot_start_raises(tmp_path):
     with pytest.raises(judge.JudgeError, match="nowhere"):
         judge.score(tmp_path / "nowhere", study=tmp_path / "study.db")
+
+
+@pytest.mark.parametrize("wrong", [{"repos": "nowhere"}, {"limit": 0}, {"workers": -1}])
+def test_what_the_command_would_refuse_is_refused(examples, tmp_path, wrong):
+    with pytest.raises(judge.JudgeError, match=next(iter(wrong))):
+        judge.score(examples / "runs", study=tmp_path / "study.db", **wrong)

@@ -23,14 +23,15 @@ DemoStudy = Annotated[Path, typer.Option("--study", metavar="FILE", help="Where 
 @app.command()
 def demo(study: DemoStudy = Path("demo.db")) -> None:
     """Score the staged example runs with the offline rules, then show one run and the systems' profiles."""
-    say("$ judge score examples/runs --tasks examples/tasks.jsonl    # the runs are staged", style="bold")
+    flag = options.study_flag(study)
+    say(f"$ judge score examples/runs --tasks examples/tasks.jsonl{flag}  # staged runs", style="bold")
     score_and_print(Inputs([EXAMPLES / "runs"], [EXAMPLES / "tasks.jsonl"], benchmark="examples"), Setup(study))
     with Study(study) as opened:
         # The longest failure has the most to show.
         failures = summaries(opened, choose_judge(opened), ["benchmark=examples", "resolved=false"])
         run_id = max(failures, key=lambda run: run.figures["steps"]).run_id
-    say(f"\n$ judge show {run_id}", style="bold")
+    say(f"\n$ judge show {run_id}{flag}", style="bold")
     show(run_id, study)
-    say("\n$ judge profile", style="bold")
+    say(f"\n$ judge profile{flag}", style="bold")
     profile(study=study)
-    say(f"\nTo browse these runs: judge serve --study {study}")
+    say(f"\nTo browse these runs: judge serve{flag}")

@@ -1,5 +1,6 @@
 """The flags that several commands share, declared once."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,11 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", metavar="N", min=1, help="Processes that read and measure. Default: one a core."),
 ]
+
+
+def study_flag(study: Path) -> str:
+    """What a suggested command needs at its end to find this study."""
+    return "" if study == DEFAULT_STUDY else f" --study {shlex.quote(str(study))}"
 
 
 def new_app() -> typer.Typer:

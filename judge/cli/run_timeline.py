@@ -21,7 +21,7 @@ def timeline(facts: Facts, width: int) -> Group:
             row.append(" " * (position % _GROUP == 0))
             row.append(*_cell(action))
         rows.append(row)
-    legend = "e explore, I implement, v verify (a check: ✓ passed, ✗ failed, ? unclear), · other"
+    legend = "e explore, I implement, v verify (✓ passed, ✗ failed, ? unclear), · other"
     return Group(*rows, Text(legend, "dim"))
 
 

@@ -1,5 +1,6 @@
 """The table by system that ends a scoring, and the notes that say how far to trust it."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 
+from judge.cli.options import study_flag
 from judge.pipeline import Tally
 from judge.records import Rubric
 from judge.study import RunSummary, Study, get_review, summaries
@@ -83,9 +85,10 @@ class Summary:
             yield f"Unscored verdicts: {self.unscored:,}. Scoring again retries them. The first: {self._first_error}"
         if tally.origins:
             unchanged = f" ({tally.unchanged:,} unchanged)" if tally.unchanged else ""
+            flag, first = study_flag(self._study_path), shlex.quote(next(iter(tally.origins)))
             yield (
                 f"{len(tally.origins):,} review{'s' * (len(tally.origins) > 1)} in {self._study_path}{unchanged}. "
-                f"Next: judge profile, or judge show {next(iter(tally.origins))}"
+                f"Next: judge profile{flag}, or judge show {first}{flag}"
             )
 
     def _facts(self) -> Table:

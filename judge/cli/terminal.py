@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from functools import cache
 
 from pydantic import BaseModel
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
@@ -14,6 +15,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 140
 
 
+# One for each stream, so that a notice goes above the live progress line and not into it.
+@cache
 def console(*, stderr: bool = False) -> Console:
     """A console that reads no markup or emoji codes in the strings that it is given."""
     piped = not (sys.stderr if stderr else sys.stdout).isatty()

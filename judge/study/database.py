@@ -1,5 +1,6 @@
 """The study file: opening it, bringing it up to date, and transactions."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -67,7 +68,9 @@ class Study:
             raise self._failure(error) from error
 
     def _failure(self, error: sqlite3.Error) -> StudyError:
-        return StudyError(f"cannot use the study {self.path}: {error}")
+        read_only = not os.access(self.path.parent, os.W_OK)
+        cause = "its folder is read-only, and SQLite writes there even to read. Use another" if read_only else error
+        return StudyError(f"cannot use the study {self.path}: {cause}")
 
     def _migrate(self) -> None:
         migrations = sorted(_MIGRATIONS.glob("*.sql"))
