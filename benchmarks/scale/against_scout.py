@@ -19,8 +19,8 @@ REPEATS = 3
 def cold_warm_and_help(bench: Bench) -> None:
     python, environment = _scout_environment(bench)
     runs = _write_transcripts(bench)
-    # Scout cannot read most of these logs. It gets them ready in its own store, and that is not timed.
-    bench.run(python, SCAN, "import", environment=environment)
+    # Scout cannot read most of these logs. It gets them ready in its own store, which no target counts.
+    print(f"scout storing the parsed runs: {bench.run(python, SCAN, 'import', environment=environment)}")
     judge = _CountingJudge()
     with ModelServer(always=judge, record=False) as server:
 
