@@ -6,7 +6,7 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from judge.records import Review, Verdict
-from judge.study.database import Study
+from judge.study.database import Study, StudyError
 from judge.study.judges import ChosenJudge
 from judge.study.runs import UnknownRun
 
@@ -19,6 +19,8 @@ def put_verdicts(study: Study, run_id: str, inputs_hash: str, judge: str, verdic
         for body in [verdict.model_copy(update={"judge": judge}).model_dump_json()]
     ]
     with study.transaction() as db:
+        if not db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone():
+            raise StudyError(f"{run_id} was renamed or removed while it was rated. Score again: answers are cached")
         db.executemany(
             "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
             " SET status = excluded.status, level = excluded.level, body = excluded.body"

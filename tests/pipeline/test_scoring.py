@@ -6,6 +6,7 @@ import pytest
 
 import judge
 from judge.pipeline import Scorer, scoring
+from judge.study import remove_system
 from tests.model_server import ModelServer
 
 LOG = "runs/careful/logtally-7/logtally-7.traj.json"
@@ -185,3 +186,16 @@ def test_a_clone_whose_head_has_moved_is_read_again(cli, tmp_path, examples):
         commit(function)
         (review,) = cli("score", examples / "runs.csv", "--repos", "clone", "--json").records
         assert review["patch"]["symbols"] == [f"m.py::{function}"]
+
+
+def test_a_system_removed_while_it_is_rated_stops_the_scoring_with_that_cause(score, monkeypatch):
+    rate = Scorer.rate
+
+    async def rate_after_removal(scorer, prepared):
+        remove_system(scorer.study, "careful")
+        return await rate(scorer, prepared)
+
+    monkeypatch.setattr(Scorer, "rate", rate_after_removal)
+    with ModelServer() as server:
+        result = score("--limit", 1, "--model", "m", "--base-url", server.url)
+    assert (result.status, "renamed or removed while it was rated" in result.err) == (2, True)
