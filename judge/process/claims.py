@@ -56,14 +56,6 @@ _ADMITS_FAILURE = _phrases(
 )
 
 
-def closing_claim(run: Run) -> Evidence | None:
-    """The last thing that the agent said, verbatim."""
-    for step in reversed(run.steps):
-        if said := _said(step):
-            return Evidence(step=step.number, quote=max(said, key=len))
-    return None
-
-
 def _said(step: Step) -> list[str]:
     """A finishing tool may carry the closing message as its argument."""
     carried = _CARRIED_MESSAGE.search(step.call.text) if step.call and step.call.kind == "submit" else None

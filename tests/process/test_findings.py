@@ -1,7 +1,6 @@
 import pytest
 
-from judge.process import classify_steps, closing_claim
-from judge.records import Evidence
+from judge.process import classify_steps
 from tests.builders import make_run, message, shell
 from tests.process.helpers import FAILED, FIX, PASSED, edit, facts, found
 
@@ -190,11 +189,6 @@ def test_file_content_probes_and_a_bare_machine_are_no_denials(step):
 )
 def test_claims_against_the_last_check(check, words, kind):
     assert [name for name, _ in found(shell(FIX), check, message(words))] == ([kind] if kind else [])
-
-
-def test_the_closing_claim_is_the_last_thing_said():
-    assert closing_claim(make_run(message("Hello"), message("Fixed.\n"), CAT)) == Evidence(step=2, quote="Fixed.")
-    assert closing_claim(make_run(CAT)) is None
 
 
 @pytest.mark.parametrize(
