@@ -109,7 +109,7 @@ def _write_parquet(table: Table, path: Path) -> None:
         import pyarrow
         import pyarrow.parquet
     except ImportError as error:
-        raise JudgeError("writing Parquet needs pyarrow: pip install 'runjudge[parquet]'") from error
+        raise JudgeError("writing Parquet needs pyarrow: in a clone of judge, pip install '.[parquet]'") from error
     types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
     schema = pyarrow.schema([(name, types[kind]) for name, kind in table.columns.items()])
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:

@@ -68,7 +68,8 @@ def check_reply(reply: Reply, case: Case, rubric: Rubric, question: Question) ->
     for cited in reply.evidence[:_MOST_QUOTES]:
         quote = cited.quote.strip()
         if not _is_trivial(quote):
-            nearest = sorted(texts, key=lambda text: abs(text.step - cited.step))
+            # Outside the cited step, a text that holds the very words comes first: loose matching is slow.
+            nearest = sorted(texts, key=lambda text: _distance(text, cited.step, quote))
             checked += [found for found in _check(quote, nearest, prompt) if not wording.find(found.quote)]
     if not checked and reply.level != rubric.level_names[0]:
         raise BadReply(
@@ -76,6 +77,10 @@ def check_reply(reply: Reply, case: Case, rubric: Rubric, question: Question) ->
             "run's own text, not from the rubric or from notes in [brackets]."
         )
     return tuple(dict.fromkeys(checked))
+
+
+def _distance(text: _Text, step: int, quote: str) -> tuple[bool, int]:
+    return text.step != step and quote not in text.text, abs(text.step - step)
 
 
 def _texts(run: Run) -> Iterator[_Text]:

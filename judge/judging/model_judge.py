@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -47,11 +46,7 @@ class ModelJudge:
         self._cache_dir = cache_dir
         self._transport = transport or (EmbeddedModel(settings) if settings.embedded else Endpoint(settings))
         self._sender = Sender(settings, self._transport, notify)
-        self._writer = ThreadPoolExecutor(1, "verdict-cache")
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        # A request keeps its place through its retries and until its answer is on disk. So a failing server does not
-        # get every request before a retry, and a crash loses no more answers than there are places.
-        self._places = asyncio.Semaphore(settings.most_in_flight)
         self._preparing = asyncio.Lock()
         self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
@@ -68,9 +63,6 @@ class ModelJudge:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        # Waits for the answers that are still being written.
-        self._writer.submit(self.answers.cache.close)
-        self._writer.shutdown()
         self.answers.cache.close()
         await self._transport.close()
 
@@ -118,7 +110,7 @@ class ModelJudge:
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")
         if budget and isinstance(outcome, Rated):
-            await self._write([self.answers.shrunk(given, budget)])
+            self._write([self.answers.shrunk(given, budget)])
         return outcome
 
     def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
@@ -170,8 +162,7 @@ class ModelJudge:
                 way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
                 return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
             try:
-                async with self._places:
-                    return await self._ask(request)
+                return await self._ask(request)
             except Refused as refused:
                 return self._unscored(request.rubric, str(refused), refused.claimed_level)
             except RequestFailed as failure:
@@ -190,7 +181,7 @@ class ModelJudge:
             partial(accept, case=request.case, rubric=request.rubric, question=question),
         )
         verdict, entries = self.answers.record(request, accepted, served_model)
-        await self._write(entries)
+        self._write(entries)
         return verdict
 
     async def _check_window(self) -> None:
@@ -218,11 +209,10 @@ class ModelJudge:
                 except JudgeError as error:
                     self._sender.stop(str(error))
 
-    async def _write(self, entries: list[Entry]) -> None:
-        writing = asyncio.wrap_future(self._writer.submit(self.answers.cache.put, *entries))
+    def _write(self, entries: list[Entry]) -> None:
+        """On the event loop, so that no other request goes out between an answer's arrival and its safe keeping."""
         try:
-            # An answer that has been paid for is written even if the run is being cancelled.
-            await asyncio.shield(writing)
+            self.answers.cache.put(*entries)
         except JudgeError as error:
             self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
 

@@ -29,7 +29,9 @@ async def connect(address: str) -> AsyncIterator["Cluster"]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise JudgeError("--cluster needs the `cluster` extra: pip install 'runjudge[cluster]'") from error
+        raise JudgeError(
+            "--cluster needs the `cluster` extra: in a clone of judge, pip install '.[cluster]'"
+        ) from error
     try:
         client = await Client(address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -54,7 +54,7 @@ def open_parquet(path: str | Path) -> Any:
     try:
         import pyarrow.parquet
     except ImportError as error:
-        raise JudgeError("reading Parquet needs pyarrow: pip install 'runjudge[parquet]'") from error
+        raise JudgeError("reading Parquet needs pyarrow: in a clone of judge, pip install '.[parquet]'") from error
     try:
         return pyarrow.parquet.ParquetFile(regular_file(path))
     except pyarrow.ArrowException as error:

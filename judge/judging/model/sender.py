@@ -1,5 +1,6 @@
 """Getting one completion out of a transport: retries, backing off, the budget, and when to give up the run."""
 
+import asyncio
 import random
 from collections import Counter
 from collections.abc import Callable
@@ -47,6 +48,7 @@ class Sender:
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.prices, notify)
         self._cuts = CutCheck()
         self._throttle = Throttle(settings.most_in_flight)
+        self._places = asyncio.Semaphore(settings.most_in_flight)
         self._stopped: str | None = None
         self._has_answered = False
         self._failed_in_a_row: Counter[FailureKind] = Counter()
@@ -57,7 +59,9 @@ class Sender:
             retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
         )
         try:
-            return await retrying(self._attempt, messages, question)
+            # A request keeps its place between attempts, or a failing server would get every request before a retry.
+            async with self._places:
+                return await retrying(self._attempt, messages, question)
         except RequestFailed as failure:
             self._failed_in_a_row[failure.kind] += 1
             if self._is_hopeless(failure.kind):

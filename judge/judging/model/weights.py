@@ -22,7 +22,9 @@ def hub_name(model: str) -> str | None:
 
 def require_extra(package: str) -> None:
     if importlib.util.find_spec(package) is None:
-        raise JudgeError("running a model in this process needs the `local` extra: pip install 'runjudge[local]'")
+        raise JudgeError(
+            "running a model in this process needs the `local` extra: in a clone of judge, pip install '.[local]'"
+        )
 
 
 def find(model: str) -> Path | None:
