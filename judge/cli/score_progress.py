@@ -29,7 +29,7 @@ def _every(seconds: float, write: Callable[[str], None]) -> Callable[[Tally], No
         if (now := time.monotonic()) - last < seconds:
             return
         last = now
-        parts = [f"{tally.reviewed:,} runs reviewed in {now - started:,.0f} s"]
+        parts = [f"{tally.reviewed:,} reviewed in {now - started:,.0f} s"]
         parts += [f"{len(tally.unreadable):,} not scored"] if tally.unreadable else []
         parts += [str(tally.model.spend)] if tally.model else []
         write("; ".join(parts))
