@@ -17,6 +17,9 @@ from judge.pipeline.workers import LocalWorkers, WorkerDied, Workers
 from judge.records import JudgeIdentity, Rubric, Run, Unreadable, Verdict
 from judge.study import ChosenJudge, Study, enrol_judge, put_run, put_verdicts
 
+# Beyond one run for each request in flight, so that neither the model nor a worker process waits for the next.
+_SPARE_RUNS = 4
+
 
 def _quiet(message: str) -> None:
     pass
@@ -36,6 +39,10 @@ class Setup:
     # The address of a Dask scheduler.
     cluster: str | None = None
     notify: Callable[[str], None] = _quiet
+
+    @property
+    def runs_in_flight(self) -> int:
+        return (self.model.concurrency if self.model else 0) + _SPARE_RUNS
 
 
 @dataclass(frozen=True)

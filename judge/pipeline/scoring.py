@@ -16,9 +16,6 @@ from judge.study import ChosenJudge, RunConflict
 from judge.study.finished import Slot, finished_runs, mark_finished
 from judge.study.runs import is_stored
 
-# Beyond one run for each request in flight, so that the model never waits for the next to be admitted.
-_SPARE_RUNS = 4
-
 
 @dataclass
 class Tally:
@@ -64,7 +61,7 @@ class _Scoring:
         self._progress = progress
         machinery = scorer.machinery
         self.tally = Tally(model=machinery.model)
-        self._room = asyncio.Semaphore((setup.model.concurrency if setup.model else 0) + _SPARE_RUNS)
+        self._room = asyncio.Semaphore(setup.runs_in_flight)
         versions = sorted((rubric.name, rubric.version) for rubric in setup.rubrics)
         self._plan_key = digest([machinery.identity.model_dump(mode="json"), versions])[:16]
 

@@ -16,8 +16,6 @@ _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
 # Before a stopped judge is tried again. Each failure doubles the pause.
 _FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 300.0
-# Beyond one run for each request in flight, so that neither the model nor a worker process waits for the next.
-_SPARE_RUNS = 4
 
 
 class Worker:
@@ -29,7 +27,7 @@ class Worker:
         self.stopped: str | None = None
         self._pause = _FIRST_PAUSE
         self._setup = setup
-        self._room = (setup.model.concurrency if setup.model else 0) + _SPARE_RUNS
+        self._room = setup.runs_in_flight
         self._started: Future[None] = Future()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="judge-queue", daemon=True)
