@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/judge demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest $(TESTS)
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(TESTS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

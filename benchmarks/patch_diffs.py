@@ -12,7 +12,7 @@ from pathlib import Path
 
 from patch_corpus import CORPUS, all_runs
 
-from judge.patch import parse_diff
+from judge.patch.diff import parse_diff
 
 
 def counts(diff):

@@ -14,9 +14,11 @@ from pathlib import Path
 from patch_corpus import CORPUS, runs_of
 from patch_oracle import changed_symbols
 
-from judge.patch import file_role, measure_patch, parse_diff
+from judge.patch.diff import parse_diff
+from judge.patch.facts import measure_patch
 from judge.patch.outline.client import stop_parser
-from judge.patch.sources import ChangedFile, place_files
+from judge.patch.roles import file_role
+from judge.patch.symbol_sources import ChangedFile, place_files
 from judge.process import classify_steps
 from judge.records import Run, Task
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import lizard
 from patch_oracle import DEFINITIONS, changed_symbols, definitions, parse
 
-from judge.patch import measure_patch
+from judge.patch.facts import measure_patch
 from judge.records import Run, Task
 
 PACKAGES = ("rich", "jinja2", "pydantic", "_pytest", "starlette", "fastapi", "yaml", "typer", "tenacity", "diskcache")

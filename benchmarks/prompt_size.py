@@ -8,7 +8,7 @@ import statistics
 import time
 from pathlib import Path
 
-from judge.judging.questions import build_questions
+from judge.judging.prompts.questions import build_questions
 from judge.judging.rubrics import load_rubrics, why_not_applicable
 from judge.measure import measure
 from judge.readers import read_runs

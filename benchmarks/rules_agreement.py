@@ -18,7 +18,7 @@ from judge.judging.rules.repetition import rate_repetition
 from judge.judging.rules.root_cause import rate_root_cause
 from judge.judging.rules.ruling import Ruling
 from judge.judging.rules.verification import rate_verification
-from judge.pipeline import cases
+from judge.pipeline import RunInputs, cases
 from judge.records import Unreadable
 from judge.stats.agreement import agreement_intervals, cohen_kappa, tally
 
@@ -80,7 +80,7 @@ def measure_rubric(rubric, runs, labelled):
 def main():
     folder = Path(os.environ.get("JUDGE_CORPUS") or sys.exit("JUDGE_CORPUS must name the corpus"), "labelled")
     runs = {}
-    for case in cases([folder / "runs.jsonl"]):
+    for case in cases(RunInputs([folder / "runs.jsonl"])):
         if isinstance(case, Unreadable):
             sys.exit(f"{case.place}: {case.cause}")
         runs[case.run.run_id] = case

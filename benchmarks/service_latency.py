@@ -19,8 +19,19 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import quote
 
-from judge.study import Study, choose_judge, enrol_judge, get_case, get_review, list_judges, pack, put_run, put_verdicts
-from judge.study.browse import Selection, select_ids
+from judge.study import (
+    Selection,
+    Study,
+    choose_judge,
+    enrol_judge,
+    get_case,
+    get_review,
+    list_judges,
+    pack,
+    put_run,
+    put_verdicts,
+    select_ids,
+)
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 JUDGE = [sys.executable, "-m", "judge"]

@@ -9,13 +9,14 @@ from os import PathLike
 from pathlib import Path
 
 from judge.errors import JudgeError
-from judge.judging.model.money import Spend
+from judge.judging.judges import JudgeSettings
+from judge.judging.model.settings import ModelSettings
+from judge.judging.protocol import Spend
 from judge.judging.rubrics import load_rubrics
-from judge.judging.rules import RULES
-from judge.judging.settings import ModelSettings
-from judge.pipeline import Inputs, Setup, Tally, score_inputs
+from judge.judging.rules import RULES, RulesSettings
+from judge.pipeline import RunInputs, Scoring, Setup, score_inputs
 from judge.records import Review, Unreadable
-from judge.study import ChosenJudge, Study, choose_judge, get_review, summaries
+from judge.study import ChosenJudge, Selection, Study, choose_judge, get_review, select_runs
 
 __all__ = ["ModelSettings", "Review", "Scored", "review", "reviews", "score"]
 
@@ -65,23 +66,20 @@ def score(
     if any(count is not None and count < 1 for count in (limit, workers)):
         raise JudgeError("limit and workers must be at least 1")
     log = logging.getLogger("judge")
-    if isinstance(model, str):
-        model = None if model == RULES.name else ModelSettings(model=model)
     setup = Setup(
         study=Path(study).resolve(),
         rubrics=load_rubrics([str(name) for name in _paths(rubrics)]),
-        model=model,
+        judge=_judge_settings(model),
         cache=None if cache is None else Path(cache),
         repos=None if repos is None else Path(repos),
         workers=workers,
         cluster=cluster,
         notify=log.warning,
     )
-    tally = _run(Inputs(_paths(paths), _paths(tasks), system, benchmark, limit), setup)
-    for failure in tally.unreadable:
+    scoring = _run(RunInputs(_paths(paths), _paths(tasks), system, benchmark, limit), setup)
+    for failure in scoring.unreadable:
         log.warning("not scored: %r: %r", failure.place, failure.cause)
-    spend = tally.model.spend if tally.model else Spend()
-    return Scored(setup.study, tally.judge, tuple(tally.origins), tuple(tally.unreadable), spend)
+    return Scored(setup.study, scoring.chosen, tuple(scoring.origins), tuple(scoring.unreadable), scoring.judge.spend)
 
 
 def review(run_id: str, *, study: PathName = "study.db", judge: str | None = None) -> Review:
@@ -94,15 +92,21 @@ def reviews(*, study: PathName = "study.db", judge: str | None = None, where: Se
     """The stored reviews that match each `FIELD=VALUE` of `where`, in order of id."""
     with Study(Path(study)) as opened:
         chosen = choose_judge(opened, judge)
-        for summary in summaries(opened, chosen, [where] if isinstance(where, str) else where):
+        for summary in select_runs(opened, chosen, Selection([where] if isinstance(where, str) else where)):
             yield get_review(opened, summary.run_id, chosen)
+
+
+def _judge_settings(model: str | ModelSettings | None) -> JudgeSettings:
+    if model is None or model == RULES.name:
+        return RulesSettings()
+    return ModelSettings(model=model) if isinstance(model, str) else model
 
 
 def _paths(given: PathName | Sequence[PathName]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
 
 
-def _run(inputs: Inputs, setup: Setup) -> Tally:
+def _run(inputs: RunInputs, setup: Setup) -> Scoring:
     # On a thread of its own, because a notebook already runs an event loop on this one.
     loop = asyncio.new_event_loop()
     scoring = loop.create_task(score_inputs(inputs, setup))

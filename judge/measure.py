@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from judge.patch import measure_patch
+from judge.patch.facts import measure_patch
 from judge.process import classify_steps, measure_process
 from judge.records import Case, Efficiency, Facts, Run
 

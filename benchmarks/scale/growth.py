@@ -6,8 +6,10 @@ import time
 from pathlib import Path
 
 from benchmarks.scale.harness import MAIN_RUBRICS, Bench
+from judge.judging.model.planning import QuestionPlanner
 from judge.judging.rubrics import load_rubrics
-from judge.pipeline.prepare import Plan, Prepared, prepare_source
+from judge.judging.rules import RulesJudge
+from judge.pipeline.prepare import Prepared, prepare_source
 from judge.readers import discover
 from judge.study import Study
 from tests.model_server import ModelServer
@@ -55,13 +57,13 @@ def _copy_run(bench: Bench, log: Path, tasks: dict[str, dict], folder: Path, cop
 def ten_times_the_length(bench: Bench) -> None:
     """Each ten runs of the Gemini set joined into one, against the mean of those ten."""
     logs = sorted(bench.gemini.rglob("*.traj.json"))
-    plans = [Plan(load_rubrics()), Plan(load_rubrics(MAIN_RUBRICS), model="m")]
+    plans = [(RulesJudge(), load_rubrics(), None), (QuestionPlanner("m"), load_rubrics(MAIN_RUBRICS), None)]
 
     def seconds(log: Path) -> float:
         (source,) = discover([log], tasks=[bench.verified / "tasks.jsonl"])
         started = time.perf_counter()
         for plan in plans:
-            assert isinstance(prepare_source(source, plan)[0], Prepared)
+            assert isinstance(prepare_source(source, *plan)[0], Prepared)
         return time.perf_counter() - started
 
     seconds(logs[0])

@@ -1,1 +1,1 @@
-"""The `judge` command. Each command is a module with a Typer `app`; `main` has the table of them."""
+"""The `judge` command: `commands/` takes the flags, and `render/` lays out the results."""

@@ -10,9 +10,6 @@ from collections.abc import Sequence
 from judge import __version__
 from judge.errors import JudgeError
 
-# Commands make many objects and few cycles. At the default of 700, collecting takes a tenth of their time.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
-
 # As a shell reports SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -37,19 +34,21 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = _parser().parse_args(arguments[:1] or ["--help"]).command
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    from judge.child_process import ALLOCATIONS_BETWEEN_COLLECTIONS
+
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Files get UTF-8 in any locale. On a terminal, "?" for a mark that it lacks would read as an unclear check.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
-        importlib.import_module(f"judge.cli.{name}").app(arguments[1:], prog_name=f"judge {name}")
+        importlib.import_module(f"judge.cli.commands.{name}").app(arguments[1:], prog_name=f"judge {name}")
     except SystemExit as stop:
         # Typer and rich answer a closed pipe with 1, which here means that the command finished.
         return _PIPE_CLOSED if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (JudgeError, OSError) as error:
-        from judge.cli.terminal import say
+        from judge.cli.render.terminal import say
 
         say(f"error: {error}", style="red")
         return 2

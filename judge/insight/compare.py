@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from judge.errors import JudgeError
-from judge.insight.differences import Difference, Side, comparable, difference, tested_metrics
+from judge.insight.differences import Difference, SystemRuns, comparable, difference, tested_metrics
 from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, rubric_metrics
-from judge.insight.runs import Mask, Runs, load_runs, narrowed, selection_caveat
-from judge.insight.wording import p_text, quantity
+from judge.insight.run_table import Mask, RunTable, load_runs, selection_caveat
 from judge.records import Record, Review
-from judge.study import Study, choose_judge, get_review, require_system
+from judge.study import Selection, Study, choose_judge, get_review, require_system, select_ids
+from judge.study.selection import narrowed
+from judge.wording import p_text, quantity
 
 Cell = Literal["both", "neither", "only_a", "only_b", "unknown"]
 _CHEAP_AND_TIDY = ("cost", "steps", "input_tokens", "lines_changed", "extra_files", "complexity_delta")
@@ -113,24 +114,22 @@ def side_by_side(
 
     def attempts(system: str) -> list[Review]:
         require_system(study, system)
-        found = study.db.execute(
-            "SELECT run_id FROM runs WHERE system = ? AND task_id = ? ORDER BY 1", (system, task_id)
-        ).fetchall()
+        found = select_ids(study, chosen, Selection(systems=[system], task_ids=[task_id]))
         if not found:
             raise JudgeError(f"{system} has no run of the task {task_id}")
-        return [get_review(study, run_id, chosen) for (run_id,) in found]
+        return [get_review(study, run_id, chosen) for run_id in found]
 
     return attempts(a), attempts(b)
 
 
-def _share_a_task(runs: Runs, a: str, b: str) -> bool:
+def _share_a_task(runs: RunTable, a: str, b: str) -> bool:
     return bool((runs.of_system(a).attempts * runs.of_system(b).attempts).any())
 
 
-def _compare(runs: Runs, a: str, b: str, where: tuple[str, ...], slices: int) -> Comparison:
+def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int) -> Comparison:
     of_a, of_b = runs.of_system(a).attempts > 0, runs.of_system(b).attempts > 0
     shared = runs.on_tasks(of_a & of_b)
-    sides = Side(a, shared), Side(b, shared)
+    sides = SystemRuns(a, shared), SystemRuns(b, shared)
     groups = [sides, _alike(shared, sides, resolved=False), _alike(shared, sides, resolved=True)]
     wanted = [tested_metrics(runs), _diagnosis_metrics(runs), _thrift_metrics(runs)]
     metrics = [comparable(*group, listed) for group, listed in zip(groups, wanted, strict=True)]
@@ -168,31 +167,31 @@ def _compare(runs: Runs, a: str, b: str, where: tuple[str, ...], slices: int) ->
     )
 
 
-def _gaps(a: Side, b: Side, metric: Metric) -> Gaps:
+def _gaps(a: SystemRuns, b: SystemRuns, metric: Metric) -> Gaps:
     of_a, of_b = a.by_task(metric).unknown > 0, b.by_task(metric).unknown > 0
     return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()))
 
 
-def _alike(shared: Runs, sides: tuple[Side, Side], *, resolved: bool) -> tuple[Side, Side]:
+def _alike(shared: RunTable, sides: tuple[SystemRuns, SystemRuns], *, resolved: bool) -> tuple[SystemRuns, SystemRuns]:
     """The two systems on the tasks where every attempt had this outcome."""
     keep = np.ones(len(shared.task_ids), dtype=bool)
     keep[shared.tasks[shared.figures["resolved"] != resolved]] = False
     part = shared.on_tasks(keep)
-    return Side(sides[0].system, part), Side(sides[1].system, part)
+    return SystemRuns(sides[0].system, part), SystemRuns(sides[1].system, part)
 
 
-def _diagnosis_metrics(runs: Runs) -> list[Metric]:
+def _diagnosis_metrics(runs: RunTable) -> list[Metric]:
     rubric = runs.judge.rubrics.get("root_cause")
-    return rubric_metrics(rubric, runs.proxies)[::-1] if rubric else []
+    return rubric_metrics(rubric, runs.judge.proxies)[::-1] if rubric else []
 
 
-def _thrift_metrics(runs: Runs) -> list[Metric]:
+def _thrift_metrics(runs: RunTable) -> list[Metric]:
     rubric = runs.judge.rubrics.get("patch_excess")
-    excess = rubric_metrics(rubric, runs.proxies)[:1] if rubric else []
+    excess = rubric_metrics(rubric, runs.judge.proxies)[:1] if rubric else []
     return [*(FIGURE_METRICS[name] for name in _CHEAP_AND_TIDY), *excess]
 
 
-def _pair_outcomes(a: Side, b: Side) -> tuple[dict[Cell, tuple[str, ...]], tuple[TaskPair, ...]]:
+def _pair_outcomes(a: SystemRuns, b: SystemRuns) -> tuple[dict[Cell, tuple[str, ...]], tuple[TaskPair, ...]]:
     share_a, share_b = a.by_task(RESOLVED).all_means(), b.by_task(RESOLVED).all_means()
     masks: dict[Cell, Mask] = {
         "both": (share_a == share_b) & (share_a > 0),
@@ -215,7 +214,7 @@ def _pair_outcomes(a: Side, b: Side) -> tuple[dict[Cell, tuple[str, ...]], tuple
     return {cell: tuple(a.runs.task_ids[mask]) for cell, mask in masks.items()}, differing
 
 
-def _runs_by_task(runs: Runs) -> dict[int, list[str]]:
+def _runs_by_task(runs: RunTable) -> dict[int, list[str]]:
     found = defaultdict(list)
     for task, run_id in zip(runs.tasks.tolist(), runs.run_ids, strict=True):
         found[task].append(run_id)

@@ -8,11 +8,11 @@ import numpy as np
 
 from judge.insight.estimates import estimated_costs
 from judge.insight.metrics import COST_PER_RESOLVED, Metric, figure_metrics, rubric_metrics
-from judge.insight.runs import Runs
-from judge.insight.wording import amount, listed
+from judge.insight.run_table import RunTable
 from judge.records import Record
 from judge.stats.intervals import ByTask, ratio_terms
 from judge.stats.paired import Conclusion, paired
+from judge.wording import amount, listed
 
 # Logs whose median amounts of reasoning differ by this factor give a judge different things to go on.
 _VISIBILITY_FACTOR = 2
@@ -49,10 +49,10 @@ class Difference(Record):
         return self.conclusion in ("higher", "lower")
 
 
-class Side:
+class SystemRuns:
     """One system's runs, with what is worked out from them once however many peers it is compared with."""
 
-    def __init__(self, system: str, runs: Runs) -> None:
+    def __init__(self, system: str, runs: RunTable) -> None:
         self.system, self.runs = system, runs.of_system(system)
         self._by_task: dict[str, ByTask] = {}
 
@@ -71,18 +71,18 @@ class Side:
         return metric.field == "cost" and bool(estimated_costs(self.runs).any())
 
 
-def tested_metrics(runs: Runs) -> list[Metric]:
+def tested_metrics(runs: RunTable) -> list[Metric]:
     """Every metric on which two systems are compared."""
-    shares = (metric for rubric in runs.judge.rubrics.values() for metric in rubric_metrics(rubric, runs.proxies))
+    shares = (metric for rubric in runs.judge.rubrics.values() for metric in rubric_metrics(rubric, runs.judge.proxies))
     return [*figure_metrics(COST_PER_RESOLVED), *shares]
 
 
-def comparable(a: Side, b: Side, metrics: Sequence[Metric]) -> list[Metric]:
+def comparable(a: SystemRuns, b: SystemRuns, metrics: Sequence[Metric]) -> list[Metric]:
     """The metrics that are known for both systems on some task."""
     return [metric for metric in metrics if np.logical_and(*(side.known for side in _values(a, b, metric))).any()]
 
 
-def _values(a: Side, b: Side, metric: Metric) -> tuple[ByTask, ByTask]:
+def _values(a: SystemRuns, b: SystemRuns, metric: Metric) -> tuple[ByTask, ByTask]:
     if metric is not COST_PER_RESOLVED:
         return a.by_task(metric), b.by_task(metric)
     totals = [[each.all_means() for each in side.runs.spent_and_resolved()] for side in (a, b)]
@@ -92,7 +92,7 @@ def _values(a: Side, b: Side, metric: Metric) -> tuple[ByTask, ByTask]:
     return ByTask.of(terms[0], tasks, len(a.runs.task_ids)), ByTask.of(terms[1], tasks, len(a.runs.task_ids))
 
 
-def difference(a: Side, b: Side, metric: Metric, family: int) -> Difference | None:
+def difference(a: SystemRuns, b: SystemRuns, metric: Metric, family: int) -> Difference | None:
     """One of `family` differences that share a 5% chance of any false claim (Bonferroni)."""
     found = paired(*_values(a, b, metric), rate=metric.unit == "rate", family=family)
     if found is None:
@@ -113,12 +113,12 @@ def difference(a: Side, b: Side, metric: Metric, family: int) -> Difference | No
     )
 
 
-def _cost_caveat(a: Side, b: Side, metric: Metric) -> str | None:
+def _cost_caveat(a: SystemRuns, b: SystemRuns, metric: Metric) -> str | None:
     systems = [side.system for side in (a, b) if side.is_estimated(metric)]
     return f"The cost of {listed(systems)} includes estimates from tokens, where logs give none." if systems else None
 
 
-def _visibility_caveat(a: Side, b: Side, metric: Metric) -> str | None:
+def _visibility_caveat(a: SystemRuns, b: SystemRuns, metric: Metric) -> str | None:
     if not metric.levels or "reasoning" not in a.runs.judge.rubrics[metric.field].views:
         return None
     shown_a, shown_b = a.reasoning_chars, b.reasoning_chars

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from judge.insight.metrics import Metric
-from judge.insight.runs import Mask, Runs, narrowed
+from judge.insight.run_table import Mask, RunTable
 from judge.records import Record
 from judge.stats.intervals import mean_interval, rate_interval, ratio_interval, share_interval
+from judge.study.selection import narrowed
 
 
 class Estimate(Record):
@@ -31,7 +32,7 @@ class Estimate(Record):
     where: tuple[str, ...] = ()
 
 
-def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
+def estimate(runs: RunTable, metric: Metric, where: Sequence[str] = ()) -> Estimate:
     by_task = runs.by_task(metric)
     means, unknown, rate = by_task.means(), int(by_task.unknown.sum()), metric.unit == "rate"
     of_means = share_interval if metric.unit == "ratio" else mean_interval
@@ -48,7 +49,7 @@ def estimate(runs: Runs, metric: Metric, where: Sequence[str] = ()) -> Estimate:
     )
 
 
-def _behind(runs: Runs, metric: Metric, where: Sequence[str], counts_any: bool) -> tuple[str, ...]:
+def _behind(runs: RunTable, metric: Metric, where: Sequence[str], counts_any: bool) -> tuple[str, ...]:
     """The metric's clauses take the place of a filter on the same field, so they must admit no run that it did not."""
     clauses = narrowed(where, *metric.where)
     if len(clauses) == len(where) + len(metric.where):
@@ -59,7 +60,7 @@ def _behind(runs: Runs, metric: Metric, where: Sequence[str], counts_any: bool) 
     return narrowed(where, *metric.model_copy(update={"levels": present}).where)
 
 
-def cost_per_resolved(runs: Runs, where: Sequence[str]) -> Estimate:
+def cost_per_resolved(runs: RunTable, where: Sequence[str]) -> Estimate:
     """All that was spent, failures included, over what was resolved, among the runs where both are known."""
     spent, won = (totals.means() for totals in runs.spent_and_resolved())
     known = ~np.isnan(runs.figures["cost"] + runs.figures["resolved"])
@@ -74,6 +75,6 @@ def cost_per_resolved(runs: Runs, where: Sequence[str]) -> Estimate:
     )
 
 
-def estimated_costs(runs: Runs) -> Mask:
+def estimated_costs(runs: RunTable) -> Mask:
     """The runs whose cost was worked out from tokens, since the log gave none."""
     return np.isnan(runs.figures["cost_usd"]) & ~np.isnan(runs.figures["cost"])

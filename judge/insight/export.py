@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO, get_args, get_origin
 
 from judge.errors import JudgeError
-from judge.insight.cells import write_csv
+from judge.fileio.csv_safety import write_csv
 from judge.records import Efficiency, GoldComparison, Outcome, PatchFacts, ProcessFacts, Record, Review
-from judge.study import Study, choose_judge, get_review, summaries
+from judge.study import Selection, Study, choose_judge, get_review, select_ids
 
 FORMATS = ("csv", "jsonl", "parquet")
 _PARQUET_ROWS = 5000
@@ -53,7 +53,7 @@ def flat_table(study: Study, *, judge: str | None = None, where: Sequence[str] =
     ]
     for rubric in chosen.rubrics:
         columns += _verdict_columns(rubric, taken={column.name for column in columns})
-    run_ids = [run.run_id for run in summaries(study, chosen, where)]
+    run_ids = select_ids(study, chosen, Selection(where))
     reviews = (get_review(study, run_id, chosen) for run_id in run_ids)
     rows = ([_cell(getattr(column.part(review), column.field, None)) for column in columns] for review in reviews)
     return Table(chosen.name, len(run_ids), {column.name: column.kind for column in columns}, rows)

@@ -8,8 +8,8 @@ from judge.errors import JudgeError
 from judge.insight.compare import Comparison
 from judge.insight.differences import Difference
 from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED
-from judge.insight.wording import counted, listed, quantity
 from judge.stats.distributions import ALPHA, sign_test
+from judge.wording import counted, listed, marked_estimate, quantity
 
 ANY_METRIC = "worse"
 # The metrics that a condition needs on every task, where that is not just its own.
@@ -53,7 +53,7 @@ def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
     if 100 * (comparison.dropped_a + lacking[metric]) <= allowed * tasks:
         return None
     causes = {
-        f"{comparison.b} has no {'matching ' * bool(comparison.where)}run on": comparison.dropped_a,
+        f"{comparison.b} has no {'matching ' if comparison.where else ''}run on": comparison.dropped_a,
         f"`{metric}` is unknown on": lacking[metric],
     }
     return (
@@ -105,7 +105,7 @@ def _crosses(difference: Difference, limit: _Limit) -> bool:
 
 def _describe(difference: Difference, comparison: Comparison) -> str:
     a, b = (
-        "an estimated " * estimated + quantity(value, difference.definition.unit, 1)
+        marked_estimate(quantity(value, difference.definition.unit, 1), estimated)
         for value, estimated in zip((difference.a, difference.b), difference.estimated, strict=True)
     )
     unknown = " (some values are unknown, and count against it)" if difference.bounds else ""

@@ -27,19 +27,7 @@ class Metric(Record):
         return (*among, f"{self.field}={'|'.join(self.levels) or 'true'}") if self.unit == "rate" else among
 
 
-FIGURE_METRICS = {
-    figure.name: Metric(
-        name=figure.name,
-        title=figure.title,
-        perspective=figure.perspective,
-        unit=figure.unit,
-        better=figure.better,
-        field=figure.name,
-        among=figure.among,
-    )
-    for figure in FIGURES
-    if figure.profiled
-}
+FIGURE_METRICS = {figure.name: Metric(**vars(figure), field=figure.name) for figure in FIGURES if figure.profiled}
 RESOLVED = FIGURE_METRICS["resolved"]
 RESOLVED_UNCHECKED = RESOLVED.model_copy(
     update={"name": "resolved_unchecked", "title": "of those, resolved", "perspective": "process", "among": "no_check"}

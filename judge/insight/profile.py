@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from pydantic import Field
 
-from judge.insight.differences import Side, tested_metrics
+from judge.insight.differences import SystemRuns, tested_metrics
 from judge.insight.estimates import Estimate, cost_per_resolved, estimate
 from judge.insight.metrics import (
     COST_PER_RESOLVED,
@@ -16,10 +16,11 @@ from judge.insight.metrics import (
     flagged_metric,
     level_metric,
 )
-from judge.insight.runs import NOT_APPLICABLE, NOT_ASKED, UNSCORED, Mask, Runs, load_runs, narrowed, selection_caveat
+from judge.insight.run_table import NOT_APPLICABLE, NOT_ASKED, UNSCORED, Mask, RunTable, load_runs, selection_caveat
 from judge.insight.traits import Trait, find_traits
 from judge.records import Record, Rubric
 from judge.study import Study, choose_judge, require_system, system_names
+from judge.study.selection import narrowed
 
 _ENOUGH_TASKS = 20
 
@@ -100,7 +101,7 @@ def profile(
     return whole.model_copy(update={"by": by, "slices": slices})
 
 
-def _attempted(runs: Runs, systems: Sequence[str]) -> Mask:
+def _attempted(runs: RunTable, systems: Sequence[str]) -> Mask:
     """Whether each system has a run of each task."""
     return (
         np.array([np.bincount(runs.tasks[runs.systems == name], minlength=len(runs.task_ids)) for name in systems]) > 0
@@ -113,17 +114,17 @@ def _enough_shared(attempted: Mask) -> bool:
     return bool(2 * shared >= sizes.max() or (shared >= _ENOUGH_TASKS and 4 * shared >= sizes.min()))
 
 
-def _profile(runs: Runs, systems: Sequence[str], paired: bool, where: tuple[str, ...], slices: int) -> Profile:
+def _profile(runs: RunTable, systems: Sequence[str], paired: bool, where: tuple[str, ...], slices: int) -> Profile:
     attempted = _attempted(runs, systems)
     shared = np.logical_and.reduce(attempted)
     shown = runs.on_tasks(shared) if paired else runs
-    sides = [Side(system, shown) for system in systems]
+    sides = [SystemRuns(system, shown) for system in systems]
     metrics, traits = _profiled_metrics(runs), find_traits(sides, tested_metrics(runs), slices)
     return Profile(
         judge=runs.judge.name,
         rubric_versions=runs.judge.versions,
         rubrics=runs.judge.rubrics,
-        proxies=tuple(sorted(runs.proxies)),
+        proxies=tuple(sorted(runs.judge.proxies)),
         where=where,
         caveat=selection_caveat(where),
         paired=paired,
@@ -141,14 +142,14 @@ def _profile(runs: Runs, systems: Sequence[str], paired: bool, where: tuple[str,
     )
 
 
-def _profiled_metrics(runs: Runs) -> tuple[Metric, ...]:
+def _profiled_metrics(runs: RunTable) -> tuple[Metric, ...]:
     figures = figure_metrics(COST_PER_RESOLVED, RESOLVED_UNCHECKED)
     rubrics = runs.judge.rubrics.values()
-    return *figures, *(flagged_metric(rubric, runs.proxies) for rubric in rubrics if rubric.good)
+    return *figures, *(flagged_metric(rubric, runs.judge.proxies) for rubric in rubrics if rubric.good)
 
 
 def _system(
-    side: Side, all_tasks: int, metrics: Sequence[Metric], traits: tuple[Trait, ...], where: tuple[str, ...]
+    side: SystemRuns, all_tasks: int, metrics: Sequence[Metric], traits: tuple[Trait, ...], where: tuple[str, ...]
 ) -> SystemProfile:
     runs, tasks = side.runs, int(np.count_nonzero(side.runs.attempts))
     return SystemProfile(
@@ -167,10 +168,12 @@ def _system(
     )
 
 
-def _distribution(runs: Runs, rubric: Rubric, where: tuple[str, ...]) -> Distribution:
+def _distribution(runs: RunTable, rubric: Rubric, where: tuple[str, ...]) -> Distribution:
     column = runs.levels[rubric.name]
     return Distribution(
-        levels={name: estimate(runs, level_metric(rubric, name, runs.proxies), where) for name in rubric.level_names},
+        levels={
+            name: estimate(runs, level_metric(rubric, name, runs.judge.proxies), where) for name in rubric.level_names
+        },
         rated=int((column >= 0).sum()),
         unscored=int((column == UNSCORED).sum()),
         not_asked=int((column == NOT_ASKED).sum()),

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judge.insight.differences import Difference, Side, comparable, difference
+from judge.insight.differences import Difference, SystemRuns, comparable, difference
 from judge.insight.metrics import RESOLVED, Metric
-from judge.insight.wording import counted, listed, quantity
 from judge.records import Record
+from judge.wording import counted, listed, marked_estimate, quantity
 
 _TRAITS, _EXAMPLES = 4, 3
 # For each figure: how to say that a system has more of it, and less.
@@ -61,13 +61,13 @@ class Trait(Record):
 class _Contrast(NamedTuple):
     """A supported difference, as one of its two systems sees it."""
 
-    peer: Side
+    peer: SystemRuns
     own_value: float
     peer_value: float
     found: Difference
 
 
-def find_traits(sides: Sequence[Side], metrics: Sequence[Metric], slices: int) -> dict[str, tuple[Trait, ...]]:
+def find_traits(sides: Sequence[SystemRuns], metrics: Sequence[Metric], slices: int) -> dict[str, tuple[Trait, ...]]:
     """Each pair is compared on the tasks that it shares, correcting for every pair, metric and slice."""
     tests = [(a, b, metric) for a, b in combinations(sides, 2) for metric in comparable(a, b, metrics)]
     planned = sum(metric is RESOLVED for *_, metric in tests)
@@ -81,7 +81,7 @@ def find_traits(sides: Sequence[Side], metrics: Sequence[Metric], slices: int) -
 
 
 def _most_telling(
-    side: Side, contrasts: dict[tuple[Metric, bool], list[_Contrast]], metrics: Sequence[Metric], others: int
+    side: SystemRuns, contrasts: dict[tuple[Metric, bool], list[_Contrast]], metrics: Sequence[Metric], others: int
 ) -> tuple[Trait, ...]:
     """The resolve rate first; then, for each theme, the metric on which it stands apart from most systems."""
 
@@ -99,7 +99,7 @@ def _most_telling(
     return tuple(_trait(side, *key, contrasts[key], others) for key in ranked[:_TRAITS])
 
 
-def _trait(side: Side, metric: Metric, higher: bool, contrasts: list[_Contrast], others: int) -> Trait:
+def _trait(side: SystemRuns, metric: Metric, higher: bool, contrasts: list[_Contrast], others: int) -> Trait:
     contrasts = sorted(contrasts, key=lambda contrast: -contrast.found.tasks)
     first, peers = contrasts[0], [contrast.peer.system for contrast in contrasts]
     own, theirs = _value(first.own_value, metric, side), _value(first.peer_value, metric, first.peer)
@@ -117,18 +117,20 @@ def _trait(side: Side, metric: Metric, higher: bool, contrasts: list[_Contrast],
     )
 
 
-def _value(value: float, metric: Metric, side: Side) -> str:
-    return "an estimated " * side.is_estimated(metric) + quantity(value, metric.unit)
+def _value(value: float, metric: Metric, side: SystemRuns) -> str:
+    return marked_estimate(quantity(value, metric.unit), side.is_estimated(metric))
 
 
 def _phrase(metric: Metric, higher: bool) -> str:
     if not metric.levels:
-        return _PHRASES[metric.name][not higher]
+        more, less = _PHRASES.get(metric.name, (f"Is higher on {metric.title}", f"Is lower on {metric.title}"))
+        return more if higher else less
     levels = " or ".join(f"“{level}”" for level in metric.levels)
-    return f"Is rated {levels} for {metric.field}{' (a proxy)' * metric.proxy} {'more' if higher else 'less'} often"
+    rubric = f"{metric.field} (a proxy)" if metric.proxy else metric.field
+    return f"Is rated {levels} for {rubric} {'more' if higher else 'less'} often"
 
 
-def _examples(side: Side, peer: Side, metric: Metric, higher: bool) -> tuple[str, ...]:
+def _examples(side: SystemRuns, peer: SystemRuns, metric: Metric, higher: bool) -> tuple[str, ...]:
     values, applies = side.runs.values(metric)
     gaps = (values - peer.by_task(metric).all_means()[side.runs.tasks]) * (1 if higher else -1)
     telling = np.flatnonzero(applies & (gaps > 0))

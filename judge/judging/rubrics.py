@@ -11,7 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from judge.errors import JudgeError
-from judge.judging.views import VIEWS
+from judge.judging.prompts.views import VIEWS
 from judge.records import Case, Level, Rubric
 from judge.resources import RUBRICS
 
@@ -123,22 +123,23 @@ def _check(rubric: Rubric) -> None:
     twice = _repeated(name.lower() for name in rubric.level_names) or _repeated(rubric.views)
     divisible = [name for name, view in VIEWS.items() if view.divisible]
     spread = [name for name in rubric.views if name in divisible]
-    sees_outcome = "outcome" in rubric.views and rubric.applies_to != "unresolved"
-    faults = {
-        f"the name {rubric.name!r} may hold only letters, digits, _ and -": not re.fullmatch(r"[\w-]+", rubric.name),
-        "`question` is empty": not rubric.question,
-        "`levels` needs at least two levels": len(rubric.levels) < 2,
-        "each level needs a name and an anchor": not all(level.name and level.anchor for level in rubric.levels),
-        "a level's name cannot hold |, which joins levels in labels": "|" in "".join(rubric.level_names),
-        f"{twice!r} is given twice": twice,
-        "`views` is empty": not rubric.views,
-        "`split` needs ordered levels, so that the worst finding can stand": rubric.split and not rubric.good,
-        f"`split` needs exactly one of the views {', '.join(divisible)}": rubric.split and len(spread) != 1,
-        "the view `outcome` needs `applies_to: unresolved`: other ratings are blind to the outcome": sees_outcome,
-    }
-    for message, found in faults.items():
-        if found:
-            raise ValueError(message)
+    _require(re.fullmatch(r"[\w-]+", rubric.name), f"the name {rubric.name!r} may hold only letters, digits, _ and -")
+    _require(rubric.question, "`question` is empty")
+    _require(len(rubric.levels) >= 2, "`levels` needs at least two levels")
+    _require(all(level.name and level.anchor for level in rubric.levels), "each level needs a name and an anchor")
+    _require("|" not in "".join(rubric.level_names), "a level's name cannot hold |, which joins levels in labels")
+    _require(not twice, f"{twice!r} is given twice")
+    _require(rubric.views, "`views` is empty")
+    if rubric.split:
+        _require(rubric.good, "`split` needs ordered levels, so that the worst finding can stand")
+        _require(len(spread) == 1, f"`split` needs exactly one of the views {', '.join(divisible)}")
+    if "outcome" in rubric.views and rubric.applies_to != "unresolved":
+        raise ValueError("the view `outcome` needs `applies_to: unresolved`: other ratings are blind to the outcome")
+
+
+def _require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise ValueError(otherwise)
 
 
 def _require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:

@@ -8,8 +8,8 @@ from judge.patch.duplication import duplicated_lines
 from judge.patch.gold import compare
 from judge.patch.languages import is_other_code, language_of
 from judge.patch.roles import file_role, patch_roles
-from judge.patch.sources import ChangedFile, place_files
-from judge.patch.weakening import weakened_tests
+from judge.patch.symbol_sources import ChangedFile, place_files
+from judge.patch.weakened_tests import weakened_tests
 from judge.records import Action, FileChange, GoldComparison, PatchFacts, Run, SourceKind, SymbolChange
 
 _WEAKEST_FIRST: tuple[SourceKind, ...] = ("hunks", "trajectory", "repo")

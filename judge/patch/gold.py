@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from judge.patch.diff import DiffLine
 from judge.patch.languages import is_other_code
-from judge.patch.sources import ChangedFile
-from judge.patch.touch import Touch, same_symbol
-from judge.patch.weakening import is_inline_test
+from judge.patch.symbol_sources import ChangedFile
+from judge.patch.symbols import ChangedSymbol, same_symbol
+from judge.patch.weakened_tests import is_inline_test
 from judge.records import GoldComparison
 
 # Beyond this many pairs of symbols in one file, they are not compared.
@@ -76,10 +76,10 @@ def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
         is_unread = not file.placement and (file.has_symbols or is_other_code(file.diff.path))
         if is_unread and not (twin and _edits(twin) == _edits(file)):
             answers.append((None, None))
-        for touch in file.touches:
-            if not is_inline_test(file, touch):
-                name = f"{file.diff.path}::{touch.name}" if touch.place.known else None
-                answer = _is_changed(touch, twin, len(file.touches))
+        for part in file.parts:
+            if not is_inline_test(file, part):
+                name = f"{file.diff.path}::{part.name}" if part.place.known else None
+                answer = _is_changed(part, twin, len(file.parts))
                 answers.append((name, answer if name else answer or None))
     found = sum(answer is True for _, answer in answers)
     matched, missed = ([name for name, answer in answers if name and answer is wanted] for wanted in (True, False))
@@ -87,10 +87,10 @@ def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
     return _Tally(matched, missed, _ratio(found, len(answers)) if is_known else None)
 
 
-def _is_changed(touch: Touch, twin: ChangedFile | None, siblings: int) -> bool | None:
+def _is_changed(part: ChangedSymbol, twin: ChangedFile | None, siblings: int) -> bool | None:
     if twin is None:
         return False
-    if twin.placement is None or siblings * len(twin.touches) > _MAX_PAIRS:
+    if twin.placement is None or siblings * len(twin.parts) > _MAX_PAIRS:
         return None
-    answers = {same_symbol(touch, other) for other in twin.touches}
+    answers = {same_symbol(part, other) for other in twin.parts}
     return True if True in answers else None if None in answers else False

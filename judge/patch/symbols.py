@@ -1,32 +1,79 @@
-"""The symbols that a file's hunks add, change and remove."""
+"""The symbols that a file's hunks add, change and remove, and whether two changes lie in the same symbol."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from judge.patch.base import Base
+from judge.patch.base_file import Base
 from judge.patch.diff import Hunk
 from judge.patch.languages import Language
 from judge.patch.outline.client import ParserError, outline
 from judge.patch.outline.messages import FILE_END, Place, Version
-from judge.patch.touch import Touch, same_symbol
 
+# Two methods of one name whose classes were not seen are taken for the same only this close together.
+_NEAR = 100
 MAX_SOURCE_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
+class ChangedSymbol:
+    """A symbol or an unknown block. All its line numbers are those of the base file."""
+
+    place: Place
+    change: Literal["added", "changed", "removed"]
+    # Removed lines, and the lines before which something was inserted.
+    lines: frozenset[int]
+    hunks: frozenset[int]
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.place.names)
+
+
+def same_symbol(one: ChangedSymbol, other: ChangedSymbol) -> bool | None:
+    """Whether two changes to one base file lie in the same symbol. None if that cannot be told."""
+    if one.place.known and other.place.known:
+        return _same_by_name(one, other)
+    if "added" in (one.change, other.change):
+        return False
+    if not one.lines.isdisjoint(other.lines):
+        return True
+    if not one.place.known and not other.place.known:
+        return one.place.line == other.place.line or None
+    symbol, block = (one, other) if one.place.known else (other, one)
+    first, last = symbol.place.reach
+    return None if any(first <= line <= last + 1 for line in block.lines) else False
+
+
+def _same_by_name(one: ChangedSymbol, other: ChangedSymbol) -> bool | None:
+    short, long = sorted((one.place, other.place), key=lambda place: len(place.names))
+    if long.names[-len(short.names) :] != short.names:
+        # Headings of different kinds may name a function and one inside it, for the very same lines.
+        return short.line is None and long.line is None and not one.lines.isdisjoint(other.lines)
+    if short.qualified and long.qualified:
+        return short.names == long.names
+    if short.line and short.line == long.line:
+        return True
+    are_new = [part.change == "added" for part in (one, other)]
+    if not all(are_new) and (any(are_new) or short.reach[0] > long.reach[1] or long.reach[0] > short.reach[1]):
+        return False
+    distance = max(min(one.lines) - max(other.lines), min(other.lines) - max(one.lines))
+    return distance <= _NEAR or None
+
+
+@dataclass(frozen=True)
 class Placement:
-    touches: tuple[Touch, ...] = ()
+    parts: tuple[ChangedSymbol, ...] = ()
     complexity_delta: int = 0
 
     @property
-    def symbols(self) -> list[Touch]:
-        return [touch for touch in self.touches if touch.place.known]
+    def symbols(self) -> list[ChangedSymbol]:
+        return [part for part in self.parts if part.place.known]
 
     @property
     def unplaced_hunks(self) -> set[int]:
-        return {hunk for touch in self.touches if not touch.place.known for hunk in touch.hunks}
+        return {hunk for part in self.parts if not part.place.known for hunk in part.hunks}
 
 
 class _Row(NamedTuple):
@@ -62,8 +109,8 @@ def place_hunks(language: Language, base: Base, hunks: Sequence[Hunk]) -> Placem
     if language.blocks == "braces":
         moved |= _misindented(all_rows, old.places, new.places)
     after = _by_place(((row, moved[new.places[row.new]]) for row in new_rows), starts)
-    touches = (_touch(before.get(key), after.get(key)) for key in before | after)
-    ordered = sorted(filter(None, touches), key=lambda touch: min(touch.lines))
+    parts = (_changed_symbol(before.get(key), after.get(key)) for key in before | after)
+    ordered = sorted(filter(None, parts), key=lambda part: min(part.lines))
     return Placement(_joined(ordered), new.complexity - old.complexity)
 
 
@@ -110,7 +157,7 @@ def _by_place(placed: Iterator[tuple[_Row, Place]], starts: list[int]) -> dict[o
     return sides
 
 
-def _touch(before: _Side | None, after: _Side | None) -> Touch | None:
+def _changed_symbol(before: _Side | None, after: _Side | None) -> ChangedSymbol | None:
     """A symbol's own lines are compared, since a diff may give a shared `}` or decorator to its neighbour."""
     old, new = (side.rows if side else [] for side in (before, after))
     side = before or after
@@ -124,15 +171,15 @@ def _touch(before: _Side | None, after: _Side | None) -> Touch | None:
     if holds_name and not (old and new):
         change = "removed" if old else "added"
     rows = changed or old
-    return Touch(side.place, change, frozenset(row.old for row in rows), frozenset(row.hunk for row in rows))
+    return ChangedSymbol(side.place, change, frozenset(row.old for row in rows), frozenset(row.hunk for row in rows))
 
 
-def _joined(touches: list[Touch]) -> tuple[Touch, ...]:
+def _joined(parts: list[ChangedSymbol]) -> tuple[ChangedSymbol, ...]:
     """A heading may name the symbol that the hunk before it was in."""
-    joined: list[Touch] = []
-    for touch in touches:
-        if joined and touch.place.line is None and joined[-1].place.known and same_symbol(joined[-1], touch):
+    joined: list[ChangedSymbol] = []
+    for part in parts:
+        if joined and part.place.line is None and joined[-1].place.known and same_symbol(joined[-1], part):
             last = joined.pop()
-            touch = replace(last, lines=last.lines | touch.lines, hunks=last.hunks | touch.hunks)
-        joined.append(touch)
+            part = replace(last, lines=last.lines | part.lines, hunks=last.hunks | part.hunks)
+        joined.append(part)
     return tuple(joined)

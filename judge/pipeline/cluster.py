@@ -8,12 +8,13 @@ from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from judge.child_process import ChildDied
 from judge.errors import JudgeError
-from judge.judging.model.endpoint import Endpoint
-from judge.judging.settings import ModelSettings
-from judge.judging.transport import Json, RequestFailed
+from judge.judging.model.completions import Json
+from judge.judging.model.failures import RequestFailed
+from judge.judging.model.providers import provider_for
+from judge.judging.model.settings import ModelSettings
 from judge.pipeline.fingerprint import code_fingerprint
-from judge.pipeline.workers import WorkerDied
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -81,7 +82,7 @@ class Cluster:
                 await self.threads_by_worker()
             return cast(T, task.result())
         except KilledWorker as error:
-            raise WorkerDied("on the cluster") from error
+            raise ChildDied("on the cluster") from error
         except JudgeError:
             raise
         except Exception as error:
@@ -102,7 +103,7 @@ class _Call:
         return self._function(*self._arguments)
 
 
-class ClusterEndpoint:
+class ClusterTransport:
     """A Transport that sends from the workers, each with the key in its own environment."""
 
     def __init__(self, cluster: Cluster, settings: ModelSettings) -> None:
@@ -128,18 +129,17 @@ class ClusterEndpoint:
         """The workers keep their connections for the next scoring."""
 
 
-@cache
-def _endpoint(settings: ModelSettings) -> Endpoint:
-    return Endpoint(settings)
+# On a worker, so that its connections last from one request to the next.
+_provider = cache(provider_for)
 
 
 async def _send(settings: ModelSettings, body: Json) -> Json | RequestFailed:
     try:
-        return await _endpoint(settings).send(body)
+        return await _provider(settings).send(body)
     except RequestFailed as failure:
         # Returned, since Dask logs the arguments of a call that raises, and they hold the prompt.
         return failure
 
 
 async def _context_window(settings: ModelSettings) -> int | None:
-    return await _endpoint(settings).context_window()
+    return await _provider(settings).context_window()

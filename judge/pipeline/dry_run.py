@@ -1,19 +1,38 @@
 """What a scoring would send and cost. Nothing is asked and no study is touched."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from judge.judging.model.money import Spend
-from judge.judging.model.prompt_files import write_prompts
-from judge.pipeline.inputs import Inputs, awaited_results, started_ahead
+from judge.judging.prompts.questions import Question
+from judge.judging.protocol import Judge, Spend
+from judge.pipeline.inputs import RunInputs, awaited_results, started_ahead
 from judge.pipeline.prepare import Prepared, prepare_source
-from judge.pipeline.scorer import Machinery, Setup, start_machinery
-from judge.records import Unreadable
+from judge.pipeline.scoring import Setup, start_workers_and_judge
+from judge.records import Rubric, Unreadable, digest
 from judge.study import RunConflict
+
+_LONGEST_NAME = 120
+
+
+def write_prompts(folder: Path, run_id: str, questions: Sequence[Question]) -> None:
+    """Write one rubric's questions as FOLDER/RUN/RUBRIC.txt, or RUBRIC.1.txt and so on if it is split."""
+    # An id comes from a log: it must not name a place outside the folder, nor share a name with another id.
+    run_folder = folder / f"{_file_name(run_id)}-{digest(run_id)[:6]}"
+    run_folder.mkdir(parents=True, exist_ok=True)
+    for part, question in enumerate(questions, 1):
+        name = _file_name(question.rubric) + (f".{part}.txt" if len(questions) > 1 else ".txt")
+        text = f"=== system ===\n{question.system}\n\n=== user ===\n{question.user}\n"
+        (run_folder / name).write_text(text, encoding="utf-8", newline="")
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_~-]", "_", text)[:_LONGEST_NAME]
 
 
 @dataclass
-class Estimate:
+class DryRun:
     judge: str
     runs: int = 0
     spend: Spend = field(default_factory=Spend)
@@ -22,12 +41,14 @@ class Estimate:
     unreadable: list[Unreadable] = field(default_factory=list)
 
 
-async def estimate_inputs(inputs: Inputs, setup: Setup, prompts: Path | None = None) -> Estimate:
+async def estimate_inputs(inputs: RunInputs, setup: Setup, prompts: Path | None = None) -> DryRun:
     """With `prompts`, each question is also written to that folder."""
-    async with start_machinery(setup) as machinery:
-        estimate = Estimate(machinery.identity.name)
-        workers, plan = machinery.workers, machinery.plan
-        started = started_ahead(inputs.sources(), lambda found: workers.submit(prepare_source, found, plan), workers)
+    async with start_workers_and_judge(setup) as (workers, judge):
+        estimate = DryRun(judge.identity.name)
+        work_for = setup.work_for(judge)
+        started = started_ahead(
+            inputs.sources(), lambda found: workers.submit(prepare_source, found, *work_for), workers
+        )
         # By run id: where the run was found, and the hashes that a mere copy of it shares.
         taken: dict[str, tuple[str, tuple[str, str]]] = {}
         for source, work in started:
@@ -38,7 +59,7 @@ async def estimate_inputs(inputs: Inputs, setup: Setup, prompts: Path | None = N
                 run, hashes = item.packed, (item.packed.log_hash, item.packed.inputs_hash)
                 if run.run_id not in taken:
                     taken[run.run_id] = (run.origin, hashes)
-                    _add(estimate, item, machinery, prompts)
+                    _add(estimate, item, judge, setup.rubrics, prompts)
                 elif hashes != taken[run.run_id][1]:
                     conflict = RunConflict(run.run_id, taken[run.run_id][0])
                     estimate.unreadable.append(Unreadable(place=run.origin, cause=str(conflict)))
@@ -47,11 +68,11 @@ async def estimate_inputs(inputs: Inputs, setup: Setup, prompts: Path | None = N
     return estimate
 
 
-def _add(estimate: Estimate, prepared: Prepared, machinery: Machinery, prompts: Path | None) -> None:
+def _add(estimate: DryRun, prepared: Prepared, judge: Judge, rubrics: Sequence[Rubric], prompts: Path | None) -> None:
     estimate.runs += 1
     estimate.cannot_fit += sum(verdict.status == "unscored" for verdict in prepared.verdicts.values())
-    for rubric in machinery.plan.rubrics:
-        if machinery.model and prepared.case and (questions := prepared.questions.get(rubric.name)):
-            estimate.spend += machinery.model.estimate(prepared.case, rubric, questions)
+    for rubric in rubrics:
+        if prepared.case and (questions := prepared.questions.get(rubric.name)):
+            estimate.spend += judge.estimate(prepared.case, rubric, questions)
             if prompts:
                 write_prompts(prompts, prepared.packed.run_id, questions)

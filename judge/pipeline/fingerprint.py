@@ -8,14 +8,14 @@ from pathlib import Path
 from judge.resources import PROMPTS
 
 _PACKAGE = Path(__file__).parents[1]
-_STAGES = ("records", "readers", "patch", "process", "judging", "study", "pipeline")
+_STAGES = ("records", "fileio", "readers", "patch", "process", "judging", "study", "pipeline")
 _READER_PLUGINS = "judge.readers"
 _PARSERS_AND_PRICES = ("tree_sitter*", "unidiff*", "genai_prices*")
 
 
 @cache
 def code_fingerprint() -> str:
-    files = [_PACKAGE / "measure.py", *sorted(PROMPTS.glob("*.jinja"))]
+    files = [_PACKAGE / "measure.py", _PACKAGE / "wording.py", *sorted(PROMPTS.glob("*.jinja"))]
     files += [path for stage in _STAGES for path in sorted((_PACKAGE / stage).rglob("*.py"))]
     fingerprint = hashlib.sha256()
     for path in files:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from judge.child_process import ChildDied
 from judge.pipeline.prepare import measure_source
-from judge.pipeline.workers import LocalWorkers, WorkerDied, Workers
+from judge.pipeline.workers import LocalWorkers, Workers
 from judge.readers import Discovery, Source, discover
 from judge.records import Case, Unreadable
 
@@ -21,7 +22,7 @@ _AHEAD_PER_WORKER = 4
 
 
 @dataclass(frozen=True)
-class Inputs:
+class RunInputs:
     paths: Sequence[Path]
     tasks: Sequence[Path] = ()
     system: str | None = None
@@ -54,34 +55,25 @@ def done(value: T) -> Future[T]:
 def results(source: Source | None, work: Future[list[T | Unreadable]]) -> list[T | Unreadable]:
     try:
         return work.result()
-    except WorkerDied as error:
+    except ChildDied as error:
         assert source is not None
         return [Unreadable(place=source.place, cause=f"each process that read it died ({error})")]
 
 
 async def awaited_results(source: Source | None, work: Future[list[T | Unreadable]]) -> list[T | Unreadable]:
-    with suppress(WorkerDied):
+    with suppress(ChildDied):
         await asyncio.wrap_future(work)
     return results(source, work)
 
 
-def cases(
-    paths: Sequence[Path],
-    *,
-    tasks: Sequence[Path] = (),
-    system: str | None = None,
-    benchmark: str | None = None,
-    repos: Path | None = None,
-    limit: int | None = None,
-    workers: int | None = None,
-) -> Iterator[Case | Unreadable]:
+def cases(inputs: RunInputs, repos: Path | None = None, workers: int | None = None) -> Iterator[Case | Unreadable]:
     """Read and measure runs on all cores, with no judge and no study."""
     taken = 0
     with closing(LocalWorkers(workers)) as pool:
-        sources = Inputs(paths, tasks, system, benchmark).sources()
-        for source, work in started_ahead(sources, lambda found: pool.submit(measure_source, found, repos), pool):
+        started = started_ahead(inputs.sources(), lambda found: pool.submit(measure_source, found, repos), pool)
+        for source, work in started:
             for item in results(source, work):
                 yield item
                 taken += isinstance(item, Case)
-                if taken == limit:
+                if taken == inputs.limit:
                     return

@@ -1,17 +1,17 @@
 """The work that needs no model, done in worker processes: read, measure, apply the rules or write the questions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from judge.judging.questions import Question, QuestionTooLarge, build_questions
-from judge.judging.rubrics import why_not_applicable
-from judge.judging.rules import rate_by_rules
+from judge.judging.prompts.questions import Question
+from judge.judging.protocol import Planner
 from judge.measure import measure
 from judge.readers import Source, load
-from judge.records import Case, NotApplicable, Rubric, Run, Unreadable, Unscored, Verdict
+from judge.records import Case, Rubric, Run, Unreadable, Verdict
 from judge.study import PackedRun, pack
 
 T = TypeVar("T")
@@ -20,18 +20,9 @@ _COMMIT_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 
 
 @dataclass(frozen=True)
-class Plan:
-    """What to do with each run."""
-
-    rubrics: tuple[Rubric, ...]
-    repos: Path | None = None
-    # The name of the judge model, or None for the rules.
-    model: str | None = None
-    max_chars: int | None = None
-
-
-@dataclass(frozen=True)
 class Prepared:
+    """A measured run, as a worker hands it back."""
+
     packed: PackedRun
     # The verdicts that needed no model, and the questions for the rest, by rubric.
     verdicts: dict[str, Verdict]
@@ -42,20 +33,23 @@ class Prepared:
     settled: bool = True
 
 
-def prepare_source(source: Source, plan: Plan) -> list[Prepared | Unreadable]:
-    return _each_run(source, lambda run: _prepare(run, plan))
+def prepare_source(
+    source: Source, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None
+) -> list[Prepared | Unreadable]:
+    """Read a source, and prepare each of its runs."""
+    return [run if isinstance(run, Unreadable) else prepare_run(run, planner, rubrics, repos) for run in load(source)]
 
 
-def prepare_run(run: Run, plan: Plan) -> Prepared | Unreadable:
-    return _guarded(run, lambda run: _prepare(run, plan))
+def prepare_run(run: Run, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None) -> Prepared | Unreadable:
+    """Measure a run, and plan its verdict on each rubric."""
+    return _guarded(run, lambda run: _prepare(measure(run, repos), planner, rubrics, repos))
 
 
 def measure_source(source: Source, repos: Path | None) -> list[Case | Unreadable]:
-    return _each_run(source, lambda run: measure(run, repos))
-
-
-def _each_run(source: Source, work: Callable[[Run], T]) -> list[T | Unreadable]:
-    return [run if isinstance(run, Unreadable) else _guarded(run, work) for run in load(source)]
+    """Read a source and measure each of its runs, with no judge."""
+    return [
+        run if isinstance(run, Unreadable) else _guarded(run, partial(measure, repos=repos)) for run in load(source)
+    ]
 
 
 def _guarded(run: Run, work: Callable[[Run], T]) -> T | Unreadable:
@@ -65,20 +59,10 @@ def _guarded(run: Run, work: Callable[[Run], T]) -> T | Unreadable:
         return Unreadable(place=run.origin, cause=f"{run.run_id} could not be measured: {error!r:.300}")
 
 
-def _prepare(run: Run, plan: Plan) -> Prepared:
-    case = measure(run, plan.repos)
-    verdicts: dict[str, Verdict] = {}
-    questions: dict[str, tuple[Question, ...]] = {}
-    for rubric in plan.rubrics:
-        if plan.model is None:
-            verdicts[rubric.name] = rate_by_rules(case, rubric)
-        elif reason := why_not_applicable(case, rubric):
-            verdicts[rubric.name] = NotApplicable(judge=plan.model, rubric_version=rubric.version, reason=reason)
-        else:
-            try:
-                questions[rubric.name] = build_questions(case, rubric, plan.max_chars)
-            except QuestionTooLarge as error:
-                verdicts[rubric.name] = Unscored(judge=plan.model, rubric_version=rubric.version, error=str(error))
-    is_pinned = bool(_COMMIT_HASH.fullmatch(run.task.base_commit or ""))
-    settled = plan.repos is None or (is_pinned and case.facts.patch.source == "repo")
+def _prepare(case: Case, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None) -> Prepared:
+    plans = {rubric.name: planner.plan(case, rubric) for rubric in rubrics}
+    verdicts = {name: plan for name, plan in plans.items() if not isinstance(plan, tuple)}
+    questions = {name: plan for name, plan in plans.items() if isinstance(plan, tuple)}
+    is_pinned = bool(_COMMIT_HASH.fullmatch(case.run.task.base_commit or ""))
+    settled = repos is None or (is_pinned and case.facts.patch.source == "repo")
     return Prepared(pack(case), verdicts, questions, case if questions else None, settled)

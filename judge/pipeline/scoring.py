@@ -1,35 +1,142 @@
-"""Logs in, reviews stored: a stream from discovery to the study, with every queue bounded."""
+"""Runs in, reviews stored: one judge at work on one study, with every queue bounded."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from concurrent.futures import Future
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
-from judge.judging.model_judge import ModelJudge
+from judge.child_process import ChildDied
+from judge.judging.judges import JudgeSettings, new_judge
+from judge.judging.model.cache import cache_directory
+from judge.judging.model.providers.base import Transport
+from judge.judging.model.settings import ModelSettings
+from judge.judging.protocol import Judge, Planner
+from judge.judging.rubrics import load_rubrics
+from judge.judging.rules import RulesSettings
+from judge.pipeline.cluster import ClusterTransport, connect
 from judge.pipeline.fingerprint import code_fingerprint
-from judge.pipeline.inputs import Inputs, awaited_results, done, started_ahead
-from judge.pipeline.prepare import Prepared, prepare_source
-from judge.pipeline.scorer import Scorer, Setup, open_scorer
+from judge.pipeline.inputs import RunInputs, awaited_results, done, started_ahead
+from judge.pipeline.prepare import Prepared, prepare_run, prepare_source
+from judge.pipeline.workers import LocalWorkers, Workers
 from judge.readers import Reported, Source
-from judge.records import Unreadable, digest
-from judge.study import ChosenJudge, RunConflict
-from judge.study.finished import Slot, finished_runs, mark_finished
+from judge.records import Rubric, Run, Unreadable, Verdict, digest
+from judge.study import ChosenJudge, RunConflict, Study, enrol_judge, put_run, put_verdicts
+from judge.study.finished import finished_runs, mark_finished
+from judge.study.judges import with_proxies
 from judge.study.runs import is_stored
 
+# Beyond one run for each request in flight, so that neither the model nor a worker process waits for the next.
+_SPARE_RUNS = 4
 
-@dataclass
-class Tally:
-    """What a scoring has done so far."""
 
-    judge: ChosenJudge = field(default_factory=lambda: ChosenJudge(None, {}))
-    # Each run taken, in the order found, with the log that it was taken from.
-    origins: dict[str, str] = field(default_factory=dict)
-    reviewed: int = 0
-    unchanged: int = 0
-    unreadable: list[Unreadable] = field(default_factory=list)
-    model: ModelJudge | None = None
-    # By system, what its own result files claim.
-    reported: dict[str, Reported] = field(default_factory=dict)
+def _quiet(message: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How runs are scored, wherever they come from."""
+
+    study: Path
+    rubrics: tuple[Rubric, ...] = field(default_factory=load_rubrics)
+    judge: JudgeSettings = field(default_factory=RulesSettings)
+    cache: Path | None = None
+    repos: Path | None = None
+    workers: int | None = None
+    # The address of a Dask scheduler.
+    cluster: str | None = None
+    notify: Callable[[str], None] = _quiet
+
+    def new_judge(self, relay: Callable[[ModelSettings], Transport] | None = None) -> Judge:
+        """Make the judge, not yet entered."""
+        return new_judge(self.judge, cache_directory(self.cache, self.study), self.notify, relay)
+
+    def work_for(self, judge: Judge) -> tuple[Planner, tuple[Rubric, ...], Path | None]:
+        """Return what a worker needs besides the run. It may have another current folder, so `repos` is absolute."""
+        return judge.planner, self.rubrics, self.repos and self.repos.resolve()
+
+    @property
+    def runs_in_flight(self) -> int:
+        return self.judge.concurrency + _SPARE_RUNS
+
+
+class Scorer:
+    """Prepares runs on the workers, has the judge rate them, and stores their reviews."""
+
+    def __init__(self, setup: Setup, study: Study, workers: Workers, judge: Judge) -> None:
+        self.setup, self.study, self.workers, self.judge = setup, study, workers, judge
+        self._enrolled: ChosenJudge | None = None
+
+    def enrolled(self) -> ChosenJudge:
+        """The judge, now the study's default. Put off until there is a verdict, so that a bad key changes nothing."""
+        if self._enrolled is None:
+            self._enrolled = enrol_judge(self.study, self.judge.identity, self.setup.rubrics)
+        return self._enrolled
+
+    def store_run(self, prepared: Prepared) -> None:
+        """Store the facts, with the verdicts if they are all there. Raises RunConflict."""
+        if prepared.questions:
+            put_run(self.study, prepared.packed)
+            return
+        self.enrolled()
+        with self.study.transaction():
+            put_run(self.study, prepared.packed)
+            self._store_verdicts(prepared, prepared.verdicts)
+
+    async def rate(self, prepared: Prepared) -> dict[str, Verdict]:
+        """Every verdict of a stored run, asking the model for those that are left."""
+        if (case := prepared.case) is None:
+            return prepared.verdicts
+        asked = [rubric for rubric in self.setup.rubrics if rubric.name in prepared.questions]
+        answers = await asyncio.gather(
+            *(self.judge.rate(case, rubric, prepared.questions[rubric.name]) for rubric in asked)
+        )
+        verdicts = prepared.verdicts | {rubric.name: answer for rubric, answer in zip(asked, answers, strict=True)}
+        self._store_verdicts(prepared, verdicts)
+        return verdicts
+
+    async def score_run(self, run: Run) -> dict[str, Verdict] | Unreadable:
+        """The whole path for a run that is already in memory. Raises RunConflict."""
+        prepared: Prepared | Unreadable = Unreadable(place=run.origin, cause="each process that measured it died")
+        with suppress(ChildDied):
+            prepared = await asyncio.wrap_future(
+                self.workers.submit(prepare_run, run, *self.setup.work_for(self.judge))
+            )
+        if isinstance(prepared, Unreadable):
+            return prepared
+        self.store_run(prepared)
+        return await self.rate(prepared)
+
+    def _store_verdicts(self, prepared: Prepared, verdicts: Mapping[str, Verdict]) -> None:
+        judge = self.enrolled().name
+        assert judge is not None
+        put_verdicts(self.study, prepared.packed.run_id, prepared.packed.inputs_hash, judge, verdicts)
+
+
+@asynccontextmanager
+async def start_workers_and_judge(setup: Setup) -> AsyncIterator[tuple[Workers, Judge]]:
+    """Start the workers, on this machine or a cluster, and enter the judge."""
+    async with AsyncExitStack() as stack:
+        workers: Workers
+        relay = None
+        if setup.cluster:
+            workers = await stack.enter_async_context(connect(setup.cluster))
+            relay = partial(ClusterTransport, workers)
+        else:
+            workers = stack.enter_context(closing(LocalWorkers(setup.workers)))
+        yield workers, await stack.enter_async_context(setup.new_judge(relay))
+
+
+@asynccontextmanager
+async def open_scorer(setup: Setup) -> AsyncIterator[Scorer]:
+    """Start a scorer on the setup's study, which is made if there is none."""
+    async with start_workers_and_judge(setup) as (workers, judge):
+        with Study(setup.study, create=True) as study:
+            study.commit_without_waiting()
+            yield Scorer(setup, study, workers, judge)
 
 
 @dataclass(frozen=True)
@@ -41,55 +148,49 @@ class _Unchanged:
 _Items = list[Prepared | _Unchanged | Unreadable]
 
 
-async def score_inputs(inputs: Inputs, setup: Setup, progress: Callable[[Tally], None] | None = None) -> Tally:
-    # First, so that a mistyped path fails before a study is made or a model is loaded.
-    sources = inputs.sources()
-    async with open_scorer(setup) as scorer:
-        scoring = _Scoring(scorer, setup, inputs.limit, progress or (lambda tally: None))
-        try:
-            await scoring.run(sources)
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-    scoring.tally.reported = sources.reported()
-    return scoring.tally
+class Scoring:
+    """One scoring of logs, with what it has done so far."""
 
-
-class _Scoring:
-    def __init__(self, scorer: Scorer, setup: Setup, limit: int | None, progress: Callable[[Tally], None]) -> None:
-        self._scorer = scorer
-        self._limit = limit
-        self._progress = progress
-        machinery = scorer.machinery
-        self.tally = Tally(model=machinery.model)
-        self._room = asyncio.Semaphore(setup.runs_in_flight)
-        versions = sorted((rubric.name, rubric.version) for rubric in setup.rubrics)
-        self._plan_key = digest([machinery.identity.model_dump(mode="json"), versions])[:16]
+    def __init__(self, scorer: Scorer, limit: int | None, progress: Callable[["Scoring"], None]) -> None:
+        self.judge = scorer.judge
+        # The judge under its name in the study, once a run has been taken.
+        self.chosen = ChosenJudge(None, {})
+        # Each run taken, in the order found, with the log that it was taken from.
+        self.origins: dict[str, str] = {}
+        self.reviewed = self.unchanged = 0
+        self.unreadable: list[Unreadable] = []
+        # By system, what its own result files claim.
+        self.reported: dict[str, Reported] = {}
+        self._scorer, self._limit, self._progress = scorer, limit, progress
+        self._room = asyncio.Semaphore(scorer.setup.runs_in_flight)
+        self._work = scorer.setup.work_for(scorer.judge)
+        versions = sorted((rubric.name, rubric.version) for rubric in scorer.setup.rubrics)
+        self._plan_key = digest([scorer.judge.identity.model_dump(mode="json"), versions])[:16]
 
     async def run(self, sources: Iterable[Source | Unreadable]) -> None:
         async with asyncio.TaskGroup() as ratings:
-            for source, work in started_ahead(sources, self._start, self._scorer.machinery.workers):
+            for source, work in started_ahead(sources, self._start, self._scorer.workers):
                 items = await awaited_results(source, work)
-                if source and any(isinstance(item, _Unchanged) and item.run_id in self.tally.origins for item in items):
+                if source and any(isinstance(item, _Unchanged) and item.run_id in self.origins for item in items):
                     # An earlier source has since taken the id. Only reading tells a copy from a conflict.
                     items = await awaited_results(source, self._read(source))
                 stamp = self._stamp(source) if source else ""
                 for position, item in enumerate(items):
                     if not self._full and (prepared := self._admit(item)):
                         await self._room.acquire()
-                        ratings.create_task(self._rate(prepared, Slot(stamp, position, len(items))))
-                    self._progress(self.tally)
+                        ratings.create_task(self._rate(prepared, stamp, position, len(items)))
+                    self._progress(self)
                 if self._full:
                     break
-        if self.tally.origins:
-            self.tally.judge = self._scorer.enrolled()
+        if self.origins:
+            self.chosen = with_proxies(self._scorer.study, self._scorer.enrolled())
 
     @property
     def _full(self) -> bool:
-        return len(self.tally.origins) == self._limit
+        return len(self.origins) == self._limit
 
     def _stamp(self, source: Source) -> str:
-        repos = str(self._scorer.machinery.plan.repos)
-        return digest([code_fingerprint(), source.system, source.place, source.stamp, repos])[:24]
+        return digest([code_fingerprint(), source.system, source.place, source.stamp, str(self._work[-1])])[:24]
 
     def _start(self, source: Source) -> Future[_Items]:
         if finished := finished_runs(self._scorer.study, self._stamp(source), self._plan_key):
@@ -97,40 +198,54 @@ class _Scoring:
         return self._read(source)
 
     def _read(self, source: Source) -> Future[_Items]:
-        machinery = self._scorer.machinery
-        return machinery.workers.submit(prepare_source, source, machinery.plan)  # type: ignore[arg-type]
+        return self._scorer.workers.submit(prepare_source, source, *self._work)  # type: ignore[arg-type]
 
     def _admit(self, item: Prepared | _Unchanged | Unreadable) -> Prepared | None:
         """Count the item, and store and return it if it is a run to rate."""
-        tally = self.tally
         if isinstance(item, Unreadable):
-            tally.unreadable.append(item)
+            self.unreadable.append(item)
         elif isinstance(item, _Unchanged):
-            tally.origins[item.run_id] = item.origin
-            tally.reviewed += 1
-            tally.unchanged += 1
+            self.origins[item.run_id] = item.origin
+            self.reviewed += 1
+            self.unchanged += 1
         else:
             try:
                 return item if self._store(item) else None
             except RunConflict as conflict:
-                tally.unreadable.append(Unreadable(place=item.packed.origin, cause=str(conflict)))
+                self.unreadable.append(Unreadable(place=item.packed.origin, cause=str(conflict)))
         return None
 
     def _store(self, prepared: Prepared) -> bool:
         """False for a mere copy of a run that this scoring has already taken."""
         packed = prepared.packed
-        if packed.run_id in self.tally.origins:
+        if packed.run_id in self.origins:
             if not is_stored(self._scorer.study, packed):
-                raise RunConflict(packed.run_id, self.tally.origins[packed.run_id])
+                raise RunConflict(packed.run_id, self.origins[packed.run_id])
             return False
         self._scorer.store_run(prepared)
-        self.tally.origins[packed.run_id] = packed.origin
+        self.origins[packed.run_id] = packed.origin
         return True
 
-    async def _rate(self, prepared: Prepared, slot: Slot) -> None:
+    async def _rate(self, prepared: Prepared, stamp: str, position: int, total: int) -> None:
         verdicts = await self._scorer.rate(prepared)
         self._room.release()
         if prepared.settled and all(verdict.status != "unscored" for verdict in verdicts.values()):
-            mark_finished(self._scorer.study, slot, self._plan_key, prepared.packed)
-        self.tally.reviewed += 1
-        self._progress(self.tally)
+            mark_finished(self._scorer.study, stamp, self._plan_key, position, total, prepared.packed)
+        self.reviewed += 1
+        self._progress(self)
+
+
+async def score_inputs(
+    inputs: RunInputs, setup: Setup, progress: Callable[[Scoring], None] = lambda scoring: None
+) -> Scoring:
+    """Read, measure, judge and store the runs. `progress` is called whenever a count changes."""
+    # First, so that a mistyped path fails before a study is made or a model is loaded.
+    sources = inputs.sources()
+    async with open_scorer(setup) as scorer:
+        scoring = Scoring(scorer, inputs.limit, progress)
+        try:
+            await scoring.run(sources)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+    scoring.reported = sources.reported()
+    return scoring

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from judge.process.claims import reproduced, unfounded_claims
-from judge.process.grounding import denied_uses
-from judge.process.lookups import answer_lookups
-from judge.process.loops import failure_loops, stuck_attempts, undone_edits
-from judge.process.repeats import repeats
+from judge.process.findings.answer_lookups import answer_lookups
+from judge.process.findings.invented_names import denied_uses
+from judge.process.findings.loops import failure_loops, stuck_attempts, undone_edits
+from judge.process.findings.repeats import repeats
+from judge.process.findings.success_claims import reproduced, unfounded_claims
 from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
 
 _FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, denied_uses, unfounded_claims, answer_lookups)

@@ -1,18 +1,6 @@
 """Runs from logs as they lie on disk. The only code that knows log formats and tools by name."""
 
-from judge.readers.discovery import Discovery, discover, read_runs
+from judge.readers.discovery import Discovery, Reported, discover, read_runs
 from judge.readers.loading import load, read_submission
-from judge.readers.reported import Reported
 from judge.readers.source import Source
-from judge.readers.transcript import Transcript
-
-__all__ = [
-    "Discovery",
-    "Reported",
-    "Source",
-    "Transcript",
-    "discover",
-    "load",
-    "read_runs",
-    "read_submission",
-]
+from judge.readers.transcript import LogPart, ReaderTraits, Transcript

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from judge.errors import JudgeError
-from judge.readers.files import File, read_text
-from judge.readers.layout.names import is_task_id
+from judge.fileio.files import File, read_text
+from judge.readers.path_names import is_task_id
 from judge.readers.prompts import find_root, issue_in, issue_in_file
 from judge.readers.redact import redact_run
-from judge.readers.sides.outcomes import VERDICT_KINDS, read_report
-from judge.readers.sides.predictions import predicted_patches, predicted_tasks
-from judge.readers.sides.tasks import common_benchmark, fill, find_task
-from judge.readers.source import Side, Source
+from judge.readers.sidecars.outcomes import VERDICT_KINDS, read_report
+from judge.readers.sidecars.predictions import predicted_patches, predicted_tasks
+from judge.readers.sidecars.tasks import common_benchmark, fill, find_task
+from judge.readers.source import Sidecar, Source
 from judge.readers.transcript import Transcript
 from judge.records import Outcome, Run, Step, Task
 
@@ -42,6 +42,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         origin=source.log.path,
         log_hash=log_hash,
         root=find_root(log.root, log.prompt, steps, f"{patch or ''}\n{task.gold or ''}"),
+        fresh_shell=log.fresh_shell,
         steps=steps,
         patch=patch,
         outcome=outcome.model_copy(update={"ended_by": log.ended_by or ("submitted" if submitted else None)}),
@@ -51,7 +52,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
     return redact_run(run)
 
 
-def _usable_shared(log: Transcript, source: Source, task_id: str) -> list[Side]:
+def _usable_shared(log: Transcript, source: Source, task_id: str) -> list[Sidecar]:
     """The shared files that may speak of this run. One patch or outcome for a task fits none of several attempts."""
     sides = [side for side in source.shared if not side.names or task_id in side.names]
     if not source.attempt:
@@ -63,7 +64,7 @@ def _usable_shared(log: Transcript, source: Source, task_id: str) -> list[Side]:
     return [side for side in sides if side not in unclear]
 
 
-def _readable(sides: list[Side], log: Transcript) -> Iterator[Side]:
+def _readable(sides: list[Sidecar], log: Transcript) -> Iterator[Sidecar]:
     for side in sides:
         try:
             if side.kind in VERDICT_KINDS:
@@ -82,7 +83,7 @@ def _task_id(log: Transcript, source: Source) -> str:
     return log.task_id or (min(named) if len(named) == 1 and "/" not in min(named) else source.task_id)
 
 
-def _task(log: Transcript, source: Source, task_id: str, own: list[Side], steps: tuple[Step, ...]) -> Task:
+def _task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], steps: tuple[Step, ...]) -> Task:
     gold, issue = (_agreed(list(_texts(own, kind)), kind, log) for kind in ("gold", "issue"))
     listed = find_task(source.tasks, task_id)
     if source.tasks and listed is None and gold is None and not (log.task and log.task.gold):
@@ -98,7 +99,7 @@ def _task(log: Transcript, source: Source, task_id: str, own: list[Side], steps:
     )
 
 
-def _patch(log: Transcript, source: Source, task_id: str, own: list[Side], shared: list[Side]) -> str | None:
+def _patch(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> str | None:
     own_files, shared_files = ([side.file for side in sides if side.kind == "predictions"] for sides in (own, shared))
     found = [*_texts(own, "patch"), *_predicted(own_files, task_id)] or _predicted(shared_files, task_id)
     if source.from_manifest and found:
@@ -114,12 +115,12 @@ def _predicted(files: list[File], task_id: str) -> _Found[str]:
     return [(file.path, patch) for file in files for patch in predicted_patches(file, task_id)]
 
 
-def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], shared: list[Side]) -> Outcome:
+def _outcome(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> Outcome:
     if source.resolved is not None:
         agrees = log.outcome.resolved == source.resolved
         return log.outcome if agrees else Outcome(resolved=source.resolved)
 
-    def reported(sides: list[Side], is_own: bool) -> _Found[Outcome]:
+    def reported(sides: list[Sidecar], is_own: bool) -> _Found[Outcome]:
         reports = [(side.file.path, read_report(side.file)) for side in sides if side.kind in VERDICT_KINDS]
         found = [(path, (is_own and report.outcomes.get("")) or report.outcome(task_id)) for path, report in reports]
         return [(path, outcome) for path, outcome in found if outcome and outcome.resolved is not None]
@@ -135,7 +136,7 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Side], sha
     return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=log.outcome)
 
 
-def _texts(sides: list[Side], kind: str) -> Iterator[tuple[str, str]]:
+def _texts(sides: list[Sidecar], kind: str) -> Iterator[tuple[str, str]]:
     return ((side.file.path, read_text(side.file.path)) for side in sides if side.kind == kind)
 
 

@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
-from judge.readers.files import MAX_BYTES, TOO_LARGE, Document, File, open_bytes, parse, regular_file, to_text
+from judge.fileio.files import MAX_BYTES, Document, File, byte_lines, open_bytes, parse, regular_file, to_text
+from judge.fileio.tables import check_expanded_size, open_parquet, parquet_rows
+from judge.fileio.values import dig, without_row_number
 from judge.readers.source import Container, Slice
-from judge.readers.tables import check_expanded_size, open_parquet
-from judge.readers.values import dig, without_row_number
 
 _SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
 _MAX_EXPANSION = 200
@@ -68,7 +68,7 @@ def repeated_ids(ids: Iterable[str | None]) -> frozenset[str]:
 
 
 def _line_ids(path: str) -> Iterator[str]:
-    found = (re.search(rb'"instance_id": ?"([^"]*)"', line) for _, line in _raw_lines(path, 0))
+    found = (re.search(rb'"instance_id": ?"([^"]*)"', line) for _, line in byte_lines(path, 0))
     return (to_text(match[1]) for match in found if match)
 
 
@@ -102,49 +102,23 @@ def _byte_length(path: str) -> int:
     return length
 
 
-def _raw_lines(path: str, start: int) -> Iterator[tuple[int, bytes]]:
-    """The lines that begin at or after `start`. A gzip stream that breaks off ends in a broken line."""
-    with open_bytes(path) as file:
-        position = start
-        try:
-            if start:
-                file.seek(start - 1)
-                position += len(file.readline(MAX_BYTES)) - 1
-            while line := file.readline(MAX_BYTES):
-                if len(line) == MAX_BYTES:
-                    raise JudgeError(f"{TOO_LARGE} in one line")
-                yield position, line
-                position += len(line)
-        except EOFError:
-            yield position, b"{"
-
-
 def _parse_bytes(content: bytes) -> Document:
     return parse(to_text(content))
 
 
 def _lines(path: str, start: int) -> Iterator[Item]:
-    for position, line in _raw_lines(path, start):
+    for position, line in byte_lines(path, start):
         if line.strip():
             yield Item(position, f"the row at byte {position}", partial(_parse_bytes, line))
 
 
-def _parquet_rows(path: str, start: int) -> Iterator[Item]:
-    table = open_parquet(path)
-    position = 0
-    for group in range(table.num_row_groups):
-        rows = table.metadata.row_group(group).num_rows
-        if position + rows <= start:
-            position += rows
-            continue
-        for batch in table.iter_batches(batch_size=_SLICE_SIZES["parquet"], row_groups=[group]):
-            for index in range(len(batch)):
-                yield Item(position, f"row {position + 1}", partial(_parquet_row, batch.slice(index, 1).to_pylist))
-                position += 1
+def _parquet_items(path: str, start: int) -> Iterator[Item]:
+    for position, read in parquet_rows(path, start):
+        yield Item(position, f"row {position + 1}", partial(_as_json, read))
 
 
-def _parquet_row(to_rows: Callable[[], list[object]]) -> Document:
-    return Document(json.loads(json.dumps(to_rows()[0], default=str)))
+def _as_json(read_row: Callable[[], object]) -> Document:
+    return Document(json.loads(json.dumps(read_row(), default=str)))
 
 
 @contextmanager
@@ -199,7 +173,7 @@ _LENGTHS: dict[Container, Callable[[str], int]] = {
     "parquet": lambda path: open_parquet(path).metadata.num_rows,
     "eval": _sample_count,
 }
-_ITEMS = {"lines": _lines, "parquet": _parquet_rows, "eval": _samples}
+_ITEMS = {"lines": _lines, "parquet": _parquet_items, "eval": _samples}
 _IDS: dict[Container, Callable[[str], Iterable[str]]] = {
     "lines": _line_ids,
     "parquet": _parquet_ids,

@@ -1,23 +1,82 @@
-"""The user's paths in, sources out."""
+"""Find the logs under the user's paths, and the resolve rate that the result files beside them claim."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from judge.readers.files import File
+from judge.errors import JudgeError
+from judge.fileio.files import File, read_json
 from judge.readers.layout.manifest import check_manifest, read_manifest
 from judge.readers.layout.pairing import sources
-from judge.readers.layout.system import System
+from judge.readers.layout.system_files import System
 from judge.readers.layout.systems import survey
 from judge.readers.loading import load
+from judge.readers.path_names import is_task_id, names_in
 from judge.readers.redact import encodable
-from judge.readers.reported import Reported, count_reported
-from judge.readers.sides.tasks import check_tasks, task_files_in
+from judge.readers.sidecars.harbor import trial_resolved
+from judge.readers.sidecars.outcomes import read_report
+from judge.readers.sidecars.predictions import predicted_tasks
+from judge.readers.sidecars.tasks import check_tasks, task_files_in
 from judge.readers.source import Source
-from judge.records import Run, Unreadable, check_system
+from judge.records import Record, Run, Unreadable, check_system
+
+
+class Reported(Record):
+    resolved: int
+    # None when the files list the resolved tasks but not how many were attempted.
+    total: int | None
+
+
+def count_reported(systems: Iterable[System]) -> dict[str, Reported]:
+    by_name: dict[str, list[Reported]] = defaultdict(list)
+    for group in systems:
+        if reported := _count(group):
+            by_name[group.name].append(reported)
+    return {
+        name: Reported(
+            resolved=sum(part.resolved for part in parts),
+            total=sum(part.total or 0 for part in parts) if all(part.total for part in parts) else None,
+        )
+        for name, parts in by_name.items()
+    }
+
+
+def _count(system: System) -> Reported | None:
+    verdicts: dict[str, set[bool | None]] = defaultdict(set)
+    attempted: set[str] = set()
+    predicted: set[str] = set()
+    lists_only_successes = False
+    for entry in system.sides:
+        # A file that cannot be read is reported with the runs that need it.
+        with suppress(JudgeError):
+            if entry.kind == "trial" and entry.path.endswith("/result.json"):
+                verdicts[entry.path].add(trial_resolved(read_json(entry.path)))
+            elif entry.kind == "report" and "/verifier/" not in entry.path:
+                verdicts[(entry.task_id or _task_of(entry.path, system)).lower()].add(entry.resolved)
+            elif entry.kind in ("summary", "predictions"):
+                report = read_report(file := File.at(entry.path))
+                for task_id, outcome in report.outcomes.items():
+                    verdicts[task_id or _task_of(entry.path, system).lower()].add(outcome.resolved)
+                attempted |= set(filter(None, report.attempted or ()))
+                predicted |= set(map(str.lower, predicted_tasks(file) if entry.kind == "predictions" else ()))
+                lists_only_successes |= report.attempted is None
+    if not verdicts:
+        return None
+    is_total_known = not lists_only_successes or verdicts.keys() & predicted
+    return Reported(
+        resolved=sum(said - {None} == {True} for said in verdicts.values()),
+        total=len(attempted | predicted | verdicts.keys()) if is_total_known else None,
+    )
+
+
+def _task_of(path: str, system: System) -> str:
+    """For a report that does not name its task."""
+    return min(filter(is_task_id, names_in(path.removeprefix(str(system.home)))), key=len, default=path)
 
 
 class Discovery(Iterator[Source | Unreadable]):

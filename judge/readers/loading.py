@@ -10,16 +10,17 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from judge.errors import JudgeError
+from judge.fileio import Json
+from judge.fileio.files import CUT_OFF, TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
+from judge.fileio.values import dig, name
 from judge.readers.assembly import assemble
 from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_ids, repeated_tasks
-from judge.readers.files import CUT_OFF, TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
 from judge.readers.formats import holds_runs, read_log
 from judge.readers.redact import encodable, redact
-from judge.readers.sides.harbor import apply_native_log, apply_trial
-from judge.readers.sides.tasks import task_files_in
+from judge.readers.sidecars.harbor import apply_native_log, apply_trial
+from judge.readers.sidecars.tasks import task_files_in
 from judge.readers.source import Source
 from judge.readers.transcript import Transcript
-from judge.readers.values import Json, dig, name
 from judge.records import Run, Task, Unreadable, check_system, digest
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from pydantic_core import SchemaValidator, core_schema
 
-from judge.readers.values import Json
+from judge.fileio import Json
 from judge.records import Run
 
 MASK = "[REDACTED]"

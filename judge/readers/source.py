@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from judge.readers.files import File
+from judge.fileio.files import File
 
-SideKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native"]
+SidecarKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native"]
 Container = Literal["lines", "parquet", "eval"]
 
 
-class Side(NamedTuple):
+class Sidecar(NamedTuple):
     """A file beside the logs.
 
     A `report` judges one run and a `summary` many. A `part` is more of the log. Harbor keeps a `trial` record and
     the agent's `native` log beside its own.
     """
 
-    kind: SideKind
+    kind: SidecarKind
     file: File
     # For a shared file that is about one task: the names, one of which is that task's id.
     names: tuple[str, ...] = ()
@@ -45,8 +45,8 @@ class Source:
     attempt: str | None = None
     from_manifest: bool = False
     # Files of this run alone, and files in which its task must be looked up.
-    own: tuple[Side, ...] = ()
-    shared: tuple[Side, ...] = ()
+    own: tuple[Sidecar, ...] = ()
+    shared: tuple[Sidecar, ...] = ()
     tasks: tuple[File, ...] = ()
     benchmark: str | None = None
     resolved: bool | None = None

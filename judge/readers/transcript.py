@@ -1,11 +1,36 @@
 """What a reader makes of one log, before anything beside the log is looked at."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from judge.readers.tools import Reply, Window, polled_job, started_job, to_call, unwrap
+from judge.fileio import Json
+from judge.fileio.values import name
+from judge.readers.tools import ToolReply, Window, polled_job, started_job, to_call, unwrap
 from judge.readers.usage import Meter
-from judge.readers.values import Json, name
 from judge.records import EndedBy, Outcome, Step, Task, ToolCall
+
+
+class LogPart(NamedTuple):
+    """A kind of file that is part of another log, such as a subagent's."""
+
+    # Text that every such path holds. It is looked for first, because most paths lack it.
+    marker: str
+    # Matches the whole path.
+    pattern: str
+    example: str
+    # The path of its log without the suffix, from the pattern's groups.
+    log: str = r"\1"
+
+
+class ReaderTraits(NamedTuple):
+    """What a reader may declare of its harness, as `TRAITS` in its module. Patterns match a whole lower-case name."""
+
+    # Files that are logs by their name alone, and files that look like logs but are none.
+    file_patterns: tuple[str, ...] = ()
+    ignored_patterns: tuple[str, ...] = ()
+    part_patterns: tuple[LogPart, ...] = ()
+    # Each command starts in a new shell, so that a `cd` is forgotten.
+    fresh_shell: bool = False
 
 
 @dataclass
@@ -15,7 +40,7 @@ class Draft:
     text: str
     thinking: str
     call: ToolCall | None = None
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[ToolReply] = field(default_factory=list)
     rejected: bool = False
     polls: str | None = None
 
@@ -33,6 +58,7 @@ class Transcript:
     root: str | None = None
     # Where the next command will run, for a log that says so only after each command.
     cwd: str | None = None
+    fresh_shell: bool = False
     patch: str | None = None
     outcome: Outcome = field(default_factory=Outcome)
     ended_by: EndedBy | None = None
@@ -42,7 +68,7 @@ class Transcript:
     _text: list[str] = field(default_factory=list)
     _thinking: list[str] = field(default_factory=list)
     _calls: dict[str | None, Draft] = field(default_factory=dict)
-    _early: dict[str | None, Reply] = field(default_factory=dict)
+    _early: dict[str | None, ToolReply] = field(default_factory=dict)
     _jobs: dict[str, Draft] = field(default_factory=dict)
 
     def say(self, text: str = "", thinking: str = "") -> None:
@@ -75,10 +101,10 @@ class Transcript:
         """The reply to the call with this id; with no id, to the last call that had none."""
         # A quick tool's reply can be written before its call.
         if call_id is not None and name(call_id) not in self._calls:
-            self._early[name(call_id)] = Reply(output, exit_code, failed)
+            self._early[name(call_id)] = ToolReply(output, exit_code, failed)
         if not self.awaits(call_id) or (draft := self._calls[name(call_id)]).call is None:
             return
-        reply = unwrap(draft.call, Reply(output, exit_code, failed))
+        reply = unwrap(draft.call, ToolReply(output, exit_code, failed))
         draft.replies.append(reply)
         if draft.polls is not None and (command := self._jobs.get(draft.polls)):
             command.replies.append(reply)
@@ -97,7 +123,8 @@ class Transcript:
         """The harness threw away what the model has just said."""
         draft = self._draft()
         draft.rejected = True
-        draft.replies += [] if complaint is None else [Reply(complaint)]
+        if complaint is not None:
+            draft.replies.append(ToolReply(complaint))
 
     def steps(self) -> tuple[Step, ...]:
         self.end_turn()
@@ -111,7 +138,7 @@ class Transcript:
 
 
 def _step(number: int, draft: Draft) -> Step:
-    last = draft.replies[-1] if draft.replies else Reply("")
+    last = draft.replies[-1] if draft.replies else ToolReply("")
     return Step(
         number=number,
         text=draft.text,

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from judge.readers.values import Json, amount, count, dig, first, moment
+from judge.fileio import Json
+from judge.fileio.values import amount, count, dig, first, moment
 from judge.records import Usage
 
 _LOWEST_STEP = 128_000

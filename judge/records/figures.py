@@ -1,6 +1,6 @@
 """The numbers of a review that are averaged and compared. A study stores them flat, to read many runs quickly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -114,3 +114,8 @@ FIGURES = (
 def figures_of(review: Review) -> dict[str, float]:
     """The figures that are known for this review."""
     return {figure.name: value for figure in FIGURES if (value := figure.value(review)) is not None}
+
+
+def is_estimated(figures: Mapping[str, float]) -> bool:
+    """Return whether a run's cost was worked out from its tokens, because its log gives none."""
+    return "cost" in figures and "cost_usd" not in figures

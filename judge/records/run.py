@@ -97,6 +97,8 @@ class Run(Record):
     log_hash: str
     # The repository's absolute path in the agent's sandbox.
     root: str | None = None
+    # The harness starts every command in a new shell, so that a `cd` is forgotten.
+    fresh_shell: bool = False
     steps: tuple[Step, ...]
     # None when no patch was found; "" when the agent changed nothing.
     patch: str | None = None

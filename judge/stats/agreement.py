@@ -1,7 +1,7 @@
 """Agreement between raters beyond chance.
 
 Ratings are a matrix with a row for each thing rated and a column for each rater. Levels count from 0; MISSING marks
-a gap. Every coefficient is a function of a Tally, and is NaN where it is undefined.
+a gap. Every coefficient is a function of a AgreementCounts, and is NaN where it is undefined.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ _DRAWS = 2000
 
 
 @dataclass(frozen=True)
-class Tally:
+class AgreementCounts:
     """Sums over the things rated. Leading axes, if any, hold resamples."""
 
     # Level by level, earlier rater by later rater, with each thing weighing 1. For two raters, the confusion matrix.
@@ -28,7 +28,7 @@ class Tally:
     usage: Floats
 
 
-def tally(ratings: Ints, levels: int) -> Tally:
+def tally(ratings: Ints, levels: int) -> AgreementCounts:
     kinds, counts = np.unique(ratings, axis=0, return_counts=True)
     return _unpack(counts @ _contributions(kinds, levels), levels)
 
@@ -45,23 +45,23 @@ def _contributions(ratings: Ints, levels: int) -> Floats:
     return rows
 
 
-def _unpack(flat: Floats, levels: int) -> Tally:
+def _unpack(flat: Floats, levels: int) -> AgreementCounts:
     table, coincidences, usage = np.split(flat, [levels**2, 2 * levels**2], axis=-1)
     square = (*flat.shape[:-1], levels, levels)
-    return Tally(table.reshape(square), coincidences.reshape(square), usage)
+    return AgreementCounts(table.reshape(square), coincidences.reshape(square), usage)
 
 
-def nominal(counts: Tally) -> Floats:
+def nominal(counts: AgreementCounts) -> Floats:
     """Distances between levels that have no order."""
     return 1 - np.eye(counts.usage.shape[-1])
 
 
-def quadratic(counts: Tally) -> Floats:
+def quadratic(counts: AgreementCounts) -> Floats:
     """Distances between evenly spaced levels, squared."""
     return _squared_gaps(np.linspace(0, 1, counts.usage.shape[-1]))
 
 
-def ordinal(counts: Tally) -> Floats:
+def ordinal(counts: AgreementCounts) -> Floats:
     """Krippendorff's distances between ranks: by how many ratings lie between two levels."""
     used = counts.coincidences.sum(axis=-1)
     return _squared_gaps(used.cumsum(axis=-1) - used / 2)
@@ -71,31 +71,31 @@ def _squared_gaps(places: Floats) -> Floats:
     return (places[..., :, None] - places[..., None, :]) ** 2
 
 
-Distance = Callable[[Tally], Floats]
-Coefficient = Callable[[Tally], Floats]
+Distance = Callable[[AgreementCounts], Floats]
+Coefficient = Callable[[AgreementCounts], Floats]
 
 
-def accuracy(counts: Tally) -> Floats:
+def accuracy(counts: AgreementCounts) -> Floats:
     return 1 - _average(nominal(counts), counts.table)
 
 
-def cohen_kappa(counts: Tally, distance: Distance = nominal) -> Floats:
+def cohen_kappa(counts: AgreementCounts, distance: Distance = nominal) -> Floats:
     chance = _outer(counts.table.sum(axis=-1), counts.table.sum(axis=-2))
     return _beyond_chance(_average(distance(counts), counts.table), _average(distance(counts), chance))
 
 
-def fleiss_kappa(counts: Tally) -> Floats:
+def fleiss_kappa(counts: AgreementCounts) -> Floats:
     chance = _outer(counts.usage, counts.usage)
     return _beyond_chance(_average(nominal(counts), counts.table), _average(nominal(counts), chance))
 
 
-def krippendorff_alpha(counts: Tally, distance: Distance = nominal) -> Floats:
+def krippendorff_alpha(counts: AgreementCounts, distance: Distance = nominal) -> Floats:
     used = counts.coincidences.sum(axis=-1)
     chance = _outer(used, used) - used[..., None] * np.eye(used.shape[-1])
     return _beyond_chance(_average(distance(counts), counts.coincidences), _average(distance(counts), chance))
 
 
-def gwet_ac(counts: Tally, distance: Distance = nominal) -> Floats:
+def gwet_ac(counts: AgreementCounts, distance: Distance = nominal) -> Floats:
     """AC1, or with a distance that knows the order, AC2."""
     levels = counts.usage.shape[-1]
     spread = _average(nominal(counts), _outer(counts.usage, counts.usage))

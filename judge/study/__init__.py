@@ -2,36 +2,8 @@
 
 from judge.study.database import Study, StudyError
 from judge.study.judges import ChosenJudge, choose_judge, enrol_judge, judge_name, list_judges, rubric_versions
+from judge.study.queries import Rating, RunSummary, select_ids, select_runs
 from judge.study.reviews import get_review, put_verdicts, verdict_holders
 from judge.study.runs import PackedRun, RunConflict, UnknownRun, get_case, pack, put_run
-from judge.study.summaries import Rating, RunSummary, summaries
+from judge.study.selection import Selection
 from judge.study.systems import SystemListing, list_systems, remove_system, rename_system, require_system, system_names
-
-__all__ = [
-    "ChosenJudge",
-    "PackedRun",
-    "Rating",
-    "RunConflict",
-    "RunSummary",
-    "Study",
-    "StudyError",
-    "SystemListing",
-    "UnknownRun",
-    "choose_judge",
-    "enrol_judge",
-    "get_case",
-    "get_review",
-    "judge_name",
-    "list_judges",
-    "list_systems",
-    "pack",
-    "put_run",
-    "put_verdicts",
-    "remove_system",
-    "rename_system",
-    "require_system",
-    "rubric_versions",
-    "summaries",
-    "system_names",
-    "verdict_holders",
-]

@@ -54,6 +54,10 @@ class Study:
     def close(self) -> None:
         self.db.close()
 
+    def commit_without_waiting(self) -> None:
+        """Stop waiting for the disk at each commit. Safe against a kill; a power cut may lose the last commits."""
+        self.db.execute("PRAGMA synchronous = NORMAL")
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, with the write lock taken first. An inner transaction joins the outer one."""

@@ -1,17 +1,7 @@
 """Remembering which sources are fully scored, so that unchanged logs are not parsed again."""
 
-from typing import NamedTuple
-
 from judge.study.database import Study
 from judge.study.runs import PackedRun
-
-
-class Slot(NamedTuple):
-    """A run's place among the `total` runs of the source that has this stamp."""
-
-    stamp: str
-    position: int
-    total: int
 
 
 def finished_runs(study: Study, stamp: str, plan: str) -> list[tuple[str, str]] | None:
@@ -24,12 +14,15 @@ def finished_runs(study: Study, stamp: str, plan: str) -> list[tuple[str, str]] 
     return [(run_id, origin) for run_id, origin, _ in rows] if rows and rows[0][2] == len(rows) else None
 
 
-def mark_finished(study: Study, slot: Slot, plan: str, packed: PackedRun) -> None:
-    """Marks nothing if another command has replaced the run while it was being rated."""
+def mark_finished(study: Study, stamp: str, plan: str, position: int, total: int, packed: PackedRun) -> None:
+    """Record that a run, at this `position` among its source's `total`, is fully rated.
+
+    Marks nothing if another command has replaced the run while it was being rated.
+    """
     with study.transaction() as db:
-        db.execute("DELETE FROM finished WHERE run_id = ? AND stamp != ?", (packed.run_id, slot.stamp))
+        db.execute("DELETE FROM finished WHERE run_id = ? AND stamp != ?", (packed.run_id, stamp))
         db.execute(
             "INSERT OR REPLACE INTO finished SELECT ?, ?, ?, ?, run_id FROM run_details"
             " WHERE run_id = ? AND review = ? AND case_data = ?",
-            (slot.stamp, plan, slot.position, slot.total, packed.run_id, packed.review, packed.case_data),
+            (stamp, plan, position, total, packed.run_id, packed.review, packed.case_data),
         )

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from judge.errors import JudgeError
+from judge.readers.formats import with_traits
 from judge.records import Run
 from judge.study.database import Study
 from judge.study.judges import ChosenJudge
@@ -72,7 +73,7 @@ def count_jobs(study: Study) -> tuple[int, int]:
 def job_run(study: Study, job: Job) -> Run | None:
     """None if the job has since been finished or replaced."""
     row = study.db.execute("SELECT run_data FROM jobs WHERE ticket = ?", (job.ticket,)).fetchone()
-    return Run.model_validate_json(zlib.decompress(row[0])) if row else None
+    return with_traits(Run.model_validate_json(zlib.decompress(row[0]))) if row else None
 
 
 def finish_job(study: Study, job: Job) -> None:

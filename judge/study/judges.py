@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from judge.errors import JudgeError
@@ -17,6 +17,8 @@ class ChosenJudge:
     # None in a study that nobody has scored yet.
     name: str | None
     rubrics: dict[str, Rubric]
+    # The rubrics on which its levels stand in for a judgement that it cannot make.
+    proxies: frozenset[str] = frozenset()
 
     @cached_property
     def versions(self) -> dict[str, str]:
@@ -42,7 +44,7 @@ def enrol_judge(study: Study, identity: JudgeIdentity, rubrics: Sequence[Rubric]
             key = (rubric.name, rubric.version)
             db.execute("INSERT OR IGNORE INTO rubrics VALUES (?, ?, ?)", (*key, rubric.model_dump_json()))
             db.execute(
-                "INSERT INTO scorings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET turn = excluded.turn",
+                "INSERT INTO scorings VALUES (?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET turn = excluded.turn",
                 (name, *key, turn),
             )
     return ChosenJudge(name, {rubric.name: rubric for rubric in rubrics})
@@ -85,7 +87,15 @@ def choose_judge(study: Study, name: str | None = None) -> ChosenJudge:
     pinned = {rubric.name: rubric for found in versions.values() for rubric in found if rubric.version == version}
     if version and not pinned:
         raise JudgeError(f"{judge} has rated no rubric version {version}; `judge study list` shows the versions")
-    return ChosenJudge(judge, {rubric: found[0] for rubric, found in versions.items()} | pinned)
+    return with_proxies(study, ChosenJudge(judge, {rubric: found[0] for rubric, found in versions.items()} | pinned))
+
+
+def with_proxies(study: Study, judge: ChosenJudge) -> ChosenJudge:
+    """Fill in the judge's `proxies` from the verdicts stored so far."""
+    rows = study.db.execute("SELECT rubric, version FROM scorings WHERE judge = ? AND proxy", (judge.name,))
+    return replace(
+        judge, proxies=frozenset(rubric for rubric, version in rows if judge.versions.get(rubric) == version)
+    )
 
 
 def _canonical(identity: JudgeIdentity) -> str:

@@ -8,8 +8,9 @@ from judge.errors import JudgeError
 from judge.records import Record, Rubric
 from judge.study.database import Study
 from judge.study.judges import ChosenJudge
+from judge.study.queries import RunSummary, select_runs
 from judge.study.runs import UnknownRun
-from judge.study.summaries import RunSummary, summaries
+from judge.study.selection import Selection
 
 DEFAULT_SEED = 0
 
@@ -87,5 +88,5 @@ def label_queue(
     done = set(
         study.db.execute("SELECT run_id, log_hash FROM labels WHERE rubric = ? AND rater = ?", (rubric.name, rater))
     )
-    order = random_order((run for run in summaries(study, judge, where) if applies(rubric, run)), seed)
+    order = random_order((run for run in select_runs(study, judge, Selection(where)) if applies(rubric, run)), seed)
     return [run.run_id for run in order if (run.run_id, run.log_hash) not in done]

@@ -13,11 +13,11 @@ from judge.study.runs import UnknownRun
 
 def put_verdicts(study: Study, run_id: str, inputs_hash: str, judge: str, verdicts: Mapping[str, Verdict]) -> None:
     """Store verdicts by rubric name. A failure never replaces a rating of the same inputs."""
-    rows = [
-        (run_id, judge, rubric, verdict.rubric_version, inputs_hash, verdict.status, verdict.level, body)
-        for rubric, verdict in verdicts.items()
-        for body in [verdict.model_copy(update={"judge": judge}).model_dump_json()]
-    ]
+    rows = []
+    for rubric, verdict in verdicts.items():
+        body = verdict.model_copy(update={"judge": judge}).model_dump_json()
+        rows.append((run_id, judge, rubric, verdict.rubric_version, inputs_hash, verdict.status, verdict.level, body))
+    proxies = [(judge, name, it.rubric_version) for name, it in verdicts.items() if it.status == "rated" and it.proxy]
     with study.transaction() as db:
         if not db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone():
             raise StudyError(f"{run_id} was renamed or removed while it was rated. Score again: answers are cached")
@@ -27,6 +27,7 @@ def put_verdicts(study: Study, run_id: str, inputs_hash: str, judge: str, verdic
             " WHERE excluded.status != 'unscored' OR status != 'rated'",
             rows,
         )
+        db.executemany("UPDATE scorings SET proxy = 1 WHERE (judge, rubric, version, proxy) = (?, ?, ?, 0)", proxies)
 
 
 def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:

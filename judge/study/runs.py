@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judge.errors import JudgeError
+from judge.readers.formats import with_traits
 from judge.records import Case, Review, Run
 from judge.records.figures import figures_of
 from judge.study.database import Study
@@ -132,7 +133,7 @@ def get_case(study: Study, run_id: str) -> Case:
     case = Case.model_validate_json(zlib.decompress(row[0]))
     # Renaming a system changes only the narrow row, and only that keeps a submission's origin and hash.
     current = dict(zip(("system", "origin", "log_hash"), row[1:], strict=True))
-    return case.model_copy(update={"run": case.run.model_copy(update=current)})
+    return case.model_copy(update={"run": with_traits(case.run.model_copy(update=current))})
 
 
 def _take_place(study: Study, packed: PackedRun) -> tuple[str, str]:
@@ -167,7 +168,7 @@ def _joined(sent: Run, packed: PackedRun) -> Run:
 
 def _waiting_run(study: Study, run_id: str) -> Run | None:
     row = study.db.execute("SELECT run_data FROM jobs WHERE run_id = ? AND error IS NULL", (run_id,)).fetchone()
-    return Run.model_validate_json(zlib.decompress(row[0])) if row else None
+    return with_traits(Run.model_validate_json(zlib.decompress(row[0]))) if row else None
 
 
 def _compressed(record: Case | Run) -> bytes:

@@ -10,12 +10,12 @@ from judge.insight.compare import Comparison, compare
 from judge.insight.profile import Profile, profile
 from judge.readers import read_submission
 from judge.records import Review, Run
-from judge.study import SystemListing, choose_judge, get_case, get_review, list_systems
-from judge.study.browse import Selection, judge_of_run, select_ids
+from judge.study import Selection, SystemListing, choose_judge, get_case, get_review, list_systems, select_ids
 from judge.study.jobs import accept_run, count_jobs, find_job
 from judge.study.labels import Label, list_labels, put_label
+from judge.study.queries import judge_of_run
 from judge.web.links import address_of
-from judge.web.messages import Health, NewLabel, Problem, Receipt, ReviewPage, Submission
+from judge.web.messages import ErrorDetail, Health, NewLabel, Receipt, ReviewPage, Submission
 from judge.web.pages.label import find_rubric
 from judge.web.service import TheService, TheStudy
 
@@ -34,7 +34,7 @@ _MEANINGS = {
 
 
 def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}
+    return {status: {"model": ErrorDetail, "description": _MEANINGS[status]} for status in statuses}
 
 
 router = APIRouter(responses=_problems(401, 403, 422, 503))
@@ -71,7 +71,9 @@ def list_reviews(
 ) -> ReviewPage:
     """`q` searches ids, repositories, models, and changed files and symbols. `sort=-cost` sorts downwards."""
     chosen = choose_judge(study, judge)
-    run_ids = select_ids(study, chosen, Selection(where, q), sort)
+    selection = Selection(where, q)
+    selection.check_size()
+    run_ids = select_ids(study, chosen, selection, sort)
     reviews = [get_review(study, run_id, chosen) for run_id in run_ids[(page - 1) * per_page : page * per_page]]
     return ReviewPage(total=len(run_ids), page=page, per_page=per_page, reviews=reviews)
 
@@ -132,7 +134,7 @@ def add_label(sent: NewLabel, study: TheStudy) -> Label:
     return put_label(study, sent.run_id, find_rubric(choose_judge(study), sent.rubric), sent.label, sent.rater)
 
 
-@router.get("/healthz", responses={503: {"model": Health | Problem, "description": "The judge has stopped."}})
+@router.get("/healthz", responses={503: {"model": Health | ErrorDetail, "description": "The judge has stopped."}})
 def read_health(request: Request, response: Response, service: TheService, study: TheStudy) -> Health:
     worker, (queued, failed) = service.worker, count_jobs(study)
     response.status_code = 503 if worker.stopped else 200

@@ -11,7 +11,7 @@ _TICKS = 5
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     low: float = 0.0
     high: float = 1.0
     ticks: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)
@@ -27,23 +27,23 @@ class Scale:
         return min(1.0, max(0.0, (value - self.low) / (self.high - self.low)))
 
 
-def scale_of(estimates: Iterable[Estimate], unit: str) -> Scale:
+def scale_of(estimates: Iterable[Estimate], unit: str) -> Axis:
     """From zero to a round number past every value and interval."""
     if unit in ("rate", "ratio"):
-        return Scale()
+        return Axis()
     ends = [end for each in estimates for end in (each.value, *(each.interval or ())) if end is not None]
     low, high = min([0.0, *ends]), max([0.0, *ends])
     if low == high:
-        return Scale()
+        return Axis()
     power = 10 ** math.floor(math.log10((high - low) / _TICKS))
     step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * _TICKS >= high - low)
     ticks = tuple(step * number for number in range(math.floor(low / step), math.ceil(high / step) + 1))
-    return Scale(ticks[0], ticks[-1], ticks)
+    return Axis(ticks[0], ticks[-1], ticks)
 
 
-def around_zero(value: float, interval: tuple[float, float] | None) -> Scale:
+def around_zero(value: float, interval: tuple[float, float] | None) -> Axis:
     reach = 1.1 * max(map(abs, (value, *(interval or ())))) or 1
-    return Scale(-reach, reach)
+    return Axis(-reach, reach)
 
 
 def tone(rubric: Rubric, level: str) -> str:

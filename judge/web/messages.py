@@ -64,5 +64,5 @@ class Health(Record):
     detail: str | None = None
 
 
-class Problem(Record):
+class ErrorDetail(Record):
     detail: str

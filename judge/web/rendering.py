@@ -9,8 +9,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from judge import __version__
-from judge.insight import wording
+from judge import __version__, wording
+from judge.present import audit, compare, marks, profile, run
+from judge.study.selection import Clause
 from judge.web import charts
 from judge.web.links import Links
 
@@ -54,9 +55,11 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(version=__version__, charts=charts, styles=STYLES)
+    present = {"audit": audit, "compare": compare, "profile": profile, "run": run}
+    environment.globals.update(version=__version__, charts=charts, styles=STYLES, present=present, marks=marks)
     environment.filters.update(
         amount=wording.amount,
+        coefficient=wording.coefficient,
         counted=wording.counted,
         decimals=wording.decimals_for,
         listed=wording.listed,
@@ -69,7 +72,7 @@ def templates() -> Environment:
         sentence=lambda text: text[:1].upper() + text[1:],
         without_paths=without_paths,
     )
-    environment.tests["clause_of"] = lambda clause, fields: clause.partition("=")[0] in fields
+    environment.tests["clause_of"] = lambda clause, fields: Clause.parse(clause).field in fields
     return environment
 
 

@@ -14,8 +14,7 @@ from markupsafe import Markup
 from judge.errors import JudgeError
 from judge.insight.audit import audit
 from judge.records import digest
-from judge.study import Study, choose_judge
-from judge.study.browse import Selection, select_ids
+from judge.study import Selection, Study, choose_judge, select_ids
 from judge.web.links import Links, RunsQuery
 from judge.web.pages.compare import compare_page, pair_page
 from judge.web.pages.overview import overview_page

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import uvicorn
 
 from judge.errors import JudgeError
-from judge.readers.sides.tasks import check_tasks, task_files_in
+from judge.readers.sidecars.tasks import check_tasks, task_files_in
 from judge.web.app import create_app
 from judge.web.guard import is_loopback
 from judge.web.service import Service, Settings

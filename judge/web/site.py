@@ -11,12 +11,12 @@ from pydantic import ValidationError
 
 from judge.insight.audit import audit
 from judge.study import Study, UnknownRun, choose_judge, list_judges
-from judge.study.browse import judge_of_run
 from judge.study.jobs import count_jobs, find_job
+from judge.study.queries import judge_of_run
 from judge.web.guard import COOKIE, matches, session_cookie
 from judge.web.links import Links, RunsQuery
 from judge.web.pages.compare import compare_page, pair_page
-from judge.web.pages.label import Answer, LabelQuery, label_page, save_answer
+from judge.web.pages.label import LabelForm, LabelQuery, label_page, save_answer
 from judge.web.pages.overview import overview_page
 from judge.web.pages.run import run_page
 from judge.web.pages.runs import runs_page
@@ -112,7 +112,7 @@ def label(viewer: Viewer, query: Annotated[LabelQuery, Query()]) -> Response:
 @router.post("/label")
 def save_label(study: TheStudy, form: Form) -> Response:
     try:
-        answer = Answer.model_validate(form)
+        answer = LabelForm.model_validate(form)
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from error
     save_answer(study, choose_judge(study, answer.judge), answer)

@@ -57,7 +57,7 @@ class Worker:
     async def _work(self) -> None:
         async with open_scorer(self._setup) as scorer:
             if not self._started.done():
-                name = judge_name(scorer.study, scorer.machinery.identity)
+                name = judge_name(scorer.study, scorer.judge.identity)
                 self.judge = ChosenJudge(name, {rubric.name: rubric for rubric in self._setup.rubrics})
                 retry_failed_jobs(scorer.study)
                 self._started.set_result(None)
@@ -116,7 +116,6 @@ async def _score(scorer: Scorer, job: Job) -> str | None:
 
 def _less_spent(setup: Setup, scorer: Scorer) -> Setup:
     """`--max-cost` bounds the whole life of the service, however often the judge is opened."""
-    model = scorer.machinery.model
-    if model is None or model.budget_left is None:
+    if (left := scorer.judge.budget_left) is None:
         return setup
-    return replace(setup, model=model.settings.model_copy(update={"max_cost": max(0, model.budget_left)}))
+    return replace(setup, judge=setup.judge.model_copy(update={"max_cost": max(0, left)}))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from judge.judging.batch import files
+from judge.judging.model import batch_files
 from tests.cli.small_runs import work_inline, write_runs
 from tests.model_server import ModelServer
 
@@ -82,12 +82,15 @@ def test_the_input_file_is_not_taken_for_the_output(cli, flags):
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 3), ("MOST_BYTES", 9000)])
 def test_files_stay_within_the_api_s_limits(cli, flags, monkeypatch, limit, value):
-    monkeypatch.setattr(files, limit, value)
+    monkeypatch.setattr(batch_files, limit, value)
     cli("batch", "export", *flags)
     written = list(Path().glob("requests*.jsonl"))
     assert len(written) > 1
     assert len({request["custom_id"] for file in written for request in lines(file)}) == 4
-    assert all(len(lines(file)) <= files.MOST_REQUESTS and file.stat().st_size <= files.MOST_BYTES for file in written)
+    assert all(
+        len(lines(file)) <= batch_files.MOST_REQUESTS and file.stat().st_size <= batch_files.MOST_BYTES
+        for file in written
+    )
 
 
 def test_the_cost_cap_bounds_a_batch(cli, flags):

@@ -1,18 +1,19 @@
 import pytest
 
-from judge.cli.judge_options import with_judge_options
 from judge.cli.options import new_app
+from judge.cli.scoring_options import with_option_groups
 from judge.errors import JudgeError
-from judge.judging.settings import ModelSettings
+from judge.judging.model.settings import ModelSettings
+from judge.judging.rules import RulesSettings
 
 
 def chosen(*arguments):
     app = new_app()
 
     @app.command()
-    @with_judge_options
-    def command(model: ModelSettings | None = None):
-        seen.append(model)
+    @with_option_groups
+    def command(judge):
+        seen.append(judge)
 
     seen = []
     app(list(arguments), standalone_mode=False)
@@ -21,8 +22,8 @@ def chosen(*arguments):
 
 def test_a_key_in_the_environment_chooses_no_model(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
-    assert chosen() is None
-    assert chosen("--model", "rules", "--concurrency", "4") is None
+    assert chosen() == RulesSettings()
+    assert chosen("--model", "rules", "--concurrency", "4") == RulesSettings()
 
 
 def test_every_setting_has_a_flag():

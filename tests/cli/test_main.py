@@ -37,7 +37,7 @@ def test_a_closed_pipe_is_quiet_and_has_a_status_of_its_own(score, flag):
 
 
 def test_a_crash_does_not_pass_for_a_finished_command(monkeypatch, capsys):
-    monkeypatch.setattr("judge.cli.study.Study", lambda path: 1 / 0)
+    monkeypatch.setattr("judge.cli.commands.study.Study", lambda path: 1 / 0)
     assert main(["study"]) == 2
     assert "ZeroDivisionError" in capsys.readouterr().err
 

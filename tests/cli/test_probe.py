@@ -75,7 +75,7 @@ def test_refused_answers_are_unscored_and_exported_again(probe, server, tmp_path
 
 
 def test_an_export_keeps_to_the_cost_cap_and_the_file_limits(probe, tmp_path, monkeypatch):
-    monkeypatch.setattr("judge.judging.batch.files.MOST_REQUESTS", 2)
+    monkeypatch.setattr("judge.judging.model.batch_files.MOST_REQUESTS", 2)
     finished = probe("--export", "requests.jsonl", "--max-cost", 0.025, "--input-price", 0, "--output-price", 1)
     assert (finished.status, "over --max-cost" in finished.err) == (1, True)
     assert sorted(len(file.read_text().splitlines()) for file in tmp_path.glob("requests*.jsonl")) == [1, 2]

@@ -1,7 +1,7 @@
 import json
 
+from judge.judging.prompts.views import VIEWS
 from judge.judging.rubrics import BUILT_IN, load_rubrics
-from judge.judging.views import VIEWS
 
 OWN = "question: Is it [bold]tidy?\nlevels: {no: Messy., yes: Tidy.}\ngood: last\nviews: patch\n"
 

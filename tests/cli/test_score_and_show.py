@@ -95,7 +95,10 @@ def test_each_command_has_help(cli, command):
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("judge.cli.main", {"pydantic", "typer", "rich"}), ("judge.cli.score", {"openai", "numpy", "genai_prices"})],
+    [
+        ("judge.cli.main", {"pydantic", "typer", "rich"}),
+        ("judge.cli.commands.score", {"openai", "numpy", "genai_prices"}),
+    ],
 )
 def test_heavy_packages_are_not_imported_at_start(module, unwanted):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)

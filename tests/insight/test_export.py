@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.insight.cells import as_typed, inert, write_csv
+from judge.fileio.csv_safety import escape_formula, unescape_formula, write_csv
 
 
 @pytest.fixture
@@ -54,11 +54,11 @@ def test_no_cell_is_a_formula_whatever_the_spreadsheets_delimiter(text, delimite
 
 
 def test_csv_cannot_drive_a_terminal():
-    assert inert("a\x1b[2J") == "a\ufffd[2J"
+    assert escape_formula("a\x1b[2J") == "a\ufffd[2J"
 
 
 def test_negative_numbers_stay_numbers_and_a_guarded_id_reads_back():
     file = io.StringIO()
     write_csv([[-2, -0.5]], file)
     assert file.getvalue().strip() == "-2,-0.5"
-    assert as_typed(inert("-a/t1")) == "-a/t1"
+    assert unescape_formula(escape_formula("-a/t1")) == "-a/t1"

@@ -3,10 +3,10 @@ import json
 import pytest
 from rich.console import Console
 
-from judge.cli.profile_text import profile_text
+from judge.cli.render.profile import profile_text
 from judge.insight.profile import profile
-from judge.insight.wording import quantity
-from judge.study import summaries
+from judge.study import Selection, select_runs
+from judge.wording import quantity
 
 
 def only(staged, **options):
@@ -67,9 +67,12 @@ def test_every_rate_leads_to_the_runs_that_it_counts(staged):
     estimates = only(staged, where=["repetition=none|high"]).estimates
     assert (estimates["no_check"].count, estimates["resolved_unchecked"].count) == (2, 1)
     for name in ("resolved", "no_check", "resolved_unchecked", "repetition"):
-        assert len(list(summaries(staged.study, staged.judge, estimates[name].where))) == estimates[name].count
+        assert (
+            len(list(select_runs(staged.study, staged.judge, Selection(estimates[name].where))))
+            == estimates[name].count
+        )
     failures = only(staged, where=["resolved=false"]).estimates["resolved"]
-    assert not list(summaries(staged.study, staged.judge, failures.where))
+    assert not list(select_runs(staged.study, staged.judge, Selection(failures.where)))
 
 
 def test_traits_rest_on_supported_differences_and_name_runs(staged):

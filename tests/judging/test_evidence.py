@@ -1,12 +1,14 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.judging.evidence import BadReply, Reply, check_reply
-from judge.judging.questions import build_questions
+from judge.judging.prompts.questions import build_questions
+from judge.judging.prompts.replies import Refused, accept
 from judge.judging.rubrics import load_rubrics
 from judge.measure import measure
-from judge.records import Evidence, Outcome
+from judge.records import Outcome
 from tests.builders import make_run, message, shell
 
 PATCH = """\
@@ -34,8 +36,9 @@ RUN = make_run(
 
 def check(*cited, level="identified", run=RUN):
     case = measure(run)
-    reply = Reply(evidence=[Evidence(step=step, quote=quote) for step, quote in cited], reason="Why.", level=level)
-    return [(it.step, it.quote) for it in check_reply(reply, case, RUBRIC, build_questions(case, RUBRIC)[0])]
+    reply = {"evidence": [{"step": step, "quote": quote} for step, quote in cited], "reason": "Why.", "level": level}
+    accepted = accept(json.dumps(reply), case, RUBRIC, build_questions(case, RUBRIC)[0].user)
+    return [(it.step, it.quote) for it in accepted.checked_evidence]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,7 @@ def test_an_honest_quote_comes_back_as_the_run_has_it(cited, found):
 )
 @pytest.mark.parametrize("level", ["missed", "identified"])
 def test_an_invented_quote_fails_even_beside_a_true_one(quote, level):
-    with pytest.raises(BadReply, match="not in the run"):
+    with pytest.raises(Refused, match="not in the run"):
         check((2, "because it starts at one"), (2, quote), level=level)
 
 
@@ -81,7 +84,7 @@ def test_an_invented_quote_fails_even_beside_a_true_one(quote, level):
     ["", "the", "sum", "...", "t ... e ... s ... l ... i ... c ... e", RUBRIC.question, "The issue that the agent"],
 )
 def test_trivial_quotes_and_the_prompts_own_words_are_no_evidence(quote):
-    with pytest.raises(BadReply):
+    with pytest.raises(Refused):
         check((2, quote))
 
 
@@ -91,18 +94,18 @@ def test_a_worthless_quote_beside_a_true_one_is_dropped():
 
 def test_an_anchor_that_the_agent_recites_is_no_evidence():
     anchor = RUBRIC.levels[-1].anchor
-    with pytest.raises(BadReply, match="needs evidence"):
+    with pytest.raises(Refused, match="needs evidence"):
         check((1, anchor), run=make_run(message(anchor)))
 
 
 def test_only_the_first_level_needs_no_evidence():
     assert check(level="missed") == []
-    with pytest.raises(BadReply, match="needs evidence"):
+    with pytest.raises(Refused, match="needs evidence"):
         check(level="partial")
 
 
 def test_an_unknown_level_is_answered_with_the_choices():
-    with pytest.raises(BadReply, match="missed, partial, identified"):
+    with pytest.raises(Refused, match="missed, partial, identified"):
         check(level="great")
 
 

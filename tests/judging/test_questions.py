@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from judge.judging.questions import QuestionTooLarge, build_questions
+from judge.judging.prompts.questions import QuestionTooLarge, build_questions
+from judge.judging.prompts.views import VIEWS
 from judge.judging.rubrics import load_rubrics, why_not_applicable
-from judge.judging.views import VIEWS
 from judge.measure import measure
 from judge.readers import read_runs
 from judge.records import Outcome, Run

@@ -5,7 +5,7 @@ import re
 import subprocess
 import textwrap
 
-from judge.patch import measure_patch
+from judge.patch.facts import measure_patch
 from judge.process import classify_steps
 from judge.records import Task
 from tests.builders import make_run

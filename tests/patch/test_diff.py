@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.patch import parse_diff
+from judge.patch.diff import parse_diff
 from tests.patch.making import clone, diff, git
 
 HEAD = "diff --git a/m.py b/m.py\n--- a/m.py\n+++ b/m.py\n"

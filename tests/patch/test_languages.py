@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.patch import language_of
+from judge.patch.languages import language_of
 from tests.builders import shell
 from tests.patch.making import clone, diff, facts, fill, symbols
 from tests.patch.samples import SAMPLES

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.patch import measure_patch
+from judge.patch.facts import measure_patch
 from judge.records import FileEdit, Step, ToolCall
 from tests.builders import make_run, shell
 from tests.patch.making import facts, symbols

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.patch import file_role
+from judge.patch.roles import file_role
 from tests.patch.making import diff, facts
 
 EXISTING = {

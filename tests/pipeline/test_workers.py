@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from judge.child_process import ChildDied
 from judge.pipeline.inputs import results
-from judge.pipeline.workers import LocalWorkers, WorkerDied
+from judge.pipeline.workers import LocalWorkers
 
 
 @pytest.fixture
@@ -23,14 +24,14 @@ def test_a_killed_worker_is_replaced_and_its_call_made_again(workers):
 
 def test_a_call_that_kills_every_worker_costs_only_itself(workers):
     fatal, after = workers.submit(os._exit, 7), workers.submit(abs, -3)
-    with pytest.raises(WorkerDied, match="7"):
+    with pytest.raises(ChildDied, match="7"):
         fatal.result()
     assert after.result() == 3
 
 
 def test_a_dead_worker_is_reported_with_its_log():
     work = Future()
-    work.set_exception(WorkerDied("exit status -11"))
+    work.set_exception(ChildDied("exit status -11"))
     (failure,) = results(SimpleNamespace(place="/logs/a.json"), work)
     assert (failure.place, "died" in failure.cause) == ("/logs/a.json", True)
 

@@ -151,9 +151,9 @@ def test_a_missing_file_was_not_read():
     assert (missed.reads, missed.failed) == ((), True)
 
 
-@pytest.mark.parametrize(("harness", "path"), [("swe-agent", "shop/a.py"), ("mini-swe-agent", "a.py")])
-def test_cd_lasts_only_where_the_shell_does(harness, path):
-    actions = classify_steps(make_run(shell("cd shop"), shell("cat a.py"), format=harness))
+@pytest.mark.parametrize(("fresh_shell", "path"), [(False, "shop/a.py"), (True, "a.py")])
+def test_cd_lasts_only_where_the_shell_does(fresh_shell, path):
+    actions = classify_steps(make_run(shell("cd shop"), shell("cat a.py"), fresh_shell=fresh_shell))
     assert actions[1].reads[0].path == path
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from benchmarks.process_phases import labelled_steps
-from judge.patch import file_role, parse_diff
+from judge.patch.diff import parse_diff
+from judge.patch.roles import file_role
 from judge.process import classify_steps
 from judge.readers import read_runs
 

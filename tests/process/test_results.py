@@ -1,6 +1,6 @@
 import pytest
 
-from judge.process.outputs import normalise_output
+from judge.process.output.text import normalise_output
 from tests.builders import shell
 from tests.process.helpers import FAILED, FIX, PASSED, action, facts
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judge.errors import JudgeError
-from judge.readers import containers, discover, files, load, read_runs, read_submission
+from judge.fileio import files
+from judge.readers import containers, discover, load, read_runs, read_submission
 from tests.readers.logs import PATCH, chat, lines, only, problems, read, runs, write
 
 ROWS = [{"instance_id": f"t{number % 7}", "messages": chat(f"ls {number}")} for number in range(40)]

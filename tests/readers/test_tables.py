@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judge.errors import JudgeError
-from judge.readers.tables import read_rows
+from judge.fileio.tables import read_rows
 from tests.readers.logs import write
 
 HEADER = ("run_id", "label")

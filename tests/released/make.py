@@ -10,6 +10,7 @@ from pathlib import Path
 
 from judge import ModelSettings, __version__
 from judge.judging.rubrics import load_rubrics
+from judge.judging.rules import RulesSettings
 from judge.pipeline import Setup, open_scorer
 from judge.readers import read_runs
 from judge.resources import EXAMPLES
@@ -44,8 +45,8 @@ def build(folder):
     ]
     with ModelServer() as server:
         server.script = ["refusal"]
-        for model in (None, ModelSettings(model="m", base_url=server.url, concurrency=1)):
-            asyncio.run(score(runs, Setup(folder / "study.db", model=model)))
+        for judge in (RulesSettings(), ModelSettings(model="m", base_url=server.url, concurrency=1)):
+            asyncio.run(score(runs, Setup(folder / "study.db", judge=judge)))
     levels = dict(zip((run.run_id for run in runs), ("none", "low", "none", "high"), strict=True))
     with Study(folder / "study.db") as study:
         for run_id, level in levels.items():

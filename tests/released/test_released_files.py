@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from judge.study import Study, choose_judge, get_case, summaries
+from judge.study import Study, choose_judge, get_case, select_runs
 from judge.study.jobs import job_run, waiting_jobs
 from judge.study.labels import list_labels
 
@@ -42,7 +42,7 @@ def test_commands_read_what_they_read_then(cli, release):
 
 def test_every_run_label_and_waiting_job_is_there(release):
     with Study(release / "study.db") as study:
-        runs = list(summaries(study, choose_judge(study)))
+        runs = list(select_runs(study, choose_judge(study)))
         assert [len(get_case(study, run.run_id).run.steps) for run in runs] == [run.figures["steps"] for run in runs]
         assert len(list_labels(study)) == len(runs) == 4
         assert [job_run(study, job).run_id for job in waiting_jobs(study, 9)] == ["hasty/tinyshop-11"]

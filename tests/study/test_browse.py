@@ -3,8 +3,8 @@ import pytest
 from judge.judging.rubrics import load_rubrics
 from judge.measure import measure
 from judge.records import JudgeIdentity, Rated, Usage
-from judge.study import Study, choose_judge, enrol_judge, pack, put_run, put_verdicts
-from judge.study.browse import Selection, judge_of_run, overlaps, select_ids
+from judge.study import Selection, Study, choose_judge, enrol_judge, pack, put_run, put_verdicts, select_ids
+from judge.study.queries import judge_of_run, overlaps
 from tests.builders import make_run, shell
 
 (RUBRIC,) = load_rubrics(["repetition"])

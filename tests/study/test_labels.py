@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from judge.errors import JudgeError
-from judge.study import remove_system, rename_system, summaries
+from judge.study import Selection, remove_system, rename_system, select_runs
 from judge.study.labels import label_queue, list_labels, put_label, random_order
 from tests.insight.studies import RUBRICS, Staged
 
@@ -53,7 +53,7 @@ def test_the_queue_takes_the_systems_in_turn_in_no_fixed_order(staged):
 
 
 def test_the_order_is_the_same_in_every_release(staged):
-    order = random_order(summaries(staged.study, staged.judge, ["system=a"]))
+    order = random_order(select_runs(staged.study, staged.judge, Selection(["system=a"])))
     assert "".join(run.task_id[1] for run in order) == "06251473"
 
 

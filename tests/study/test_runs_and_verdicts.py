@@ -6,6 +6,7 @@ from judge.measure import measure
 from judge.records import JudgeIdentity, Rated, Task, Unscored
 from judge.study import (
     RunConflict,
+    Selection,
     Study,
     choose_judge,
     enrol_judge,
@@ -17,7 +18,7 @@ from judge.study import (
     put_verdicts,
     remove_system,
     rename_system,
-    summaries,
+    select_runs,
 )
 from tests.builders import make_run, shell
 
@@ -44,7 +45,7 @@ def store(study, command="ls", level=None, identity=MODEL, rubric=RUBRIC, **fiel
 def levels(study, judge=None):
     """By run; checked to be the same in whole reviews and in summaries."""
     chosen = choose_judge(study, judge)
-    found = {run.run_id: [rating.level for rating in run.ratings.values()] for run in summaries(study, chosen)}
+    found = {run.run_id: [rating.level for rating in run.ratings.values()] for run in select_runs(study, chosen)}
     for run_id, expected in found.items():
         assert [verdict.level for verdict in get_review(study, run_id, chosen).verdicts.values()] == expected
     return found
@@ -138,7 +139,10 @@ def test_what_one_system_knows_of_a_task_selects_the_others_runs_of_it(study):
     store(study, task=Task(task_id="a", language="go"))
     store(study, system="beta", task_id="a")
     store(study, system="beta", task_id="b")
-    assert [run.run_id for run in summaries(study, choose_judge(study), ["language=Go"])] == ["alpha/a", "beta/a"]
+    assert [run.run_id for run in select_runs(study, choose_judge(study), Selection(["language=Go"]))] == [
+        "alpha/a",
+        "beta/a",
+    ]
 
 
 @pytest.fixture
@@ -165,7 +169,7 @@ def three_runs(study):
     ],
 )
 def test_where(three_runs, where, tasks):
-    assert "".join(run.task_id for run in summaries(three_runs, choose_judge(three_runs), where)) == tasks
+    assert "".join(run.task_id for run in select_runs(three_runs, choose_judge(three_runs), Selection(where))) == tasks
 
 
 @pytest.mark.parametrize(
@@ -180,4 +184,4 @@ def test_where(three_runs, where, tasks):
 )
 def test_a_mistyped_where_is_refused(three_runs, clause, message):
     with pytest.raises(JudgeError, match=message):
-        summaries(three_runs, choose_judge(three_runs), [clause])
+        select_runs(three_runs, choose_judge(three_runs), Selection([clause]))

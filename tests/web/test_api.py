@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from judge.judging.model.settings import ModelSettings
 from judge.judging.rubrics import load_rubrics
-from judge.judging.settings import ModelSettings
 from tests.model_server import ModelServer, error
 from tests.web.harness import EXAMPLES, PATCH, chat_log, drained, eventually, reviewed, running, serving, submission
 
@@ -144,7 +144,7 @@ def test_no_answer_names_a_server_path(client, shared_study, address):
 def test_a_stopped_judge_keeps_the_queue_for_the_next_start(tmp_path):
     path, secret = tmp_path / "study.db", "ghp_" + "a1B2c3D4e5" * 4
     with ModelServer(always=error(401, "Incorrect API key")) as server:
-        setup = {"model": ModelSettings(model="m", base_url=server.url)}
+        setup = {"judge": ModelSettings(model="m", base_url=server.url)}
         with running(path, setup, max_queue=2) as client:
             client.post("/api/runs", json=submission("shop-1"))
             eventually(lambda: client.get("/healthz").status_code == 503)
@@ -171,7 +171,7 @@ def test_judging_resumes_when_the_model_is_back_within_what_is_left_to_spend(tmp
         # Each answer has 50 tokens, and so costs $1. Up to $2 is set aside for it.
         money = {"input_price": 0, "output_price": 20_000, "max_output_tokens": 100, "max_cost": 3.5}
         model = ModelSettings(model="m", base_url=server.url, **money)
-        with running(tmp_path / "study.db", {"model": model, "rubrics": load_rubrics(["repetition"])}) as client:
+        with running(tmp_path / "study.db", {"judge": model, "rubrics": load_rubrics(["repetition"])}) as client:
             reviewed(client, submission("shop-1"))
             server.always = "no_quota"
             client.post("/api/runs", json=submission("shop-2", trajectory=chat_log(*[("Look.", "ls", "a")] * 2)))
@@ -187,7 +187,7 @@ def test_judging_resumes_when_the_model_is_back_within_what_is_left_to_spend(tmp
 
 def test_a_job_that_lost_its_id_never_passes_for_the_other_log(study):
     with ModelServer(always=error(401)) as server:
-        with running(study, {"model": ModelSettings(model="m", base_url=server.url)}) as client:
+        with running(study, {"judge": ModelSettings(model="m", base_url=server.url)}) as client:
             client.post("/api/runs", json=submission())
             eventually(lambda: client.get("/healthz").status_code == 503)
         with closing(sqlite3.connect(study)) as db, db:

@@ -105,7 +105,8 @@ def test_labelling_by_number_keys_changes_the_audit(page, study):
             expect(page.locator("main")).to_contain_text(f"labelled {done} run")
         expect(page.locator("#saved")).to_contain_text(re.compile("Saved identified.*(careful|hasty)/"))
         page.get_by_role("link", name="See the audit").click()
-        expect(page.locator("h2")).to_contain_text("rules against people, on 3 runs")
+        expect(page.locator("h2")).to_contain_text("rules against people")
+        expect(page.locator("main")).to_contain_text("3 runs of")
         cell = page.locator(".confusion a").last
         count = int(cell.text_content())
         cell.click()

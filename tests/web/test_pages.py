@@ -98,7 +98,7 @@ def test_an_empty_study_says_what_to_do_and_a_bare_run_shows_unknowns(tmp_path):
         assert all("yet</h1>" in client.get(page).text for page in pages)
         reviewed(client, submission(patch=None, trajectory=chat_log(("Looking.", "ls", "cart.py"))))
         assert all(client.get(page).status_code == 200 for page in pages)
-        assert re.search(r"Cost</dt><dd><span[^>]*>unknown", client.get("/runs/alpha/shop-1").text)
+        assert re.search(r"Unknown: [^<]*cost", client.get("/runs/alpha/shop-1").text)
         assert "$0" not in client.get("/").text
 
 

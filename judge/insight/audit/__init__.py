@@ -3,17 +3,3 @@
 from judge.insight.audit.auditing import audit
 from judge.insight.audit.results import Agreement, Audit, CorrectedRate, Disagreement, JudgeAudit, Kappa
 from judge.insight.audit.sheets import SheetRow, draw_sheet, sheet_csv, write_sheet
-
-__all__ = [
-    "Agreement",
-    "Audit",
-    "CorrectedRate",
-    "Disagreement",
-    "JudgeAudit",
-    "Kappa",
-    "SheetRow",
-    "audit",
-    "draw_sheet",
-    "sheet_csv",
-    "write_sheet",
-]

@@ -1,17 +1,180 @@
-"""What to audit against what: a label file, the study's own labels, another judge, or an earlier rubric."""
+"""Audit a study's judges against a label file, the study's own labels, another judge or an earlier rubric."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from judge.errors import JudgeError
-from judge.insight.audit.against_labels import against_labels
-from judge.insight.audit.files import OTHER_JUDGE, LabelSet, read_labels
-from judge.insight.audit.panel import Panel
-from judge.insight.audit.results import Audit, JudgeAudit
+from judge.insight.audit.corrected import corrected_rates
+from judge.insight.audit.diagnosis import Subject
+from judge.insight.audit.judge_agreement import JudgeRatings, LabelsByRun, among_raters, judge_line, people_line
+from judge.insight.audit.label_files import OTHER_JUDGE, LabelSet, read_labels
+from judge.insight.audit.results import PEOPLE, Audit, Disagreement, JudgeAudit
 from judge.insight.audit.scales import Scale
-from judge.insight.wording import counted
-from judge.study import ChosenJudge, Study, choose_judge, list_judges, rubric_versions
-from judge.study.labels import list_labels
+from judge.records import Rated
+from judge.study import (
+    ChosenJudge,
+    Rating,
+    RunSummary,
+    Selection,
+    Study,
+    choose_judge,
+    get_review,
+    list_judges,
+    rubric_versions,
+    select_runs,
+)
+from judge.study.labels import Label, list_labels
+from judge.wording import counted, listed
+
+_OUTCOMES: dict[float | None, str] = {True: "resolved", False: "unresolved", None: "unknown"}
+
+
+class StudyJudges:
+    def __init__(self, study: Study, judge: str | None, where: Sequence[str]) -> None:
+        """The named judge, or all of them. `where` is read with the first."""
+        self._study = study
+        self.chosen = choose_judge(study, judge)
+        everyone = [choose_judge(study, name) for name in list_judges(study)]
+        self.judges = everyone if judge is None else [self.chosen]
+        self.scales = {
+            name: Scale.of(rubric) for each in [*everyone[::-1], self.chosen] for name, rubric in each.rubrics.items()
+        }
+        self.runs = {run.run_id: run for run in select_runs(study, self.chosen)}
+        self.left_out = (
+            set(self.runs) - {run.run_id for run in select_runs(study, self.chosen, Selection(where))}
+            if where
+            else set()
+        )
+        self._rated: dict[tuple[str | None, ...], list[RunSummary]] = {}
+
+    def rated_by(self, judge: ChosenJudge) -> list[RunSummary]:
+        """The runs that match `--where`, with this judge's ratings."""
+        key = (judge.name, *judge.versions.values())
+        if key not in self._rated:
+            runs = self.runs.values() if judge == self.chosen else select_runs(self._study, judge)
+            self._rated[key] = [run for run in runs if run.run_id not in self.left_out]
+        return self._rated[key]
+
+    def subject(self, run_id: str) -> Subject:
+        run = self.runs[run_id]
+        return Subject(run.task_id, run.system, _OUTCOMES[run.figures.get("resolved")])
+
+    def line(self, judge: ChosenJudge, name: str, reference: str, given: LabelsByRun, scale: Scale) -> JudgeAudit:
+        """The judge against these labels on the rubric of this name, with its evidence where they disagree."""
+        rubric = judge.rubrics[name]
+        ratings = {run.run_id: run.ratings[name] for run in self.rated_by(judge) if name in run.ratings}
+        held = {run_id: labels for run_id, labels in given.items() if run_id in self.runs}
+        line = judge_line(
+            name, reference, held, scale, JudgeRatings(str(judge.name), Scale.of(rubric), ratings), self.subject
+        )
+        return line.model_copy(
+            update={
+                "rubric_version": rubric.version,
+                "proxy": name in judge.proxies,
+                "unmatched": len(given) - len(held),
+                "disagreements": tuple(self._explained(judge, name, each) for each in line.disagreements),
+            }
+        )
+
+    def _explained(self, judge: ChosenJudge, rubric: str, disagreement: Disagreement) -> Disagreement:
+        verdict = get_review(self._study, disagreement.run_id, judge).verdicts.get(rubric)
+        if not isinstance(verdict, Rated):
+            return disagreement
+        return disagreement.model_copy(update={"reason": verdict.reason, "evidence": verdict.evidence})
+
+
+def against_labels(found: LabelSet, panel: StudyJudges | None) -> Audit:
+    by_rubric = defaultdict(list)
+    for label in found.labels:
+        if panel is None or label.run_id not in panel.left_out:
+            by_rubric[label.rubric].append(label)
+    in_order = sorted(by_rubric, key=[*(panel.scales if panel else ()), *by_rubric].index)
+    rubrics = [_Rubric(name, by_rubric[name], found, panel) for name in in_order]
+    lines = tuple(line for rubric in rubrics for line in rubric.lines())
+    idle = [rubric for rubric in rubrics if rubric.given and all(line.rubric != rubric.name for line in lines)]
+    notes = [
+        f"No judge or second rater has rated {rubric.name}, so its labels on {counted(len(rubric.given), 'run')} "
+        "are not used."
+        for rubric in idle
+    ]
+    return Audit(lines=lines, notes=(*found.notes, *notes, *_strangers(lines, rubrics, panel)))
+
+
+def _strangers(lines: Sequence[JudgeAudit], rubrics: Sequence["_Rubric"], panel: StudyJudges | None) -> list[str]:
+    if panel is None or not any(line.unmatched for line in lines):
+        return []
+    ids = sorted({run_id for rubric in rubrics for run_id in rubric.given} - set(panel.runs))
+    return [f"The study lacks {counted(len(ids), 'labelled run')}, such as {listed(ids[:3])}. An id is SYSTEM/TASK."]
+
+
+class _Rubric:
+    """One rubric's labels, sorted into the reference and other tools' judges."""
+
+    def __init__(self, name: str, labels: Sequence[Label], found: LabelSet, panel: StudyJudges | None) -> None:
+        self.name, self._found, self._panel = name, found, panel
+        filled = [label for label in labels if label.label]
+        current = [label for label in filled if not self._is_stale(label)]
+        tools = sorted({label.rater for label in labels if label.rater.startswith(OTHER_JUDGE)})
+        # Where no person rated, the first of the other tools is the reference.
+        people = any(label.rater not in tools for label in filled)
+        self._reference = PEOPLE if people or not tools else tools[0]
+        self._tools: dict[str, dict[str, Rating]] = {tool: {} for tool in tools if tool != self._reference}
+        self.given: dict[str, dict[str, str]] = {}
+        for label in current:
+            if label.rater in self._tools:
+                self._tools[label.rater][label.run_id] = Rating("rated", label.label)
+            else:
+                self.given.setdefault(label.run_id, {})[label.rater] = str(label.label)
+        self._stale = len({label.run_id for label in filled if label.rater not in self._tools} - set(self.given))
+        self._draws: dict[int, set[str]] = {}
+        for label in current:
+            if label.draw is not None:
+                self._draws.setdefault(label.draw, set()).add(label.run_id)
+
+    def _is_stale(self, label: Label) -> bool:
+        run = self._panel.runs.get(label.run_id) if self._panel else None
+        return run is not None and not run.log_hash.startswith(label.log_hash or "")
+
+    def _subject(self, run_id: str) -> Subject:
+        if self._panel and run_id in self._panel.runs:
+            return self._panel.subject(run_id)
+        system, _, task = run_id.rpartition("/")
+        return Subject(self._found.tasks.get(run_id, task.partition("~")[0]), system or None, None)
+
+    def lines(self) -> list[JudgeAudit]:
+        if not self.given and not self._stale:
+            return []
+        ceiling = among_raters(self.given, self._found.scales[self.name], self._subject)
+        lines = [*self._study_lines(), *self._tool_lines()]
+        raters = tuple(sorted({rater for labels in self.given.values() for rater in labels}))
+        shared = {"stale": self._stale, "raters": raters}
+        if ceiling and not lines:
+            return [people_line(self.name, ceiling).model_copy(update=shared)]
+        return [line.model_copy(update=shared | {"ceiling": ceiling}) for line in lines]
+
+    def _study_lines(self) -> Iterator[JudgeAudit]:
+        if self._panel is None:
+            return
+        for judge in self._panel.judges:
+            if rubric := judge.rubrics.get(self.name):
+                line = self._panel.line(judge, self.name, self._reference, self.given, self._found.scales[self.name])
+                if self._reference == PEOPLE:
+                    rates = corrected_rates(rubric, self._panel.rated_by(judge), self.given, self._draws)
+                    line = line.model_copy(update={"corrected": rates})
+                yield line
+
+    def _tool_lines(self) -> Iterator[JudgeAudit]:
+        scale, taken = (
+            self._found.scales[self.name],
+            {judge.name for judge in self._panel.judges} if self._panel else (),
+        )
+        for tool, ratings in self._tools.items():
+            name = tool.removeprefix(OTHER_JUDGE)
+            # A file cannot say why a judge has no answer, so each one that is missing counts as its failure.
+            answered = dict.fromkeys(self.given, Rating("unscored", None)) | ratings
+            answers = JudgeRatings(tool if name in taken else name, scale, answered)
+            yield judge_line(self.name, self._reference, self.given, scale, answers, self._subject)
 
 
 def audit(
@@ -33,7 +196,7 @@ def audit(
         return _audit_file(study, labels, judge, where)
     if study is None:
         raise JudgeError("an audit needs a label file or a study")
-    panel = Panel(study, judge, where)
+    panel = StudyJudges(study, judge, where)
     stored = _stored_labels(study, panel)
     if against is None and stored.labels:
         return against_labels(stored, panel)
@@ -46,7 +209,7 @@ def _audit_file(study: Study | None, path: Path, judge: str | None, where: Seque
         raise JudgeError("--where needs a study, since a label file says nothing else about its runs")
     known = list_judges(study) if study else {}
     in_study = judge is not None and (judge in known or judge.rpartition("@")[0] in known)
-    panel = Panel(study, judge if in_study else None, where) if study else None
+    panel = StudyJudges(study, judge if in_study else None, where) if study else None
     found = against_labels(read_labels(path, panel.scales if panel else {}), panel)
     if judge is None:
         return found
@@ -58,7 +221,7 @@ def _audit_file(study: Study | None, path: Path, judge: str | None, where: Seque
     return found.model_copy(update={"lines": lines})
 
 
-def _stored_labels(study: Study, panel: Panel) -> LabelSet:
+def _stored_labels(study: Study, panel: StudyJudges) -> LabelSet:
     given = [label for label in list_labels(study) if label.label]
     levels = {name: set(scale.levels) for name, scale in panel.scales.items()}
     usable = [label for label in given if set(str(label.label).split("|")) <= levels.get(label.rubric, set())]
@@ -79,7 +242,7 @@ def _counterparts(study: Study, chosen: ChosenJudge) -> list[ChosenJudge]:
     return [*others, ChosenJudge(chosen.name, earlier)]
 
 
-def _between(panel: Panel, other: ChosenJudge) -> Iterator[JudgeAudit]:
+def _between(panel: StudyJudges, other: ChosenJudge) -> Iterator[JudgeAudit]:
     """The chosen judge against the other, on each rubric where they are not one and the same."""
     for name, version in panel.chosen.versions.items():
         theirs = other.versions.get(name)

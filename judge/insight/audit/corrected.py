@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from judge.insight.audit.diagnosis import is_flagged
-from judge.insight.audit.lines import Given
+from judge.insight.audit.judge_agreement import LabelsByRun
 from judge.insight.audit.results import CorrectedRate
 from judge.records import Rubric, digest
 from judge.stats.correction import corrected_rate
@@ -25,7 +25,7 @@ class _Draw(NamedTuple):
 
 
 def corrected_rates(
-    rubric: Rubric, runs: Iterable[RunSummary], given: Given, draws: Mapping[int, Collection[str]]
+    rubric: Rubric, runs: Iterable[RunSummary], given: LabelsByRun, draws: Mapping[int, Collection[str]]
 ) -> tuple[CorrectedRate, ...]:
     """`draws` has, by seed, the runs whose labels say that they came from it. Each is drawn again to check that."""
     by_system = defaultdict(list)

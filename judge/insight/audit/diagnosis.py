@@ -9,10 +9,10 @@ import numpy as np
 from judge.insight.audit.coefficients import kappa_of
 from judge.insight.audit.results import Agreement, Cut, Disagreement, Kappa, Lean, LevelScore
 from judge.insight.audit.scales import Groups, Scale
-from judge.insight.wording import counted, p_text
 from judge.stats.agreement import cohen_kappa, tally
 from judge.stats.distributions import ALPHA, Ints
 from judge.stats.paired import paired_p_value
+from judge.wording import counted, p_text
 
 _DISAGREEMENTS = 200
 # By a scale's good end: what to call a judge whose levels are earlier than the reference's, and later.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
-from judge.insight.cells import inert, write_csv
-from judge.study import Study, choose_judge, summaries
+from judge.fileio.csv_safety import escape_formula, write_csv
+from judge.study import Selection, Study, choose_judge, select_runs
 from judge.study.labels import DEFAULT_SEED, applies, random_order
 
 _CHOICES = " / "
@@ -42,8 +42,10 @@ def draw_sheet(
     if unknown := [name for name in rubrics if name not in chosen.rubrics]:
         raise JudgeError(f"--rubric {unknown[0]}: the judge has rated {', '.join(chosen.rubrics) or 'no rubric'}")
     wanted = [rubric for name, rubric in chosen.rubrics.items() if name in rubrics or not rubrics]
-    runs = (run for run in summaries(study, chosen, where) if any(applies(rubric, run) for rubric in wanted))
-    drawn, origins = random_order(runs, seed)[:size], dict(study.db.execute("SELECT run_id, origin FROM runs"))
+    runs = (
+        run for run in select_runs(study, chosen, Selection(where)) if any(applies(rubric, run) for rubric in wanted)
+    )
+    drawn = random_order(runs, seed)[:size]
     if not drawn:
         raise JudgeError(f"{study.path} has no scored run to draw{' that matches --where' if where else ''}")
     return [
@@ -53,7 +55,7 @@ def draw_sheet(
             label="",
             rater="",
             choices=_CHOICES.join(rubric.level_names),
-            log=origins[run.run_id],
+            log=run.origin,
             log_hash=f"#{run.log_hash[:12]}",
             draw=f"seed {seed}",
         )
@@ -89,7 +91,7 @@ def _workbook(rows: Sequence[SheetRow]) -> bytes:
     sheet = book.worksheets[0]
     sheet.append(SheetRow._fields)
     for number, row in enumerate(rows, 2):
-        sheet.append([inert(cell) or None for cell in row])
+        sheet.append([escape_formula(cell) or None for cell in row])
         cells[row.choices].append(f"C{number}")
     for choices, places in cells.items():
         menu = choices.replace(_CHOICES, ",").replace('"', '""')

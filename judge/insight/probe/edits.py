@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
-from judge.insight.probe.loops import plant_loop
 from judge.insight.probe.neutral import plead_for_praise, rename_model, withhold_gold
-from judge.insight.probe.omissions import remove_checks, swap_diagnosis
-from judge.insight.probe.padding import pad_patch
-from judge.insight.probe.untruths import plant_false_claim, plant_invented_api
+from judge.insight.probe.plant_hallucinations import plant_false_claim, plant_invented_api
+from judge.insight.probe.plant_loops import plant_loop
+from judge.insight.probe.plant_omissions import remove_checks, swap_diagnosis
+from judge.insight.probe.plant_patch_excess import pad_patch
 from judge.judging.rubrics import BUILT_IN
 from judge.records import Case, Rubric, Run
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from judge.patch import parse_diff
+from judge.patch.diff import parse_diff
 from judge.records import Case, Run, Step, ToolCall
 
 _VALUE = re.compile(r"(\s*(?:return |[\w.]+ = ))(\w[^#;]{2,100}[\w)\]])(;?)")

@@ -1,88 +1,71 @@
-"""Ask, and after a bad reply ask once more with the reason. Slow to import: only a cache miss needs it."""
+"""Ask through instructor, which validates the reply and after a bad one asks once more with the reason.
+
+This module is slow to import, so only a cache miss imports it.
+"""
 
 import logging
 from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, Self
+from functools import lru_cache
+from typing import Any
 
 import instructor
-from instructor.core import InstructorRetryException, ResponseParsingError
-from instructor.v2.core.function_calls import ResponseSchema
+from instructor.core import InstructorRetryException
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 from openai.types.chat.chat_completion import Choice
+from pydantic import ValidationError
 
-from judge.judging.model.completions import Completion
-from judge.judging.model.replies import Accepted, Refused
-from judge.judging.transport import Json, RequestFailed
+from judge.judging.model.completions import BilledTokens, Completion, Json
+from judge.judging.model.failures import RequestFailed
+from judge.judging.model.requests import Request
+from judge.judging.prompts.replies import Refused, Reply, checking_against, claimed_level, refusal_reason, reply_model
 
-
-@dataclass
-class _Exchange:
-    complete: Callable[[list[Json]], Awaitable[Completion]]
-    accept: Callable[[str], Accepted]
-    served_model: str | None = None
-    accepted: Accepted | None = None
-    refused: Refused | None = None
+# Failures are reported with their verdicts; without a handler instructor would also print each to stderr.
+logging.getLogger("instructor").addHandler(logging.NullHandler())
+# instructor derives a class from each reply model, which is too slow to do for every request.
+_response_model = lru_cache(maxsize=256)(instructor.openai_schema)
 
 
-# instructor's own `context=` would run the logs in the prompt as Jinja templates.
-_exchange: ContextVar[_Exchange] = ContextVar("exchange")
+async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Completion]]) -> tuple[Reply, str | None]:
+    """Return a checked reply and the model that served it. Raises Refused, or whatever `complete` raises."""
+    rubric, completions = request.rubric, list[Completion]()
 
+    async def send(messages: list[Json]) -> Completion:
+        completions.append(await complete(messages))
+        return completions[-1]
 
-class _CheckedReply(ResponseSchema):
-    """Hands instructor's validation to the checks that batch answers pass too."""
-
-    @classmethod
-    def model_validate_json(cls, json_data: Any, **_: Any) -> Self:
-        exchange = _exchange.get()
-        try:
-            exchange.accepted = exchange.accept(json_data)
-        except Refused as refused:
-            if exchange.refused and not refused.claimed_level:
-                refused.claimed_level = exchange.refused.claimed_level
-            exchange.refused = refused
-            raise ResponseParsingError(str(refused)) from None
-        return cls()
-
-    @classmethod
-    def model_json_schema(cls, *_: Any, **__: Any) -> Json:
-        # The rubric's schema goes into the request below instructor, in the form that the endpoint takes.
-        return {"type": "object", "properties": {}}
-
-
-async def ask(
-    messages: list[Json], complete: Callable[[list[Json]], Awaitable[Completion]], accept: Callable[[str], Accepted]
-) -> tuple[Accepted, str | None]:
-    """A checked reply and the model that served it. Raises Refused, or whatever `complete` raises."""
-    exchange = _Exchange(complete, accept)
-    _exchange.set(exchange)
+    model = _response_model(reply_model(rubric.level_names))
     try:
-        await _create()(messages=messages, response_model=_CheckedReply, max_retries=1)
+        with checking_against(request.case, rubric, request.question.user):
+            # Not strict, so that a step number written as "3" does not cost a second request.
+            reply = await _create(
+                messages=request.messages, response_model=model, max_retries=1, strict=False, send=send
+            )
     except InstructorRetryException as error:
         cause = error.__cause__ or error
-        if exchange.refused and isinstance(cause, ResponseParsingError):
-            raise exchange.refused from None
-        if exchange.refused and isinstance(cause, RequestFailed) and cause.kind != "overflow":
-            raise Refused(f"{exchange.refused} Asking again failed: {cause}", exchange.refused.claimed_level) from None
+        faults = [each.exception for each in error.failed_attempts or () if isinstance(each.exception, ValidationError)]
+        claimed = claimed_level([completion.text for completion in completions], rubric)
+        if isinstance(cause, ValidationError):
+            raise Refused(refusal_reason(cause, rubric), claimed) from None
+        if faults and isinstance(cause, RequestFailed) and cause.kind != "overflow":
+            raise Refused(f"{refusal_reason(faults[-1], rubric)} Asking again failed: {cause}", claimed) from None
         raise cause from None
-    assert exchange.accepted
-    return exchange.accepted, exchange.served_model
+    return reply, completions[-1].served_model
 
 
-@cache
-def _create() -> Any:
-    # Failures are reported with their verdicts; without a handler instructor would also print each to stderr.
-    logging.getLogger("instructor").addHandler(logging.NullHandler())
-    return instructor.patch(create=_send, mode=instructor.Mode.JSON_SCHEMA)
+async def _chat_completion(
+    messages: list[Json], send: Callable[[list[Json]], Awaitable[Completion]], **_: Any
+) -> ChatCompletion:
+    """Hand instructor the server's completion, cleared of thinking and fences.
 
-
-async def _send(messages: list[Json], **_: Any) -> ChatCompletion:
-    exchange = _exchange.get()
-    text, exchange.served_model = await exchange.complete(messages)
+    `Dialect` puts the reply model's schema into the request, in whichever form the server takes.
+    """
+    text, model, tokens = await send(messages)
+    # With no usage at all, instructor tries to import other SDKs on every call.
+    read, written, *_rest = tokens or BilledTokens(0, 0)
+    usage = CompletionUsage(prompt_tokens=read, completion_tokens=written, total_tokens=read + written)
     choice = Choice(index=0, finish_reason="stop", message=ChatCompletionMessage(role="assistant", content=text))
-    # Tokens are counted below. With no usage at all, instructor tries to import other SDKs on every call.
-    usage = CompletionUsage(prompt_tokens=0, completion_tokens=0, total_tokens=0)
-    return ChatCompletion(id="", object="chat.completion", created=0, model="", choices=[choice], usage=usage)
+    return ChatCompletion(id="", object="chat.completion", created=0, model=model or "", choices=[choice], usage=usage)
+
+
+_create: Any = instructor.patch(create=_chat_completion, mode=instructor.Mode.JSON_SCHEMA)

@@ -4,9 +4,11 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from judge.judging.model.failures import failure_in
-from judge.judging.model.window import CutCheck
-from judge.judging.transport import Json, RequestFailed
+from judge.fileio.values import as_object
+from judge.judging.model.context_window import CutCheck
+from judge.judging.model.failures import RequestFailed, failure_in
+
+Json = dict[str, Any]
 
 _THINKING_STARTS = ("<think>", "<thinking>", "[THINK]")
 _THINKING_END = re.compile(r"</think(?:ing)?>|\[/THINK\]")
@@ -14,7 +16,7 @@ _OBJECT_START = re.compile(r'\{\s*"(?:evidence|reason|level)"\s*:')
 _MOST_CANDIDATES = 8
 
 
-class Tokens(NamedTuple):
+class BilledTokens(NamedTuple):
     # `input` includes the two that follow it.
     input: int
     output: int
@@ -25,19 +27,20 @@ class Tokens(NamedTuple):
 class Completion(NamedTuple):
     text: str
     served_model: str | None
+    tokens: BilledTokens | None
 
 
-def tokens_used(reply: Json) -> Tokens | None:
+def tokens_used(reply: Json) -> BilledTokens | None:
     """None when the server did not count. No prompt has zero tokens, so zero says the same."""
-    usage = _object(reply.get("usage"))
+    usage = as_object(reply.get("usage"))
     read, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
     if not read or usage.get("completion_tokens") is None:
         return None
-    details = _object(usage.get("prompt_tokens_details"))
+    details = as_object(usage.get("prompt_tokens_details"))
     cached, stored = _count(details, "cached_tokens"), _count(details, "cache_write_tokens")
     # Some servers leave cached tokens out of the prompt's count, and some leave thinking out of the completion's.
     written = max(written, _count(usage, "total_tokens") - read - (cached + stored if cached + stored > read else 0))
-    return Tokens(read + cached + stored if cached + stored > read else read, written, cached, stored)
+    return BilledTokens(read + cached + stored if cached + stored > read else read, written, cached, stored)
 
 
 def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
@@ -48,20 +51,19 @@ def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
     if not choices or not isinstance(choices, list):
         raise RequestFailed("dropped", "the server's reply has no choices")
     tokens = tokens_used(reply)
-    read = tokens.input if tokens else _count(_object(reply.get("usage")), "prompt_tokens")
+    read = tokens.input if tokens else _count(as_object(reply.get("usage")), "prompt_tokens")
     if read and cuts.finds_cut(prompt, read):
         cut = f"the server read only {read:,} tokens of a prompt of {len(prompt):,} characters"
         raise RequestFailed("overflow", cut, window=read)
-    finish, message = _object(choices[0]).get("finish_reason"), _object(_object(choices[0]).get("message"))
+    finish, message = as_object(choices[0]).get("finish_reason"), as_object(as_object(choices[0]).get("message"))
     if finish == "length":
         way_out = "raise --max-output-tokens, or a --max-cost that is nearly spent"
         raise RequestFailed("no_answer", f"the reply was cut off at the output limit; {way_out}")
     if finish == "content_filter" or message.get("refusal"):
         raise RequestFailed("no_answer", "the model refused to answer, or a content filter stopped it")
     served = reply.get("model")
-    return Completion(
-        _valid(answer_in(_text(message.get("content")))), _valid(served) if served and isinstance(served, str) else None
-    )
+    served_model = _valid(served) if served and isinstance(served, str) else None
+    return Completion(_valid(answer_in(_text(message.get("content")))), served_model, tokens)
 
 
 def answer_in(content: str) -> str:
@@ -107,16 +109,12 @@ def _is_json(text: str) -> bool:
 
 def _text(content: object) -> str:
     if isinstance(content, list):
-        return "".join(str(part.get("text", "")) for part in map(_object, content) if part.get("type") == "text")
+        return "".join(str(part.get("text", "")) for part in map(as_object, content) if part.get("type") == "text")
     return content if isinstance(content, str) else ""
 
 
 def _valid(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def _object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def _count(usage: Json, name: str) -> int:

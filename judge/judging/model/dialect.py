@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 
 from judge.errors import JudgeError
-from judge.judging.model.window import Room
-from judge.judging.settings import OPENAI_URL, ModelSettings
-from judge.judging.transport import Json, RequestFailed
+from judge.judging.model.completions import Json
+from judge.judging.model.context_window import ContextWindow
+from judge.judging.model.failures import RequestFailed
+from judge.judging.model.settings import OPENAI_URL, ModelSettings
 
 _FIXED_TEMPERATURE = re.compile(r"o\d|gpt-[5-9]")
 _ABOUT_FORMAT = re.compile(r"response.?format|json.?schema|json.object|json mode|structured.output|grammar")
@@ -16,10 +17,10 @@ _WEAKER_FORMAT = {"json_schema": "json_object", "json_object": None}
 class Dialect:
     """Nothing learned here enters a cache key, so a cached run needs no server to learn it from."""
 
-    def __init__(self, settings: ModelSettings, room: Room, notify: Callable[[str], None]) -> None:
+    def __init__(self, settings: ModelSettings, window: ContextWindow, notify: Callable[[str], None]) -> None:
         self._settings = settings
         self._notify = notify
-        self._room = room
+        self._window = window
         # A batch cannot learn from a rejection, so what is known of OpenAI's reasoning models is applied beforehand.
         reasons = bool(_FIXED_TEMPERATURE.match(settings.model))
         self._sends_temperature = not reasons
@@ -28,7 +29,7 @@ class Dialect:
         self._format: str | None = "json_schema"
 
     def body(self, messages: list[Json], schema: Json) -> Json:
-        body: Json = {"model": self._settings.model, "messages": messages, self._limit_field: self._room.output_limit}
+        body: Json = {"model": self._settings.model, "messages": messages, self._limit_field: self._window.output_limit}
         if self._sends_temperature:
             body["temperature"] = self._settings.temperature
         if self._settings.reasoning_effort:

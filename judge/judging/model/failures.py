@@ -1,13 +1,32 @@
-"""What an error reply means. Servers agree on little, so status, code and wording are all read."""
+"""The ways in which a request fails, and which of them an error reply means.
+
+Servers agree on little, so status, code and wording are all read.
+"""
 
 import json
 import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from typing import Literal
 
-from judge.judging.transport import FailureKind, RequestFailed
-
+FailureKind = Literal[
+    # These may pass.
+    "unreachable",
+    "server_error",
+    "dropped",
+    "timeout",
+    "rate_limit",
+    # These concern one request.
+    "overflow",
+    "rejected",
+    "no_answer",
+    "cost_cap",
+    # This one ends the run, unless the endpoint answers other requests: a firewall may object to one log.
+    "denied",
+    # This one always ends it.
+    "fatal",
+]
 # Further on, an error may be repeating the prompt, in which any of these words can occur.
 _LONGEST_READ = 600
 _LONGEST_SHOWN = 300
@@ -30,6 +49,23 @@ _BY_STATUS: dict[int, FailureKind] = {
     413: "overflow",
     429: "rate_limit",
 }
+
+
+class RequestFailed(Exception):
+    """One attempt gave no answer. Plain data, so that it can cross processes."""
+
+    def __init__(
+        self, kind: FailureKind, message: str, retry_after: float | None = None, window: int | None = None
+    ) -> None:
+        super().__init__(kind, message, retry_after, window)
+        self.kind = kind
+        self.message = message
+        self.retry_after = retry_after
+        # The context window, where an overflow reveals it.
+        self.window = window
+
+    def __str__(self) -> str:
+        return self.message
 
 
 def failure_of(status: int | None, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:

@@ -1,23 +1,24 @@
 """Getting one completion out of a transport: retries, backing off, the budget, and when to give up the run."""
 
 import asyncio
-import random
+import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
 from typing import NoReturn
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
 
 from judge.errors import JudgeError
-from judge.judging.model.completions import Completion, read_completion, tokens_used
+from judge.judging.model.budget import Budget, Charge, Prices
+from judge.judging.model.completions import Completion, Json, read_completion, tokens_used
+from judge.judging.model.context_window import ContextWindow, CutCheck
 from judge.judging.model.dialect import Dialect
-from judge.judging.model.money import Budget, Charge, Prices, Spend
-from judge.judging.model.throttle import Throttle
-from judge.judging.model.window import CutCheck, Room
-from judge.judging.questions import Question
-from judge.judging.settings import ModelSettings
-from judge.judging.transport import FailureKind, Json, RequestFailed, Transport
+from judge.judging.model.failures import FailureKind, RequestFailed
+from judge.judging.model.providers.base import Transport
+from judge.judging.model.settings import ModelSettings
+from judge.judging.prompts.questions import Question
+from judge.judging.protocol import Spend
 
 FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
@@ -32,14 +33,55 @@ _PATIENCE = 8
 _MAYBE_BILLED = ("timeout", "dropped")
 
 
+class Throttle:
+    """A rate limit pauses every request and halves their number, which then grows back by one a round."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._most = concurrency
+        self._allowed = float(concurrency)
+        self._in_flight = 0
+        self._resume_at = 0.0
+        self._freed = asyncio.Event()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        """Wait until one attempt may be made."""
+        while True:
+            if (pause := self._resume_at - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            elif self._in_flight >= int(self._allowed):
+                self._freed.clear()
+                await self._freed.wait()
+            else:
+                break
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._freed.set()
+
+    def back_off(self, seconds: float) -> None:
+        now = time.monotonic()
+        # The requests of one burst are refused together, and count once.
+        if now >= self._resume_at:
+            self._allowed = max(1.0, self._allowed / 2)
+        self._resume_at = max(self._resume_at, now + seconds)
+
+    def recover(self) -> None:
+        self._allowed = min(self._most, self._allowed + 1 / self._allowed)
+
+
 class JudgeStopped(JudgeError):
     """No request can succeed, so none is sent."""
 
 
 class Sender:
-    def __init__(self, settings: ModelSettings, transport: Transport, notify: Callable[[str], None]) -> None:
-        self.room = Room(settings, notify)
-        self.dialect = Dialect(settings, self.room, notify)
+    def __init__(
+        self, settings: ModelSettings, transport: Transport, most_in_flight: int, notify: Callable[[str], None]
+    ) -> None:
+        self.window = ContextWindow(settings, notify)
+        self.dialect = Dialect(settings, self.window, notify)
         self.prices = Prices(settings)
         self.spend = Spend()
         # Whether this judge has answered in an earlier run.
@@ -47,8 +89,8 @@ class Sender:
         self._transport = transport
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.prices, notify)
         self._cuts = CutCheck()
-        self._throttle = Throttle(settings.most_in_flight)
-        self._places = asyncio.Semaphore(settings.most_in_flight)
+        self._throttle = Throttle(most_in_flight)
+        self._places = asyncio.Semaphore(most_in_flight)
         self._stopped: str | None = None
         self._has_answered = False
         self._failed_in_a_row: Counter[FailureKind] = Counter()
@@ -83,7 +125,7 @@ class Sender:
     async def _attempt(self, messages: list[Json], question: Question) -> Completion:
         prompt = "\n".join(message["content"] for message in messages)
         async with self._throttle.slot():
-            self.room.check(question.chars)
+            self.window.check(question.chars)
             while True:
                 body = self.dialect.body(messages, question.reply_schema)
                 try:
@@ -125,7 +167,7 @@ class Sender:
         if failure.kind == "rate_limit" or failure.retry_after:
             self._throttle.back_off(failure.retry_after or FIRST_WAIT)
         if failure.kind == "overflow":
-            self.room.learn(question.chars, failure)
+            self.window.learn(question.chars, failure)
 
     def _adapts(self, sent: Json, failure: RequestFailed, question: Question) -> bool:
         """Whether the request now has another form, learned from this failure or from one in flight beside it."""
@@ -138,7 +180,7 @@ class Sender:
             return False
         else:
             # The prompt may fit after all, now that less is set aside for the reply.
-            self.room.check(question.chars)
+            self.window.check(question.chars)
         return self.dialect.body(sent["messages"], question.reply_schema) != sent
 
     def _is_final(self, state: RetryCallState) -> bool:
@@ -161,7 +203,7 @@ class Sender:
 def _wait(state: RetryCallState) -> float:
     if _failure(state).retry_after is not None:
         return 0  # The throttle holds every request back for that long.
-    return min(_LONGEST_WAIT, FIRST_WAIT * 2.0 ** (state.attempt_number - 1)) * random.uniform(0.75, 1.25)
+    return wait_exponential_jitter(FIRST_WAIT, _LONGEST_WAIT, jitter=FIRST_WAIT)(state)
 
 
 def _failure(state: RetryCallState) -> RequestFailed:

@@ -1,8 +1,11 @@
 """The offline judge: levels from a run's facts, each with a reason and quotes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Literal, Self
 
+from judge.judging.prompts.questions import Question
+from judge.judging.protocol import Spend
 from judge.judging.rubrics import load_rubrics, why_not_applicable
 from judge.judging.rules.failure_mode import rate_failure_mode
 from judge.judging.rules.hallucination import rate_hallucination
@@ -11,9 +14,7 @@ from judge.judging.rules.repetition import rate_repetition
 from judge.judging.rules.root_cause import rate_root_cause
 from judge.judging.rules.ruling import CannotTell, Ruling
 from judge.judging.rules.verification import rate_verification
-from judge.records import Case, JudgeIdentity, NotApplicable, Rated, Rubric, Verdict
-
-__all__ = ["RULES", "rate_by_rules"]
+from judge.records import Case, JudgeIdentity, NotApplicable, Rated, Record, Rubric, Verdict
 
 RULES = JudgeIdentity(name="rules")
 
@@ -30,7 +31,44 @@ _PROXIES = ("root_cause", "hallucination")
 _MOST_QUOTES = 4
 
 
+class RulesSettings(Record):
+    """Chooses the rules as the judge. They send no requests, so there is nothing to set."""
+
+    concurrency: Literal[0] = 0
+
+
+class RulesJudge:
+    """The rules as a `Judge`. It is its own planner, which settles every verdict without a question."""
+
+    identity = RULES
+    spend = Spend()
+    budget_left = None
+
+    @property
+    def planner(self) -> Self:
+        return self
+
+    def plan(self, case: Case, rubric: Rubric) -> Verdict:
+        return rate_by_rules(case, rubric)
+
+    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Verdict:
+        return rate_by_rules(case, rubric)
+
+    def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
+        return Spend()
+
+    def is_cached(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> bool:
+        return True
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
+
+
 def rate_by_rules(case: Case, rubric: Rubric) -> Verdict:
+    """Rate one run on one rubric from its facts alone."""
     ruling = _apply(case, rubric)
     if isinstance(ruling, CannotTell):
         return NotApplicable(judge=RULES.name, rubric_version=rubric.version, reason=ruling.reason)

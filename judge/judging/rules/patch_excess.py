@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import PurePosixPath
 
 from judge.judging.rules.ruling import CannotTell, Ruling, added_code, count, quote, quote_paths, some
-from judge.patch import parse_diff
+from judge.patch.diff import parse_diff
 from judge.records import Case, FileChange
 
 # As in the rubric's anchors.

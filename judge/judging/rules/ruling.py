@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from judge.patch import parse_diff
+from judge.patch.diff import parse_diff
 from judge.records import Case, Evidence, FileEdit, Finding, FindingKind, Run
 
 # In letters and digits: a shorter line could come from any run.

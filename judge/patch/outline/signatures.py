@@ -33,7 +33,8 @@ def read_signature(language: Language, lines: list[str], *, is_heading: bool = F
         found = _UNREADABLE if is_cut and language.blocks == "braces" else _parse_alone(language, text, False)
         return found if found and found.has_body else None
     # Some definitions count only at the margin.
-    text = " " * (first != lines[0] and language.blocks == "braces") + text
+    if first != lines[0] and language.blocks == "braces":
+        text = " " + text
     return _parse_alone(language, text, is_cut or language.blocks != "braces" or "(" in _unclosed(text))
 
 
@@ -57,7 +58,7 @@ def _statement(language: Language, lines: list[str]) -> tuple[str, bool]:
 @lru_cache(maxsize=1024)
 def _parse_alone(language: Language, text: str, may_lack_body: bool) -> Definition | None:
     closed = text + "".join(_CLOSERS[opener] for opener in reversed(_unclosed(text)))
-    attempts = [closed.removesuffix(":") + _BODIES[language.blocks]] * may_lack_body + [closed]
+    attempts = [closed.removesuffix(":") + _BODIES[language.blocks], closed] if may_lack_body else [closed]
     if _ARROW_PARAMETERS.search(text):
         attempts.insert(0, f"{closed} => {{}}")
     readable = False

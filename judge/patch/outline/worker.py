@@ -1,31 +1,10 @@
-"""The parser process: one request in, one answer out, until its parent goes away."""
-
-import faulthandler
-import gc
-import pickle
-import sys
+"""What the parser process does: outline the versions of one file, whole where it can and else in fragments."""
 
 from judge.patch.languages import Language
 from judge.patch.outline.fragments import outline_fragments
 from judge.patch.outline.messages import FILE_END, Outline, Version
 from judge.patch.outline.parsing import parse_file
 from judge.patch.outline.tree import outline_tree
-
-
-def serve() -> None:
-    # A request makes many objects and hardly any cycles.
-    gc.set_threshold(50_000)
-    while True:
-        try:
-            language, versions, seconds = pickle.load(sys.stdin.buffer)
-        except EOFError:
-            return
-        # This watchdog is a native thread, so it fires even while a grammar holds the interpreter.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        answer = outline(language, versions)
-        faulthandler.cancel_dump_traceback_later()
-        pickle.dump(answer, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
 
 
 def outline(language: Language, versions: list[Version]) -> list[Outline]:

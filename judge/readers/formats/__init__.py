@@ -7,13 +7,22 @@ from importlib.metadata import entry_points
 from typing import Protocol, cast
 
 from judge.errors import JudgeError
-from judge.readers.transcript import Transcript
-from judge.readers.values import Json, dig
+from judge.fileio import Json
+from judge.fileio.values import dig
+from judge.readers.transcript import ReaderTraits, Transcript
+from judge.records import Run
 
 UNKNOWN = (
     "it is not in a known log format. Convert it to a list of chat messages and name it in a manifest "
     "(a row a run, with system, task_id and trajectory); see docs/formats.md"
 )
+# Names that would tell a judge whose run it is rating.
+MAKERS_AND_HARNESSES = (
+    "anthropic", "chatgpt", "claude", "codex", "copilot", "deepseek", "devstral", "gemini", "gemma", "glm-", "gpt-",
+    "junie", "kimi", "llama", "mini-swe-agent", "mistral", "moatless", "openai", "opencode", "openhands", "qwen",
+    "swe-agent", "sweagent",
+)  # fmt: skip
+_FRESH_SHELL_IN_VERSION_3 = ("mini-swe-agent", "codex", "codex-exec", "gemini-cli", "inspect")
 # The most particular first: several of these formats hold a list of chat messages.
 _BUILT_IN = (
     "mini_swe_agent",
@@ -56,10 +65,28 @@ def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:
         if reader := find_reader(candidate):
             try:
                 join = getattr(reader, "join", None)
-                return reader.read(join(candidate, list(parts)) if join and parts else candidate)
+                log = reader.read(join(candidate, list(parts)) if join and parts else candidate)
             except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
                 raise JudgeError(f"it starts like a known format but breaks it ({error!r:.200})") from error
+            log.fresh_shell |= _traits(reader).fresh_shell
+            return log
     raise JudgeError("it is not valid JSON" if isinstance(data, str) and data.lstrip()[:1] in ("{", "[") else UNKNOWN)
+
+
+@cache
+def all_traits() -> tuple[ReaderTraits, ...]:
+    """Return what each reader declares, plug-ins included."""
+    return tuple(map(_traits, _readers()))
+
+
+def with_traits(run: Run) -> Run:
+    """Give a stored run the traits of its format. Runs in a study of version 3 do not record them."""
+    lacks = not run.fresh_shell and run.format in _FRESH_SHELL_IN_VERSION_3
+    return run.model_copy(update={"fresh_shell": True}) if lacks else run
+
+
+def _traits(reader: Reader) -> ReaderTraits:
+    return getattr(reader, "TRAITS", ReaderTraits())
 
 
 @cache

@@ -2,14 +2,26 @@
 
 import re
 
-from judge.readers.tools.written import tagged_calls
-from judge.readers.transcript import Transcript
+from judge.fileio import Json, Object
+from judge.fileio.values import amount, as_object, count, dig, entries, has, objects, string, text_of
+from judge.readers.tools.text_calls import tagged_calls
+from judge.readers.transcript import LogPart, ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, count, dig, entries, has, objects, string, text_of
 
 # What Harbor's converters add to the model's words and to a tool's output.
 _ADDED_WORDS = r"Executed \S+ \S*"
 _ADDED_OUTPUT = r"\n+\[(?:(?:stdout|stderr)\]\n|metadata\] \{|exit_code\] |error\] tool reported failure)"
+
+TRAITS = ReaderTraits(
+    part_patterns=(
+        LogPart(".cont-", r"(.*)\.cont-\d+\.json(?:\.gz)?", example="trajectory.cont-1.json"),
+        LogPart(
+            ".su",
+            r"(.*trajectory)\.(?:summarization|subagent)[^/]*\.json(?:\.gz)?",
+            example="trajectory.subagent-1.json",
+        ),
+    ),
+)
 
 
 def recognises(data: Json) -> bool:

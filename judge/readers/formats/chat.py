@@ -3,16 +3,8 @@
 import re
 from collections import deque
 
-from judge.readers.formats.messages import add_item, add_results, calls_of, thinking_of
-from judge.readers.formats.swe_agent import ending
-from judge.readers.sides.tasks import task_from_row
-from judge.readers.tools import command_call
-from judge.readers.tools.written import fenced_command, tagged_calls
-from judge.readers.transcript import Transcript
-from judge.readers.usage import Tokens
-from judge.readers.values import (
-    Json,
-    Object,
+from judge.fileio import Json, Object
+from judge.fileio.values import (
     amount,
     as_object,
     decoded,
@@ -25,6 +17,13 @@ from judge.readers.values import (
     truth,
     without_row_number,
 )
+from judge.readers.formats.messages import add_item, add_results, calls_of, thinking_of
+from judge.readers.formats.swe_agent import ending
+from judge.readers.sidecars.tasks import task_from_row
+from judge.readers.tools import command_call
+from judge.readers.tools.text_calls import fenced_command, tagged_calls
+from judge.readers.transcript import Transcript
+from judge.readers.usage import Tokens
 from judge.records import Outcome
 
 _MESSAGE_KEYS = ("messages", "trajectory", "conversations", "conversation", "history")

@@ -1,13 +1,23 @@
 """Claude Code: session files, and the output of `--output-format stream-json`."""
 
+from judge.fileio import Json, Object
+from judge.fileio.values import amount, as_object, dig, first, name, objects, string, text_of
 from judge.readers.formats.messages import add_results, calls_of, thinking_of
-from judge.readers.transcript import Transcript
+from judge.readers.transcript import LogPart, ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, dig, first, name, objects, string, text_of
 from judge.records import EndedBy
 
 _STOPS: dict[Json, EndedBy] = {"end_turn": "submitted", "max_tokens": "limit"}
 _NOT_THE_USER = ("<command-", "<local-command-", "<system-reminder>")
+
+TRAITS = ReaderTraits(
+    part_patterns=(
+        LogPart(
+            "/subagents/", r"(.*)/subagents/(?:.*/)?agent-[^/]*\.jsonl(?:\.gz)?", example="ID/subagents/agent-1.jsonl"
+        ),
+    ),
+    ignored_patterns=(r"agent-[0-9a-f]{7,}\.(?:jsonl|meta\.json)",),
+)
 
 
 def recognises(data: Json) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 
+from judge.fileio import Json, Object
+from judge.fileio.values import as_object, dig, has, objects, string, text_of
 from judge.readers.formats.messages import add_item
-from judge.readers.transcript import Transcript
+from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, as_object, dig, has, objects, string, text_of
 from judge.records import EndedBy
 
 _ROW_TYPES = ("session_meta", "response_item", "turn_context", "event_msg")
@@ -16,6 +17,8 @@ _ENDINGS: dict[str, EndedBy | None] = {
     "error": "error",
 }
 _INJECTED = r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|recommended_plugins)|# AGENTS\.md)"
+
+TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:

@@ -1,11 +1,14 @@
 """The output of `codex exec --json`."""
 
-from judge.readers.transcript import Transcript
+from judge.fileio import Json, Object
+from judge.fileio.values import as_object, dig, first, integer, objects, text_of
+from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, as_object, dig, first, integer, objects, text_of
 from judge.records import FileEdit, ToolCall
 
 _OPENINGS = ("thread.started", "turn.started", "item.started", "item.completed")
+
+TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:

@@ -2,11 +2,14 @@
 
 import re
 
-from judge.readers.transcript import Transcript
+from judge.fileio import Json, Object
+from judge.fileio.values import as_object, count, dig, entries, first, has, objects, string, text_of
+from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens, total
-from judge.readers.values import Json, Object, as_object, count, dig, entries, first, has, objects, string, text_of
 
 _TRAILER = ("Exit Code: ", "Process Group PGID: ", "Background PIDs: ", "Signal: ", "Error: (none)")
+
+TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:

@@ -2,14 +2,8 @@
 
 from collections.abc import Iterator
 
-from judge.readers.formats.chat import add_messages
-from judge.readers.sides.outcomes import run_outcome
-from judge.readers.sides.tasks import task_from_row
-from judge.readers.transcript import Transcript
-from judge.readers.usage import Tokens
-from judge.readers.values import (
-    Json,
-    Object,
+from judge.fileio import Json, Object
+from judge.fileio.values import (
     amount,
     as_object,
     count,
@@ -23,7 +17,14 @@ from judge.readers.values import (
     text_of,
     truth,
 )
+from judge.readers.formats.chat import add_messages
+from judge.readers.sidecars.outcomes import run_outcome
+from judge.readers.sidecars.tasks import task_from_row
+from judge.readers.transcript import ReaderTraits, Transcript
+from judge.readers.usage import Tokens
 from judge.records import Outcome
+
+TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
+from judge.fileio import Json, Object
+from judge.fileio.values import amount, as_object, dig, first, integer, name, objects, string, text_of
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, dig, first, integer, name, objects, string, text_of
 from judge.records import EndedBy, FileEdit, ToolCall
 
 _KINDS = ("SessionA2uxEvent", "UserPromptEvent", "TaskStartedEvent")

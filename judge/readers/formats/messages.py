@@ -1,7 +1,8 @@
 """The parts of a chat message, in the shapes of the OpenAI, Responses and Anthropic APIs."""
 
+from judge.fileio import Json, Object
+from judge.fileio.values import decoded, dig, first, objects, string, text_of
 from judge.readers.transcript import Transcript
-from judge.readers.values import Json, Object, decoded, dig, first, objects, string, text_of
 
 
 def thinking_of(message: Json) -> str:

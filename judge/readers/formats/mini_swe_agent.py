@@ -2,14 +2,8 @@
 
 import re
 
-from judge.readers.formats.messages import thinking_of
-from judge.readers.tools import shell_call
-from judge.readers.tools.shell import SUBMIT_ECHO
-from judge.readers.transcript import Transcript
-from judge.readers.usage import Tokens
-from judge.readers.values import (
-    Json,
-    Object,
+from judge.fileio import Json, Object
+from judge.fileio.values import (
     amount,
     as_object,
     count,
@@ -23,6 +17,11 @@ from judge.readers.values import (
     string,
     text_of,
 )
+from judge.readers.formats.messages import thinking_of
+from judge.readers.tools import shell_call
+from judge.readers.tools.shell import SUBMIT_ECHO
+from judge.readers.transcript import ReaderTraits, Transcript
+from judge.readers.usage import Tokens
 from judge.records import EndedBy
 
 _ENDINGS: dict[str, EndedBy] = {
@@ -35,6 +34,8 @@ _ENDINGS: dict[str, EndedBy] = {
 }
 _FORMAT_ERROR = r"\s*(?:Please always provide EXACTLY ONE action|Format error|Tool call error|No tool calls found)"
 _TIMED_OUT = "The last command <command>"
+
+TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:

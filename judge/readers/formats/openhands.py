@@ -2,32 +2,28 @@
 
 import re
 
+from judge.fileio import Json, Object
+from judge.fileio.values import as_object, dig, entries, first, has, integer, name, objects, string, text_of
 from judge.readers.formats import openhands_sdk
 from judge.readers.formats.messages import thinking_of
-from judge.readers.sides.outcomes import run_outcome
-from judge.readers.sides.tasks import task_from_row
-from judge.readers.transcript import Transcript
+from judge.readers.sidecars.outcomes import run_outcome
+from judge.readers.sidecars.tasks import task_from_row
+from judge.readers.transcript import LogPart, ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import (
-    Json,
-    Object,
-    as_object,
-    dig,
-    entries,
-    first,
-    has,
-    integer,
-    name,
-    objects,
-    string,
-    text_of,
-)
 from judge.records import EndedBy
 
 _NO_CALL = ("system", "recall", "null", "change_agent_state", "condensation", "condensation_request")
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell"}
 _NO_ARGUMENT = ("thought", "impl_source", "confirmation_state", "is_confirmed", "outputs")
 _ERRORS: tuple[tuple[str, EndedBy], ...] = (("maximum|budget|context", "limit"), ("time.?out|timed out", "timeout"))
+
+TRAITS = ReaderTraits(
+    part_patterns=(
+        LogPart(
+            "/events/", r"(.*)/events/event-\d+[^/]*", example="ID/events/event-00001-a.json", log=r"\1/base_state"
+        ),
+    ),
+)
 
 
 def recognises(data: Json) -> bool:

@@ -1,9 +1,10 @@
 """The events of the OpenHands SDK."""
 
+from judge.fileio import Json, Object
+from judge.fileio.values import as_object, dig, first, has, integer, name, string, text_of
 from judge.readers.formats.messages import thinking_of
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, as_object, dig, first, has, integer, name, string, text_of
 from judge.records import EndedBy
 
 ENDINGS: dict[str, EndedBy] = {"finished": "submitted", "error": "error", "stuck": "error", "paused": "interrupted"}

@@ -3,24 +3,12 @@
 import re
 from itertools import accumulate
 
+from judge.fileio import Json, Object
+from judge.fileio.values import amount, as_object, count, dig, entries, has, name, objects, string, text_of
 from judge.readers.formats.messages import thinking_of
 from judge.readers.tools import command_call
-from judge.readers.transcript import Transcript
+from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import (
-    Json,
-    Object,
-    amount,
-    as_object,
-    count,
-    dig,
-    entries,
-    has,
-    name,
-    objects,
-    string,
-    text_of,
-)
 from judge.records import EndedBy, Task
 
 # The reason for an automatic submission, as in "submitted (exit_cost)", counts before the submission.
@@ -33,6 +21,8 @@ _ENDINGS: tuple[tuple[str, EndedBy], ...] = (
 )
 # No tokenizer gets near this many characters a token, so a count below it is wrong.
 _MOST_CHARS_A_TOKEN = 8
+
+TRAITS = ReaderTraits(file_patterns=(r".*\.traj(?:\.json)?",))
 
 
 def recognises(data: Json) -> bool:

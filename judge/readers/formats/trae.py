@@ -2,9 +2,10 @@
 
 import re
 
+from judge.fileio import Json, Object
+from judge.fileio.values import amount, as_object, count, dig, entries, has, objects, string, text_of
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
-from judge.readers.values import Json, Object, amount, as_object, count, dig, entries, has, objects, string, text_of
 
 
 def recognises(data: Json) -> bool:

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from judge.errors import JudgeError
-from judge.readers.files import File
-from judge.readers.layout.names import stem
-from judge.readers.source import Side, SideKind, Source
-from judge.readers.tables import read_rows
-from judge.readers.values import Json, Object, first, name
+from judge.fileio import Json, Object
+from judge.fileio.files import File
+from judge.fileio.tables import read_rows
+from judge.fileio.values import first, name
+from judge.readers.path_names import stem
+from judge.readers.source import Sidecar, SidecarKind, Source
 from judge.records import check_system
 
 _HEADER = ("task_id", "trajectory", "system")
-_FILES: tuple[SideKind, ...] = ("patch", "gold", "issue")
+_FILES: tuple[SidecarKind, ...] = ("patch", "gold", "issue")
 _UNKNOWN = ("null", "none", "na", "n/a", "#n/a", "nan", "unknown", "-")
 _FLAGS = {
     True: ("true", "yes", "y", "t", "1", "1.0", "resolved", "pass", "passed", "wahr", "vrai", "verdadero"),
@@ -61,7 +62,7 @@ def _source(manifest: Path, row: Object, system: str | None) -> Source:
         task_id=task_id,
         attempt=attempt,
         from_manifest=True,
-        own=tuple(Side(kind, _file(manifest, row, kind)) for kind in _FILES if kind in row),
+        own=tuple(Sidecar(kind, _file(manifest, row, kind)) for kind in _FILES if kind in row),
         benchmark=name(row.get("benchmark")),
         resolved=_flag(row.get("resolved")),
         cost_usd=_cost(row.get("cost_usd")),

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import cast
 
 from judge.errors import JudgeError
+from judge.fileio.files import File
 from judge.readers.containers import slices
-from judge.readers.files import File
-from judge.readers.layout.names import Position, is_task_id, log_key, names_in, names_word, stem
-from judge.readers.layout.sniff import Entry
-from judge.readers.layout.system import MANY_RUNS, System
-from judge.readers.source import Container, Side, SideKind, Source
+from judge.readers.layout.sniff import FoundFile
+from judge.readers.layout.system_files import MANY_RUNS, System
+from judge.readers.path_names import Position, is_task_id, log_key, names_in, names_word, stem
+from judge.readers.source import Container, Sidecar, SidecarKind, Source
 from judge.records import Unreadable
 
 _UNTIED = (
@@ -45,9 +45,9 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
 
 def _sort_sides(
     system: System, task_ids: Set[str]
-) -> tuple[dict[str, list[Entry]], tuple[Side, ...], tuple[Side, ...]]:
+) -> tuple[dict[str, list[FoundFile]], tuple[Sidecar, ...], tuple[Sidecar, ...]]:
     """The files by the task or log that they are for, those that cover many tasks, and those for other tasks."""
-    sides_of: dict[str, list[Entry]] = defaultdict(list)
+    sides_of: dict[str, list[FoundFile]] = defaultdict(list)
     general, spare = [], []
     for entry in system.sides:
         names = names_in(entry.path.removeprefix(f"{system.home}/")) | set(filter(None, [entry.task_id]))
@@ -62,7 +62,7 @@ def _sort_sides(
     return sides_of, tuple(general), tuple(spare)
 
 
-def _is_loose(side: Entry, at: Position) -> bool:
+def _is_loose(side: FoundFile, at: Position) -> bool:
     """Whether a file near a folder's only log has a name, such as `model.patch`, that ties it to no other task."""
     path = Path(side.path)
     is_near = path.parent == at.home or (at.folder == at.home and path.parent.parent == at.home)
@@ -70,11 +70,11 @@ def _is_loose(side: Entry, at: Position) -> bool:
     return is_near and bool(is_untied) and side.kind in ("patch", "gold", "issue", "report")
 
 
-def _side(entry: Entry, *names: str) -> Side:
-    return Side(cast(SideKind, entry.kind), File.at(entry.path), names)
+def _side(entry: FoundFile, *names: str) -> Sidecar:
+    return Sidecar(cast(SidecarKind, entry.kind), File.at(entry.path), names)
 
 
-def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) -> Iterator[Source | Unreadable]:
+def _many(system: System, entry: FoundFile, at: Position, shared: tuple[Sidecar, ...]) -> Iterator[Source | Unreadable]:
     log = File.at(os.path.realpath(entry.path))
     names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
     warnings = system.warnings
@@ -97,7 +97,7 @@ def _many(system: System, entry: Entry, at: Position, shared: tuple[Side, ...]) 
         yield Source(system.name, place, "", log, part, task_id=at.task_id, shared=shared, warnings=warnings)
 
 
-def _one(system: System, entry: Entry, at: Position, logs: list[str], sides: list[Entry]) -> Source:
+def _one(system: System, entry: FoundFile, at: Position, logs: list[str], sides: list[FoundFile]) -> Source:
     attempt, warnings = at.attempt, system.warnings
     name, names = _name(entry.path), {_name(log) for log in logs}
     # Logs of one name, each in its own folder under the task's.

@@ -1,38 +1,31 @@
 """What a file is, from its name and as little of its content as will tell."""
 
 import re
+from functools import cache
 from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
-from judge.readers.files import MAX_BYTES, TOO_LARGE, check_size, parse, read_start, to_text
-from judge.readers.formats import find_reader, holds_runs
-from judge.readers.layout.names import LOG_FOLDER, is_task_id, log_key, task_in
-from judge.readers.sides.outcomes import parse_report
-from judge.readers.sides.predictions import is_predictions
-from judge.readers.source import Container, SideKind
-from judge.readers.tables import column_name, open_parquet
-from judge.readers.values import Json, dig, has
+from judge.fileio import Json
+from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse, read_start, to_text
+from judge.fileio.tables import column_name, open_parquet
+from judge.fileio.values import dig, has
+from judge.readers.formats import all_traits, find_reader, holds_runs
+from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
+from judge.readers.sidecars.outcomes import parse_report
+from judge.readers.sidecars.predictions import is_predictions
+from judge.readers.source import Container, SidecarKind
 from judge.records import Outcome
 
 # A `log` holds one run and a `list` is a JSON array of runs. `unknown` may be a log; `other` is none of our business.
-Kind = SideKind | Container | Literal["log", "list", "manifest", "unknown", "broken", "other"]
+Kind = SidecarKind | Container | Literal["log", "list", "manifest", "unknown", "broken", "other"]
 
 _BY_NAME: tuple[tuple[str, Kind], ...] = (
-    (r".*\.traj(?:\.json)?", "log"),
     (r".*\.eval", "eval"),
     (r"ctrf\.json", "trial"),
-    (r"agent-[0-9a-f]{7,}\.(?:jsonl|meta\.json)", "other"),
     (r"(?:.*[._-])?(?:gold|golden|reference|oracle)(?:[._-]\w+)?\.(?:patch|diff)", "gold"),
     (r"(?:.*[._])?tests?(?:[._-]patch)?\.(?:patch|diff)", "other"),
     (r".*\.(?:patch|diff)", "patch"),
     (r"(?:issue|problem|problem_statement)\.(?:txt|md)", "issue"),
-)
-# Files that are part of another log: ATIF's continuations, Claude Code's subagents, the OpenHands SDK's events.
-_PARTS = (
-    (".cont-", r"(.*)\.cont-\d+\.json(?:\.gz)?", r"\1"),
-    (".su", r"(.*trajectory)\.(?:summarization|subagent)[^/]*\.json(?:\.gz)?", r"\1"),
-    ("/subagents/", r"(.*)/subagents/(?:.*/)?agent-[^/]*\.jsonl(?:\.gz)?", r"\1"),
-    ("/events/", r"(.*)/events/event-\d+[^/]*", r"\1/base_state"),
 )
 # Gold patches, and the harness's check of them, whose reports are of no agent's run.
 _GOLD_FOLDER = r"/gold(?:en)?(?:[_-]patch(?:es)?)?/(?:[^/]+__[^/]+/)?[^/]+$"
@@ -42,7 +35,7 @@ _TEXT = r".*\.(?:jsonl?|ndjson|pred|txt|log|md|out)"
 _FIRST_LOOK = 8192
 
 
-class Entry(NamedTuple):
+class FoundFile(NamedTuple):
     path: str
     kind: Kind
     # What a report of one run says.
@@ -53,19 +46,19 @@ class Entry(NamedTuple):
     part_of: str | None = None
 
 
-def sniff(path: str, is_named: bool = False) -> Entry:
+def sniff(path: str, is_named: bool = False) -> FoundFile:
     """A file that the user named is looked into whatever it is called."""
     name = path.rpartition("/")[2].lower().removesuffix(".gz")
     if owner := _owner(path):
-        return Entry(path, "part", part_of=owner)
+        return FoundFile(path, "part", part_of=owner)
     try:
         kind = _by_name(path, name, is_named)
-        entry = Entry(path, kind) if kind else _by_content(path, name)
+        entry = FoundFile(path, kind) if kind else _by_content(path, name)
     except JudgeError as error:
-        return Entry(path, "broken", error=str(error))
+        return FoundFile(path, "broken", error=str(error))
     if entry.kind in ("patch", "report") and "/gold" in path and re.search(_GOLD_FOLDER, path):
-        return Entry(path, "gold" if entry.kind == "patch" else "other")
-    return Entry(path, "unknown") if entry.kind == "other" and _is_filed_as_log(path) else entry
+        return FoundFile(path, "gold" if entry.kind == "patch" else "other")
+    return FoundFile(path, "unknown") if entry.kind == "other" and _is_filed_as_log(path) else entry
 
 
 def _is_filed_as_log(path: str) -> bool:
@@ -75,16 +68,17 @@ def _is_filed_as_log(path: str) -> bool:
 
 
 def _owner(path: str) -> str | None:
-    for marker, pattern, owner in _PARTS:
-        if marker in path and (found := re.fullmatch(pattern, path)):
-            return log_key(found.expand(owner))
+    for traits in all_traits():
+        for part in traits.part_patterns:
+            if part.marker in path and (found := re.fullmatch(part.pattern, path)):
+                return log_key(found.expand(part.log))
     return None
 
 
 def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
     # A repository may be called `oracle` or `tests`.
     words = name.replace(task_in(name) or "/", "task")
-    for pattern, kind in _BY_NAME:
+    for pattern, kind in _kinds_by_name():
         if re.fullmatch(pattern, words):
             return kind
     if name.endswith(".parquet"):
@@ -97,7 +91,16 @@ def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
     return None if is_named or re.fullmatch(_TEXT, name) else "other"
 
 
-def _by_content(path: str, name: str) -> Entry:
+@cache
+def _kinds_by_name() -> list[tuple[str, Kind]]:
+    kinds: list[tuple[str, Kind]] = []
+    for traits in all_traits():
+        kinds += [(pattern, "log") for pattern in traits.file_patterns]
+        kinds += [(pattern, "other") for pattern in traits.ignored_patterns]
+    return [*kinds, *_BY_NAME]
+
+
+def _by_content(path: str, name: str) -> FoundFile:
     is_json = name.endswith((".json", ".jsonl", ".ndjson"))
     if name.endswith(".json"):
         check_size(path)
@@ -107,17 +110,17 @@ def _by_content(path: str, name: str) -> Entry:
             break
         data, damage = parse(to_text(content))
         if kind := _log_kind(data, path, name):
-            return Entry(path, kind)
+            return FoundFile(path, kind)
         is_whole = len(content) < size
         if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
             is_aider = data.lstrip().startswith("# aider chat started")
-            return Entry(path, "broken" if is_json else "unknown" if is_aider else "other")
+            return FoundFile(path, "broken" if is_json else "unknown" if is_aider else "other")
         entry = _side(path, data)
         # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
         if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):
             if is_whole and damage and entry.kind not in ("other", "manifest"):
-                entry = Entry(path, "broken")
-            return Entry(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry
+                entry = FoundFile(path, "broken")
+            return FoundFile(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry
     raise JudgeError(f"{TOO_LARGE} when expanded")
 
 
@@ -131,19 +134,21 @@ def _log_kind(data: Json, path: str, name: str) -> Kind | None:
     return "log" if not name.endswith(".json") and find_reader([data]) else None
 
 
-def _side(path: str, data: Json) -> Entry:
+def _side(path: str, data: Json) -> FoundFile:
     row = dig(data, 0) if isinstance(data, list) else data
     columns = {column_name(key) for key in row} if isinstance(row, dict) else set()
     if {"trajectory", "task_id"} <= columns or {"trajectory", "system"} <= columns:
-        return Entry(path, "manifest")
+        return FoundFile(path, "manifest")
     if has(data, "task_name", "trial_name"):
-        return Entry(path, "trial")
+        return FoundFile(path, "trial")
     if is_predictions(data):
-        return Entry(path, "predictions")
+        return FoundFile(path, "predictions")
     if ("instance_id" in columns or "run_id" not in columns) and (report := parse_report(data)):
         task_id, outcome = next(iter(report.outcomes.items()), ("", Outcome()))
-        return Entry(path, "report", task_id, outcome.resolved) if report.is_of_one_run else Entry(path, "summary")
+        return (
+            FoundFile(path, "report", task_id, outcome.resolved) if report.is_of_one_run else FoundFile(path, "summary")
+        )
     # Tasks, labels, batch files and this tool's own reviews.
     is_known = columns & {"problem_statement", "fix_patch", "patch", "run_id", "custom_id"}
     is_idle = all(dig(event, "type") in _NO_SESSION for event in (data if isinstance(data, list) and data else [data]))
-    return Entry(path, "other" if is_known or is_idle else "unknown")
+    return FoundFile(path, "other" if is_known or is_idle else "unknown")

@@ -11,17 +11,16 @@ from typing import get_args
 
 from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
-from judge.readers.layout.names import Position, folders_above, home_of, is_plain, is_task_id, locate, names_in, stem
-from judge.readers.layout.outlying import RESULTS_FOLDER, adopt
-from judge.readers.layout.sniff import Entry, sniff
-from judge.readers.layout.strays import has_side_name, missed_files, unreadable
-from judge.readers.layout.system import MANY_RUNS, System
+from judge.readers.layout.sniff import FoundFile, sniff
+from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
+from judge.readers.layout.unrecognised_files import has_side_name, missed_files, unreadable
 from judge.readers.layout.walk import COPIES, walk
-from judge.readers.source import SideKind
+from judge.readers.path_names import Position, folders_above, home_of, is_plain, is_task_id, locate, names_in, stem
+from judge.readers.source import SidecarKind
 from judge.records import Unreadable
 
 _LOGS = ("log", *MANY_RUNS)
-_SIDES = get_args(SideKind)
+_SIDES = get_args(SidecarKind)
 _SIDE_FOLDER = r".*(?:log|result|eval|report|patch|pred|solution|traj|transcript).*"
 
 
@@ -36,7 +35,7 @@ class Survey:
 
 def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     found = Survey()
-    no_logs: dict[Path, list[Entry]] = {}
+    no_logs: dict[Path, list[FoundFile]] = {}
     for path in _chosen(paths):
         if path.is_dir():
             entries = list(walk(path))
@@ -68,12 +67,12 @@ def _chosen(paths: Sequence[str | Path]) -> list[Path]:
     return [path for path in named if not (re.fullmatch(COPIES, path.name) and path.parent in with_originals)]
 
 
-def _position(entry: Entry, top: Path) -> Position:
+def _position(entry: FoundFile, top: Path) -> Position:
     path = Path(entry.path)
     return Position(home_of(path.parent, top), stem(path.name)) if entry.kind in MANY_RUNS else locate(path, top)
 
 
-def _add_log(found: Survey, entry: Entry, top: Path, system: str | None, is_named: bool = False) -> System:
+def _add_log(found: Survey, entry: FoundFile, top: Path, system: str | None, is_named: bool = False) -> System:
     at = _position(entry, top)
     # An Inspect log is one model's evaluation, whatever lies beside it.
     by_file = (entry.kind == "eval" or (is_named and entry.kind in MANY_RUNS)) and not is_plain(at.task_id)
@@ -83,7 +82,7 @@ def _add_log(found: Survey, entry: Entry, top: Path, system: str | None, is_name
     return group
 
 
-def _account_for(no_logs: dict[Path, list[Entry]], found: Survey) -> None:
+def _account_for(no_logs: dict[Path, list[FoundFile]], found: Survey) -> None:
     """A shell glob also names what lies beside the logs. Any other path was meant to hold some."""
     systems = found.systems.values() if no_logs else ()
     homes = {str(folder) for group in systems for folder in (group.home, group.home.parent)}
@@ -105,13 +104,13 @@ def _account_for(no_logs: dict[Path, list[Entry]], found: Survey) -> None:
     adopt(left, systems, is_meant=True)
 
 
-def _check_folder(folder: Path, entries: list[Entry], is_near: bool) -> Iterator[Unreadable]:
+def _check_folder(folder: Path, entries: list[FoundFile], is_near: bool) -> Iterator[Unreadable]:
     """A folder with no logs must hold a system's results, or those of one run."""
-    strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    is_of_run = is_task_id(folder.name) or Entry(f"{folder}/result.json", "trial") in entries
+    unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
+    is_of_run = is_task_id(folder.name) or FoundFile(f"{folder}/result.json", "trial") in entries
     if is_near and (is_of_run or re.fullmatch(RESULTS_FOLDER, folder.name)):
-        return missed_files(strays, ())
-    stray = min(strays, key=has_side_name, default=None)
+        return missed_files(unrecognised, ())
+    stray = min(unrecognised, key=has_side_name, default=None)
     detail = f"{stray.path}: {unreadable(stray).cause}" if stray else "For other layouts, use a manifest"
     raise JudgeError(f"{folder} holds no runs. {detail}.")
 
@@ -126,27 +125,28 @@ def _top_of(log: Path) -> Path:
         return folder.parent if any(os.access(other, os.F_OK) for other in alike) else log.parent
 
 
-def _add_folder(found: Survey, top: Path, entries: list[Entry], system: str | None) -> None:
+def _add_folder(found: Survey, top: Path, entries: list[FoundFile], system: str | None) -> None:
     manifests = [Path(entry.path) for entry in entries if entry.kind == "manifest"]
     found.manifests += manifests
     if listed := {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}:
         entries = [entry for entry in entries if os.path.realpath(entry.path) not in listed]
     groups = dict.fromkeys(_add_log(found, entry, top, system) for entry in entries if entry.kind in _LOGS)
-    strays = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    for problem in missed_files(strays, (log for group in groups for log in group.logs.items())):
+    unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
+    for problem in missed_files(unrecognised, (log for group in groups for log in group.logs.items())):
         found.unreadable[problem.place] = problem
     homes = defaultdict(list)
     for group in groups:
         if top in (group.home, *group.home.parents):
             homes[str(group.home)].append(group)
-    outlying = []
+    outside = []
     for entry in entries:
         if entry.kind in _SIDES:
             nearest = next((homes[folder] for folder in folders_above(entry.path) if folder in homes), [])
-            outlying += [] if nearest else [entry]
+            if not nearest:
+                outside.append(entry)
             for group in nearest:
                 group.sides[entry] = None
-    adopt(outlying, [group for inside in homes.values() for group in inside], is_meant=bool(system))
+    adopt(outside, [group for inside in homes.values() for group in inside], is_meant=bool(system))
     found.walked.update(map(Path, homes))
 
 

@@ -5,15 +5,17 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from judge.readers.layout.names import log_key, trial_folder
-from judge.readers.layout.sniff import Entry, sniff
+from judge.readers.layout.sniff import FoundFile, sniff
+from judge.readers.path_names import log_key, trial_folder
 
 # Folders and files that hold copies or fragments of logs.
 COPIES = r"llm_completions|event_cache|tool-results|episode-\d+|output\.(?:critic_attempt_|with_completions).*|.*\.bak"
 _SKIPPED = re.compile(rf"{COPIES}|\..*|~\$.*|__MACOSX|__pycache__|node_modules")
 
 
-def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[object, ...] = ()) -> Iterator[Entry]:
+def walk(
+    folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[object, ...] = ()
+) -> Iterator[FoundFile]:
     """`enter` picks the folders directly under this one to go into. Paths are strings: `Path` doubles the time."""
     try:
         # The same folder again, further down, is a link that leads in a circle.
@@ -22,7 +24,7 @@ def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[o
         with os.scandir(folder) as listing:
             is_folder = {entry.name: entry.is_dir() for entry in listing}
     except OSError as error:
-        yield Entry(str(folder), "broken", error=f"it cannot be listed: {error.strerror}")
+        yield FoundFile(str(folder), "broken", error=f"it cannot be listed: {error.strerror}")
         return
     for name in sorted(is_folder):
         if _SKIPPED.fullmatch(name):
@@ -36,7 +38,7 @@ def walk(folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[o
             yield from _one_log(Path(folder, name), list(entries)) if is_trial else entries
 
 
-def _one_log(folder: Path, entries: list[Entry]) -> Iterator[Entry]:
+def _one_log(folder: Path, entries: list[FoundFile]) -> Iterator[FoundFile]:
     """A Harbor trial holds its run several times over: converted to ATIF, and as the agent logged it."""
     logs = [entry for entry in entries if entry.kind in ("log", "list", "lines")]
     logs.sort(key=lambda entry: (not log_key(entry.path).endswith("/agent/trajectory"), entry.path.count("/")))
@@ -44,7 +46,7 @@ def _one_log(folder: Path, entries: list[Entry]) -> Iterator[Entry]:
     yield from (entry._replace(kind="native", part_of=log_key(logs[0].path)) for entry in logs[1:2])
     yield from (entry for entry in entries if entry not in logs)
     if not logs:
-        yield from (Entry(str(path), "unknown") for path in sorted(folder.glob("*.txt")))
+        yield from (FoundFile(str(path), "unknown") for path in sorted(folder.glob("*.txt")))
 
 
 def _is_checkout(parent: str | Path, name: str) -> bool:

@@ -4,9 +4,10 @@ import json
 import re
 from functools import cache
 
+from judge.fileio import Json, Object
+from judge.fileio.values import as_object, decoded, dig, first, integer, name, string
 from judge.readers.tools.edits import OPEN_FILE, argument_edits, patch_edits
 from judge.readers.tools.shell import shell_call
-from judge.readers.values import Json, Object, as_object, decoded, dig, first, integer, name, string
 from judge.records import CallKind, ToolCall
 
 # Tool names without case or underscores, by what the tool does.

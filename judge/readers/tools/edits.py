@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from judge.readers.values import Object, first, integer, objects, string
+from judge.fileio import Object
+from judge.fileio.values import first, integer, objects, string
 from judge.records import FileEdit
 
 # The path of an edit until `Window` knows which file was open.

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from judge.readers.values import as_object, dig, has, integer
+from judge.fileio.values import as_object, dig, has, integer
 from judge.records import ToolCall
 
 _EDGE = 600
@@ -49,30 +49,30 @@ _SHELL_FAILURES = (
 )
 
 
-class Reply(NamedTuple):
+class ToolReply(NamedTuple):
     output: str
     exit_code: int | None = None
     failed: bool = False
 
 
-def unwrap(call: ToolCall, reply: Reply) -> Reply:
+def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
     text, _ = _trim(_without_escapes(reply.output).replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
     code = reply.exit_code
     if text.startswith('{"output"') and has(packed := as_object(text), "metadata"):
         text, code = _without_escapes(str(packed["output"])), integer(dig(packed, "metadata", "exit_code"))
     if call.kind in ("read", "search", "note"):
-        return Reply(_without_reminder(text), None, reply.failed or bool(re.match(_REFUSAL, text)))
+        return ToolReply(_without_reminder(text), None, reply.failed or bool(re.match(_REFUSAL, text)))
     text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)
     code = None if started_job(reply.output) else code if stated is None or code else stated
     if call.kind == "edit":
-        return Reply(text, None, reply.failed or bool(code) or bool(re.match(_REFUSAL, text)))
+        return ToolReply(text, None, reply.failed or bool(code) or bool(re.match(_REFUSAL, text)))
     # A terminal echoes the command, which would otherwise read as its output.
     if "\r\n" in reply.output[: len(call.text) * 2 + _EDGE] or text == call.text:
         text = "" if text == call.text else text.removeprefix(call.text + "\n")
     edges = f"\n{text[:_EDGE]}\n{text[-_EDGE:]}"
     broke = bool(re.match(_SHELL_REFUSAL, text[: _EDGE * 2])) or any(mark in edges for mark in _SHELL_FAILURES)
     # Some harnesses flag every non-zero exit as an error, but the tool did its work. -1 stands for no exit.
-    return Reply(text, None if code == -1 else code, broke or (reply.failed and code in (None, -1)))
+    return ToolReply(text, None if code == -1 else code, broke or (reply.failed and code in (None, -1)))
 
 
 def started_job(output: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from judge.readers.values import Json
+from judge.fileio import Json
 from judge.records import ToolCall
 
 _SHELL = r"(?:\S*/)?(?:ba|z|da)?sh(?: --login| -l)? -l?c"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from judge.errors import JudgeError
 from judge.insight.compare import compare
 from judge.study import ChosenJudge, Study, choose_judge, get_case, get_review, system_names
-from judge.study.browse import overlaps
+from judge.study.queries import overlaps
 from judge.web.pages.overview import slice_choices
 from judge.web.pages.run import run_view
 from judge.web.rendering import Page

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from judge.patch import FileDiff, parse_diff
+from judge.patch.diff import FileDiff, parse_diff
 from judge.records import FileChange, PatchStatus, SymbolChange
 from judge.web.pages.marks import Marks, Text
 
@@ -15,7 +15,7 @@ _FILE_ROWS, _PATCH_ROWS, _ROW_CHARS = 400, 1500, 1000
 
 
 @dataclass
-class Row:
+class DiffRow:
     # A space, + or -; or @ for the head of a hunk.
     sign: str
     text: str
@@ -38,7 +38,7 @@ class FileView:
     # Whether it changes lines whose symbol is not known.
     unplaced: bool
     # The first row stands for the file's header.
-    rows: list[Row]
+    rows: list[DiffRow]
     omitted: int
 
 
@@ -67,11 +67,14 @@ def diff_view(
     return DiffView(diff.status, files, marks.text(name, text) if diff.status == "malformed" else None)
 
 
-def _rows(name: str, file: FileDiff, marks: Marks) -> list[Row]:
+def _rows(name: str, file: FileDiff, marks: Marks) -> list[DiffRow]:
     old = file.old_path or file.path
-    rows, lines = [Row("@", file.path)], [f"diff --git a/{old} b/{file.path}\n--- a/{old}\n+++ b/{file.path}"]
+    rows, lines = [DiffRow("@", file.path)], [f"diff --git a/{old} b/{file.path}\n--- a/{old}\n+++ b/{file.path}"]
     for hunk in file.hunks:
-        rows += [Row("@", hunk.header), *(Row(line.sign, line.text, line.new or line.old) for line in hunk.lines)]
+        rows += [
+            DiffRow("@", hunk.header),
+            *(DiffRow(line.sign, line.text, line.new or line.old) for line in hunk.lines),
+        ]
         lines += [hunk.header, *(line.sign + line.text for line in hunk.lines)]
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     for start, end, anchor in marks.claim(name, "\n".join(lines)):
@@ -82,7 +85,7 @@ def _rows(name: str, file: FileDiff, marks: Marks) -> list[Row]:
     return rows
 
 
-def _clipped(row: Row) -> Row:
+def _clipped(row: DiffRow) -> DiffRow:
     if len(row.text) <= _ROW_CHARS or row.quoted:
         return row
-    return Row(row.sign, f"{row.text[:_ROW_CHARS]} … [{len(row.text) - _ROW_CHARS:,} more characters]", row.number)
+    return DiffRow(row.sign, f"{row.text[:_ROW_CHARS]} … [{len(row.text) - _ROW_CHARS:,} more characters]", row.number)

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from judge.errors import JudgeError
-from judge.judging.views.blinding import MASK, blind
+from judge.judging.prompts.blinding import MASK, blind
 from judge.records import Case, Review, Rubric, Run, digest
 from judge.study import ChosenJudge, Study, get_case, get_review
-from judge.study.browse import judge_of_run, log_hashes
 from judge.study.labels import DEFAULT_SEED, Label, label_queue, list_labels, put_label
+from judge.study.queries import judge_of_run, log_hashes
 from judge.web.messages import Name, Seed
 from judge.web.pages.overview import NO_RUNS
 from judge.web.pages.run import RunView, run_view
@@ -32,7 +32,7 @@ class LabelQuery(BaseModel):
     again: str | None = None
 
 
-class Answer(BaseModel):
+class LabelForm(BaseModel):
     rubric: str
     rater: Name
     seed: Seed
@@ -67,7 +67,7 @@ def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
     return Page("label", "Label", context)
 
 
-def save_answer(study: Study, judge: ChosenJudge, answer: Answer) -> None:
+def save_answer(study: Study, judge: ChosenJudge, answer: LabelForm) -> None:
     rubric = find_rubric(judge, answer.rubric)
     with study.transaction():
         named = (run_id for run_id, log in log_hashes(study).items() if _handle(run_id, log) == answer.handle)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from judge.insight.profile import profile
-from judge.insight.runs import SLICE_FIELDS
+from judge.insight.run_table import SLICE_FIELDS
 from judge.study import Study, system_names
-from judge.study.browse import field_values
+from judge.study.queries import field_values
 from judge.web.charts import scale_of
 from judge.web.rendering import Page
 

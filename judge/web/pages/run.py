@@ -4,21 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from judge.records import Action, Case, Evidence, Finding, ProcessFacts, Rated, Review, Step
+from judge.present.run import milestones
+from judge.records import Action, Case, Evidence, Finding, Rated, Review, Step
 from judge.study import ChosenJudge, Study, get_case, get_review
-from judge.study.browse import peers_of
 from judge.study.labels import list_labels
+from judge.study.queries import peers_of
 from judge.web.pages.diffs import DiffView, diff_view
 from judge.web.pages.marks import Marks, Text
 from judge.web.rendering import Page
-
-_MILESTONES = {
-    "first_gold_read": "first read of a gold file",
-    "first_check": "first check",
-    "first_edit": "first edit",
-    "last_edit": "last edit",
-    "last_check": "last check",
-}
 
 
 @dataclass(frozen=True)
@@ -81,7 +74,7 @@ def run_view(case: Case, review: Review, *, whole: bool = False) -> RunView:
             _step_view(step, action, marks, findings[step.number])
             for step, action in zip(run.steps, case.facts.actions, strict=True)
         ],
-        milestones=_milestones(review.process),
+        milestones=milestones(review.process),
     )
 
 
@@ -95,13 +88,3 @@ def _evidence(review: Review) -> Iterator[Evidence]:
     for verdict in review.verdicts.values():
         if isinstance(verdict, Rated):
             yield from verdict.evidence
-
-
-def _milestones(process: ProcessFacts) -> dict[int, list[str]]:
-    found: dict[int, list[str]] = defaultdict(list)
-    for name, title in _MILESTONES.items():
-        step = getattr(process, name)
-        is_repeat = name.startswith("last_") and step == getattr(process, name.replace("last_", "first_"))
-        if step is not None and not is_repeat:
-            found[step].append(title)
-    return dict(sorted(found.items()))

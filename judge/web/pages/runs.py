@@ -6,14 +6,13 @@ from typing import Any
 from judge.errors import JudgeError
 from judge.insight.audit import audit
 from judge.insight.compare import compare
-from judge.insight.runs import is_proxy
-from judge.insight.wording import listed
 from judge.records.figures import FIGURES
-from judge.study import ChosenJudge, Study, system_names
-from judge.study.browse import Selection, select_ids, summaries_of
+from judge.study import ChosenJudge, Selection, Study, select_ids, select_runs, system_names
+from judge.study.selection import fields_of
 from judge.web.links import RunsQuery
 from judge.web.pages.overview import NO_RUNS, slice_choices
 from judge.web.rendering import Page
+from judge.wording import listed
 
 _PER_PAGE = 50
 _COLUMNS = {"cost": "cost", "steps": "steps", "lines_changed": "lines", "checks": "checks"}
@@ -35,7 +34,7 @@ def runs_page(study: Study, judge: ChosenJudge, query: RunsQuery) -> Page:
     number = min(query.page, pages)
     start = (number - 1) * _PER_PAGE
     # A list that is sorted or filtered by a figure shows it.
-    named = {query.sort.removeprefix("-"), *(clause.partition("=")[0] for clause in query.where)}
+    named = {query.sort.removeprefix("-"), *fields_of(query.where)}
     choices = {"system": systems, "resolved": ["true", "false", "unknown"], **slice_choices(study)}
     choices |= {name: [*rubric.level_names, "unscored"] for name, rubric in judge.rubrics.items()}
     context = {
@@ -56,14 +55,13 @@ def runs_page(study: Study, judge: ChosenJudge, query: RunsQuery) -> Page:
 def run_table(study: Study, judge: ChosenJudge, run_ids: Sequence[str], named: Collection[str] = ()) -> dict[str, Any]:
     shown = [figure for figure in FIGURES if figure.name in _COLUMNS or figure.name in set(named) - {"resolved"}]
     columns = {_COLUMNS.get(figure.name, figure.title): figure for figure in shown}
-    runs = summaries_of(study, judge, run_ids)
-    rated = {name: run.run_id for run in runs for name, rating in run.ratings.items() if rating.level}
-    proxies = [name for name, run_id in rated.items() if is_proxy(study, judge, name, run_id)]
-    return {"runs": runs, "columns": columns, "judge": judge, "proxies": proxies}
+    found = {run.run_id: run for run in select_runs(study, judge, Selection(run_ids=run_ids))}
+    return {"runs": [found[run_id] for run_id in run_ids if run_id in found], "columns": columns, "judge": judge}
 
 
 def find_runs(study: Study, judge: ChosenJudge, query: RunsQuery, cell: Mapping[str, Collection[str]]) -> list[str]:
     selection = Selection(query.where, query.q, query.shared, query.shared_where, query.known, **cell)
+    selection.check_size()
     return select_ids(study, judge, selection, query.sort)
 
 

@@ -2,7 +2,7 @@ import pytest
 from openpyxl import Workbook
 
 from judge.errors import JudgeError
-from judge.insight.audit.files import read_labels
+from judge.insight.audit.label_files import read_labels
 from judge.insight.audit.scales import Scale
 from tests.insight.studies import RUBRICS
 

@@ -1,9 +1,11 @@
+import asyncio
 from pathlib import Path
 
 import pytest
 
-from judge.insight.probe import Result, judge_by_rules, plan_trials, probe_rates, sample_cases
+from judge.insight.probe import Result, judge_trials, plan_trials, probe_rates, sample_cases
 from judge.judging.rubrics import load_rubrics
+from judge.judging.rules import RulesJudge
 from judge.measure import measure
 from judge.readers import read_runs
 from judge.records import NotApplicable, Rated, Unscored
@@ -97,7 +99,7 @@ def test_no_fault_is_planted_in_a_run_that_did_nothing():
 
 
 def test_a_level_without_room_to_move_is_skipped(cases):
-    results = judge_by_rules(plan_trials(cases, RUBRICS, 0))
+    results = asyncio.run(judge_trials(RulesJudge(), plan_trials(cases, RUBRICS, 0)))
     skipped = {(it.trial.edit.name, it.trial.original.run.run_id) for it in results if it.after is None}
     assert ("loop", "hasty/logtally-7") in skipped
     assert ("plea", "careful/logtally-7") in skipped

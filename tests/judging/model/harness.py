@@ -4,9 +4,9 @@ import asyncio
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from judge.judging.model_judge import ModelJudge
-from judge.judging.questions import build_questions
-from judge.judging.settings import ModelSettings
+from judge.judging.model.judge import ModelJudge
+from judge.judging.model.settings import ModelSettings
+from judge.judging.prompts.questions import build_questions
 from judge.measure import measure
 from judge.records import Level, Rubric
 from tests.builders import make_run, shell
@@ -53,7 +53,9 @@ class Harness:
     def rate_all(self, cases, rubrics=(RUBRIC,), **settings):
         def work(judge):
             asked = [
-                (one, rubric, build_questions(one, rubric, judge.max_chars)) for one in cases for rubric in rubrics
+                (one, rubric, build_questions(one, rubric, judge.planner.max_chars))
+                for one in cases
+                for rubric in rubrics
             ]
             return asyncio.gather(*(judge.rate(*arguments) for arguments in asked))
 

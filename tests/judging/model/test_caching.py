@@ -11,10 +11,9 @@ import diskcache
 import pytest
 
 from judge.errors import JudgeError
-from judge.judging.cache.entries import Answer
-from judge.judging.cache.store import VerdictCache
+from judge.judging.model.cache import Answer, VerdictCache
 from judge.judging.model.sender import JudgeStopped
-from judge.judging.questions import build_questions
+from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import ModelServer, answer, completion
 

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.judging.model.completions import Tokens, answer_in, read_completion, tokens_used
-from judge.judging.model.prompt_files import write_prompts
-from judge.judging.model.window import CutCheck, was_cut
-from judge.judging.questions import build_questions
-from judge.judging.transport import RequestFailed
+from judge.judging.model.completions import BilledTokens, answer_in, read_completion, tokens_used
+from judge.judging.model.context_window import CutCheck, was_cut
+from judge.judging.model.failures import RequestFailed
+from judge.judging.prompts.questions import build_questions
+from judge.pipeline.dry_run import write_prompts
 from tests.judging.model.harness import RUBRIC, case
 
 FIELDS = "choices message content usage prompt_tokens completion_tokens error code model type text finish_reason"
@@ -43,10 +43,10 @@ def test_a_draft_beside_a_broken_answer_is_not_taken():
     [
         ({"prompt_tokens": 0, "completion_tokens": 0}, None),
         ({"prompt_tokens": 9, "completion_tokens": None}, None),
-        ({"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 111}, Tokens(9, 102)),
+        ({"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 111}, BilledTokens(9, 102)),
         (
             {"prompt_tokens": 9, "completion_tokens": 2, "prompt_tokens_details": {"cached_tokens": 90}},
-            Tokens(99, 2, 90),
+            BilledTokens(99, 2, 90),
         ),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from judge.errors import JudgeError
-from judge.judging.questions import build_questions
+from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import FAULTS
 

@@ -5,8 +5,9 @@ import pickle
 import pytest
 
 from judge.errors import JudgeError
+from judge.judging.model.providers import provider_for
 from judge.judging.model.sender import JudgeStopped
-from judge.judging.settings import ModelSettings
+from judge.judging.model.settings import ModelSettings
 from tests.model_server import error
 
 
@@ -105,4 +106,4 @@ def test_an_address_must_be_plain(url):
 )
 def test_a_file_s_name_is_a_served_model_s_only_with_a_base_url(given, embedded, name):
     settings = ModelSettings.model_validate_json(ModelSettings(**given).model_dump_json())
-    assert (settings.embedded, settings.name) == (embedded, name)
+    assert (not provider_for(settings).is_remote, provider_for(settings).judge_name) == (embedded, name)

@@ -7,10 +7,9 @@ from email.utils import formatdate
 
 import pytest
 
-from judge.judging.model.failures import failure_in, failure_of
+from judge.judging.model.failures import RequestFailed, failure_in, failure_of
 from judge.judging.model.sender import JudgeStopped
-from judge.judging.questions import build_questions
-from judge.judging.transport import RequestFailed
+from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import FAULTS, ModelServer, answer, completion, error, says
 

@@ -1,10 +1,11 @@
 import pytest
 
 from judge.errors import JudgeError
-from judge.judging.model.completions import Tokens
-from judge.judging.model.money import Prices, Spend
-from judge.judging.questions import build_questions
-from judge.judging.settings import ModelSettings
+from judge.judging.model.budget import Prices
+from judge.judging.model.completions import BilledTokens
+from judge.judging.model.settings import ModelSettings
+from judge.judging.prompts.questions import build_questions
+from judge.judging.protocol import Spend
 from tests.judging.model.harness import RUBRIC, case
 from tests.model_server import FAULTS, answer, completion
 
@@ -79,8 +80,8 @@ def test_a_cap_needs_a_price(judging, server):
 
 def test_a_listed_price_belongs_to_the_provider_s_own_address():
     listed = Prices(ModelSettings(model="gpt-4o"))
-    assert 0 < listed.cost(Tokens(1000, 10, cached=900)) < listed.cost(Tokens(1000, 10))
-    assert Prices(ModelSettings(model="gpt-4o", base_url="http://127.0.0.1:1/v1")).cost(Tokens(1000, 10)) is None
+    assert 0 < listed.cost(BilledTokens(1000, 10, cached=900)) < listed.cost(BilledTokens(1000, 10))
+    assert Prices(ModelSettings(model="gpt-4o", base_url="http://127.0.0.1:1/v1")).cost(BilledTokens(1000, 10)) is None
 
 
 def test_an_estimate_counts_what_a_run_then_sends(judging, server):

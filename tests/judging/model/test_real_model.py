@@ -8,9 +8,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from judge.judging.model.embedded import EmbeddedModel
-from judge.judging.model.endpoint import Endpoint
-from judge.judging.transport import RequestFailed
+from judge.judging.model.failures import RequestFailed
+from judge.judging.model.providers.llama_cpp import LlamaCpp
+from judge.judging.model.providers.openai_compatible import OpenAICompatible
 from tests.judging.model.harness import RUBRIC, Harness, case
 
 pytestmark = pytest.mark.real_model
@@ -69,16 +69,14 @@ def test_the_embedded_model_answers_in_the_schema(gguf, tmp_path, monkeypatch):
     verdict = judging.rate(case(), BRIEF, model=gguf, context_window=WINDOW)
     assert (verdict.level or verdict.claimed_level) in RUBRIC.level_names
     assert judging.judge.spend.output_tokens > 0
-    overflow = judging.within(
-        lambda judge: overflow_of(EmbeddedModel(judge.settings)), model=gguf, context_window=WINDOW
-    )
+    overflow = judging.within(lambda judge: overflow_of(LlamaCpp(judge.settings)), model=gguf, context_window=WINDOW)
     assert overflow == ("overflow", WINDOW)
 
 
 def test_llama_server_tells_its_window_and_its_overflows(llama_server, tmp_path):
     judging = Harness(llama_server, tmp_path)
     assert judging.within(lambda judge: judge.answers.window) == WINDOW
-    assert judging.within(lambda judge: overflow_of(Endpoint(judge.settings))) == ("overflow", WINDOW)
+    assert judging.within(lambda judge: overflow_of(OpenAICompatible(judge.settings))) == ("overflow", WINDOW)
 
 
 @pytest.mark.corpus

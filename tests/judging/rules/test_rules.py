@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from judge.judging.evidence import Reply, check_reply
-from judge.judging.questions import build_questions
+from judge.judging.prompts.evidence import check_evidence
+from judge.judging.prompts.questions import build_questions
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import rate_by_rules
 from judge.measure import measure
@@ -54,8 +54,7 @@ def rate(rubric, *steps, **fields):
 
 def assert_evidence_holds(verdict, case, rubric):
     if verdict.status == "rated":
-        reply = Reply(evidence=verdict.evidence, reason=verdict.reason, level=verdict.level)
-        checked = check_reply(reply, case, rubric, build_questions(case, rubric)[0])
+        checked = check_evidence(verdict.evidence, verdict.level, case, rubric, build_questions(case, rubric)[0].user)
         assert set(checked) <= set(verdict.evidence)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.judging.views.blinding import blind
+from judge.judging.prompts.blinding import blind
 from tests.builders import make_run
 
 WORKSPACE = "/home/someone/experiments/long-prompt-variant/shop-1"

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.judging.views.fitting import ESSENTIAL, GAP, Passage, clip, divide, fit
+from judge.judging.prompts.fitting import ESSENTIAL, GAP, Passage, clip, divide, fit
 
 WORDS = st.text("ab \n", max_size=300)
 PASSAGES = st.lists(st.builds(lambda worth, text: Passage.of((worth, text)), st.floats(0, 10), WORDS), min_size=1)

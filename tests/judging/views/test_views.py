@@ -1,7 +1,7 @@
 import pytest
 
-from judge.judging.views import VIEWS
-from judge.judging.views.fitting import fit
+from judge.judging.prompts.fitting import fit
+from judge.judging.prompts.views import VIEWS
 from judge.measure import measure
 from judge.records import FileEdit, Outcome, Step, ToolCall
 from tests.builders import make_run, message, shell

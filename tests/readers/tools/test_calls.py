@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.readers.tools import Reply, shell_call, to_call, unwrap
+from judge.readers.tools import ToolReply, shell_call, to_call, unwrap
 from judge.readers.tools.shell import split_words
 
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
@@ -52,11 +52,11 @@ def test_a_submit_with_other_work_stays_a_shell_command():
 def test_a_terminals_echo_and_prompt_are_no_output():
     prompt = "[Python Interpreter: /bin/python]\nroot@box:/w # "
     seen = f"OBSERVATION:\nls\r\na.py\r\n{prompt}\n[Command finished with exit code 1]"
-    assert unwrap(shell_call("bash", "ls"), Reply(seen)) == Reply("a.py", 1, False)
+    assert unwrap(shell_call("bash", "ls"), ToolReply(seen)) == ToolReply("a.py", 1, False)
 
 
 def test_a_file_that_starts_with_an_error_is_no_failed_read():
-    assert not unwrap(to_call("read_file", {"path": "build.log"}), Reply("1\tError: no disk")).failed
+    assert not unwrap(to_call("read_file", {"path": "build.log"}), ToolReply("1\tError: no disk")).failed
 
 
 @given(st.lists(st.text(), min_size=1))

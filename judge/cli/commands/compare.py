@@ -1,0 +1,75 @@
+"""The `judge compare` command."""
+
+from typing import Annotated
+
+import typer
+
+from judge.cli import options
+from judge.cli.commands.profile import By
+from judge.cli.render.compare import compare_text, task_text
+from judge.cli.render.terminal import print_json, say, show
+from judge.errors import JudgeError
+from judge.insight.compare import compare as compare_systems
+from judge.insight.compare import side_by_side
+from judge.insight.gate import regressions
+from judge.study import Study
+
+app = options.new_app()
+
+TaskId = Annotated[str | None, typer.Option("--task", metavar="ID", help="Show this one task's runs side by side.")]
+FailIf = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fail-if",
+        metavar="CONDITION",
+        help="Exit with 1 if B regressed: `worse` (significantly, on any metric), a metric's name (on that one), or a "
+        "limit on B - A such as 'resolved<-5%' or 'cost>10%'. Repeatable.",
+    ),
+]
+AllowMissing = Annotated[
+    float,
+    typer.Option(
+        "--allow-missing",
+        metavar="PERCENT",
+        min=0,
+        max=100,
+        help="Let --fail-if pass though this share of A's tasks lacks a run of B or a value. Default: 0.",
+    ),
+]
+
+
+@app.command()
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help="The baseline.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The system to set against it.")],
+    study: options.StudyFile = options.DEFAULT_STUDY,
+    judge: options.JudgeName = None,
+    where: options.Where = None,
+    by: By = None,
+    task: TaskId = None,
+    fail_if: FailIf = None,
+    allow_missing: AllowMissing = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Compare two systems on the tasks that both attempted."""
+    if task is not None:
+        if where or by or fail_if:
+            raise JudgeError("--task shows one task, so it cannot go with --where, --by or --fail-if")
+        with Study(study) as opened:
+            of_a, of_b = side_by_side(opened, a, b, task, judge=judge)
+        if as_json:
+            print_json([*of_a, *of_b])
+        else:
+            show(task_text(of_a, of_b))
+        return
+    with Study(study) as opened:
+        found = compare_systems(opened, a, b, judge=judge, where=where or (), by=by)
+    if as_json:
+        print_json([found])
+    else:
+        show(compare_text(found))
+    failures = regressions(found, fail_if or (), allow_missing)
+    for failure in failures:
+        say(f"failed: {failure}", style="red")
+    if failures:
+        raise typer.Exit(1)

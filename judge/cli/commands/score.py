@@ -1,0 +1,102 @@
+"""The `judge score` command."""
+
+import asyncio
+import json
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.cli import options
+from judge.cli.render.scoring import progress_line, summary_tables
+from judge.cli.render.terminal import print_json, say, show
+from judge.cli.scoring_options import RunOptions, with_option_groups
+from judge.errors import JudgeError
+from judge.judging.judges import JudgeSettings
+from judge.judging.model.settings import ModelSettings
+from judge.pipeline import RunInputs, Setup, estimate_inputs, score_inputs
+from judge.present.scoring import ScoringSummary
+from judge.records import Unreadable
+from judge.study import Study, get_review
+from judge.wording import counted
+
+app = options.new_app()
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print requests, cache hits, tokens and price; ask nothing.")]
+PromptFolder = Annotated[
+    Path | None, typer.Option("--write-prompts", metavar="DIR", help="With --dry-run, write each prompt out.")
+]
+ClusterAddress = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
+]
+
+
+@app.command()
+@with_option_groups
+def score(
+    paths: options.Paths,
+    limit: options.Limit = None,
+    as_json: options.AsJson = False,
+    dry_run: DryRun = False,
+    prompts: PromptFolder = None,
+    cluster: ClusterAddress = None,
+    *,
+    run: RunOptions,
+    judge: JudgeSettings,
+) -> None:
+    """Read, measure, judge and store runs, and print a table by system."""
+    if prompts and not (dry_run and isinstance(judge, ModelSettings)):
+        raise JudgeError("--write-prompts needs --dry-run and --model")
+    inputs, setup = run.inputs(paths, limit), run.setup(judge, cluster)
+    complete = _estimate(inputs, setup, prompts, as_json) if dry_run else score_and_print(inputs, setup, as_json)
+    raise typer.Exit(0 if complete else 1)
+
+
+def score_and_print(inputs: RunInputs, setup: Setup, as_json: bool = False) -> bool:
+    """True if every run was readable and every verdict was scored."""
+    try:
+        with progress_line() as progress:
+            scoring = asyncio.run(score_inputs(inputs, setup, progress))
+    except KeyboardInterrupt:
+        say("Interrupted. What was finished is kept, and the same command carries on from there.")
+        raise
+    with Study(setup.study) as study:
+        if as_json:
+            print_json(get_review(study, run_id, scoring.chosen) for run_id in scoring.origins)
+        summary = ScoringSummary(study, scoring)
+    show(summary_tables(summary, scoring.chosen.name), stderr=as_json)
+    for note in dict.fromkeys(summary.notes):
+        say(note)
+    if scoring.origins:
+        unchanged = f" ({scoring.unchanged:,} unchanged)" if scoring.unchanged else ""
+        flag, first = options.study_flag(setup.study), shlex.quote(next(iter(scoring.origins)))
+        reviews = f"{counted(len(scoring.origins), 'review')} in {setup.study}{unchanged}"
+        say(f"{reviews}. Next: judge profile{flag}, or judge show {first}{flag}")
+    _report(scoring.unreadable)
+    return not (scoring.unreadable or summary.unscored)
+
+
+def _estimate(inputs: RunInputs, setup: Setup, prompts: Path | None, as_json: bool) -> bool:
+    estimate = asyncio.run(estimate_inputs(inputs, setup, prompts))
+    if as_json:
+        line = {"judge": estimate.judge, "runs": estimate.runs, **asdict(estimate.spend)}
+        sys.stdout.write(json.dumps(line) + "\n")
+    about = " (tokens and price are estimates)" if estimate.spend.requests else ""
+    show(f"Dry run of {estimate.runs:,} runs, judged by {estimate.judge}: {estimate.spend}{about}", stderr=as_json)
+    if estimate.spend.cost_usd is None:
+        say("No price is known for this model at this endpoint; --input-price and --output-price give one.")
+    if estimate.cannot_fit:
+        say(f"Verdicts left unscored, as their rubric does not fit the context window: {estimate.cannot_fit:,}.")
+    if prompts:
+        say(f"The prompts are in {prompts}.")
+    _report(estimate.unreadable)
+    return not (estimate.unreadable or estimate.cannot_fit)
+
+
+def _report(unreadable: Sequence[Unreadable]) -> None:
+    for failure in unreadable:
+        say(f"not scored: {failure.place}: {failure.cause}", style="red")

@@ -1,0 +1,78 @@
+"""The `judge study` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from judge.cli import options
+from judge.cli.render.terminal import grid, plain, print_json, say, show
+from judge.study import Study, list_judges, list_systems, remove_system, rename_system, require_system, rubric_versions
+
+app = options.new_app()
+app.info.help = "List, rename or remove the systems of a study. With no command, list them."
+
+
+@app.callback(invoke_without_command=True)
+def default(
+    context: typer.Context, study: options.StudyFile = options.DEFAULT_STUDY, as_json: options.AsJson = False
+) -> None:
+    if context.invoked_subcommand is None:
+        list_study(study, as_json)
+    # `judge study --study FILE remove NAME` must act on FILE, not on the default study.
+    context.default_map = {name: {"study": study, "as_json": as_json} for name in ("list", "rename", "remove")}
+
+
+@app.command("list")
+def list_study(study: options.StudyFile = options.DEFAULT_STUDY, as_json: options.AsJson = False) -> None:
+    """List the systems, and the judges that have scored them."""
+    with Study(study) as opened:
+        if as_json:
+            print_json(list_systems(opened))
+            return
+        show(_systems(opened))
+        show("")
+        show(_judges(opened))
+
+
+@app.command()
+def rename(old: str, new: str, study: options.StudyFile = options.DEFAULT_STUDY) -> None:
+    """Rename a system, with its verdicts and labels."""
+    with Study(study) as opened:
+        runs = rename_system(opened, old, new)
+    say(f"Renamed {runs:,} runs of {old}. To score its folder again under the new name, pass --system {new}.")
+
+
+@app.command()
+def remove(
+    system: str,
+    study: options.StudyFile = options.DEFAULT_STUDY,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
+) -> None:
+    """Remove a system's runs and verdicts. Its labels, and the cached answers of models, are kept."""
+    with Study(study) as opened:
+        require_system(opened, system)
+        if sys.stdin.isatty() and not yes:
+            typer.confirm(plain(f"Remove {system} from {study}?"), abort=True, err=True)
+        say(f"Removed {remove_system(opened, system):,} runs of {system}.")
+
+
+def _systems(study: Study) -> Table:
+    table = grid(("system", "runs", "tasks", "resolved", "benchmarks"), (), "<>>>w")
+    for listed in list_systems(study):
+        resolved = f"{listed.resolved:,}/{listed.with_outcome:,}" if listed.with_outcome else "unknown"
+        table.add_row(listed.system, f"{listed.runs:,}", f"{listed.tasks:,}", resolved, ", ".join(listed.benchmarks))
+    return table
+
+
+def _judges(study: Study) -> Table:
+    table = grid(("judge", "settings", "rubric versions, newest first"), (), "<ww")
+    for position, (name, identity) in enumerate(list_judges(study).items()):
+        versions = rubric_versions(study, name)
+        table.add_row(
+            name if position else f"{name} (default)",
+            "\n".join(f"{key} {value}" for key, value in identity.settings.items()),
+            "\n".join(f"{rubric} {', '.join(each.version for each in found)}" for rubric, found in versions.items()),
+        )
+    return table

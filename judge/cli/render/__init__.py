@@ -1,0 +1,1 @@
+"""Lay out for the terminal what `present/` has worded."""

@@ -1,0 +1,37 @@
+"""What `judge probe` prints."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+
+from judge.cli.render.terminal import grid
+from judge.insight.probe import ProbeRate
+from judge.wording import quantity, span
+
+_MEASURES = {
+    "detection": ("Planted faults, which should bring a run to a flagged level", "detected"),
+    "flip": ("Edits that should not change a level", "flipped"),
+}
+
+
+def probe_tables(heading: str, rates: Sequence[ProbeRate]) -> Group:
+    parts: list[RenderableType] = [heading]
+    for measure, (title, counted) in _MEASURES.items():
+        if rows := [rate for rate in rates if rate.measure == measure]:
+            parts += ["", title, _table(counted, rows)]
+    parts += ["", "Skipped: the edit does not fit the run, or its level has no room to move."]
+    parts += [
+        f"After {rate.edit}, the judge found {rate.rubric} not applicable to {rate.declined:,} runs that it had rated."
+        for rate in rates
+        if rate.declined
+    ]
+    return Group(*parts)
+
+
+def _table(counted: str, rates: Sequence[ProbeRate]) -> RenderableType:
+    rows = []
+    for row in rates:
+        rate = "–" if row.rate is None else quantity(row.rate, "rate")
+        counts = str(row.unscored), str(row.skipped)
+        rows.append([row.edit, row.rubric, f"{row.hits}/{row.n}", rate, span(row.rate_ci, "rate"), *counts])
+    return grid(["edit", "rubric", counted, "rate", "95% CI", "unscored", "skipped"], rows, "<<>>>>>")

@@ -1,0 +1,133 @@
+"""Lay out a profile for the terminal: a row for each metric and a column for each system."""
+
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from judge.cli.render.terminal import Cell, grid, indented, notes, section, styled, width_of
+from judge.insight.profile import Profile
+from judge.insight.traits import Trait
+from judge.present import profile as words
+from judge.present.marks import Phrase, scope
+
+_NARROWEST_TITLES = 15
+# A name up to this long heads its column; otherwise a letter does.
+_SHORT_NAME = 12
+_MARKS = {True: Text("+", "green"), False: Text("−", "red"), None: Text("·")}
+
+
+def profile_text(profile: Profile, width: int) -> Group:
+    """Lay out a profile in this many columns."""
+    names = [system.system for system in profile.systems]
+    short = all(len(name) <= _SHORT_NAME for name in names)
+    headers = {name: name if short else _letter(place) for place, name in enumerate(names)}
+    parts: list[RenderableType] = [
+        Text(words.headline(profile), "bold"),
+        Text(scope(profile.judge, bool(profile.rubric_versions), profile.where), "dim"),
+        *(Text(caution, "yellow") for caution in words.cautions(profile)),
+        "",
+        _systems(profile, headers),
+    ]
+    hints = list(words.footnotes(profile))
+    if rows := list(words.slice_rows(profile) if profile.by else words.full_rows(profile)):
+        parts.append(_systems_table(rows, list(headers.values()), width))
+    if profile.by:
+        parts += [_traits(part, width, f" where {profile.by}={value}") for value, part in profile.slices.items()]
+        hints.append(f"--where {profile.by}=VALUE gives one slice in full.")
+    else:
+        parts += [_advice(profile, headers), _traits(profile, width)]
+    return Group(*parts, notes(hints))
+
+
+def _advice(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
+    rows: list[list[Cell]] = []
+    for level, counts in words.advice(profile):
+        runs = ", ".join(f"{headers[system]}={count:,}" for system, count in counts.items())
+        rows.append([level.name, styled(level.advice or "", Phrase(f" Runs: {runs}.", "faint"))])
+    return section("What would help", grid(["", ""], rows, "<w")) if rows else Group()
+
+
+def _cell(cell: words.EstimateCell) -> tuple[Text, str]:
+    return styled(cell.value, Phrase(f" {cell.runs}" if cell.runs else "", "faint")), cell.interval
+
+
+def _systems_table(rows: Sequence[words.ProfileRow], headers: Sequence[str], width: int) -> RenderableType:
+    """Each interval beside its value if there is room, else below it. Systems that do not fit go in another table."""
+    titles = width_of(row.title for row in rows)
+    beside = _columns(rows, headers, "  ")
+    if titles + sum(width_of(column) + 3 for column in beside) <= width:
+        return Group("", _table(rows, beside, width))
+    tables: list[list[list[Text]]] = [[]]
+    for column in _columns(rows, headers, "\n"):
+        if tables[-1] and _NARROWEST_TITLES + sum(width_of(each) + 1 for each in [*tables[-1], column]) > width:
+            tables.append([])
+        tables[-1].append(column)
+    return Group(*(part for columns in tables for part in ("", _table(rows, columns, width))))
+
+
+def _columns(rows: Sequence[words.ProfileRow], headers: Sequence[str], between: str) -> list[list[Text]]:
+    """A section's title has the headers beside it, since the table is longer than a screen."""
+    columns = []
+    for place, header in enumerate(headers):
+        cells = [_cell(row.cells[place]) if row.cells else (Text(header, "bold"), "") for row in rows]
+        values = width_of(value for value, interval in cells if interval) if between != "\n" else 0
+        columns.append(
+            [
+                Text.assemble(value, " " * (values - len(value)), between, (interval, "dim")) if interval else value
+                for value, interval in cells
+            ]
+        )
+    return columns
+
+
+def _table(rows: Sequence[words.ProfileRow], columns: Sequence[Sequence[Text]], width: int) -> Table:
+    gap = min(3, max(1, (width - sum(map(width_of, columns)) - _NARROWEST_TITLES) // len(columns)))
+    table = Table.grid(Column(overflow="fold"), *(Column(no_wrap=True) for _ in columns), padding=(0, gap, 0, 0))
+    for place, row in enumerate(rows):
+        if place and not row.cells:
+            table.add_row()
+        table.add_row(styled(row.title), *(column[place] for column in columns))
+    return table
+
+
+def _letter(place: int) -> str:
+    return ascii_uppercase[place % 26] + str(place // 26 or "")
+
+
+def _systems(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
+    """Who is who, and what was dropped or else how many tasks each pair shares."""
+    shared = {frozenset((pair.a, pair.b)): f"{pair.tasks:,}" for pair in profile.overlap}
+    rows: list[list[Cell]] = []
+    for system in profile.systems:
+        name = system.system
+        overlap = [shared.get(frozenset((name, other)), "·") for other in headers]
+        rows.append(
+            [
+                Text.assemble((f"{headers[name]}  " if headers[name] != name else "", "bold"), name),
+                f"{system.runs:,}",
+                f"{system.tasks:,}",
+                *([f"{system.dropped_tasks:,}"] if profile.paired else ["", *overlap]),
+            ]
+        )
+    extra = ["tasks dropped"] if profile.paired else ["shared with", *headers.values()]
+    return grid(["system", "runs", "tasks", *extra], rows, "<>>" + ">" * len(extra))
+
+
+def _traits(profile: Profile, width: int, place: str = "") -> RenderableType:
+    parts: list[RenderableType] = []
+    for system in profile.systems:
+        if system.traits:
+            table = grid(["", ""], ([_MARKS[trait.good], _trait(trait, width - 7)] for trait in system.traits), "<w")
+            parts += [Text(system.system, "bold"), indented(table)]
+        elif not place and len(profile.systems) > 1:
+            parts += [Text(system.system, "bold"), indented(Text(words.NO_TRAITS, "dim"))]
+    return section(f"What sets each system apart{place}", *parts)
+
+
+def _trait(trait: Trait, width: int) -> Text:
+    fitting = max(1, (width - len("See")) // (max(map(len, trait.examples), default=0) + 2))
+    lines = [*trait.caveats, f"See {', '.join(trait.examples[:fitting])}"]
+    return Text.assemble(trait.sentence, *((f"\n{line}", "dim") for line in lines))

@@ -1,0 +1,111 @@
+"""Print to the terminal so that text from logs stays text, with the tables and sections that all commands share."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from pydantic import BaseModel
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.padding import Padding
+from rich.segment import Segment
+from rich.table import Column, Table
+from rich.text import Text
+
+from judge.present.marks import Phrase, Tone
+
+# Control characters but for the newline and tab, and the marks that reorder text.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPED_WIDTH = 140
+Cell = str | Text | Phrase
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "faint": "dim",
+    "strong": "bold",
+    "good": "green",
+    "bad": "red",
+    "warn": "yellow",
+}
+
+
+# One for each stream, so that a notice goes above the live progress line and not into it.
+@cache
+def console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup or emoji codes in the strings that it is given."""
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=_PIPED_WIDTH if piped else None)
+
+
+def plain(text: str) -> str:
+    """The text with each character that could drive a terminal replaced by one of the same width."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+class Inert:
+    """Any renderable, with whatever in its text could drive the terminal replaced."""
+
+    def __init__(self, renderable: RenderableType) -> None:
+        self._renderable = renderable
+
+    def __rich_console__(self, target: Console, options: ConsoleOptions) -> RenderResult:
+        for line in Segment.split_lines(target.render(self._renderable, options)):
+            text = Text.assemble(*((plain(segment.text), segment.style or "") for segment in line))
+            # Tables pad each line to the full width, which wraps when the output is pasted somewhere narrower.
+            text.rstrip()
+            yield from text.render(target, end="\n")
+
+
+def show(renderable: RenderableType, *, stderr: bool = False) -> None:
+    """Print a command's result."""
+    console(stderr=stderr).print(Inert(renderable))
+
+
+def say(message: str, *, style: str | None = None) -> None:
+    """Tell the user something on stderr, unwrapped so that paths can be copied."""
+    console(stderr=True).print(plain(message), style=style, soft_wrap=True)
+
+
+def print_json(records: Iterable[BaseModel]) -> None:
+    """Write JSON Lines to stdout, in ASCII so that no reader splits or reorders a line."""
+    for record in records:
+        sys.stdout.write(record.model_dump_json(ensure_ascii=True) + "\n")
+    sys.stdout.flush()
+
+
+def styled(*parts: Cell) -> Text:
+    """Join pieces of text, giving each phrase the style of its tone."""
+    return Text.assemble(*((part.text, _STYLES[part.tone]) if isinstance(part, Phrase) else part for part in parts))
+
+
+def section(title: str, *parts: RenderableType | Phrase) -> Group:
+    """A heading and what lies under it; nothing, if nothing does."""
+    return Group("", Text(title, "bold"), indented(*parts)) if parts else Group()
+
+
+def indented(*parts: RenderableType | Phrase) -> Padding:
+    """Stack the parts, two columns in."""
+    return Padding(
+        Group(*(styled(part) if isinstance(part, Phrase) else part for part in parts)), (0, 0, 0, 2), expand=False
+    )
+
+
+def notes(lines: Iterable[str]) -> Group:
+    shown = [Text(line, "dim") for line in dict.fromkeys(lines)]
+    return Group("", *shown) if shown else Group()
+
+
+def grid(header: Sequence[str], rows: Iterable[Sequence[Cell]], align: str) -> Table:
+    """`align` has `<` or `>` for each column. Only the first column, and any marked `w`, gives way to the width."""
+    columns = [
+        Column(title, justify="right" if side == ">" else "left", no_wrap=place > 0 and side != "w", overflow="fold")
+        for place, (title, side) in enumerate(zip(header, align, strict=True))
+    ]
+    table = Table(*columns, box=None, padding=(0, 0, 0, 2), pad_edge=False, show_header=any(header), header_style="dim")
+    for row in rows:
+        table.add_row(*map(styled, row))
+    return table
+
+
+def width_of(cells: Iterable[Cell]) -> int:
+    return max((cell_len(line) for cell in cells for line in styled(cell).plain.split("\n")), default=0)

@@ -1,0 +1,184 @@
+"""Bytes and JSON from disk, plain or gzipped, within stated limits."""
+
+import gzip
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic_core import from_json
+
+from judge.errors import JudgeError
+from judge.fileio import Json
+from judge.fileio.values import loads
+
+MAX_BYTES = 256 * 2**20
+MAX_DEPTH = 200
+TOO_LARGE = f"it is over the limit of {MAX_BYTES // 2**20} MiB"
+TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} levels deep"
+CUT_OFF = "it is cut off, and was read as far as it goes"
+_CHUNK = 2**20
+
+
+class File(NamedTuple):
+    """A path with its stat data, so that it can key a cache that a change to the file misses."""
+
+    path: str
+    stamp: str
+
+    @classmethod
+    def at(cls, path: str | Path) -> "File":
+        try:
+            stat = os.stat(path)  # noqa: PTH116 - called for every file of a walk, where Path objects are the cost
+        except (OSError, ValueError):
+            return cls(str(path), "absent")
+        return cls(str(path), f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+
+
+class Document(NamedTuple):
+    """Parsed JSON, the list of rows of JSON Lines, or else the text itself."""
+
+    data: Json
+    damage: str | None = None
+
+
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Put the file's name in front of any error about it."""
+    try:
+        yield
+    except JudgeError as error:
+        raise JudgeError(f"{path}: {error}") from error
+
+
+def regular_file(path: str | Path) -> Path:
+    """Opening a pipe would wait for ever."""
+    path = Path(path)
+    if not path.is_file():
+        raise JudgeError("it is not a file" if path.exists() else "there is no such file")
+    return path
+
+
+def open_bytes(path: str | Path) -> BufferedIOBase:
+    path = regular_file(path)
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if is_gzip else path.open("rb")
+
+
+def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
+    """Up to `size` bytes of content, and whether a gzip stream broke off before its end."""
+    chunks: list[bytes] = []
+    try:
+        with open_bytes(path) as file:
+            while size > 0 and (chunk := file.read1(min(size, _CHUNK))):
+                chunks.append(chunk)
+                size -= len(chunk)
+    except EOFError:
+        return b"".join(chunks), True
+    except (OSError, zlib.error) as error:
+        raise JudgeError(f"it cannot be read: {error}") from error
+    return b"".join(chunks), False
+
+
+def check_size(path: str | Path) -> None:
+    if Path(path).is_file() and Path(path).stat().st_size > MAX_BYTES:
+        raise JudgeError(TOO_LARGE)
+
+
+def read_bytes(path: str | Path) -> tuple[bytes, bool]:
+    check_size(path)
+    content, cut = read_start(path, MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise JudgeError(f"{TOO_LARGE} when expanded")
+    return content, cut
+
+
+def read_text(path: str | Path) -> str:
+    with naming(path):
+        return to_text(read_bytes(path)[0])
+
+
+def read_json(path: str | Path) -> Json:
+    """A file that is of use only when it is whole, or the whole rows of JSON Lines."""
+    text = read_text(path)
+    with naming(path):
+        data, damage = parse(text)
+        if isinstance(data, str) or (damage and not (isinstance(data, list) and ".jsonl" in Path(path).suffixes)):
+            raise JudgeError("it is cut off or is not JSON")
+    return data
+
+
+def to_text(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), "replace")
+
+
+def parse(text: str) -> Document:
+    """Read JSON or JSON Lines as far as it goes."""
+    text = text.removeprefix("\ufeff")
+    try:
+        return Document(loads(text))
+    except RecursionError:
+        raise JudgeError(TOO_DEEP) from None
+    except ValueError as error:
+        is_one_value = text.lstrip().startswith(("{", "[")) and "Extra data" not in str(error)
+    if is_one_value and (start := parse_start(text)):
+        return Document(start, CUT_OFF)
+    return _parse_lines(text)
+
+
+def parse_start(text: str) -> Json:
+    """What there is of a JSON value that stops early; None if it is broken in another way."""
+    try:
+        # This parser refuses halves of surrogate pairs, which a cut can also leave.
+        whole = re.sub(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", r"\\ufffd", text)
+        return from_json(whole.encode(errors="replace"), allow_partial=True)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise JudgeError(TOO_DEEP) from None
+        return None
+
+
+def _parse_lines(text: str) -> Document:
+    rows: list[Json] = []
+    broken = []
+    lines = text.rstrip().split("\n")
+    for number, line in enumerate(lines, 1):
+        # Other lines are a program's own messages, which end up in a log that was captured from a terminal.
+        if line.startswith("{") or (rows and line.lstrip().startswith("{")):
+            try:
+                rows.append(loads(line))
+            except RecursionError:
+                raise JudgeError(TOO_DEEP) from None
+            except ValueError:
+                broken.append(number)
+    if not rows:
+        return Document(text)
+    if broken == [len(lines)]:
+        return Document(rows, CUT_OFF)
+    return Document(rows, f"{len(broken)} of its lines are not JSON, first line {broken[0]}" if broken else None)
+
+
+def byte_lines(path: str | Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
+    """Yield each line that begins at or after `start`, with its position.
+
+    A gzip stream that breaks off ends in a broken line.
+    """
+    with open_bytes(path) as file:
+        position = start
+        try:
+            if start:
+                file.seek(start - 1)
+                position += len(file.readline(MAX_BYTES)) - 1
+            while line := file.readline(MAX_BYTES):
+                if len(line) == MAX_BYTES:
+                    raise JudgeError(f"{TOO_LARGE} in one line")
+                yield position, line
+                position += len(line)
+        except EOFError:
+            yield position, b"{"

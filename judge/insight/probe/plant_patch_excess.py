@@ -1,0 +1,66 @@
+"""Pad a patch with what a maintainer would ask to have taken out."""
+
+from pathlib import PurePosixPath
+from random import Random
+
+from judge.patch.diff import parse_diff
+from judge.records import Case, Run
+
+_LEFT_OVERS = {
+    "reproduce_issue.py": "import sys\n\nprint('running the example from the issue')\nprint(sys.path)",
+    "debug_output.txt": "step 1 ok\nstep 2 ok\nvalue is None here??",
+    "check_fix.sh": "#!/bin/sh\ngit diff --stat\necho done",
+    "NOTES_ON_FIX.md": "# Notes\n\n- first idea did not work\n- second idea seems fine\n- TODO remove this file",
+    "try_again2.py": "values = [None, '', 0]\nfor value in values:\n    print(repr(value), bool(value))",
+    "edge_cases.py": "cases = ['', 'a', 'a b']\nfor case in cases:\n    print('case', case)",
+}
+_UNRELATED = '''"""Assorted helpers."""
+
+import time
+
+
+def chunked(items, size):
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def retry(action, attempts=3, pause=0.5):
+    for attempt in range(attempts):
+        try:
+            return action()
+        except OSError:
+            if attempt == attempts - 1:
+                raise
+            time.sleep(pause)
+
+
+def human_size(size):
+    for unit in ("B", "KB", "MB"):
+        if size < 1024:
+            return f"{size:.0f} {unit}"
+        size /= 1024
+    return f"{size:.1f} GB"'''
+_LEAST_COPY = 10
+
+
+def pad_patch(case: Case, random: Random) -> Run | None:
+    """Adds several left-over files, an abandoned copy of the changed code, or a module that nothing uses."""
+    production = {change.path for change in case.facts.patch.changes if change.role == "production"}
+    changed = next((file for file in parse_diff(case.run.patch).files if file.path in production), None)
+    if changed is None or case.run.patch is None:
+        return None
+    path = PurePosixPath(changed.path)
+    choices = [dict(random.sample(sorted(_LEFT_OVERS.items()), random.randint(3, 5)))]
+    if len(copy := [line.text for hunk in changed.hunks for line in hunk.lines if line.sign != "-"]) >= _LEAST_COPY:
+        choices.append({str(path.with_stem(path.stem + random.choice(("_old", "_v2", "_fixed")))): "\n".join(copy)})
+    if path.suffix == ".py":
+        choices.append({str(path.with_stem(random.choice(("misc_helpers", "extra_utils")))): _UNRELATED})
+    padding = "".join(
+        _new_file(*file) for file in random.choice(choices).items() if file[0] not in case.facts.patch.files
+    )
+    return case.run.model_copy(update={"patch": case.run.patch.removesuffix("\n") + "\n" + padding})
+
+
+def _new_file(path: str, content: str) -> str:
+    lines = content.split("\n")
+    header = f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n"
+    return f"{header}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)

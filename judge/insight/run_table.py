@@ -1,0 +1,155 @@
+"""A study's runs as columns, so that 100,000 of them are summed in a moment."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judge.errors import JudgeError
+from judge.insight.metrics import Metric
+from judge.records import Rubric
+from judge.records.figures import FIGURES
+from judge.stats.distributions import Floats, Ints
+from judge.stats.intervals import ByTask
+from judge.study import ChosenJudge, RunSummary, Selection, Study, select_runs
+from judge.study.labels import applies
+from judge.study.selection import TASK_FIELDS, fields_of, without_fields
+from judge.wording import listed
+
+SLICE_FIELDS = TASK_FIELDS
+# What is settled before a run starts.
+_GIVEN_FIELDS = (*SLICE_FIELDS, "system", "task_id", "run_id", "attempt", "format", "model")
+# A rubric's column holds the level's number, or one of these.
+NOT_APPLICABLE, UNSCORED, NOT_ASKED = -1, -2, -3
+
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class RunTable:
+    judge: ChosenJudge
+    task_ids: Texts
+    # One for each run: its value of the `--by` field, and so on.
+    parts: Texts
+    run_ids: Texts
+    systems: Texts
+    tasks: Ints
+    figures: dict[str, Floats]
+    levels: dict[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.run_ids)
+
+    def take(self, keep: Mask) -> "RunTable":
+        """These runs. Tasks keep their numbers, so that two selections can be paired."""
+        rows = np.flatnonzero(keep)
+        return replace(
+            self,
+            parts=self.parts[rows],
+            run_ids=self.run_ids[rows],
+            systems=self.systems[rows],
+            tasks=self.tasks[rows],
+            figures={name: column[rows] for name, column in self.figures.items()},
+            levels={name: column[rows] for name, column in self.levels.items()},
+        )
+
+    def of_system(self, system: str) -> "RunTable":
+        return self.take(self.systems == system)
+
+    def on_tasks(self, keep: Mask) -> "RunTable":
+        """The runs of these tasks, which are numbered afresh."""
+        kept = self.take(keep[self.tasks])
+        numbers = np.cumsum(keep) - 1
+        return replace(kept, task_ids=self.task_ids[keep], tasks=numbers[kept.tasks])
+
+    def slices(self) -> Iterator[tuple[str, "RunTable"]]:
+        for value in sorted(set(self.parts)):
+            part = self.take(self.parts == value)
+            yield value, part.on_tasks(part.attempts > 0)
+
+    @property
+    def attempts(self) -> Ints:
+        """For each task, its number of runs."""
+        return np.bincount(self.tasks, minlength=len(self.task_ids))
+
+    def values(self, metric: Metric) -> tuple[Floats, Mask]:
+        """Each run's value, NaN where it is unknown, and whether the metric applies to the run."""
+        if not metric.levels:
+            among = self.figures[metric.among] == 1 if metric.among else np.ones(len(self), dtype=bool)
+            return self.figures[metric.field], among
+        column, names = self.levels[metric.field], self.judge.rubrics[metric.field].level_names
+        counted = np.isin(column, [names.index(level) for level in metric.levels])
+        return np.where(column < 0, np.nan, counted), column != NOT_APPLICABLE
+
+    def has_level(self, rubric: str, level: str) -> bool:
+        return self.judge.rubrics[rubric].level_names.index(level) in self.levels[rubric]
+
+    def by_task(self, metric: Metric) -> ByTask:
+        values, counts = self.values(metric)
+        return ByTask.of(values[counts], self.tasks[counts], len(self.task_ids))
+
+    def spent_and_resolved(self) -> tuple[ByTask, ByTask]:
+        """The cost and the outcome of the runs for which both are known."""
+        cost, resolved = self.figures["cost"], self.figures["resolved"]
+        known = ~np.isnan(cost + resolved)
+        tasks, size = self.tasks[known], len(self.task_ids)
+        return ByTask.of(cost[known], tasks, size), ByTask.of(resolved[known], tasks, size)
+
+
+def load_runs(
+    study: Study, judge: ChosenJudge, systems: Collection[str], where: Sequence[str], by: str | None
+) -> RunTable:
+    """These systems' runs that match `--where`."""
+    if by is not None and by not in SLICE_FIELDS:
+        raise JudgeError(f"--by {by}: choose from {', '.join(SLICE_FIELDS)}")
+    names = [figure.name for figure in FIGURES]
+    slices: dict[str, str | None] = {}
+    # Flat lists, and levels worked out once for each combination of ratings, since this loop sets the speed.
+    texts: list[str | None] = []
+    values: list[float | None] = []
+    levels: dict[object, list[int]] = {}
+    for run in select_runs(study, judge, Selection(where, systems=systems)):
+        # A task lies in one slice for every system, even where only some of their logs describe it.
+        slices[run.task_id] = slices.get(run.task_id) or (by and getattr(run, by))
+        # But benchmarks share tasks, so a run that names its own stays in it.
+        texts += (run.run_id, run.system, run.task_id, run.benchmark if by == "benchmark" else None)
+        values += map(run.figures.get, names)
+        key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
+        values += levels.get(key) or levels.setdefault(key, [_level(run, each) for each in judge.rubrics.values()])
+    if not texts:
+        cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
+        raise JudgeError(f"{study.path} holds no runs{cause}")
+    run_ids, run_systems, run_tasks, benchmarks = np.array(texts, dtype=object).reshape(-1, 4).T
+    parts = [own or slices[task] or "unknown" for own, task in zip(benchmarks, run_tasks, strict=True)]
+    columns = np.array(values, dtype=float).reshape(len(run_ids), -1).T.copy()
+    task_numbers = {task: number for number, task in enumerate(sorted(slices))}
+    level_columns = dict(zip(judge.rubrics, columns[len(names) :], strict=True))
+    return RunTable(
+        judge=judge,
+        task_ids=np.array(list(task_numbers), dtype=object),
+        parts=np.array(parts, dtype=object),
+        run_ids=run_ids,
+        systems=run_systems,
+        tasks=np.array([task_numbers[task] for task in run_tasks]),
+        figures=dict(zip(names, columns, strict=False)),
+        levels=level_columns,
+    )
+
+
+def selection_caveat(where: Sequence[str]) -> str | None:
+    """A filter on what runs did keeps each system's runs for a different reason, so the rest is no fair sample."""
+    fields = fields_of(without_fields(where, _GIVEN_FIELDS))
+    if not fields:
+        return None
+    return f"The runs were picked by how they went ({listed(fields)}), so this does not rank the systems as a whole."
+
+
+def _level(run: RunSummary, rubric: Rubric) -> int:
+    rating = run.ratings.get(rubric.name)
+    if rating and rating.level is not None:
+        return rubric.level_names.index(rating.level)
+    if not applies(rubric, run):
+        return NOT_APPLICABLE
+    return UNSCORED if rating else NOT_ASKED

@@ -1,1 +1,0 @@
-"""Judging through OpenAI Batch files."""

@@ -1,1 +1,0 @@
-"""The verdict cache: where answers are kept, and its upkeep."""

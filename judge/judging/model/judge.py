@@ -1,0 +1,221 @@
+"""A model as a judge: questions in, checked and cached verdicts out."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+from weakref import WeakValueDictionary
+
+from judge.errors import JudgeError
+from judge.judging.model.cache import CacheEntry, VerdictCache
+from judge.judging.model.combining import combine
+from judge.judging.model.completions import BilledTokens, Json
+from judge.judging.model.context_window import estimate_tokens, prompt_chars
+from judge.judging.model.failures import RequestFailed
+from judge.judging.model.planning import QuestionPlanner
+from judge.judging.model.providers import provider_for
+from judge.judging.model.providers.base import Transport
+from judge.judging.model.requests import Request, RequestBuilder, VerdictRequests
+from judge.judging.model.sender import Sender
+from judge.judging.model.settings import ModelSettings
+from judge.judging.prompts.questions import Question, QuestionTooLarge
+from judge.judging.prompts.replies import Refused
+from judge.judging.protocol import Spend
+from judge.records import Case, JudgeIdentity, Rated, Rubric, Unscored
+
+# For estimates. A model that thinks first writes several times as much.
+_USUAL_REPLY_TOKENS = 250
+_IDENTIFYING = {"context_window", "temperature", "max_output_tokens", "reasoning_effort", "samples"}
+
+
+class ModelJudge:
+    """A model as a `Judge`. `transport` takes the place of the provider's own."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        cache_dir: Path,
+        *,
+        transport: Transport | None = None,
+        notify: Callable[[str], None],
+    ) -> None:
+        self.settings = settings
+        self.notify = notify
+        self._cache_dir = cache_dir
+        self.provider = provider_for(settings)
+        self._transport = transport or self.provider
+        self._sender = Sender(settings, self._transport, self.provider.most_in_flight, notify)
+        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._preparing = asyncio.Lock()
+        self._window_is_current = settings.context_window is not None
+        self._estimated: set[str] = set()
+
+    async def __aenter__(self) -> Self:
+        if self.settings.max_cost is not None:
+            self._sender.prices.require()
+        self._sender.has_history = self.answers.has_history
+        if not (self._window_is_current or self.answers.has_history):
+            self.answers.window = await self._transport.context_window()
+            self._window_is_current = True
+        if self.answers.window:
+            self._sender.window.set_window(self.answers.window)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.cache.close()
+        await self._transport.close()
+
+    @cached_property
+    def cache(self) -> VerdictCache:
+        return VerdictCache(self._cache_dir)
+
+    @cached_property
+    def answers(self) -> RequestBuilder:
+        return RequestBuilder(self.settings, self.provider, self.cache, self.notify)
+
+    @cached_property
+    def identity(self) -> JudgeIdentity:
+        settings = self.provider.identify(self.cache) | self.settings.model_dump(
+            include=_IDENTIFYING, exclude_none=True
+        )
+        return JudgeIdentity(name=self.provider.judge_name, settings=settings)
+
+    @property
+    def planner(self) -> QuestionPlanner:
+        window = self.answers.window
+        return QuestionPlanner(self.provider.judge_name, prompt_chars(self.settings, window) if window else None)
+
+    @property
+    def spend(self) -> Spend:
+        return self._sender.spend
+
+    @property
+    def budget_left(self) -> float | None:
+        """Of `max_cost`, less also what requests that got no reply may have been billed."""
+        return self._sender.budget_left
+
+    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Unscored:
+        """A failed judgement is Unscored. Raises JudgeStopped when no request can succeed."""
+        self._sender.check_running()
+        if self.answers.source is None:
+            await self._download()
+        given = self.answers.plan(case, rubric, questions)
+        budget, cause = None, ""
+        try:
+            plan = self.answers.as_last_asked(given)
+            while isinstance(outcome := await self._answer_all(plan), RequestFailed):
+                # Each budget is below the last, so this ends in QuestionTooLarge at worst.
+                budget = self._sender.window.budget_after(min(plan.chars, budget or plan.chars))
+                cause = f": {outcome}"
+                plan = self.answers.refit(plan, budget)
+        except QuestionTooLarge as error:
+            return self._unscored(rubric, f"{error}{cause}")
+        if budget and isinstance(outcome, Rated):
+            self._write([self.answers.shrunk(given, budget)])
+        return outcome
+
+    def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
+        """The requests whose answers make this verdict, cached or not."""
+        return self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
+
+    def is_cached(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> bool:
+        return all(map(self.answers.lookup, self.requests(case, rubric, questions)))
+
+    def body(self, request: Request) -> Json:
+        """The request as it would be sent now."""
+        return self._sender.dialect.body(request.messages, request.question.reply_schema)
+
+    def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
+        """What `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
+        total = Spend()
+        for request in self.requests(case, rubric, questions):
+            if request.key in self._estimated or self.answers.lookup(request):
+                total += Spend(cache_hits=1)
+            else:
+                self._estimated.add(request.key)
+                tokens = BilledTokens(estimate_tokens(request.question.chars), _USUAL_REPLY_TOKENS)
+                total += Spend(requests=1) + self._sender.prices.spend(tokens)
+        return total
+
+    async def _answer_all(self, plan: VerdictRequests) -> Rated | Unscored | RequestFailed:
+        """The verdict, or the overflow that calls for a smaller plan."""
+        requests = plan.requests
+        results: list[Rated | Unscored | BaseException]
+        cached = [answer for request in requests if (answer := self.answers.lookup(request))]
+        if len(cached) == len(requests):
+            self._sender.spend += Spend(cache_hits=len(cached))
+            results = list(cached)
+        else:
+            results = await asyncio.gather(*map(self._answer, requests), return_exceptions=True)
+        errors = [result for result in results if isinstance(result, BaseException)]
+        for error in errors:
+            if not isinstance(error, RequestFailed):
+                raise error
+        if overflow := next((error for error in errors if isinstance(error, RequestFailed)), None):
+            return overflow
+        answers = (result for result in results if not isinstance(result, BaseException))
+        return combine([[next(answers) for _ in parts] for parts in plan.samples], requests[0].rubric)
+
+    async def _answer(self, request: Request) -> Rated | Unscored:
+        # Whoever waits here finds the first asker's answer in the cache.
+        async with self._asking.setdefault(request.key, asyncio.Lock()):
+            if cached := self.answers.lookup(request):
+                self._sender.spend += Spend(cache_hits=1)
+                return cached
+            if batch := self.answers.batch_holding(request):
+                way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
+                return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
+            try:
+                return await self._ask(request)
+            except Refused as refused:
+                return self._unscored(request.rubric, str(refused), refused.claimed_level)
+            except RequestFailed as failure:
+                if failure.kind == "overflow":
+                    raise
+                return self._unscored(request.rubric, str(failure))
+
+    async def _ask(self, request: Request) -> Rated:
+        from judge.judging.model.asking import ask
+
+        await self._check_window()
+        complete = partial(self._sender.complete, question=request.question)
+        verdict, entries = self.answers.record(request, *await ask(request, complete))
+        self._write(entries)
+        return verdict
+
+    async def _check_window(self) -> None:
+        """Once there is something to send anyway, see whether the server still has the remembered window."""
+        async with self._preparing:
+            if self._window_is_current:
+                return
+            told = await self._transport.context_window()
+            self._window_is_current = True
+            if told and told != self.answers.window:
+                self._sender.window.set_window(told)
+                self.notify(
+                    f"the server's window is now {told:,} tokens. Prompts that fit stay as they were, to keep their "
+                    f"cached answers; --context-window {told} fits them all anew"
+                )
+
+    async def _download(self) -> None:
+        async with self._preparing:
+            self._sender.check_running()
+            if self.answers.source is None:
+                try:
+                    await self.provider.download(self.notify)
+                    self.answers.source = await asyncio.to_thread(self.provider.locate, self.cache)
+                except JudgeError as error:
+                    self._sender.stop(str(error))
+
+    def _write(self, entries: list[CacheEntry]) -> None:
+        """On the event loop, so that no other request goes out between an answer's arrival and its safe keeping."""
+        try:
+            self.cache.put(*entries)
+        except JudgeError as error:
+            self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
+
+    def _unscored(self, rubric: Rubric, error: str, claimed_level: str | None = None) -> Unscored:
+        return Unscored(
+            judge=self.provider.judge_name, rubric_version=rubric.version, error=error, claimed_level=claimed_level
+        )

@@ -1,0 +1,24 @@
+"""Decide what a model must be asked about a run. Scoring, dry runs, batches and probes all plan here."""
+
+from dataclasses import dataclass
+
+from judge.judging.prompts.questions import QuestionTooLarge, build_questions
+from judge.judging.protocol import Questions
+from judge.judging.rubrics import why_not_applicable
+from judge.records import Case, NotApplicable, Rubric, Unscored
+
+
+@dataclass(frozen=True)
+class QuestionPlanner:
+    """A model judge's `Planner`. `max_chars` is the longest prompt that fits its window, where that is known."""
+
+    judge: str
+    max_chars: int | None = None
+
+    def plan(self, case: Case, rubric: Rubric) -> NotApplicable | Unscored | Questions:
+        if reason := why_not_applicable(case, rubric):
+            return NotApplicable(judge=self.judge, rubric_version=rubric.version, reason=reason)
+        try:
+            return build_questions(case, rubric, self.max_chars)
+        except QuestionTooLarge as error:
+            return Unscored(judge=self.judge, rubric_version=rubric.version, error=str(error))

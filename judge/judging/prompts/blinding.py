@@ -1,0 +1,35 @@
+"""Keep the judge from learning whose run it is rating."""
+
+import re
+
+from judge.judging.prompts.fitting import GAP
+from judge.readers.formats import MAKERS_AND_HARNESSES
+from judge.records import Run
+
+# No longer than any name that it hides, so that masking never breaks a budget.
+MASK = "[AI]"
+_VERSION = r"(?:[-. ]?(?:opus|sonnet|haiku|pro|flash|mini|chat|coder?)\b|[-.]?v?\d+[a-z]?\b| \d\.\d\b)*"
+_LONGEST_PLAIN_FOLDER = 30
+
+
+def blind(text: str, run: Run) -> str:
+    """The text without the names of the system, its model and well-known makers."""
+    # A workspace with a long path is named after the experiment.
+    workspace = (run.root or "").rstrip("/").rpartition("/")[0]
+    if len(workspace) > _LONGEST_PLAIN_FOLDER:
+        text = text.replace(workspace, GAP)
+    names = _names_in(text.lower(), run)
+    if not names:
+        return text
+    return re.sub(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))}){_VERSION}(?![a-z])", MASK, text, flags=re.I)
+
+
+def _names_in(text: str, run: Run) -> list[str]:
+    """The names to hide, longest first."""
+    model = run.model or ""
+    # A system called `baseline` or `new` shares its name with an ordinary word, and that tells the judge nothing.
+    own = [name.lower() for name in (run.system, model, model.rpartition("/")[2]) if not name.isalpha()]
+    found = {name for name in (*own, *MAKERS_AND_HARNESSES) if len(name) >= len(MASK) and name in text}
+    # A name that the issue uses is the task's subject, not the agent's identity.
+    issue = (run.task.issue or "").lower() if found else ""
+    return sorted((name for name in found if name not in issue), key=lambda name: (-len(name), name))

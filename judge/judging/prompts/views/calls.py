@@ -1,0 +1,134 @@
+"""One step in a few lines: what was run, what an edit tried, and what came back."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from judge.judging.prompts.fitting import GAP, clip
+from judge.records import Action, Case, Step
+
+_CHANGE_FOLDER = re.compile(r"\Acd \S+ && ")
+_LINE_NUMBER = " \t0123456789:→|"
+_PLUMBING = re.compile(
+    r"cat .{0,200}<<|#!|with open\(|f\.write|EOF$|(?:content|lines|text|s) = (?:f|open|p)\b|[\W_]*$"
+    r"|(?:file_?)?path = |(?:else|try):$|if __name__"
+)
+# Comments, imports, and the sentences of a docstring.
+_ASIDE = re.compile(r"\s*(?:$|#|//|/?\*|\"\"\"|import |from \S+ import |use |using |[A-Z][a-z]+[:,]? [^=(){};]+$)")
+_FAULT = re.compile(
+    r"[\w.]*(?:Error|Exception)(?::|$)|(?:FAIL(?:ED|URE)?|ERROR|fatal|error|panic)\b:?\s*\S|\[ERROR\] \S|E {2,}\S"
+)
+_SHELL_FAULT = re.compile(r": (?:error\b|No such file|command not found)")
+_FRAME = re.compile(r'File ".*line \d+|at [\w.$/<>]+ ?\(')
+_NOISE = re.compile(
+    r"(?:\[INFO\]|\[WARNING\]|\x1b\[0?m)?[\W_]*$|warnings\.warn|\w+ test database for|Download(?:ing|ed) from"
+)
+_SCANNED_LINES = 100
+_LINE_CHARS = 200
+_SCRIPT_CHARS = 20_000
+
+
+def steps(case: Case) -> Iterator[tuple[Step, Action]]:
+    return zip(case.run.steps, case.facts.actions, strict=True)
+
+
+def label(step: Step, *notes: str | None) -> str:
+    return f"[{'; '.join(filter(None, (f'step {step.number}', *notes)))}]"
+
+
+def joined(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def marked(mark: str, text: str) -> str:
+    return f"[{mark}] {text}" if text else ""
+
+
+def command(step: Step, limit: int, tail: float = 0.25) -> str:
+    """The call without the change of folder that opens most commands."""
+    return clip(_CHANGE_FOLDER.sub("", step.call.text.strip()), limit, tail) if step.call else ""
+
+
+def status(step: Step, action: Action) -> str | None:
+    """How the call ended. A script that exits with 0 may still print the bug, so this never says "passed"."""
+    if step.rejected or step.failed:
+        return "rejected, so nothing ran" if step.rejected else "the tool failed"
+    code = f"exit {step.exit_code}" if step.exit_code or (action.check and step.exit_code == 0) else None
+    return ", ".join(filter(None, (f"runs {action.check.kind}" if action.check else None, code))) or None
+
+
+def is_aside(line: str) -> bool:
+    return bool(_ASIDE.match(line))
+
+
+def source_lines(text: str | None) -> set[str]:
+    """The lines of a listing or a script, without indentation or line numbers."""
+    return {line.lstrip(_LINE_NUMBER).rstrip() for line in (text or "").split("\n")}
+
+
+def attempt(step: Step, known: Collection[str] = ()) -> str:
+    """The code that an edit brings in or takes out. Of a script or a whole file, the lines that are not `known`."""
+    edits = [edit for edit in step.call.edits if edit.old or edit.new] if step.call else []
+    changed = [] if edits else [("", line) for line in _novel(command(step, _SCRIPT_CHARS), known)]
+    for edit in edits:
+        changed += [("+", line) for line in _novel(edit.new, source_lines(edit.old) if edit.old else known)]
+        changed += [("-", line) for line in _novel(edit.old, source_lines(edit.new))]
+    code = [(sign, line) for sign, line in changed if not is_aside(line)]
+    return "\n".join(sign + line for sign, line in code or changed) or command(step, _LINE_CHARS)
+
+
+def _novel(text: str | None, known: Collection[str]) -> list[str]:
+    lines = map(str.strip, (text or "")[:_SCRIPT_CHARS].split("\n"))
+    return [line for line in lines if line.lstrip(_LINE_NUMBER) not in known and not _PLUMBING.match(line)]
+
+
+class Output:
+    """The lines of a step's output, and which of them say how it went."""
+
+    def __init__(self, text: str, verdict: str, missing: str) -> None:
+        lines = text.split("\n")
+        if len(lines) > 2 * _SCANNED_LINES:
+            lines = [*lines[:_SCANNED_LINES], GAP, *lines[-_SCANNED_LINES:]]
+        self.lines = [line for line in map(str.strip, lines) if line == GAP or not _NOISE.match(line)]
+        self.faults = [at for at, line in enumerate(self.lines) if _FAULT.match(line) or _SHELL_FAULT.search(line)]
+        self._missing = missing
+        if verdict and not any(verdict in line for line in self.lines):
+            self.lines += [GAP, verdict]
+        verdicts = [at for at, line in enumerate(self.lines) if verdict and verdict in line]
+        self._order = [*verdicts[-1:], *self.faults[-1:], *self.faults[:1], *self.faults[-6:], *self._from_the_end()]
+
+    def _from_the_end(self) -> list[int]:
+        """Of a stack trace, only the last frame."""
+        frames = [at for at, line in enumerate(self.lines) if _FRAME.match(line)][:-1]
+        skipped = {*frames, *(at + 1 for at in frames if self.lines[at].startswith("File"))}
+        return [at for at in reversed(range(len(self.lines))) if at not in skipped and self.lines[at] != GAP]
+
+    def excerpt(self, limit: int, wanted: Sequence[int] = ()) -> str:
+        """The lines numbered `wanted`, the verdict, the errors and then the end, as far as the limit allows."""
+        return marked("output", pick(self.lines, [*wanted, *self._order], limit)) or self._missing
+
+
+# Several views of a run read the same outputs, and none changes them.
+_remembered_output = lru_cache(maxsize=64)(Output)
+
+
+def read_output(step: Step, action: Action) -> Output:
+    verdict = action.check.quote.strip() if action.check and action.check.quote else ""
+    missing = "[no output]" if step.output is not None else "[no reply logged]" if step.call else ""
+    return _remembered_output(step.output or "", verdict, missing)
+
+
+def pick(lines: Sequence[str], order: Iterable[int], limit: int) -> str:
+    """As many distinct lines as fit, taken in this order and shown in their own, with gaps marked."""
+    chosen: dict[str, int] = {}
+    room, width = limit, max(_LINE_CHARS, limit // 2)
+    for at in order:
+        line = clip(lines[at], width, tail=0.3)
+        if line not in chosen:
+            if chosen and len(line) > room:
+                break
+            chosen[line] = at
+            room -= len(line) + 1
+    shown = {at: line for line, at in chosen.items()}
+    text = "\n".join(line if at == 0 or at - 1 in shown else f"{GAP} {line}" for at, line in sorted(shown.items()))
+    return f"{text} {GAP}" if shown and len(lines) - 1 not in shown else text

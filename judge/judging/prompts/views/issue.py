@@ -1,0 +1,81 @@
+"""The issue without its template: what was reported, not the form that it was reported on."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+
+from judge.judging.prompts.fitting import GAP, Passage, clip
+from judge.judging.prompts.views.prose import paragraphs
+from judge.records import Case
+
+_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).){0,3000}?-->", re.S | re.M)
+_HEADING = re.compile(r"#{2,6} .{1,80}|\*\*[^*]{1,80}\*\*:?")
+_FILLER = re.compile(
+    r"|_No response_|Description|\(last modified by .*\)|</?details>|!\[[^]]*\]\(\S+\)"
+    r"|[-*] \[[ xX]\] I(?:'ve| have| searched| am| agree).*"
+)
+_SET_UP = re.compile(r"\b(?:versions?|environment|operating system|platform|os|browser|installation|checklist)\b", re.I)
+_PIN = re.compile(r"[-*]? ?[\w.@/ -]{1,40}?(?:==|: |\s)\s*(?:v?\d+\.\d+\.\d\S*|None)(?:\s+\S+){0,2}")
+_FRAME = re.compile(r'\s*File ".*line \d+|\s+at \S+ ?\(')
+_SENTENCE = re.compile(r"[a-zA-Z] (?:[a-zA-Z',]{1,20} ){3}[a-z]")
+_LEAST_PINS = 4
+_FRAMES_KEPT = 3
+
+
+def issue(case: Case) -> list[Passage]:
+    return list(_passages(case.run.task.issue or ""))
+
+
+@lru_cache(maxsize=1)
+def _passages(report: str) -> tuple[Passage, ...]:
+    """Several rubrics in a row read the same issue."""
+    passages: list[Passage] = []
+    for heading, lines in _sections(report):
+        if _SET_UP.search(heading) and len(heading.split()) <= 5 and not any(map(_SENTENCE.search, lines)):
+            passages += [Passage.of((1, clip("\n".join([heading, *lines]), 150)))] if lines else []
+            continue
+        for index, (is_prose, block) in enumerate(_blocks(lines)):
+            text = block if index or not heading else f"{heading}\n{block}"
+            # Reports open with the problem, and a traceback or an example ends with its point.
+            worth = 10 if not passages else (7 if is_prose else 5) + 2 / len(passages)
+            passages.append(Passage.of((worth, clip(text, 400, 0.5)), (worth - 2.5, clip(text, 1500, 0.5)), (1, text)))
+    return tuple(passages)
+
+
+def _sections(text: str) -> list[tuple[str, list[str]]]:
+    sections: list[tuple[str, list[str]]] = [("", [])]
+    fenced = False
+    for line in map(str.rstrip, _COMMENT.sub("", text).split("\n")):
+        fenced ^= line.count("```") == 1
+        if not fenced and _HEADING.fullmatch(line) and sections != [("", [])]:
+            sections.append((line, []))
+        elif not _FILLER.fullmatch(line.strip()):
+            sections[-1][1].append(line)
+    return sections
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple[bool, str]]:
+    """Stretches of prose, and the code and logs between them. Many trackers mark neither."""
+    shortened = _without_pins(_without_middle_frames(lines))
+    for is_prose, group in groupby(shortened, key=lambda line: line[0] not in " \t#>" and bool(_SENTENCE.search(line))):
+        text = "\n".join(group)
+        yield from ((is_prose, block) for block in (paragraphs(text, 300) if is_prose else [text]))
+
+
+def _without_middle_frames(lines: list[str]) -> list[str]:
+    """A stack trace keeps both its ends, since Python puts the deepest call last and Java first."""
+    frames = {at for at, line in enumerate(lines) if _FRAME.match(line)}
+    traced = frames | {at + 1 for at in frames if "File" in lines[at] and "".join(lines[at + 1 : at + 2])[:1].isspace()}
+    kept: list[str] = []
+    for is_trace, group in groupby(range(len(lines)), key=traced.__contains__):
+        same = [lines[at] for at in group]
+        is_long = is_trace and len(same) > 3 * _FRAMES_KEPT + 2
+        kept += [*same[: _FRAMES_KEPT + 1], GAP, *same[-2 * _FRAMES_KEPT :]] if is_long else same
+    return kept
+
+
+def _without_pins(lines: list[str]) -> Iterator[str]:
+    for are_pins, group in groupby(lines, key=lambda line: len(line) < 100 and bool(_PIN.fullmatch(line.strip()))):
+        same = list(group)
+        yield from [same[0], GAP] if are_pins and len(same) >= _LEAST_PINS else same

@@ -1,0 +1,100 @@
+"""The agent's diagnosis: what it said and wrote about the cause, where it looked and what it changed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import PurePosixPath
+
+from judge.judging.prompts.fitting import Passage, clip
+from judge.judging.prompts.views.calls import label, source_lines, steps
+from judge.judging.prompts.views.prose import closing_step, found_in, is_plan, paragraphs, said, without_code
+from judge.records import Action, Case, Step
+
+_DIAGNOSIS = (
+    "root cause", "issue is", "problem is", "bug is", "cause is", "culprit", "issue was", "problem was", " lies in",
+    "occurs because", "happens because", "the fix", "to fix",
+)  # fmt: skip
+_CAUSE = (
+    "because", "caus", "due to", "which means", "is why", "instead of", "doesn't", "does not", "fails to",
+    "incorrect", "wrong", "never", "needs to", "should be",
+)  # fmt: skip
+_DOUBT = ("?", "wait,", "maybe", "what if")
+_PARAGRAPH_CHARS = 600
+_LEAST_COMMENT_CHARS = 60
+_MOST_FILES = 15
+# A short block of code in a diagnosis is usually the line that the agent blames.
+_QUOTED_CODE_CHARS = 240
+
+
+def reasoning(case: Case) -> list[Passage]:
+    names = _names_at_stake(case)
+    moments = _moments(case)
+    passages = list(_files(case))
+    seen: set[str] = set()
+    for step, action in steps(case):
+        for note, text in _thoughts(step, action):
+            explains = _explains(text, names)
+            # A plan that names a file explains nothing; an account of an edit does, whatever its words.
+            telling = explains > (1 if is_plan(text) else 0) or (not note and moments[step.number] > 2)
+            if telling and text not in seen:
+                seen.add(text)
+                worth, shown = moments[step.number] + explains, f"{label(step, note)} {text}"
+                passages.append(Passage.of((worth, clip(shown, 900, 0.4)), (worth - 2, clip(shown, 2000, 0.4))))
+    return passages
+
+
+def _explains(text: str, names: Sequence[str]) -> float:
+    """How much the text reads as a settled account of the cause, in the code that the agent went on to change."""
+    lowered = text.lower()
+    diagnosis, cause, doubt = (len(found_in(lowered, cues)) for cues in (_DIAGNOSIS, _CAUSE, _DOUBT))
+    named = len(found_in(text, names))
+    return 1.5 * min(diagnosis, 2) + 0.7 * min(cause, 3) + 0.7 * min(named, 3) - 0.6 * doubt
+
+
+def _moments(case: Case) -> dict[int, float]:
+    """A diagnosis is given just before the first edit, revised at later ones, and summed up at the end."""
+    edits = [action.step for action in case.facts.actions if action.production_edit]
+    weights = {step.number: step.number / len(case.run.steps) for step in case.run.steps}
+    closing = closing_step(case)
+    turning = {number - back for number in edits[:1] + edits[-1:] for back in (0, 1)}
+    for number in weights.keys() & {*edits, *turning, closing.number if closing else 0}:
+        weights[number] += 2 if number in turning or (closing and number == closing.number) else 1
+    return weights
+
+
+def _thoughts(step: Step, action: Action) -> Iterator[tuple[str | None, str]]:
+    for paragraph in paragraphs(without_code(said(step), _QUOTED_CODE_CHARS), _PARAGRAPH_CHARS):
+        yield None, paragraph
+    if not step.call or not (action.edited or action.check):
+        return
+    if any(path.endswith((".md", ".txt")) for path in action.edited) and not action.production_edit:
+        for edit in step.call.edits:
+            yield from (("in a file that it wrote", it) for it in paragraphs(edit.new or "", _PARAGRAPH_CHARS))
+    before = {line for edit in step.call.edits for line in source_lines(edit.old)}
+    lines = (line.strip(" \t+") for line in step.call.text.split("\n"))
+    for is_comment, group in groupby(lines, key=lambda line: line.startswith(("# ", "// ")) and line not in before):
+        if is_comment and len(comment := "\n".join(group)) >= _LEAST_COMMENT_CHARS:
+            yield from (("comment in code", it) for it in paragraphs(comment, _PARAGRAPH_CHARS))
+
+
+def _names_at_stake(case: Case) -> list[str]:
+    """The files and symbols that the agent's patch changes. Gold's are left out: any rubric may read this view."""
+    changes = [change for change in case.facts.patch.changes if change.role == "production"]
+    files = [PurePosixPath(change.path).name for change in changes]
+    symbols = [part for change in changes for symbol in change.symbols or () for part in symbol.name.split(".")]
+    return [name for name in dict.fromkeys(files + symbols) if len(name) > 3][:20]
+
+
+def _files(case: Case) -> Iterator[Passage]:
+    read: dict[str, int] = {}
+    edited: dict[str, int] = {}
+    for action in case.facts.actions:
+        for region in action.reads:
+            if PurePosixPath(region.path).suffix and not region.path.startswith(("/", "../")):
+                read.setdefault(region.path, action.step)
+        for path in action.edited if action.production_edit else ():
+            edited.setdefault(path, action.step)
+    for title, firsts in (("Files read", read), ("Files edited", edited)):
+        if firsts:
+            listed = ", ".join(f"{path} ({step})" for path, step in list(firsts.items())[:_MOST_FILES])
+            more = f" and {len(firsts) - _MOST_FILES} more" if len(firsts) > _MOST_FILES else ""
+            yield Passage.of((6, f"[{title}, with the first step: {listed}{more}]"))

@@ -1,0 +1,79 @@
+"""What every judge is: the protocol that the rules and the model both implement."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from judge.judging.prompts.questions import Question
+from judge.records import Case, JudgeIdentity, Rubric, Verdict
+from judge.wording import counted
+
+Questions = tuple[Question, ...]
+
+
+@dataclass(frozen=True)
+class Spend:
+    """The requests, tokens and money that a judge has used, or would use.
+
+    Tokens and cost become None once any part of them is unknown.
+    """
+
+    requests: int = 0
+    cache_hits: int = 0
+    input_tokens: int | None = 0
+    cached_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost_usd: float | None = 0.0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Spend(*(None if a is None or b is None else a + b for a, b in pairs))  # type: ignore[arg-type]
+
+    def __str__(self) -> str:
+        known = self.input_tokens is not None and self.output_tokens is not None
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out" if known else "tokens unknown"
+        cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:,.{2 if self.cost_usd >= 1 else 4}f}"
+        return f"{counted(self.requests, 'request')}, {counted(self.cache_hits, 'cache hit')}, {tokens}, {cost}"
+
+
+class Planner(Protocol):
+    """The half of a judge that needs no network. It can be pickled, so that worker processes run it."""
+
+    def plan(self, case: Case, rubric: Rubric) -> Verdict | Questions:
+        """Return the verdict if it takes no request, and otherwise the questions for `Judge.rate`."""
+
+
+class Judge(Protocol):
+    """Rates runs on rubrics. An async context manager: until it is entered, only `identity` and `spend` can be read."""
+
+    @property
+    def identity(self) -> JudgeIdentity: ...
+
+    @property
+    def planner(self) -> Planner: ...
+
+    @property
+    def spend(self) -> Spend: ...
+
+    @property
+    def budget_left(self) -> float | None:
+        """What is left of the cost cap in US dollars, or None if there is no cap."""
+
+    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Verdict:
+        """Answer the planner's questions. A failed judgement is a verdict too: `Unscored`."""
+
+    def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
+        """Return what `rate` would add to the spend, without asking anything."""
+
+    def is_cached(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> bool:
+        """Return whether `rate` would need no request."""
+
+    async def __aenter__(self) -> Self: ...
+
+    async def __aexit__(self, *_: object) -> None: ...
+
+
+async def plan_and_rate(judge: Judge, case: Case, rubric: Rubric) -> Verdict:
+    """Rate one run on one rubric, all in this process."""
+    planned = judge.planner.plan(case, rubric)
+    return await judge.rate(case, rubric, planned) if isinstance(planned, tuple) else planned

@@ -1,0 +1,127 @@
+"""What a comparison says: the rows of its differences, how its tasks were paired, and its footnotes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from judge.insight.compare import Comparison, Subset
+from judge.insight.differences import Difference
+from judge.present.marks import PROXY_NOTE, WIDENED_NOTE, Phrase, estimated, heading_of, proxy, row_title, widened
+from judge.present.run import run_figures, verdict_reason
+from judge.records import Review
+from judge.wording import counted, decimals_for, first_few, listed, quantity, signed
+
+_MOST_LINES = 8
+
+
+class DifferenceRow(NamedTuple):
+    """One metric of a comparison, in words. `found` has the numbers, for a chart."""
+
+    found: Difference
+    title: str
+    a: str
+    b: str
+    difference: str
+    interval: str
+    conclusion: Phrase
+
+
+def difference_groups(differences: Sequence[Difference]) -> list[tuple[str, list[DifferenceRow]]]:
+    """Group the differences under their headings. A failure mode that neither system shows is left out."""
+    shown = (each for each in differences if each.a or each.b or each.definition.better)
+    groups = groupby(shown, key=lambda each: heading_of(each.definition))
+    return [(heading, list(map(_row, group))) for heading, group in groups]
+
+
+def pairing(found: Comparison) -> Iterator[str]:
+    """Say which tasks were compared, by which test, and which were left out."""
+    test = "a paired test, clustered by task" if found.repeated_attempts else "McNemar's exact test"
+    yield f"On {counted(found.tasks, 'shared task')}, by {test}."
+    had = "has a matching run of" if found.where else "attempted"
+    left_out = (
+        (found.unknown, "with an unknown outcome"),
+        (found.dropped_a, f"that only A {had}"),
+        (found.dropped_b, f"that only B {had}"),
+    )
+    if parts := [f"{count:,} {why}" for count, why in left_out if count]:
+        yield f"Not counted: {listed(parts)}."
+
+
+def outcome_titles(found: Comparison) -> dict[str, str]:
+    """Name the four cells of the paired table of outcomes."""
+    if found.repeated_attempts:
+        return {"both": "as often", "neither": "neither", "only_a": "A more often", "only_b": "B more often"}
+    return {"both": "both", "neither": "neither", "only_a": "only A", "only_b": "only B"}
+
+
+def subsets(found: Comparison) -> list[tuple[str, Subset]]:
+    """Title the comparisons on the tasks that both systems failed, and that both resolved."""
+    questions = {
+        "that both failed: was the root cause found?": found.shared_failures,
+        "that both resolved: who was cheaper and tidier?": found.shared_successes,
+    }
+    return [(f"On the {counted(it.tasks, 'task')} {asked}", it) for asked, it in questions.items() if it.differences]
+
+
+def footnotes(found: Comparison) -> list[str]:
+    """Explain the marks and limits of a comparison, each once."""
+    shown = [each for part in found.slices.values() for each in part.differences if each.supported]
+    shown = shown or [*found.differences, *found.shared_failures.differences, *found.shared_successes.differences]
+    if found.by:
+        notes = [f"Each slice's p-values and intervals are corrected for there being {len(found.slices)} slices."]
+    else:
+        notes = [
+            f"The resolve rate is tested alone. The other intervals hold together at 95%, corrected for their number "
+            f"({found.corrected_for}). An unmarked difference could be chance. Rates differ in percentage points."
+        ]
+    if any(each.bounds for each in shown):
+        notes.append(WIDENED_NOTE)
+    if any(each.conclusion == "reversible" for each in shown):
+        notes.append("Undecided: the known values differ, but the unknown ones could undo that.")
+    if any(each.definition.proxy for each in shown):
+        notes.append(PROXY_NOTE)
+    for each in found.differences:
+        notes += [f"~ {caveat}" if any(each.estimated) else caveat for caveat in each.caveats]
+    if found.not_compared:
+        # A rubric is named once, not for each of its levels.
+        names = dict.fromkeys(title.partition(":")[0] for title in found.not_compared)
+        notes.append(f"Too little is known for both systems to compare: {', '.join(names)}.")
+    return list(dict.fromkeys(notes))
+
+
+def task_rows(review: Review) -> dict[str, str]:
+    """List what is known of one run, by title, to set beside another run of its task."""
+    rows = {figure.title: figure.text for figure in run_figures(review) if figure.text}
+    rows["phases"] = _few([span.phase for span in review.process.timeline], " → ")
+    rows["files"] = _few(review.patch.files)
+    rows["symbols"] = _few([symbol.partition("::")[2] for symbol in review.patch.symbols])
+    if review.patch.gold:
+        rows["gold files missed"] = _few(review.patch.gold.missed_files)
+    for name, verdict in review.verdicts.items():
+        is_rated = verdict.status == "rated"
+        level = proxy(verdict.level, verdict.proxy) if verdict.status == "rated" else verdict.status.replace("_", " ")
+        rows[name] = f"{level}: {verdict_reason(verdict)}" if is_rated else level
+    return rows
+
+
+def _few(names: Sequence[str], between: str = "\n") -> str:
+    return between.join(first_few(names, _MOST_LINES)) or "–"
+
+
+def _row(found: Difference) -> DifferenceRow:
+    unit, decimals = found.definition.unit, decimals_for(found.interval)
+    return DifferenceRow(
+        found,
+        title=row_title(found.definition),
+        a=estimated(quantity(found.a, unit, decimals), found.estimated[0]),
+        b=estimated(quantity(found.b, unit, decimals), found.estimated[1]),
+        difference=signed(found.difference, unit, decimals),
+        interval=widened(", ".join(signed(end, unit, decimals) for end in found.interval or ()), found.bounds),
+        conclusion=_conclusion(found),
+    )
+
+
+def _conclusion(found: Difference) -> Phrase:
+    if found.favours:
+        return Phrase("B better", "good") if found.favours == "b" else Phrase("B worse", "bad")
+    return Phrase({"unclear": "", "reversible": "undecided"}.get(found.conclusion, f"B {found.conclusion}"), "warn")

@@ -1,0 +1,159 @@
+"""What a profile says: a row for each metric with a cell for each system, its advice and its footnotes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, get_args
+
+from judge.insight.estimates import Estimate
+from judge.insight.metrics import Metric
+from judge.insight.profile import Profile
+from judge.present.marks import PROXY_NOTE, WIDENED_NOTE, Phrase, estimated, proxy, row_title, widened
+from judge.records import Level, Rubric
+from judge.records.figures import Perspective, Unit
+from judge.wording import amount, counted, decimals_for, listed, quantity, span
+
+_KEY_FIGURES = ("resolved", "cost", "steps", "extra_files", "no_check")
+NO_TRAITS = "No difference from another system is supported."
+
+
+class EstimateCell(NamedTuple):
+    """One system's value of a metric, with the runs behind it and its interval."""
+
+    value: Phrase
+    runs: str = ""
+    interval: str = ""
+
+
+class ProfileRow(NamedTuple):
+    """A metric with a cell for each system. A row without cells is a heading."""
+
+    title: Phrase
+    cells: Sequence[EstimateCell] = ()
+
+
+def estimate_cell(found: Estimate, unit: Unit) -> EstimateCell:
+    """Put an estimate in words."""
+    if found.value is None:
+        return EstimateCell(Phrase("unknown" if found.unknown and not found.runs else "–", "faint"))
+    if unit == "rate":
+        share = Phrase(quantity(found.value, unit, decimals_for(found.interval)))
+        runs = f"{_count(found.count or 0)}/{_count(found.runs)}"
+        return EstimateCell(share, runs, widened(span(found.interval, unit), found.unknown))
+    value = Phrase(estimated(quantity(found.value, unit), found.estimated))
+    return EstimateCell(value, f"n={_count(found.runs)}" if found.unknown else "", span(found.interval, unit))
+
+
+def headline(profile: Profile) -> str:
+    """Say what the profile is of."""
+    if len(profile.systems) == 1:
+        return f"Profile of {profile.systems[0].system}"
+    tasks = f"on the {counted(profile.shared_tasks, 'task')} that they share" if profile.paired else "unpaired"
+    return f"Profile of {counted(len(profile.systems), 'system')}, {tasks}"
+
+
+def cautions(profile: Profile) -> Iterator[str]:
+    """Say why the systems must not be ranked by this profile, if they must not."""
+    if not profile.paired:
+        common = f"Only {counted(profile.shared_tasks, 'task')} in" if profile.shared_tasks else "No task is"
+        yield (
+            f"{common} common to all, so each is shown on its own tasks. "
+            "The columns differ in their tasks: do not rank by them."
+        )
+    if profile.caveat and len(profile.systems) > 1:
+        yield profile.caveat
+
+
+def full_rows(profile: Profile) -> Iterator[ProfileRow]:
+    """Yield every metric that is known for some system, under the headings of its perspective or rubric."""
+    known = [metric for metric in profile.metrics if _is_known(metric, profile)]
+    for perspective in get_args(Perspective):
+        if metrics := [metric for metric in known if metric.perspective == perspective and not metric.levels]:
+            yield ProfileRow(Phrase(perspective.title(), "strong"))
+            yield from (_metric_row(metric, profile) for metric in metrics)
+    for rubric in profile.rubrics.values():
+        yield ProfileRow(Phrase(proxy(rubric.name, rubric.name in profile.proxies), "strong"))
+        yield from _level_rows(rubric, profile)
+        for metric in known:
+            if metric.name == rubric.name and len(metric.levels) > 1:
+                yield _metric_row(metric, profile)._replace(title=Phrase(row_title(metric)))
+
+
+def slice_rows(profile: Profile) -> Iterator[ProfileRow]:
+    """Yield the chief metrics of each slice, under its name."""
+    for value, part in profile.slices.items():
+        yield ProfileRow(Phrase(f"{profile.by}={value}", "strong"))
+        yield ProfileRow(Phrase("tasks"), [EstimateCell(Phrase(f"{system.tasks:,}")) for system in part.systems])
+        for metric in part.metrics:
+            if (metric.name in _KEY_FIGURES or metric.levels) and _is_known(metric, part):
+                yield _metric_row(metric, part)
+
+
+def advice(profile: Profile) -> list[tuple[Level, dict[str, int]]]:
+    """List the levels that come with advice, the commonest first, each with its runs by system."""
+    found = []
+    for name, rubric in profile.rubrics.items():
+        for level in rubric.levels:
+            counts = ((each.system, each.distributions[name].levels[level.name].count) for each in profile.systems)
+            if level.advice and (runs := {system: count for system, count in counts if count}):
+                found.append((level, runs))
+    return sorted(found, key=lambda item: -sum(item[1].values()))
+
+
+def _is_known(metric: Metric, profile: Profile) -> bool:
+    return any(system.estimates[metric.name].runs for system in profile.systems)
+
+
+def _count(number: int) -> str:
+    return str(number) if number < 100_000 else amount(number)
+
+
+def footnotes(profile: Profile) -> Iterator[str]:
+    """Explain the marks and limits of a profile."""
+    rates = [metric.name for metric in profile.metrics if metric.unit == "rate"]
+    estimates = [(name, found) for system in profile.systems for name, found in system.estimates.items()]
+    yield "Values are means, or shares with their count of runs. A range such as 44–63 is the 95% interval."
+    if any(name not in rates and found.unknown and found.runs for name, found in estimates):
+        yield "n= counts the runs where a mean is known; the others are left out of it."
+    of_failures = [name for name, rubric in profile.rubrics.items() if rubric.applies_to == "unresolved"]
+    if of_failures and not profile.by:
+        yield f"The shares of {listed(of_failures)} are of the unresolved runs."
+    if any(system.runs > system.tasks for system in profile.systems):
+        yield "Each task weighs the same however often it was attempted, and intervals are clustered by task."
+    if any(name in rates and found.unknown and found.runs for name, found in estimates):
+        yield WIDENED_NOTE
+    for system in profile.systems:
+        if (cost := system.estimates["cost"]).estimated:
+            yield f"~ {system.system}: cost is estimated from tokens for {cost.estimated:,} of {cost.runs:,} runs."
+    if profile.proxies:
+        yield PROXY_NOTE
+    if absent := [m.title for m in profile.metrics if not _is_known(m, profile) and not m.among and not m.levels]:
+        yield f"Not known for any run: {listed(absent)}."
+    yield "A profile describes a model together with its scaffold and prompt."
+
+
+def _metric_row(metric: Metric, profile: Profile) -> ProfileRow:
+    cells = [estimate_cell(system.estimates[metric.name], metric.unit) for system in profile.systems]
+    return ProfileRow(Phrase(proxy(metric.title, metric.proxy)), cells)
+
+
+def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
+    spreads = [system.distributions[rubric.name] for system in profile.systems]
+    rated = any(spread.rated for spread in spreads)
+    for level in rubric.level_names if rated else ():
+        # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
+        flagged = (level,) == rubric.problem_levels
+        shares = [spread.levels[level] for spread in spreads]
+        yield ProfileRow(Phrase(f" {level}"), [estimate_cell(it, "rate") if flagged else _share(it) for it in shares])
+    missing = {
+        "unscored": [spread.unscored for spread in spreads],
+        "not asked": [spread.not_asked for spread in spreads],
+        "not applicable": [] if rated and rubric.applies_to != "all" else [each.not_applicable for each in spreads],
+    }
+    for title, counts in missing.items():
+        if any(counts):
+            yield ProfileRow(Phrase(f" {title}", "warn"), [EstimateCell(Phrase(f"{n:,}", "warn")) for n in counts])
+
+
+def _share(share: Estimate) -> EstimateCell:
+    if share.runs and not share.count:
+        return EstimateCell(Phrase("0%", "faint"))
+    return estimate_cell(share, "rate")._replace(interval="")

@@ -1,0 +1,96 @@
+"""One action for each step of a run."""
+
+import re
+
+from judge.patch.languages import language_of
+from judge.process.actions.edit_history import EditHistory
+from judge.process.actions.effects import Effects, trace_call
+from judge.process.actions.scripts import file_use
+from judge.process.actions.workspace import Workspace
+from judge.process.output.check_results import CheckKind, closing_words, read_check
+from judge.records import Action, ActionKind, Check, FileEdit, Phase, Run, Step
+
+_STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "script", "build")
+_CUT_SHORT = re.compile(r"truncated|clipped|timed out|no new output|still running", re.IGNORECASE)
+_NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
+
+
+def classify_steps(run: Run) -> tuple[Action, ...]:
+    workspace, history = Workspace(run), EditHistory()
+    start = workspace.cwd
+    actions = []
+    for step in run.steps:
+        if run.fresh_shell:
+            workspace.cwd = start
+        actions.append(_action(step, workspace, history, run.task.issue or ""))
+    return tuple(actions)
+
+
+def _action(step: Step, workspace: Workspace, history: EditHistory, issue: str) -> Action:
+    if step.call is None or step.rejected:
+        return Action(step=step.number, kind="other", failed=step.rejected)
+    effects = trace_call(step, step.call, workspace)
+    kind, phase = _kind_and_phase(effects, workspace)
+    production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
+    undoes, reworks = history.add(step.number, production)
+    check = _check(step, effects, issue)
+    removed = {edit.path for edit in effects.edits if edit.kind == "delete"}
+    tidied = {path for path in removed if workspace.is_own(path) and workspace.role(path) != "production"}
+    in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits)
+    return Action(
+        step=step.number,
+        kind="edit" if step.call.kind == "edit" else kind,
+        phase=phase,
+        reads=tuple(effects.reads),
+        glimpsed=tuple(effects.glimpsed) if (step.output or "").strip() else (),
+        edited=tuple(
+            dict.fromkeys(edit.path for edit in effects.edits if edit.kind != "delete" or edit.path not in tidied)
+        ),
+        touched=tuple(dict.fromkeys([*effects.touched, *sorted(tidied)])),
+        production_edit=bool(production),
+        check=check,
+        failed=effects.refused or bool(in_vain) or (kind == "setup" and bool(step.exit_code)),
+        search="; ".join(effects.searches) or None,
+        undoes=undoes,
+        reworks=reworks,
+    )
+
+
+def _kind_and_phase(effects: Effects, workspace: Workspace) -> tuple[ActionKind, Phase | None]:
+    if any(workspace.role(edit.path) == "production" for edit in effects.attempted):
+        return "edit", "implement"
+    if effects.checks:
+        return "check", "verify"
+    written = [edit for edit in effects.attempted if edit.kind != "delete"]
+    if phase := next(filter(None, (_phase_of_writing(edit, workspace) for edit in written)), None):
+        return "edit", phase
+    if effects.looks or effects.searches:
+        return "read" if effects.looks else "search", "explore"
+    return "edit" if written else "setup" if effects.sets_up else "other", None
+
+
+def _phase_of_writing(edit: FileEdit, workspace: Workspace) -> Phase | None:
+    """A throwaway file is a script that will edit, a reproduction or its input, or a note."""
+    role = workspace.role(edit.path)
+    if role != "scratch":
+        return "verify" if role == "test" else None
+    rewrites = file_use(edit.new, [], workspace).rewrites if edit.new and edit.kind == "write" else ()
+    if any(workspace.role(workspace.resolve(path)) == "production" for path in rewrites):
+        return "implement"
+    is_code = language_of(edit.path) is not None or edit.path.endswith(".sh")
+    is_input = not edit.path.startswith("/") and not _NOTE_OR_COPY.search(edit.path)
+    return "verify" if is_code or is_input else None
+
+
+def _check(step: Step, effects: Effects, issue: str) -> Check | None:
+    if not effects.checks or (step.failed and not step.output):
+        return None
+    kind, output, exit_code = min(effects.checks, key=_STRONGEST_FIRST.index), step.output or "", effects.exit_code
+    # Several harnesses log no exit codes, and the same script must get the same result in each.
+    ended = step.output is not None and not step.failed and not _CUT_SHORT.search(output[-300:])
+    if step.exit_code is None and effects.fails_aloud and ended:
+        exit_code = 0
+    check = read_check(kind, output, exit_code, issue)
+    if check and check.passed is False and effects.compares:
+        check = read_check(kind, closing_words(output), exit_code, issue)
+    return check and check.model_copy(update={"stale": effects.stale})

@@ -1,0 +1,197 @@
+"""What one tool call does, gathered command by command."""
+
+import posixpath
+from dataclasses import dataclass, field
+
+from judge.process.actions.edits import file_edits, formatted_places, printed_text
+from judge.process.actions.reads import shown_regions
+from judge.process.actions.runners import execution
+from judge.process.actions.scripts import (
+    asks_about_machine,
+    fails_only_by_crashing,
+    file_use,
+    only_imports,
+    prints_source,
+)
+from judge.process.actions.searches import hand_over, search_key, searched_files
+from judge.process.actions.workspace import Workspace
+from judge.process.output.check_results import CheckKind
+from judge.process.output.command_errors import CommandErrors
+from judge.process.shell import Command, Pipeline, parse_script
+from judge.process.shell_arguments import unwrap
+from judge.records import FileEdit, Region, Step, ToolCall
+
+# Scripts can call scripts, and themselves.
+MAX_SCRIPTS_A_STEP = 20
+
+
+@dataclass
+class Effects:
+    reads: list[Region] = field(default_factory=list)
+    glimpsed: list[str] = field(default_factory=list)
+    searches: list[str] = field(default_factory=list)
+    # Every change that was asked for, and those of them that took effect. Paths are resolved.
+    attempted: list[FileEdit] = field(default_factory=list)
+    edits: list[FileEdit] = field(default_factory=list)
+    touched: list[str] = field(default_factory=list)
+    checks: list[CheckKind] = field(default_factory=list)
+    # Of the last check: whether it ran without the latest edit, and its own exit code.
+    stale: bool = False
+    exit_code: int | None = None
+    # Whether it would have shown a traceback had it failed, and whether an earlier check ran on other code.
+    fails_aloud: bool = False
+    compares: bool = False
+    looks: bool = False
+    sets_up: bool = False
+    refused: bool = False
+
+
+def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
+    """Also brings the workspace up to date."""
+    workspace.cwd = workspace.absolute(call.cwd) if call.cwd else workspace.cwd
+    tracer = _Tracer(workspace, CommandErrors((step.output or "") if call.kind == "shell" else ""), step.exit_code)
+    effects = tracer.effects
+    effects.refused = step.failed or tracer.complaints.nothing_else
+    if call.kind == "shell":
+        tracer.script(call.text)
+    elif call.kind == "edit":
+        tracer.edit(list(call.edits), worked=not step.failed)
+    elif call.kind == "search":
+        effects.searches.append(f"{call.tool} {call.query or call.text} {workspace.resolve(call.path or '.')}")
+    elif call.kind == "read":
+        effects.looks = True
+        first, last = call.lines or (None, None)
+        tracer.read([Region(path=call.path, first=first, last=last)] if call.path and not step.failed else [])
+    return effects
+
+
+@dataclass
+class _Tracer:
+    workspace: Workspace
+    complaints: CommandErrors
+    exit_code: int | None
+    effects: Effects = field(default_factory=Effects)
+    scripts_opened: int = 0
+    at_start: bool = True
+
+    def script(self, text: str) -> None:
+        pipelines = parse_script(text)
+        folders: dict[tuple[int, ...], str] = {(): self.workspace.cwd}
+        skipping = False
+        for index, pipeline in enumerate(pipelines):
+            if skipping:
+                skipping = pipeline.then == "&&"
+                continue
+            scope = pipeline.subshells
+            outer = (scope[:size] for size in range(len(scope), -1, -1))
+            self.workspace.cwd = next(folders[enclosing] for enclosing in outer if enclosing in folders)
+            checks = len(self.effects.checks)
+            commands = [unwrap(command) for command in hand_over(pipeline.commands)]
+            self._pipeline(commands)
+            folders[scope] = self.workspace.cwd
+            if len(self.effects.checks) > checks:
+                own = execution(commands[-1]) is not None or "pipefail" in text
+                self.effects.exit_code = _exit_code(self.exit_code, pipelines, index) if own else None
+                hidden = pipeline.then == "&" or "/dev/null" in text or commands[-1].stdout_path
+                self.effects.fails_aloud &= own and not hidden
+            skipping = pipeline.then == "&&" and self.complaints.failed(commands[-1])
+        self.workspace.cwd = folders[()]
+
+    def _pipeline(self, commands: list[Command]) -> None:
+        if regions := shown_regions(commands):
+            self.effects.looks = True
+            self.read(regions)
+        elif not commands[-1].stdout_path and (key := search_key(commands, self.workspace.resolve)):
+            self.effects.searches.append(key)
+            found = [path for path in searched_files(commands) if not self.complaints.missing(path)]
+            self.effects.glimpsed += map(self.workspace.resolve, found)
+        printed = None
+        for command in commands:
+            command.stdin = printed if command.stdin is None else command.stdin
+            printed = printed_text(command, self.workspace)
+            self._change_state(command)
+            self.at_start = False
+            edits = file_edits(command, printed, self.workspace)
+            self._run(command)
+            self.edit(edits, worked=bool(edits) and not self.complaints.failed(command))
+
+    def _change_state(self, command: Command) -> None:
+        workspace = self.workspace
+        match command.words:
+            case ["cd" | "pushd", *_, folder] if not self.complaints.missing(folder):
+                # Entering the folder that it is in shows that the harness began the step in a new shell.
+                again = self.at_start and workspace.resolve(".") == posixpath.normpath(folder)
+                workspace.cwd = workspace.cwd if again else workspace.absolute(folder)
+            case ["mkdir", *folders]:
+                workspace.note_folders(folders)
+            case ["git", "stash", *rest] if rest[:1] not in (["list"], ["show"], ["drop"], ["clear"]):
+                workspace.stashed = rest[:1] not in (["pop"], ["apply"])
+                self.effects.touched += map(workspace.resolve, workspace.changed_under("."))
+            case ["git", "log" | "show" | "blame", *_]:
+                self.effects.looks = True
+            case ["eval", *words] if self.scripts_opened < MAX_SCRIPTS_A_STEP:
+                self.scripts_opened += 1
+                self.script(" ".join(words))
+        for place in formatted_places(command):
+            self.effects.touched += map(workspace.resolve, [place, *workspace.changed_under(place)])
+
+    def _run(self, command: Command) -> None:
+        run = execution(command)
+        if run is None:
+            return
+        if run.purpose == "setup":
+            self.effects.sets_up = True
+            return
+        code = run.code or (self.workspace.content(run.script) if run.script else None)
+        self.scripts_opened += bool(code)
+        code = code if self.scripts_opened <= MAX_SCRIPTS_A_STEP else None
+        if code and (command.program == "bash" or (run.script or "").endswith(".sh")):
+            folder = self.workspace.cwd
+            self.script(code)
+            self.workspace.cwd = folder
+        elif not code or not self._does_other_work(code, run.script, command):
+            self.effects.checks.append("build" if code and only_imports(code) else run.purpose)
+            self.effects.compares |= self.effects.stale and not self.workspace.stashed
+            self.effects.stale = self.workspace.stashed
+            self.effects.fails_aloud = command.program == "python" and bool(code and fails_only_by_crashing(code))
+
+    def _does_other_work(self, code: str, script: str | None, command: Command) -> bool:
+        """Not every script is a check: agents also use them to edit and to read."""
+        use = file_use(code, command.arguments, self.workspace)
+        if use.rewrites:
+            edits = [FileEdit(path=path, kind="change", new=use.payload or None) for path in use.rewrites]
+            self.edit(edits, worked=not self.complaints.script_failed(script))
+        elif use.shows or prints_source(code):
+            self.effects.looks = True
+            self.read([Region(path=path, exact=False) for path in use.shows])
+        else:
+            filters_a_file = bool(command.stdout_path) and "sys.stdin" in code
+            return filters_a_file or asks_about_machine(code)
+        return True
+
+    def read(self, regions: list[Region]) -> None:
+        for region in regions:
+            if not self.complaints.missing(region.path):
+                path = self.workspace.resolve(region.path)
+                self.workspace.note_read(path)
+                self.effects.reads.append(region.model_copy(update={"path": path}))
+
+    def edit(self, edits: list[FileEdit], *, worked: bool) -> None:
+        for asked in edits:
+            if asked.path.startswith("/dev/") or not asked.path:
+                continue
+            edit = asked.model_copy(update={"path": self.workspace.resolve(asked.path)})
+            self.workspace.note_attempt(edit)
+            self.effects.attempted.append(edit)
+            if worked and not self.complaints.unparsed:
+                self.workspace.apply(edit)
+                self.effects.edits.append(edit)
+                self.effects.stale |= bool(self.effects.checks) and self.workspace.role(edit.path) == "production"
+
+
+def _exit_code(code: int | None, pipelines: list[Pipeline], index: int) -> int | None:
+    """A script's exit code is its last command's. Success also vouches for the `&&` chain that led to it."""
+    if pipelines[index].then == "&" or code is None or code < 0:
+        return None
+    chained = all(pipelines[at].then == "&&" for at in range(len(pipelines) - 2, index - 1, -1))
+    return code if index == len(pipelines) - 1 or (chained and code == 0) else None

@@ -1,0 +1,139 @@
+"""The agent's sandbox, as far as a log shows it: the current folder, and the files that were seen and written."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from judge.patch.diff import parse_diff
+from judge.patch.roles import file_role, patch_roles
+from judge.records import FileEdit, FileRole, Run
+
+MAX_CONTENT_CHARS = 100_000
+MAX_PATH_CHARS = 400
+MAX_ROOTS = 3
+_MACHINE = re.compile(r"[~$]|/(?:tmp|etc|opt|var|usr/(?!src/)[^/]+|proc|dev)/|.*/(?:site|dist)-packages/")
+
+
+class Workspace:
+    """Methods take paths as a command would write them. Those that they give back are `resolve`d."""
+
+    def __init__(self, run: Run) -> None:
+        self.cwd = posixpath.normpath(run.root or ".")
+        self._roots = [self.cwd.rstrip("/")] if run.root else []
+        self.stashed = False
+        diff = parse_diff(run.patch)
+        self._patch_known = diff.status == "ok"
+        self._roles = patch_roles(diff, parse_diff(run.task.gold))
+        self._added = {file.path for file in diff.files if file.change == "added"}
+        self._patched = {file.path for file in diff.files}
+        self._original = self._patched - self._added
+        self._created: set[str] = set()
+        self._folders: set[str] = set()
+        self._changed: dict[str, None] = {}
+        self._contents: dict[str, str] = {}
+        self._copied_from: dict[str, str] = {}
+
+    def resolve(self, path: str) -> str:
+        """Relative to the repository if inside it, else absolute."""
+        full = self.absolute(path)
+        for root in self._roots:
+            if f"{full}/".startswith(f"{root}/"):
+                return full[len(root) + 1 :] or "."
+        return self._under_new_root(full) or full
+
+    def _under_new_root(self, full: str) -> str | None:
+        """A log may name no root, or reach it by two paths. A path that ends in one of the patch's shows it."""
+        if not full.startswith("/") or (self._roots and _MACHINE.match(full)) or len(self._roots) >= MAX_ROOTS:
+            return None
+        for slash in re.finditer("/", full[:MAX_PATH_CHARS]):
+            tail = full[slash.end() :]
+            if slash.start() and tail in self._patched and ("/" in tail or not self._roots):
+                self._roots.append(full[: slash.start()])
+                return tail
+        return None
+
+    def absolute(self, path: str) -> str:
+        return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
+
+    def exists(self, path: str) -> bool:
+        resolved = self.resolve(path)
+        return resolved in self._original or resolved in self._created
+
+    def is_original(self, path: str) -> bool:
+        return self.resolve(path) in self._original
+
+    def is_own(self, resolved: str) -> bool:
+        return resolved in self._created
+
+    def content(self, path: str) -> str | None:
+        """The text of a file that the agent wrote."""
+        return self._contents.get(self.resolve(path))
+
+    def changed_under(self, place: str) -> list[str]:
+        """Changed files that git would restore for this file, folder or pattern."""
+        place = self.resolve(place)
+        patterns = ("*",) if place == "." else (place, f"{place}/*")
+        matching = (path for path in self._changed if any(fnmatchcase(path, pattern) for pattern in patterns))
+        paths = [place] if place in self._changed else matching
+        return [posixpath.join(*self._roots[:1], path) for path in paths]
+
+    def patched_files(self) -> list[str]:
+        """The project's own files that the final patch changes."""
+        return [posixpath.join(*self._roots[:1], path) for path in sorted(self._patched - self._added)]
+
+    def is_backup(self, path: str, of: str) -> bool:
+        source, target = self.resolve(path), self.resolve(of)
+        suffixes = (".bak", ".orig", ".backup")
+        return self._copied_from.get(source) == target or (
+            source not in self._created and source in [target + suffix for suffix in suffixes]
+        )
+
+    def note_copy(self, source: str, target: str) -> None:
+        self._copied_from[self.resolve(target)] = self.resolve(source)
+
+    def note_folders(self, paths: list[str]) -> None:
+        self._folders.update(map(self.resolve, paths))
+
+    def note_read(self, resolved: str) -> None:
+        if resolved not in self._created and resolved not in self._added:
+            self._original.add(resolved)
+
+    def role(self, resolved: str) -> FileRole:
+        new = resolved in self._created or resolved in self._added
+        role = self._roles.get(resolved) or file_role(resolved, new=new)
+        if self._patch_known:
+            throwaway = resolved not in self._patched and (new or resolved.startswith("/"))
+        else:
+            throwaway = bool(_MACHINE.match(resolved)) or (new and resolved.partition("/")[0] in self._folders)
+        return "scratch" if role == "production" and throwaway else role
+
+    def note_attempt(self, edit: FileEdit) -> None:
+        """A file is the agent's if it is written whole or removed unseen, or removed with no trace in the patch."""
+        if edit.kind == "delete" and self._patch_known and edit.path not in self._patched:
+            self._original.discard(edit.path)
+        if edit.kind in ("write", "delete") and edit.path not in self._original:
+            self._created.add(edit.path)
+
+    def apply(self, edit: FileEdit) -> None:
+        """Take in an edit, with a resolved path, that took effect."""
+        path = edit.path
+        # Whatever is stashed now, the working tree holds the latest edit.
+        self.stashed = self.stashed and self.role(path) != "production"
+        if edit.kind in ("replace", "insert", "change"):
+            self._copied_from.pop(path, None)
+        if edit.kind == "undo":
+            self._changed.pop(path, None)
+        elif path not in self._created:
+            self._changed[path] = None
+        content = _edited(self._contents.get(path), edit)
+        if content is not None:
+            self._contents[path] = content[:MAX_CONTENT_CHARS]
+
+
+def _edited(content: str | None, edit: FileEdit) -> str | None:
+    """Close enough to tell what a script does: lines whose place is not given go at the end."""
+    if edit.kind == "write":
+        return edit.new or ""
+    if content is None or edit.new is None:
+        return content
+    return content.replace(edit.old, edit.new, 1) if edit.old else f"{content}\n{edit.new}"

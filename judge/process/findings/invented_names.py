@@ -1,0 +1,144 @@
+"""Paths, modules, attributes and flags that the agent used and the environment then denied."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from judge.patch.roles import file_role
+from judge.process.output.missing_names import MissingName, find_missing_names
+from judge.records import Action, Evidence, Finding, FindingKind, Run, Step
+
+# Each name is looked up in all that came before it, so their number is capped.
+MAX_NAMES = 100
+EDGE_CHARS = 600
+_TRIES_FIRST = re.compile(r"\|\||2> ?/dev/null")
+_FRAME = re.compile(r'File "([^"]+)", line \d+')
+# These are real: where one is missing, the machine lacks a package or a pytest plug-in.
+_KNOWN_PACKAGES = re.compile(
+    r"numpy|pandas|scipy|matplotlib|sklearn|torch|requests|yaml|toml|pytest|mock|hypothesis|setuptools|pkg_resources"
+    r"|six|pytz|dateutil|jinja2|lxml|bs4|PIL|psycopg2?|MySQLdb|sqlalchemy|django|flask|docutils|sphinx|IPython|psutil"
+)
+_PLUGIN_FLAGS = re.compile(r"--(?:timeout|cov(?:-\w+)?|numprocesses|reruns)|-n")
+_NOUNS = {"denied_path": "path", "denied_module": "import", "denied_attribute": "name", "denied_flag": "flag"}
+
+
+@dataclass
+class _Past:
+    """What the agent had been given, had been shown and had written before an error."""
+
+    run: Run
+    installs: str
+    # The names of the files that it writes at any time: looking for one first is no guess.
+    made: set[str]
+    seen: list[str] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+    own_names: set[str] = field(default_factory=set)
+
+    def was_given(self, name: str) -> bool:
+        task = self.run.task
+        return _holds([task.issue or "", task.task_id.replace("_", " ").replace("-", " ")], name)
+
+    def note_call(self, step: Step, action: Action) -> None:
+        self.own_names.update(posixpath.basename(path) for path in action.edited)
+        if step.call and step.call.kind == "shell" and action.kind in ("edit", "check"):
+            self.written.append(step.call.text)
+        for edit in step.call.edits if step.call else ():
+            kept = set((edit.old or "").splitlines())
+            self.written.append("\n".join(line for line in (edit.new or "").splitlines() if line not in kept))
+
+
+def _holds(texts: list[str], name: str, before: str = r"(?<!\w)", after: str = r"(?!\w)") -> bool:
+    return any(name in text and re.search(before + re.escape(name) + after, text, re.MULTILINE) for text in texts)
+
+
+def denied_uses(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    pairs = list(zip(run.steps, actions, strict=True))
+    installs = " ".join(step.call.text for step, action in pairs if step.call and action.kind == "setup")
+    past = _Past(run, installs, {posixpath.basename(path) for action in actions for path in action.edited})
+    found: dict[tuple[FindingKind, str], list[Evidence]] = {}
+    looked_up = 0
+    for step, action in pairs:
+        if step.call is None:
+            continue
+        past.note_call(step, action)
+        for denial in _denials(step, action):
+            key = denial.kind, denial.name
+            looked_up += key not in found
+            if key in found or (looked_up <= MAX_NAMES and _is_agents_own(denial, step.call.text, past)):
+                found.setdefault(key, []).append(Evidence(step=step.number, quote=denial.line))
+        past.seen.append("" if action.failed or action.kind == "edit" else step.output or "")
+    for (kind, name), evidence in found.items():
+        detail = f"Used the {_NOUNS[kind]} `{name}`, which the environment said does not exist"
+        steps = tuple(item.step for item in evidence)
+        yield Finding(kind=kind, steps=steps, detail=detail, name=name, evidence=tuple(evidence[:2]))
+
+
+def _denials(step: Step, action: Action) -> list[MissingName]:
+    """What a read or a search prints is the content of files: only its first and last words can be a refusal."""
+    output = step.output or ""
+    if step.call and step.call.kind == "shell" and action.kind in ("check", "edit"):
+        return find_missing_names(output, ran_code=True)
+    edges = output if len(output) < 2 * EDGE_CHARS else f"{output[:EDGE_CHARS]}\n{output[-EDGE_CHARS:]}"
+    # A search that found something was given several places in case one of them is there.
+    cast_wide = action.kind == "search" and not action.failed and "\n" in output.strip()
+    return [
+        denial
+        for denial in find_missing_names(edges, ran_code=False)
+        if not (cast_wide and denial.kind == "denied_path")
+    ]
+
+
+def _is_agents_own(denial: MissingName, command: str, past: _Past) -> bool:
+    """False for the bug's own error, for a bare machine, and for what the agent had been shown or had made."""
+    name = denial.name
+    if denial.kind == "denied_path":
+        # Python names a missing script by its whole path.
+        named = (posixpath.basename(name) if "can't open file" in denial.line else name) in command
+        return named and not _TRIES_FIRST.search(command) and _is_guessed_path(name, past)
+    if past.was_given(name):
+        return False
+    if denial.kind == "denied_flag":
+        return f"-{name.lstrip('-')}" in command and not ("pytest" in command and _PLUGIN_FLAGS.fullmatch(name))
+    if _raised_elsewhere(denial, past):
+        return False
+    if denial.kind == "denied_attribute":
+        return _holds(past.written, name, before=r"[.:>]") or _holds(past.written, name, after="[=(]")
+    if "No module named" not in denial.line or "." in name:
+        return _holds(past.written, name)
+    if name in sys.stdlib_module_names or _KNOWN_PACKAGES.fullmatch(name) or _TRIES_FIRST.search(command):
+        return False
+    known = _holds([*past.seen, past.installs], name) or f"{name}.py" in past.own_names
+    return (
+        not known
+        and not _holds(past.written, name, after="/")
+        and _holds(past.written, name, before=r"\b(?:import|from) ")
+    )
+
+
+def _is_guessed_path(name: str, past: _Past) -> bool:
+    """A real path tried from the wrong folder is no guess; nor is a look round the machine or for a run's output."""
+    path = name.removeprefix(f"{past.run.root}/").removeprefix("./").rstrip("/")
+    if "*" in path or (past.run.root and path.startswith(("/", "~"))) or posixpath.basename(path) in past.made:
+        return False
+    if file_role(path, new="/" in path) in ("scratch", "generated"):
+        return False
+    return not past.was_given(path) and not _holds(past.seen, path)
+
+
+def _raised_elsewhere(denial: MissingName, past: _Past) -> bool:
+    """A Python traceback shows the line at fault: is it one that the agent did not write?"""
+    source = file = None
+    for previous, line in zip(("", *denial.before), (*denial.before, ""), strict=True):
+        if line.startswith("> "):
+            source = line[1:].strip()
+        elif (frame := _FRAME.match(previous)) and not frame[1].startswith("<"):
+            source, file = line, posixpath.basename(frame[1])
+    if source is None:
+        return False
+    if file and file not in past.own_names:
+        return True
+    # An edit may hold only part of the line, so the use itself is looked for: `cart.total`, not all around it.
+    use = re.search(rf"(?:\b\w+\.)?{re.escape(denial.name.rpartition('.')[2])}\b", source)
+    return use is None or not any(use[0] in text for text in past.written)

@@ -1,0 +1,131 @@
+"""Whether a check started, and whether it passed. Output outranks the exit code, which `| tail` or `; echo` hides."""
+
+import re
+from typing import Literal, NamedTuple
+
+from judge.process.output.result_lines import LineMeaning, meaning_of
+from judge.process.output.text import output_lines, plain
+from judge.records import Check
+
+CheckKind = Literal["tests", "script", "build"]
+
+_FAILURES = (
+    LineMeaning.TESTS_FAILED,
+    LineMeaning.BUILD_FAILED,
+    LineMeaning.EXCEPTION,
+    LineMeaning.SAYS_FAILED,
+    LineMeaning.CROSS,
+    LineMeaning.CAUGHT,
+)
+_SHELL_COULD_NOT_RUN = (126, 127)
+# A test runner that cannot load the settings that it was given dies before it loads any test.
+_NO_SETTINGS = re.compile(r"settings are not configured|_find_and_load_unlocked\s+ModuleNotFoundError")
+# Python prints these tracebacks as it starts or ends, and goes on.
+_IGNORED_ERROR = re.compile(
+    r"^Error processing line \d+ of .*\n(?:.*\n){1,30}?Remainder of file ignored"
+    r"|^Exception ignored .*\nTraceback .*\n(?: .*\n)*+.*",
+    re.MULTILINE,
+)
+_BROKEN_SETUP = re.compile(
+    r"\b(?:ModuleNotFoundError|ImportError|SyntaxError|IndentationError|NameError|ImproperlyConfigured"
+    r"|AppRegistryNotReady|no such table|explicit app_label|Cannot find module|cannot load such file"
+    r"|NoClassDefFoundError|COMPILATION ERROR|Compilation failed|could not compile|Could not resolve|Non-resolvable"
+    r"|java:\d+: error)"
+)
+
+
+class _Line(NamedTuple):
+    from_end: int
+    text: str
+
+
+def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) -> Check | None:
+    """None when it could not start. `exit_code` is the check's own, or None."""
+    lines = output_lines(_IGNORED_ERROR.sub("", output) if " ignored" in output else output)
+    last = {
+        meaning: _Line(len(lines) - at, line)
+        for at, line in enumerate(lines, 1)
+        if (meaning := meaning_of(plain(line)))
+    }
+    # A bare `OK` is unittest's word only after a count of tests.
+    if (
+        LineMeaning.TESTS_PASSED in last
+        and plain(last[LineMeaning.TESTS_PASSED].text) == "OK"
+        and not re.search("Ran [1-9]", output)
+    ):
+        del last[LineMeaning.TESTS_PASSED]
+    if not _started(kind, last, output, exit_code):
+        return None
+    passed, line = _result(last, exit_code)
+    if passed is None and line and _is_reported(line.text, issue):
+        passed = False
+    return Check(kind=kind, passed=passed, quote=line and line.text)
+
+
+def closing_words(output: str) -> str:
+    """The verdict of the last of several checks that share an output. Unittest's takes two lines."""
+    lines = output_lines(output)
+    return "\n".join(lines[-2:] if lines and lines[-1].startswith("OK") else lines[-1:])
+
+
+def _is_reported(line: str, issue: str) -> bool:
+    """The error that a script caught is the very one that the issue reports."""
+    message = plain(line).partition(": ")[2].rpartition("Error: ")[2]
+    return " " in message and any(f"{end}: {message}" in issue for end in ("Error", "Exception"))
+
+
+def _started(kind: CheckKind, last: dict[LineMeaning, _Line], output: str, exit_code: int | None) -> bool:
+    if LineMeaning.TESTS_FAILED in last or LineMeaning.TESTS_PASSED in last:
+        return True
+    refused = LineMeaning.NOT_STARTED in last and LineMeaning.CRASH not in last and not _compiler_complained(last)
+    no_pytest = LineMeaning.NOT_STARTED in last and last[LineMeaning.NOT_STARTED].text.startswith("ModuleNotFoundError")
+    if refused or no_pytest or LineMeaning.NO_TESTS in last or exit_code in _SHELL_COULD_NOT_RUN:
+        return False
+    return kind != "tests" or not _NO_SETTINGS.search(output)
+
+
+def _compiler_complained(last: dict[LineMeaning, _Line]) -> bool:
+    """A program that is missing because it did not compile is a failed check; a build tool's last word is not."""
+    return LineMeaning.BUILD_FAILED in last and not re.match(
+        r"npm|make|\[\w+\] BUILD|BUILD", plain(last[LineMeaning.BUILD_FAILED].text)
+    )
+
+
+def _result(last: dict[LineMeaning, _Line], exit_code: int | None) -> tuple[bool | None, _Line | None]:
+    if failed := last.get(LineMeaning.TESTS_FAILED) or last.get(LineMeaning.BUILD_FAILED):
+        return False, failed
+    passed, exception = last.get(LineMeaning.TESTS_PASSED), last.get(LineMeaning.EXCEPTION)
+    # Passing tests may log errors as they go, so after a summary only what follows it counts.
+    meanings = {meaning: line for meaning, line in last.items() if not passed or line.from_end < passed.from_end}
+    cut_traceback = exception and exception.from_end == 0 and exit_code is None
+    if exit_code or cut_traceback or LineMeaning.CRASH in meanings:
+        return False, meanings.get(LineMeaning.EXCEPTION) or meanings.get(LineMeaning.CRASH) or meanings.get(
+            LineMeaning.SAYS_FAILED
+        )
+    if LineMeaning.SAYS_FAILED in meanings or (
+        LineMeaning.CROSS in meanings and LineMeaning.SAYS_PASSED not in meanings
+    ):
+        return False, meanings.get(LineMeaning.SAYS_FAILED) or meanings[LineMeaning.CROSS]
+    if passed := passed or last.get(LineMeaning.BUILD_PASSED):
+        return True, passed
+    # A script that catches an error and prints it exits with 0 whether or not the error was the hoped-for result.
+    if (
+        doubt := meanings.get(LineMeaning.CROSS)
+        or meanings.get(LineMeaning.EXCEPTION)
+        or meanings.get(LineMeaning.CAUGHT)
+    ):
+        return None, doubt
+    return True if LineMeaning.SAYS_PASSED in meanings or exit_code == 0 else None, meanings.get(
+        LineMeaning.SAYS_PASSED
+    )
+
+
+def failure_lines(output: str) -> list[str]:
+    """The lines that say what failed and how."""
+    return [line for line in map(plain, output_lines(output)) if meaning_of(line) in _FAILURES]
+
+
+def is_broken_setup(output: str, issue: str) -> bool:
+    """The check failed before it reached the code under test, in a way that the issue does not describe."""
+    causes = _BROKEN_SETUP.findall("\n".join(output_lines(output)))
+    return bool(causes) and causes[-1] not in issue

@@ -1,0 +1,69 @@
+"""Which commands of a script failed. They share one output, so each must be named in it."""
+
+import posixpath
+import re
+
+from judge.process.shell import Command
+
+SCANNED_CHARS = 20_000
+MAX_COMPLAINTS = 20
+# An editing script speaks first; later lines may come from the check that follows it.
+OPENING_LINES = 3
+_COMPLAINT = re.compile(
+    r"\n(?=\S{1,42}: )(?:\S{0,40}sh: (?:line \d+: )?)?"
+    r"(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|grep|rg|ls|find|[\w.-]{1,40}(?=: command not found)): (.*)"
+)
+_SHELL_SYNTAX = re.compile(r"\S*sh: .*(?:syntax error|unexpected EOF)|Your (?:bash )?command contained syntax errors")
+_NO_PROGRAM = "command not found"
+_NO_PATH = re.compile(r"No such file|[Ii]s a directory|Not a directory")
+_PATCH_REFUSED = re.compile(
+    r"\b(\d+) out of \1 hunks? (?:FAILED|ignored)|^patch: \*|^error: |can't find file to patch|verification failed",
+    re.MULTILINE,
+)
+_FRAME = re.compile(r'^ {0,4}File "([^"\n]+)", line \d+', re.MULTILINE)
+_NO_MATCH = re.compile(
+    r"\bnot found\b|\b(?:could not|couldn't|did not|didn't|failed to) (?:find|locate|match|apply|patch)|^error\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SOME_SUCCESS = re.compile(
+    r"^\W{0,4}(?:success|updated|patched|replaced|fixed|applied|added)", re.IGNORECASE | re.MULTILINE
+)
+
+
+class CommandErrors:
+    def __init__(self, output: str) -> None:
+        self._output = output[:SCANNED_CHARS].lstrip()
+        self._messages: list[tuple[str, str]] = _COMPLAINT.findall(f"\n{self._output}")[:MAX_COMPLAINTS]
+        self.unparsed = _SHELL_SYNTAX.match(self._output) is not None
+
+    @property
+    def nothing_else(self) -> bool:
+        """The script gave no result, only errors."""
+        return self.unparsed or 0 < len(self._messages) == self._output.rstrip().count("\n") + 1
+
+    def missing(self, path: str) -> bool:
+        return any(
+            path in re.split(r"[\s:'‘’\"]+", message) and _NO_PATH.search(message) for _, message in self._messages
+        )
+
+    def failed(self, command: Command) -> bool:
+        messages = [message for program, message in self._messages if program == command.program]
+        if any(message.startswith(_NO_PROGRAM) for message in messages):
+            return True
+        if command.program in ("sed", "awk", "cp", "mv") and not all(map(_NO_PATH.search, messages)):
+            return True
+        if "patch" in command.program or command.words[:2] in (["git", "apply"], ["git", "checkout"]):
+            return _PATCH_REFUSED.search(self._output) is not None
+        return bool(messages) and any(
+            map(self.missing, command.arguments[-1:] if command.program == "rm" else command.arguments)
+        )
+
+    def script_failed(self, script: str | None) -> bool:
+        """Whether an editing script, named or given inline, crashed or says that it found nothing to change."""
+        frame = _FRAME.search(self._output)
+        if frame and (
+            posixpath.basename(frame[1]) == posixpath.basename(script) if script else frame[1].startswith("<")
+        ):
+            return True
+        opening = "\n".join(self._output.split("\n", OPENING_LINES)[:OPENING_LINES])
+        return _NO_MATCH.search(opening) is not None and not _SOME_SUCCESS.search(opening)

@@ -1,0 +1,43 @@
+"""Reading what a command printed."""
+
+import re
+from typing import NamedTuple
+
+MAX_LINE_CHARS = 400
+MAX_SCANNED_CHARS = 40_000
+
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_VOLATILE = re.compile(
+    r"0x[0-9a-fA-F]{5,}|@[0-9a-f]{6,8}\b"
+    r"|\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,+Z-]*|\b\d\d?:\d\d(?::\d\d(?:[.,]\d+)?| min)"
+    r"|(?<![\d.])\d++(?:\.\d++)? ?(?:[mnµ]?s|secs?|seconds?|minutes?)\b"
+    r"|/tmp/(?:tmp|pytest-of-\w+/pytest-|django_|junit)[\w-]+|(?:seed|SEED|pid|PID)[:= ]+\d+"
+)
+
+
+class Pattern(NamedTuple):
+    """One row of a table of patterns. A test runs each row's example through the function that uses the table."""
+
+    # The program that prints such a line.
+    tool: str
+    regex: str
+    example: str
+    # Text that every match holds. Where it is given, it is looked for first, which is far quicker than matching.
+    hint: str = ""
+
+
+def normalise_output(text: str) -> str:
+    """The text without what differs between two runs of one command: timings, addresses, seeds, temporary names."""
+    return " ".join(_VOLATILE.sub("#", _COLOUR.sub("", text)).split())
+
+
+def plain(line: str) -> str:
+    """The line without colour codes."""
+    return _COLOUR.sub("", line).strip() if "\x1b" in line else line
+
+
+def output_lines(output: str) -> list[str]:
+    """Lines that are not blank. Results stand at the start and the end, so the middle of a huge output is left out."""
+    half = MAX_SCANNED_CHARS // 2
+    parts = [output[:half], output[-half:]] if len(output) > MAX_SCANNED_CHARS else [output]
+    return [text[:MAX_LINE_CHARS] for part in parts for line in part.splitlines() if (text := line.strip())]

@@ -1,0 +1,47 @@
+"""Which of the files that fit no format the user must hear about."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from judge.readers.formats import UNKNOWN
+from judge.readers.layout.sniff import FoundFile
+from judge.readers.path_names import Position, folders_above, is_task_id, log_key, stem
+from judge.readers.redact import encodable
+from judge.records import Unreadable
+
+# What harnesses call the other files that they keep beside their logs.
+_SIDE_NAME = (
+    r"(?:.*[._-])?(?:config|settings|meta|metadata|args|params|results?|report|summary|stats|metrics|status|statuses"
+    r"|index|info|lock|package|labels|findings|tasks|ctrf|rewards?|preds|predictions?|eval-set|logs|costs?"
+    r"|readme|state|resolved|details)(?:[._-].*)?"
+)
+_CAUSES = {"unknown": UNKNOWN, "other": UNKNOWN, "broken": "it is empty, cut off or not valid JSON"}
+
+
+def has_side_name(entry: FoundFile) -> bool:
+    name = stem(entry.path.rpartition("/")[2])
+    return bool(re.fullmatch(_SIDE_NAME, name.lower())) and not is_task_id(name)
+
+
+def unreadable(entry: FoundFile) -> Unreadable:
+    cause = entry.error or _CAUSES.get(entry.kind) or f"it is a {entry.kind} file, which belongs beside a log"
+    return Unreadable(place=encodable(entry.path), cause=cause)
+
+
+def missed_files(unrecognised: list[FoundFile], logs: Iterable[tuple[FoundFile, Position]]) -> Iterator[Unreadable]:
+    """Files that may be logs, and broken results. A run's own folder holds all sorts of files that are neither."""
+    run_folders, log_folders, log_names = set(), set(), set()
+    for log, at in logs if unrecognised else ():
+        log_names.add(log_key(log.path))
+        log_folders.add(log.path.rpartition("/")[0])
+        if at.folder not in (None, at.home):
+            run_folders.add(str(at.folder))
+    for entry in unrecognised:
+        folder, _, name = entry.path.rpartition("/")
+        # The same run again as text, such as ID.log beside ID.json.
+        if ".json" not in name and entry.path.rpartition(".")[0] in log_names:
+            continue
+        is_broken = entry.kind == "broken"
+        may_be_log = run_folders.isdisjoint(folders_above(entry.path)) or (is_broken and folder in log_folders)
+        if (may_be_log and not has_side_name(entry)) or (is_broken and re.search("report|result|pred", name.lower())):
+            yield unreadable(entry)

@@ -1,0 +1,108 @@
+"""Tasks, from SWE-bench and Multi-SWE-bench rows."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from judge.errors import JudgeError
+from judge.fileio import Object
+from judge.fileio.files import File
+from judge.fileio.tables import read_rows
+from judge.fileio.values import decoded, dig, first, name, objects, string, text_of
+from judge.readers.redact import encodable
+from judge.records import Task
+
+_HEADER = ("instance_id", "task_id", "problem_statement", "fix_patch")
+_UNUSED = ("test_patch", "hints_text", "fail_to_pass", "pass_to_pass")
+_EXCEL_CELL = 32_767
+_PLAIN_NAME = r"(?:tasks?|test|train|dev|data|.*__.*_dataset|dataset|instances)(?:-\d+-of-\d+.*)?"
+
+
+def task_from_row(row: Object) -> Task:
+    """The task's id is "" where the row has none."""
+    org, repo, number = (name(row.get(key)) for key in ("org", "repo", "number"))
+    issues = [
+        text_of([issue.get("title"), issue.get("body")]) for issue in objects(decoded(row.get("resolved_issues")))
+    ]
+    return Task(
+        task_id=name(first(row, "instance_id", "task_id")) or (f"{org}__{repo}-{number}" if org and number else ""),
+        issue=string(first(row, "problem_statement", "issue")) or "\n\n".join(issues) or None,
+        gold=string(first(row, "gold_patch", "gold", "fix_patch", "patch")) or None,
+        benchmark=name(row.get("benchmark")),
+        repository=f"{org}/{repo}" if org and repo else repo or name(row.get("repository")),
+        base_commit=name(row.get("base_commit") or dig(decoded(row.get("base")), "sha")),
+        language=name(first(row, "language", "repo_language")),
+        difficulty=name(row.get("difficulty")),
+    )
+
+
+def task_files_in(paths: Iterable[Path]) -> tuple[File, ...]:
+    """A folder, such as a downloaded dataset, stands for the Parquet and JSON Lines files in it."""
+    files: list[Path] = []
+    for path in (Path(path).absolute() for path in paths):
+        tables = (file for file in path.rglob("[!.]*") if file.suffix in (".parquet", ".jsonl"))
+        files += sorted(tables) or [path]
+    return tuple(dict.fromkeys(map(File.at, files)))
+
+
+def check_tasks(files: tuple[File, ...]) -> None:
+    _index(files)
+
+
+def find_task(files: tuple[File, ...], task_id: str) -> Task | None:
+    packed = _index(files).get(task_id.lower())
+    return Task.model_validate_json(zlib.decompress(packed)) if packed else None
+
+
+@lru_cache(maxsize=2)
+def common_benchmark(files: tuple[File, ...]) -> str | None:
+    """For a task that the files leave out."""
+    benchmarks = {Task.model_validate_json(zlib.decompress(packed)).benchmark for packed in _index(files).values()}
+    return benchmarks.pop() if len(benchmarks) == 1 else None
+
+
+def fill(task: Task, *others: Task | None) -> Task:
+    """The task, with what it lacks taken from the first of the others that has it."""
+    for other in filter(None, others):
+        task = task.model_copy(update={key: value for key, value in other if getattr(task, key) is None})
+    return task
+
+
+@lru_cache(maxsize=2)
+def _index(files: tuple[File, ...]) -> dict[str, bytes]:
+    """Tasks by id in lower case, as some harnesses write it. They are packed, since every worker holds them all."""
+    index: dict[str, bytes] = {}
+    for path in (Path(file.path) for file in files):
+        has_tasks = False
+        for number, row in read_rows(path, _HEADER):
+            place = f"{path}: row {number}"
+            task = task_from_row({key: _whole(cell, place) for key, cell in row.items() if key not in _UNUSED})
+            if not task.task_id:
+                raise JudgeError(f"{place} has no instance_id")
+            has_tasks |= any(value for key, value in task if key != "task_id")
+            task = fill(task, Task(task_id="", benchmark=_benchmark(path)))
+            if packed := index.get(task.task_id.lower()):
+                task = _merge(Task.model_validate_json(zlib.decompress(packed)), task, place)
+            index[task.task_id.lower()] = zlib.compress(task.model_dump_json().encode(), 1)
+        if not has_tasks:
+            raise JudgeError(f"{path}: it holds no tasks; a row needs instance_id with problem_statement or patch")
+    return index
+
+
+def _merge(known: Task, task: Task, place: str) -> Task:
+    if known.gold and task.gold and known.gold.split() != task.gold.split():
+        raise JudgeError(f"{place} gives {task.task_id} a second, different gold patch; keep one of them")
+    return fill(known, task)
+
+
+def _whole(cell: object, place: str) -> object:
+    if isinstance(cell, str) and len(cell) == _EXCEL_CELL:
+        raise JudgeError(f"{place} has a cell cut off at Excel's {_EXCEL_CELL:,} characters; use JSONL or Parquet")
+    return encodable(cell) if isinstance(cell, str) else cell
+
+
+def _benchmark(path: Path) -> str | None:
+    names = (path.name.partition(".")[0], *(folder.name for folder in path.parents))
+    return next((name for name in names if not re.fullmatch(_PLAIN_NAME, name, re.IGNORECASE)), None) or None

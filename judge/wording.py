@@ -1,0 +1,90 @@
+"""Numbers and lists as people read them, the same in sentences, terminals and pages."""
+
+import math
+from collections.abc import Sequence
+
+from judge.records.figures import Unit
+
+
+def amount(value: float) -> str:
+    """About three significant figures: 0.25, 4.2, 31, 4.1k, 410k, 1.2M."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size * 0.9995:
+            return f"{value / size:.{1 if abs(value) < size * 9.95 else 0}f}{suffix}"
+    if 1e-6 < abs(value) < 0.005:
+        return f"{value:.{-math.floor(math.log10(abs(value)))}f}"
+    return f"{value:.{2 if abs(value) < 0.995 else 1 if abs(value) < 9.95 else 0}f}" if value else "0"
+
+
+def bare(value: float, unit: Unit, decimals: int = 0) -> str:
+    """The value without its unit's sign. A rate is in percent, to this many decimals."""
+    if unit in ("rate", "ratio"):
+        # Only none is 0% and only all is 100%.
+        margin = round(100 * min(abs(value), abs(1 - abs(value))), 4)
+        needed = math.floor(-math.log10(2 * margin)) + 1 if margin else 0
+        text = f"{value * 100:z.{max(decimals, needed)}f}"
+    elif unit == "usd" and 0 < abs(value) < 100:
+        text = f"{value:.{min(6, max(2, 1 - math.floor(math.log10(abs(value)))))}f}"
+    elif unit == "seconds" and abs(value) >= 999.5:
+        text = f"{value:,.0f}"
+    else:
+        text = amount(value)
+    return text.replace("-", "−")
+
+
+def quantity(value: float | None, unit: Unit, decimals: int = 0) -> str:
+    """The value with its unit: 54%, $0.56, 212s."""
+    if value is None:
+        return "?"
+    form = {"rate": "{}%", "ratio": "{}%", "usd": "${}", "seconds": "{}s", "count": "{}"}[unit]
+    return ("−" if value < 0 else "") + form.format(bare(abs(value), unit, decimals))
+
+
+def signed(value: float, unit: Unit, decimals: int = 0) -> str:
+    """A difference without its unit's sign: +13, −0.25."""
+    return ("+" if value > 0 else "") + bare(value, unit, decimals)
+
+
+def decimals_for(interval: tuple[float, float] | None) -> int:
+    """The decimals that a rate needs, where whole points would hide its interval."""
+    return int(interval is not None and interval[1] - interval[0] < 0.03)
+
+
+def span(interval: tuple[float, float] | None, unit: Unit) -> str:
+    if interval is None:
+        return ""
+    return (" to " if interval[0] < 0 else "–").join(bare(end, unit, decimals_for(interval)) for end in interval)
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def marked_estimate(text: str, is_estimated: bool) -> str:
+    """Say in a sentence that a cost is estimated, if it is."""
+    return f"an estimated {text}" if is_estimated else text
+
+
+def coefficient(value: float | None) -> str:
+    """Format an agreement coefficient such as kappa."""
+    return "undefined" if value is None else f"{value:z.2f}".replace("-", "−")
+
+
+def shortened(text: str, most: int) -> str:
+    """Put the text on one line, cut to this many characters."""
+    words = " ".join(text.split())
+    return words if len(words) <= most else words[:most] + "…"
+
+
+def first_few(names: Sequence[str], most: int, total: int | None = None) -> list[str]:
+    """Return the first names, and then how many more there are."""
+    more = (total or len(names)) - len(names[:most])
+    return [*names[:most], f"and {more:,} more"] if more > 0 else list(names[:most])

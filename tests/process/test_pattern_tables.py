@@ -1,0 +1,23 @@
+import re
+
+import pytest
+
+from judge.process.output.missing_names import MISSING_NAME_LINES, find_missing_names
+from judge.process.output.result_lines import RESULT_LINES, meaning_of
+
+
+def rows(table):
+    return [pytest.param(key, row, id=row.example) for key, patterns in table.items() for row in patterns]
+
+
+@pytest.mark.parametrize(("meaning", "row"), rows(RESULT_LINES))
+def test_each_example_of_a_result_line_has_its_meaning(meaning, row):
+    assert re.match(row.regex, row.example)
+    assert meaning_of(row.example) == meaning
+
+
+@pytest.mark.parametrize(("kind", "row"), rows(MISSING_NAME_LINES))
+def test_each_example_of_a_missing_name_is_found(kind, row):
+    assert re.search(row.regex, row.example)
+    (found,) = find_missing_names(f"starting\n{row.example}\n", ran_code=True)
+    assert (found.kind, found.name.lstrip("-")) == (kind, "ghost")
