@@ -203,7 +203,7 @@ class Sender:
 def _wait(state: RetryCallState) -> float:
     if _failure(state).retry_after is not None:
         return 0  # The throttle holds every request back for that long.
-    return wait_exponential_jitter(FIRST_WAIT, _LONGEST_WAIT, jitter=FIRST_WAIT)(state)
+    return wait_exponential_jitter(multiplier=FIRST_WAIT, max=_LONGEST_WAIT, jitter=FIRST_WAIT)(state)
 
 
 def _failure(state: RetryCallState) -> RequestFailed:
