@@ -1,4 +1,4 @@
-"""Numbers and lists as people read them, the same in sentences, terminals and pages."""
+"""Format numbers and lists for people, the same way in sentences, terminals and pages."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from judge.records.figures import Unit
 
 
 def amount(value: float) -> str:
-    """About three significant figures: 0.25, 4.2, 31, 4.1k, 410k, 1.2M."""
+    """Format a number to two or three significant figures: 0.25, 4.2, 31, 4.1k, 410k, 1.2M."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size * 0.9995:
             return f"{value / size:.{1 if abs(value) < size * 9.95 else 0}f}{suffix}"
@@ -17,7 +17,7 @@ def amount(value: float) -> str:
 
 
 def bare(value: float, unit: Unit, decimals: int = 0) -> str:
-    """The value without its unit's sign. A rate is in percent, to this many decimals."""
+    """Format a value without its unit's symbol. A rate is in percent, to at least this many decimals."""
     if unit in ("rate", "ratio"):
         # Only none is 0% and only all is 100%.
         margin = round(100 * min(abs(value), abs(1 - abs(value))), 4)
@@ -33,7 +33,7 @@ def bare(value: float, unit: Unit, decimals: int = 0) -> str:
 
 
 def quantity(value: float | None, unit: Unit, decimals: int = 0) -> str:
-    """The value with its unit: 54%, $0.56, 212s."""
+    """Format a value with its unit: 54%, $0.56, 212s. An unknown value is `?`."""
     if value is None:
         return "?"
     form = {"rate": "{}%", "ratio": "{}%", "usd": "${}", "seconds": "{}s", "count": "{}"}[unit]
@@ -41,30 +41,34 @@ def quantity(value: float | None, unit: Unit, decimals: int = 0) -> str:
 
 
 def signed(value: float, unit: Unit, decimals: int = 0) -> str:
-    """A difference without its unit's sign: +13, −0.25."""
+    """Format a difference with its sign and without its unit's symbol: +13, −0.25."""
     return ("+" if value > 0 else "") + bare(value, unit, decimals)
 
 
 def decimals_for(interval: tuple[float, float] | None) -> int:
-    """The decimals that a rate needs, where whole points would hide its interval."""
+    """Return how many decimals a rate needs: one if whole points would hide its interval, else none."""
     return int(interval is not None and interval[1] - interval[0] < 0.03)
 
 
 def span(interval: tuple[float, float] | None, unit: Unit) -> str:
+    """Format an interval, such as 41–67 or −3 to 8. No interval gives an empty string."""
     if interval is None:
         return ""
     return (" to " if interval[0] < 0 else "–").join(bare(end, unit, decimals_for(interval)) for end in interval)
 
 
 def p_text(p_value: float) -> str:
+    """Format a p-value: `p = 0.032` or `p < 0.001`."""
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
 def counted(count: int, noun: str) -> str:
+    """Format a count with its noun, in the plural if needed: 1 run, 1,200 runs."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[str]) -> str:
+    """Join names as in a sentence: a, b and c."""
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 

@@ -1,4 +1,4 @@
-"""Two systems, paired by task."""
+"""Compare two systems, paired by task."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,10 +17,12 @@ from judge.study.selection import narrowed
 from judge.wording import p_text, quantity
 
 Cell = Literal["both", "neither", "only_a", "only_b", "unknown"]
-_CHEAP_AND_TIDY = ("cost", "steps", "input_tokens", "lines_changed", "extra_files", "complexity_delta")
+_COST_AND_SIZE = ("cost", "steps", "input_tokens", "lines_changed", "extra_files", "complexity_delta")
 
 
 class TaskPair(Record):
+    """A task on which the two systems' outcomes differ, with each system's runs of it."""
+
     task_id: str
     # The share of each system's attempts that resolved.
     a: float
@@ -37,7 +39,7 @@ class Subset(Record):
 
 
 class Gaps(Record):
-    """The shared tasks on which a run of A, of B, and of either has no value for a metric that applies to it."""
+    """The numbers of shared tasks on which a run of A, of B, or of either lacks a value for a metric that applies."""
 
     a: int
     b: int
@@ -45,6 +47,8 @@ class Gaps(Record):
 
 
 class Comparison(Record):
+    """The result of comparing system B with the baseline A on the tasks that they share."""
+
     a: str
     b: str
     judge: str | None
@@ -87,7 +91,7 @@ class Comparison(Record):
 def compare(
     study: Study, a: str, b: str, *, judge: str | None = None, where: Sequence[str] = (), by: str | None = None
 ) -> Comparison:
-    """Every difference is B - A, so A is the baseline."""
+    """Compare two systems on the tasks that they share. Every difference is B - A, so A is the baseline."""
     for system in (a, b):
         require_system(study, system)
     if a == b:
@@ -109,7 +113,7 @@ def compare(
 def side_by_side(
     study: Study, a: str, b: str, task_id: str, *, judge: str | None = None
 ) -> tuple[list[Review], list[Review]]:
-    """The reviews of A's attempts at one task, and of B's."""
+    """Return the reviews of A's attempts at one task, and those of B's."""
     chosen = choose_judge(study, judge)
 
     def attempts(system: str) -> list[Review]:
@@ -127,11 +131,12 @@ def _share_a_task(runs: RunTable, a: str, b: str) -> bool:
 
 
 def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int) -> Comparison:
+    """Build the comparison of the whole study or of one slice. Tests are corrected for the number of slices."""
     of_a, of_b = runs.of_system(a).attempts > 0, runs.of_system(b).attempts > 0
     shared = runs.on_tasks(of_a & of_b)
     sides = SystemRuns(a, shared), SystemRuns(b, shared)
-    groups = [sides, _alike(shared, sides, resolved=False), _alike(shared, sides, resolved=True)]
-    wanted = [tested_metrics(runs), _diagnosis_metrics(runs), _thrift_metrics(runs)]
+    groups = [sides, _with_outcome(shared, sides, resolved=False), _with_outcome(shared, sides, resolved=True)]
+    wanted = [tested_metrics(runs), _diagnosis_metrics(runs), _cost_and_size_metrics(runs)]
     metrics = [comparable(*group, listed) for group, listed in zip(groups, wanted, strict=True)]
     family = slices * sum(metric is not RESOLVED for listed in metrics for metric in listed)
     overall, failures, successes = (
@@ -172,8 +177,10 @@ def _gaps(a: SystemRuns, b: SystemRuns, metric: Metric) -> Gaps:
     return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()))
 
 
-def _alike(shared: RunTable, sides: tuple[SystemRuns, SystemRuns], *, resolved: bool) -> tuple[SystemRuns, SystemRuns]:
-    """The two systems on the tasks where every attempt had this outcome."""
+def _with_outcome(
+    shared: RunTable, sides: tuple[SystemRuns, SystemRuns], *, resolved: bool
+) -> tuple[SystemRuns, SystemRuns]:
+    """Return the two systems' runs on the tasks where every attempt had this outcome."""
     keep = np.ones(len(shared.task_ids), dtype=bool)
     keep[shared.tasks[shared.figures["resolved"] != resolved]] = False
     part = shared.on_tasks(keep)
@@ -185,13 +192,14 @@ def _diagnosis_metrics(runs: RunTable) -> list[Metric]:
     return rubric_metrics(rubric, runs.judge.proxies)[::-1] if rubric else []
 
 
-def _thrift_metrics(runs: RunTable) -> list[Metric]:
+def _cost_and_size_metrics(runs: RunTable) -> list[Metric]:
     rubric = runs.judge.rubrics.get("patch_excess")
     excess = rubric_metrics(rubric, runs.judge.proxies)[:1] if rubric else []
-    return [*(FIGURE_METRICS[name] for name in _CHEAP_AND_TIDY), *excess]
+    return [*(FIGURE_METRICS[name] for name in _COST_AND_SIZE), *excess]
 
 
 def _pair_outcomes(a: SystemRuns, b: SystemRuns) -> tuple[dict[Cell, tuple[str, ...]], tuple[TaskPair, ...]]:
+    """Group the task ids by which system resolved them, and list the tasks on which the systems differ."""
     share_a, share_b = a.by_task(RESOLVED).all_means(), b.by_task(RESOLVED).all_means()
     masks: dict[Cell, Mask] = {
         "both": (share_a == share_b) & (share_a > 0),
@@ -224,11 +232,11 @@ def _runs_by_task(runs: RunTable) -> dict[int, list[str]]:
 def _summary(a: str, b: str, outcome: Difference | None) -> str:
     if outcome is None:
         return "No shared task has a known outcome for both systems."
-    rates = [quantity(rate, "rate", 1) for rate in (outcome.a, outcome.b)]
-    figures = "{} against {}, " + p_text(outcome.p_value)
+    rate_a, rate_b, p_value = quantity(outcome.a, "rate", 1), quantity(outcome.b, "rate", 1), p_text(outcome.p_value)
+    figures = f"{rate_a} against {rate_b}, {p_value}"
     return {
-        "higher": f"{b} resolves more tasks than {a}: {figures.format(*rates[::-1])}.",
-        "lower": f"{a} resolves more tasks than {b}: {figures.format(*rates)}.",
-        "reversible": f"Undecided: {figures.format(*rates)}, but the unknown outcomes could undo that.",
-        "unclear": f"No difference in resolve rate is shown: {figures.format(*rates)}.",
+        "higher": f"{b} resolves more tasks than {a}: {rate_b} against {rate_a}, {p_value}.",
+        "lower": f"{a} resolves more tasks than {b}: {figures}.",
+        "reversible": f"Undecided: {figures}, but the unknown outcomes could undo that.",
+        "unclear": f"No difference in resolve rate is shown: {figures}.",
     }[outcome.conclusion]

@@ -21,6 +21,8 @@ _FEWEST_RESOLVED = 5
 
 
 class Difference(Record):
+    """How system B differs from system A on one metric, and whether the statistics support it."""
+
     metric: str
     title: str
     definition: Metric
@@ -46,39 +48,42 @@ class Difference(Record):
 
     @property
     def supported(self) -> bool:
+        """Whether the difference is significant, whatever the unknown values of a rate are."""
         return self.conclusion in ("higher", "lower")
 
 
 class SystemRuns:
-    """One system's runs, with what is worked out from them once however many peers it is compared with."""
+    """One system's runs. Derived values are cached, since a system may be compared with many others."""
 
     def __init__(self, system: str, runs: RunTable) -> None:
         self.system, self.runs = system, runs.of_system(system)
         self._by_task: dict[str, ByTask] = {}
 
     def by_task(self, metric: Metric) -> ByTask:
+        """Return the metric's values grouped by task."""
         if metric.name not in self._by_task:
             self._by_task[metric.name] = self.runs.by_task(metric)
         return self._by_task[metric.name]
 
     @cached_property
     def reasoning_chars(self) -> float | None:
-        """The median amount of reasoning that its logs show."""
+        """The median number of characters of reasoning in the system's logs, if any is known."""
         shown = self.runs.figures["reasoning_chars"]
         return None if np.isnan(shown).all() else float(np.nanmedian(shown))
 
     def is_estimated(self, metric: Metric) -> bool:
+        """Return whether the metric rests on any cost that was estimated from tokens."""
         return metric.field == "cost" and bool(estimated_costs(self.runs).any())
 
 
 def tested_metrics(runs: RunTable) -> list[Metric]:
-    """Every metric on which two systems are compared."""
+    """Return every metric on which two systems are compared."""
     shares = (metric for rubric in runs.judge.rubrics.values() for metric in rubric_metrics(rubric, runs.judge.proxies))
     return [*figure_metrics(COST_PER_RESOLVED), *shares]
 
 
 def comparable(a: SystemRuns, b: SystemRuns, metrics: Sequence[Metric]) -> list[Metric]:
-    """The metrics that are known for both systems on some task."""
+    """Return the metrics that are known for both systems on at least one task."""
     return [metric for metric in metrics if np.logical_and(*(side.known for side in _values(a, b, metric))).any()]
 
 
@@ -93,7 +98,10 @@ def _values(a: SystemRuns, b: SystemRuns, metric: Metric) -> tuple[ByTask, ByTas
 
 
 def difference(a: SystemRuns, b: SystemRuns, metric: Metric, family: int) -> Difference | None:
-    """One of `family` differences that share a 5% chance of any false claim (Bonferroni)."""
+    """Test B against A on one metric, or return None if no task has a value for both.
+
+    `family` is the number of differences that share a 5% chance of any false claim (Bonferroni).
+    """
     found = paired(*_values(a, b, metric), rate=metric.unit == "rate", family=family)
     if found is None:
         return None

@@ -12,7 +12,10 @@ from judge.study.selection import narrowed
 
 
 class Estimate(Record):
-    """Each task weighs the same in `value`, so with uneven attempts a rate is not quite `count / runs`."""
+    """One system's value of a metric, with its interval and the runs behind it.
+
+    Each task weighs the same in `value`, so with uneven attempts a rate is not quite `count / runs`.
+    """
 
     value: float | None
     # 95%, clustered by task. A rate's holds whatever its unknown values are. None where nothing shows the spread.
@@ -33,24 +36,28 @@ class Estimate(Record):
 
 
 def estimate(runs: RunTable, metric: Metric, where: Sequence[str] = ()) -> Estimate:
+    """Estimate a metric over these runs. `where` is the filter that selected them."""
     by_task = runs.by_task(metric)
     means, unknown, rate = by_task.means(), int(by_task.unknown.sum()), metric.unit == "rate"
-    of_means = share_interval if metric.unit == "ratio" else mean_interval
+    interval_of = share_interval if metric.unit == "ratio" else mean_interval
     return Estimate(
         value=float(means.mean()) if len(means) else None,
-        interval=(rate_interval(by_task) if rate else of_means(means)) if len(means) else None,
+        interval=(rate_interval(by_task) if rate else interval_of(means)) if len(means) else None,
         bounds=(float(by_task.filled(0).mean()), float(by_task.filled(1).mean())) if rate and unknown else None,
         median=float(np.median(means)) if len(means) and not rate else None,
         count=round(by_task.total.sum()) if rate else None,
         runs=int(by_task.known.sum()),
         unknown=unknown,
         estimated=int(estimated_costs(runs).sum()) if metric.field == "cost" else 0,
-        where=_behind(runs, metric, where, bool(by_task.total.any())),
+        where=_where_clauses(runs, metric, where, bool(by_task.total.any())),
     )
 
 
-def _behind(runs: RunTable, metric: Metric, where: Sequence[str], counts_any: bool) -> tuple[str, ...]:
-    """The metric's clauses take the place of a filter on the same field, so they must admit no run that it did not."""
+def _where_clauses(runs: RunTable, metric: Metric, where: Sequence[str], counts_any: bool) -> tuple[str, ...]:
+    """Return the `--where` clauses that list the runs behind a metric's value.
+
+    The metric's clauses replace a filter on the same field, so they must admit no run that the filter left out.
+    """
     clauses = narrowed(where, *metric.where)
     if len(clauses) == len(where) + len(metric.where):
         return clauses
@@ -61,7 +68,7 @@ def _behind(runs: RunTable, metric: Metric, where: Sequence[str], counts_any: bo
 
 
 def cost_per_resolved(runs: RunTable, where: Sequence[str]) -> Estimate:
-    """All that was spent, failures included, over what was resolved, among the runs where both are known."""
+    """Estimate the total cost, failures included, per resolved task, over the runs where both are known."""
     spent, won = (totals.means() for totals in runs.spent_and_resolved())
     known = ~np.isnan(runs.figures["cost"] + runs.figures["resolved"])
     return Estimate(
@@ -76,5 +83,5 @@ def cost_per_resolved(runs: RunTable, where: Sequence[str]) -> Estimate:
 
 
 def estimated_costs(runs: RunTable) -> Mask:
-    """The runs whose cost was worked out from tokens, since the log gave none."""
+    """Return a mask of the runs whose cost was estimated from tokens because the log gave none."""
     return np.isnan(runs.figures["cost_usd"]) & ~np.isnan(runs.figures["cost"])

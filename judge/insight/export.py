@@ -28,6 +28,8 @@ Cell = str | int | float | bool | None
 
 
 class Table(NamedTuple):
+    """A flat table ready to be written. Its rows can be iterated only once."""
+
     judge: str | None
     size: int
     # Each column's name and type. Any cell may be None.
@@ -43,7 +45,10 @@ class _Column(NamedTuple):
 
 
 def flat_table(study: Study, *, judge: str | None = None, where: Sequence[str] = ()) -> Table:
-    """Rows are read as they are asked for. A list is one cell, with an item on each line."""
+    """Return a table with a row for each matching run, holding its facts and one judge's verdicts.
+
+    Rows are read as they are asked for. A list is one cell, with an item on each line.
+    """
     chosen = choose_judge(study, judge)
     columns = [
         _Column(prefix + field, kind, part, field)
@@ -60,7 +65,7 @@ def flat_table(study: Study, *, judge: str | None = None, where: Sequence[str] =
 
 
 def _verdict_columns(rubric: str, taken: set[str]) -> list[_Column]:
-    """The level is under the rubric's own name, so that an export reads as a label file."""
+    """Return one rubric's columns. The level has the rubric's own name, so an export reads as a label file."""
     names = {field: rubric if field == "level" else f"{rubric}_{field}" for field in _VERDICT_FIELDS}
     prefix = "rubric_" if taken.intersection(names.values()) else ""
     return [
@@ -70,7 +75,7 @@ def _verdict_columns(rubric: str, taken: set[str]) -> list[_Column]:
 
 
 def _cell_type(annotation: Any) -> type | None:
-    """The type of a field's cells, or None for a field that holds other records."""
+    """Return the type of a field's cells, or None for a field that holds other records."""
     if isinstance(annotation, str):
         return str
     if get_origin(annotation) is None:
@@ -84,6 +89,7 @@ def _cell(value: Cell | tuple[str, ...]) -> Cell:
 
 
 def write_text(table: Table, form: str, file: TextIO) -> None:
+    """Write the table to an open file as CSV or JSON Lines."""
     if form == "csv":
         write_csv(chain([list(table.columns)], table.rows), file)
     else:
@@ -91,7 +97,7 @@ def write_text(table: Table, form: str, file: TextIO) -> None:
 
 
 def write_file(table: Table, form: str, path: Path) -> None:
-    """An earlier file of this name is replaced only by a whole new one."""
+    """Write the table to a file in one of `FORMATS`. An existing file is replaced only once the new one is whole."""
     partial = path.with_name(f"{path.name}.partial")
     try:
         if form == "parquet":

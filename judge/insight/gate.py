@@ -24,10 +24,10 @@ class _Limit(NamedTuple):
 
 
 def regressions(comparison: Comparison, conditions: Sequence[str], allowed_missing: float = 0.0) -> list[str]:
-    """A sentence for each condition that holds, in the whole or in a slice.
+    """Return a sentence for each `--fail-if` condition that holds, in the whole comparison or in a slice.
 
-    No sentence means a pass, so it is an error if none holds but one cannot be checked: if more than this percentage
-    of A's tasks lack what it reads, or the tasks are too few for its test.
+    An empty list means a pass, so this raises an error if no condition holds but one cannot be checked: if more than
+    `allowed_missing` percent of A's tasks lack what it reads, or the tasks are too few for its test.
     """
     parsed = {condition: _parse(condition, comparison) for condition in conditions}
     found = [
@@ -45,6 +45,7 @@ def regressions(comparison: Comparison, conditions: Sequence[str], allowed_missi
 
 
 def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
+    """Return why too many tasks lack what the condition reads, or None if enough have it."""
     gaps, tasks = comparison.gaps, comparison.tasks + comparison.unknown + comparison.dropped_a
     # Some metrics are never logged, so `worse` asks only that B shows as much as A.
     lacking = {metric: gap.b - gap.a for metric, gap in gaps.items() if name == ANY_METRIC}
@@ -52,17 +53,17 @@ def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
     metric = max(lacking, key=lambda metric: (lacking[metric], metric == RESOLVED.name))
     if 100 * (comparison.dropped_a + lacking[metric]) <= allowed * tasks:
         return None
-    causes = {
-        f"{comparison.b} has no {'matching ' if comparison.where else ''}run on": comparison.dropped_a,
-        f"`{metric}` is unknown on": lacking[metric],
-    }
-    return (
-        f"of {counted(tasks, 'task')}, {listed([f'{cause} {count:,}' for cause, count in causes.items() if count])}. "
-        "Score what is missing, or accept a share of it with --allow-missing PERCENT"
-    )
+    causes = []
+    if comparison.dropped_a:
+        causes.append(f"{comparison.b} has no {'matching ' if comparison.where else ''}run on {comparison.dropped_a:,}")
+    if lacking[metric]:
+        causes.append(f"`{metric}` is unknown on {lacking[metric]:,}")
+    advice = "Score what is missing, or accept a share of it with --allow-missing PERCENT"
+    return f"of {counted(tasks, 'task')}, {listed(causes)}. {advice}"
 
 
 def _too_few(comparison: Comparison, name: str) -> str | None:
+    """Return a message if the tasks are too few for any difference to be significant, or else None."""
     tasks = max((each.tasks for each in comparison.differences if name in (ANY_METRIC, each.metric)), default=0)
     if sign_test(tasks, 0) * (1 if name == RESOLVED.name else comparison.corrected_for) < ALPHA:
         return None
@@ -70,6 +71,7 @@ def _too_few(comparison: Comparison, name: str) -> str | None:
 
 
 def _parse(condition: str, comparison: Comparison) -> tuple[str, _Limit | None]:
+    """Split a condition into its metric's name and its limit, if any. Raise an error if it is not valid."""
     parts = _CONDITION.fullmatch(condition.strip())
     if parts is None or (parts[1] == ANY_METRIC and parts[2]):
         raise JudgeError(f"--fail-if {condition}: write {ANY_METRIC}, a metric, or a limit such as 'cost>10%'")
@@ -90,13 +92,17 @@ def _parse(condition: str, comparison: Comparison) -> tuple[str, _Limit | None]:
 
 
 def _is_worse(difference: Difference) -> bool:
-    """A regression that only unknown values could undo counts too: a gate errs towards a second look."""
+    """Return whether B is significantly worse than A.
+
+    A regression that unknown values could undo counts too, since a needless check costs less than a missed one.
+    """
     better = difference.definition.better
     shown = difference.conclusion != "unclear"
     return shown and better is not None and (difference.difference > 0) != (better == "higher")
 
 
 def _crosses(difference: Difference, limit: _Limit) -> bool:
+    """Return whether the change passes the limit, with a rate's unknown values counted against B."""
     least, most = difference.bounds or (difference.difference, difference.difference)
     whole = 1 if difference.definition.unit in ("rate", "ratio") else abs(difference.a)
     size = limit.size * whole / 100 if limit.percent else limit.size

@@ -7,6 +7,8 @@ from judge.records.figures import FIGURES, Direction, Perspective, Unit
 
 
 class Metric(Record):
+    """A quantity that systems are measured on: a stored figure, or the share of runs at some levels of a rubric."""
+
     name: str
     title: str
     perspective: Perspective
@@ -39,33 +41,35 @@ COST_PER_RESOLVED = FIGURE_METRICS["cost"].model_copy(
 
 
 def figure_metrics(*derived: Metric) -> list[Metric]:
-    """The stored figures, each followed by any of these that is made from it."""
+    """Return the metrics of the stored figures, each followed by any of `derived` that is made from it."""
     after = {metric.among or metric.field: metric for metric in derived}
     return [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, after.get(name)) if metric]
 
 
 def best_level(rubric: Rubric) -> str | None:
+    """Return the name of the rubric's best level, or None if its levels have no order."""
     return rubric.good and rubric.level_names[0 if rubric.good == "first" else -1]
 
 
 def flagged_metric(rubric: Rubric, proxies: Collection[str]) -> Metric:
-    """The share of runs at a problem level. It has the rubric's name."""
+    """Return the metric for the share of runs at a problem level. It has the rubric's name."""
     return _share(rubric, rubric.name, rubric.problem_levels, "lower", proxies)
 
 
 def level_metric(rubric: Rubric, level: str, proxies: Collection[str]) -> Metric:
-    """The share of runs at one level, named `rubric.level`."""
+    """Return the metric for the share of runs at one level, named `rubric.level`."""
     better: Direction | None = "higher" if level == best_level(rubric) else None
     return _share(rubric, f"{rubric.name}.{level}", (level,), better, proxies)
 
 
 def rubric_metrics(rubric: Rubric, proxies: Collection[str]) -> list[Metric]:
-    """What is tested between systems: both ends of a scale, or each of a set of unordered levels."""
+    """Return the metrics that are tested for a rubric: both ends of its scale, or each unordered level."""
     best = best_level(rubric)
     if best is None:
         return [level_metric(rubric, level, proxies) for level in rubric.level_names]
+    flagged = flagged_metric(rubric, proxies)
     has_middle = len(rubric.levels) > len(rubric.problem_levels) + 1
-    return [flagged_metric(rubric, proxies), *([level_metric(rubric, best, proxies)] if has_middle else [])]
+    return [flagged, level_metric(rubric, best, proxies)] if has_middle else [flagged]
 
 
 def _share(

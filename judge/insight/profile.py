@@ -36,6 +36,8 @@ class Distribution(Record):
 
 
 class SystemProfile(Record):
+    """One system's part of a profile: its estimates, its rubric levels and what sets it apart."""
+
     system: str
     runs: int
     tasks: int
@@ -48,12 +50,16 @@ class SystemProfile(Record):
 
 
 class Overlap(Record):
+    """The number of tasks that two systems both attempted."""
+
     a: str
     b: str
     tasks: int
 
 
 class Profile(Record):
+    """Several systems' figures side by side, on the tasks that they share if there are enough of those."""
+
     judge: str | None
     rubric_versions: dict[str, str]
     # The definitions, with each level's anchor and advice.
@@ -83,7 +89,7 @@ def profile(
     where: Sequence[str] = (),
     by: str | None = None,
 ) -> Profile:
-    """These systems, or with none named, all that have a run that matches `where`."""
+    """Profile the named systems or, if none is named, every system with a run that matches `where`."""
     for system in systems:
         require_system(study, system)
     runs = load_runs(study, choose_judge(study, judge), set(systems or system_names(study)), where, by)
@@ -102,14 +108,16 @@ def profile(
 
 
 def _attempted(runs: RunTable, systems: Sequence[str]) -> Mask:
-    """Whether each system has a run of each task."""
-    return (
-        np.array([np.bincount(runs.tasks[runs.systems == name], minlength=len(runs.task_ids)) for name in systems]) > 0
-    )
+    """Return a matrix, systems by tasks, that says whether each system has a run of each task."""
+    attempts = [np.bincount(runs.tasks[runs.systems == name], minlength=len(runs.task_ids)) for name in systems]
+    return np.array(attempts) > 0
 
 
 def _enough_shared(attempted: Mask) -> bool:
-    """Half of every system's tasks; or a fair number that is a quarter of the smallest system's."""
+    """Return whether the systems share enough tasks to be shown on those alone.
+
+    They must share half of every system's tasks, or at least `_ENOUGH_TASKS` and a quarter of the smallest system's.
+    """
     shared, sizes = attempted.all(axis=0).sum(), attempted.sum(axis=1)
     return bool(2 * shared >= sizes.max() or (shared >= _ENOUGH_TASKS and 4 * shared >= sizes.min()))
 

@@ -1,4 +1,4 @@
-"""A study's runs as columns, so that 100,000 of them are summed in a moment."""
+"""A study's runs as NumPy columns, so that sums over 100,000 of them are fast."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -29,9 +29,11 @@ Texts = NDArray[np.object_]
 
 @dataclass(frozen=True)
 class RunTable:
+    """Runs held as columns, with their figures and one judge's levels. `tasks` holds indexes into `task_ids`."""
+
     judge: ChosenJudge
     task_ids: Texts
-    # One for each run: its value of the `--by` field, and so on.
+    # The remaining columns have an entry for each run. `parts` is its value of the `--by` field.
     parts: Texts
     run_ids: Texts
     systems: Texts
@@ -43,7 +45,7 @@ class RunTable:
         return len(self.run_ids)
 
     def take(self, keep: Mask) -> "RunTable":
-        """These runs. Tasks keep their numbers, so that two selections can be paired."""
+        """Return the runs in the mask. Tasks keep their numbers, so that two selections can be paired."""
         rows = np.flatnonzero(keep)
         return replace(
             self,
@@ -59,23 +61,24 @@ class RunTable:
         return self.take(self.systems == system)
 
     def on_tasks(self, keep: Mask) -> "RunTable":
-        """The runs of these tasks, which are numbered afresh."""
+        """Return the runs of the tasks in the mask, with the tasks numbered afresh."""
         kept = self.take(keep[self.tasks])
         numbers = np.cumsum(keep) - 1
         return replace(kept, task_ids=self.task_ids[keep], tasks=numbers[kept.tasks])
 
     def slices(self) -> Iterator[tuple[str, "RunTable"]]:
+        """Yield each value of the `--by` field with the runs that have it."""
         for value in sorted(set(self.parts)):
             part = self.take(self.parts == value)
             yield value, part.on_tasks(part.attempts > 0)
 
     @property
     def attempts(self) -> Ints:
-        """For each task, its number of runs."""
+        """The number of runs of each task."""
         return np.bincount(self.tasks, minlength=len(self.task_ids))
 
     def values(self, metric: Metric) -> tuple[Floats, Mask]:
-        """Each run's value, NaN where it is unknown, and whether the metric applies to the run."""
+        """Return each run's value, NaN where it is unknown, and a mask of the runs that the metric applies to."""
         if not metric.levels:
             among = self.figures[metric.among] == 1 if metric.among else np.ones(len(self), dtype=bool)
             return self.figures[metric.field], among
@@ -84,14 +87,16 @@ class RunTable:
         return np.where(column < 0, np.nan, counted), column != NOT_APPLICABLE
 
     def has_level(self, rubric: str, level: str) -> bool:
+        """Return whether any run is rated at this level."""
         return self.judge.rubrics[rubric].level_names.index(level) in self.levels[rubric]
 
     def by_task(self, metric: Metric) -> ByTask:
+        """Group the metric's values by task, leaving out the runs that it does not apply to."""
         values, counts = self.values(metric)
         return ByTask.of(values[counts], self.tasks[counts], len(self.task_ids))
 
     def spent_and_resolved(self) -> tuple[ByTask, ByTask]:
-        """The cost and the outcome of the runs for which both are known."""
+        """Return the cost and the outcome by task, for the runs where both are known."""
         cost, resolved = self.figures["cost"], self.figures["resolved"]
         known = ~np.isnan(cost + resolved)
         tasks, size = self.tasks[known], len(self.task_ids)
@@ -101,7 +106,7 @@ class RunTable:
 def load_runs(
     study: Study, judge: ChosenJudge, systems: Collection[str], where: Sequence[str], by: str | None
 ) -> RunTable:
-    """These systems' runs that match `--where`."""
+    """Load these systems' runs that match `where` into a table. Raise an error if there are none."""
     if by is not None and by not in SLICE_FIELDS:
         raise JudgeError(f"--by {by}: choose from {', '.join(SLICE_FIELDS)}")
     names = [figure.name for figure in FIGURES]
@@ -125,7 +130,6 @@ def load_runs(
     parts = [own or slices[task] or "unknown" for own, task in zip(benchmarks, run_tasks, strict=True)]
     columns = np.array(values, dtype=float).reshape(len(run_ids), -1).T.copy()
     task_numbers = {task: number for number, task in enumerate(sorted(slices))}
-    level_columns = dict(zip(judge.rubrics, columns[len(names) :], strict=True))
     return RunTable(
         judge=judge,
         task_ids=np.array(list(task_numbers), dtype=object),
@@ -134,12 +138,15 @@ def load_runs(
         systems=run_systems,
         tasks=np.array([task_numbers[task] for task in run_tasks]),
         figures=dict(zip(names, columns, strict=False)),
-        levels=level_columns,
+        levels=dict(zip(judge.rubrics, columns[len(names) :], strict=True)),
     )
 
 
 def selection_caveat(where: Sequence[str]) -> str | None:
-    """A filter on what runs did keeps each system's runs for a different reason, so the rest is no fair sample."""
+    """Return a warning if the filter picks runs by how they went, or else None.
+
+    Such a filter keeps different tasks for each system, so the runs that remain are not a fair sample.
+    """
     fields = fields_of(without_fields(where, _GIVEN_FIELDS))
     if not fields:
         return None

@@ -46,6 +46,8 @@ _THEMES = {
 
 
 class Trait(Record):
+    """One way in which a system differs significantly from others, with a sentence that says so."""
+
     metric: str
     higher: bool
     # None where neither direction is better.
@@ -59,7 +61,7 @@ class Trait(Record):
 
 
 class _Contrast(NamedTuple):
-    """A supported difference, as one of its two systems sees it."""
+    """A significant difference, from the point of view of one of its two systems."""
 
     peer: SystemRuns
     own_value: float
@@ -68,7 +70,10 @@ class _Contrast(NamedTuple):
 
 
 def find_traits(sides: Sequence[SystemRuns], metrics: Sequence[Metric], slices: int) -> dict[str, tuple[Trait, ...]]:
-    """Each pair is compared on the tasks that it shares, correcting for every pair, metric and slice."""
+    """Return each system's main traits, by system name.
+
+    Each pair of systems is compared on the tasks that it shares, correcting for every pair, metric and slice.
+    """
     tests = [(a, b, metric) for a, b in combinations(sides, 2) for metric in comparable(a, b, metrics)]
     planned = sum(metric is RESOLVED for *_, metric in tests)
     contrasts: dict[str, dict[tuple[Metric, bool], list[_Contrast]]] = {s.system: defaultdict(list) for s in sides}
@@ -77,13 +82,13 @@ def find_traits(sides: Sequence[SystemRuns], metrics: Sequence[Metric], slices: 
         if found and found.supported:
             contrasts[a.system][metric, found.conclusion == "lower"].append(_Contrast(b, found.a, found.b, found))
             contrasts[b.system][metric, found.conclusion == "higher"].append(_Contrast(a, found.b, found.a, found))
-    return {side.system: _most_telling(side, contrasts[side.system], metrics, len(sides) - 1) for side in sides}
+    return {side.system: _main_traits(side, contrasts[side.system], metrics, len(sides) - 1) for side in sides}
 
 
-def _most_telling(
+def _main_traits(
     side: SystemRuns, contrasts: dict[tuple[Metric, bool], list[_Contrast]], metrics: Sequence[Metric], others: int
 ) -> tuple[Trait, ...]:
-    """The resolve rate first; then, for each theme, the metric on which it stands apart from most systems."""
+    """Choose a system's traits: its resolve rate, then each theme's metric on which it differs from most systems."""
 
     def lead(key: tuple[Metric, bool]) -> int:
         return len(contrasts[key]) - len(contrasts.get((key[0], not key[1]), ()))
@@ -131,7 +136,8 @@ def _phrase(metric: Metric, higher: bool) -> str:
 
 
 def _examples(side: SystemRuns, peer: SystemRuns, metric: Metric, higher: bool) -> tuple[str, ...]:
+    """Return the ids of the runs that differ most from the peer's on the same task, in this direction."""
     values, applies = side.runs.values(metric)
     gaps = (values - peer.by_task(metric).all_means()[side.runs.tasks]) * (1 if higher else -1)
-    telling = np.flatnonzero(applies & (gaps > 0))
-    return tuple(side.runs.run_ids[telling[np.argsort(-gaps[telling], kind="stable")[:_EXAMPLES]]])
+    candidates = np.flatnonzero(applies & (gaps > 0))
+    return tuple(side.runs.run_ids[candidates[np.argsort(-gaps[candidates], kind="stable")[:_EXAMPLES]]])

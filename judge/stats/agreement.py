@@ -1,7 +1,7 @@
 """Agreement between raters beyond chance.
 
-Ratings are a matrix with a row for each thing rated and a column for each rater. Levels count from 0; MISSING marks
-a gap. Every coefficient is a function of a AgreementCounts, and is NaN where it is undefined.
+Ratings are a matrix with a row for each thing rated and a column for each rater. Levels count from 0; MISSING marks a
+gap. Every coefficient is a function of an AgreementCounts, and is NaN where it is undefined.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ _DRAWS = 2000
 
 @dataclass(frozen=True)
 class AgreementCounts:
-    """Sums over the things rated. Leading axes, if any, hold resamples."""
+    """The sums over rated items from which every coefficient is computed. Any leading axes hold resamples."""
 
     # Level by level, earlier rater by later rater, with each thing weighing 1. For two raters, the confusion matrix.
     table: Floats
@@ -29,12 +29,13 @@ class AgreementCounts:
 
 
 def tally(ratings: Ints, levels: int) -> AgreementCounts:
+    """Sum a matrix of ratings into the counts that the coefficients need."""
     kinds, counts = np.unique(ratings, axis=0, return_counts=True)
     return _unpack(counts @ _contributions(kinds, levels), levels)
 
 
 def _contributions(ratings: Ints, levels: int) -> Floats:
-    """What each row adds to a tally, packed flat."""
+    """Return what each row of ratings adds to the counts, as one flat row each."""
     rows = np.zeros((len(ratings), levels * (2 * levels + 1)))
     for row, rated in zip(rows, ratings, strict=True):
         given, part = rated[rated != MISSING], _unpack(row, levels)
@@ -52,17 +53,17 @@ def _unpack(flat: Floats, levels: int) -> AgreementCounts:
 
 
 def nominal(counts: AgreementCounts) -> Floats:
-    """Distances between levels that have no order."""
+    """Return the distances between unordered levels: 0 for the same level, otherwise 1."""
     return 1 - np.eye(counts.usage.shape[-1])
 
 
 def quadratic(counts: AgreementCounts) -> Floats:
-    """Distances between evenly spaced levels, squared."""
+    """Return the squared distances between evenly spaced levels."""
     return _squared_gaps(np.linspace(0, 1, counts.usage.shape[-1]))
 
 
 def ordinal(counts: AgreementCounts) -> Floats:
-    """Krippendorff's distances between ranks: by how many ratings lie between two levels."""
+    """Return Krippendorff's ordinal distances, which grow with the number of ratings between two levels."""
     used = counts.coincidences.sum(axis=-1)
     return _squared_gaps(used.cumsum(axis=-1) - used / 2)
 
@@ -76,27 +77,31 @@ Coefficient = Callable[[AgreementCounts], Floats]
 
 
 def accuracy(counts: AgreementCounts) -> Floats:
+    """Return the share of pairs of ratings that agree exactly."""
     return 1 - _average(nominal(counts), counts.table)
 
 
 def cohen_kappa(counts: AgreementCounts, distance: Distance = nominal) -> Floats:
+    """Return Cohen's kappa, or weighted kappa if the distance is not nominal."""
     chance = _outer(counts.table.sum(axis=-1), counts.table.sum(axis=-2))
     return _beyond_chance(_average(distance(counts), counts.table), _average(distance(counts), chance))
 
 
 def fleiss_kappa(counts: AgreementCounts) -> Floats:
+    """Return Fleiss' kappa, which takes chance agreement from all raters' pooled use of the levels."""
     chance = _outer(counts.usage, counts.usage)
     return _beyond_chance(_average(nominal(counts), counts.table), _average(nominal(counts), chance))
 
 
 def krippendorff_alpha(counts: AgreementCounts, distance: Distance = nominal) -> Floats:
+    """Return Krippendorff's alpha under this distance between levels."""
     used = counts.coincidences.sum(axis=-1)
     chance = _outer(used, used) - used[..., None] * np.eye(used.shape[-1])
     return _beyond_chance(_average(distance(counts), counts.coincidences), _average(distance(counts), chance))
 
 
 def gwet_ac(counts: AgreementCounts, distance: Distance = nominal) -> Floats:
-    """AC1, or with a distance that knows the order, AC2."""
+    """Return Gwet's AC1, or AC2 if the distance is an ordered one."""
     levels = counts.usage.shape[-1]
     spread = _average(nominal(counts), _outer(counts.usage, counts.usage))
     chance = _divide((1 - distance(counts)).sum() * spread, np.array(levels * (levels - 1.0)))
@@ -123,7 +128,7 @@ def _divide(above: Floats, below: Floats) -> Floats:
 def agreement_intervals(
     ratings: Ints, tasks: Ints, levels: int, coefficients: Mapping[str, Coefficient]
 ) -> dict[str, Interval]:
-    """95% intervals from a seeded Bayesian bootstrap over tasks, for the coefficients that are defined.
+    """Return a 95% interval for each defined coefficient, from a seeded Bayesian bootstrap over tasks.
 
     The interval is the wider, at each end, of the plain one and one with two imaginary tasks rated at random. So a few
     agreeing labels give a wide interval, where the plain bootstrap gives a point.

@@ -13,6 +13,8 @@ _DOUBT = 0.5
 
 @dataclass(frozen=True)
 class Corrected:
+    """A rate corrected for a judge's bias, beside the rate from the labels alone, each with its 95% interval."""
+
     rate: float
     interval: Interval
     # What the same labels show without the judge.
@@ -21,10 +23,11 @@ class Corrected:
 
 
 def corrected_rate(labels: Floats, sampled: Floats, judged: Floats, tasks: float) -> Corrected:
-    """`judged` has the judge's 0 or 1 for every run, `sampled` its values for the sample, and `labels` the people's.
+    """Estimate the rate that people would give all the runs, from the judge's values and a labelled sample.
 
-    A label that is NaN was skipped, perhaps for a reason, so the intervals hold whichever way it would have gone.
-    `tasks` is the number of independent runs that the whole is worth.
+    `judged` has the judge's 0 or 1 for every run, `sampled` its values for the sample, and `labels` the people's. A
+    label that is NaN was skipped, perhaps for a reason, so the intervals hold whichever way it would have gone. `tasks`
+    is the number of independent runs that the whole is worth.
     """
     given = ~np.isnan(labels)
     rate, _ = _estimate(labels[given], sampled[given], judged, tasks)
@@ -41,12 +44,15 @@ def corrected_rate(labels: Floats, sampled: Floats, judged: Floats, tasks: float
 
 
 def _interval(rate: float, size: float) -> Interval:
-    """Wilson's, with a continuity correction: the size is itself estimated, often from a handful of flagged runs."""
+    """Return Wilson's interval with a continuity correction.
+
+    The correction is needed because the size is itself estimated, often from a handful of flagged runs.
+    """
     return wilson(max(rate - 0.5 / size, 0), size)[0], wilson(min(rate + 0.5 / size, 1), size)[1]
 
 
 def _estimate(labels: Floats, sampled: Floats, judged: Floats, tasks: float) -> tuple[float, float]:
-    """The rate, and the number of plain labels that would be as precise."""
+    """Return the corrected rate, and the number of plain labels that would be as precise."""
     weights = np.append(np.ones(len(labels)), [_DOUBT] * 4)
     (of_labels, shared), (_, of_judge) = np.cov(
         np.append(labels, (0, 0, 1, 1)), np.append(sampled, (0, 1, 0, 1)), aweights=weights
@@ -59,5 +65,8 @@ def _estimate(labels: Floats, sampled: Floats, judged: Floats, tasks: float) -> 
 
 
 def _effective_size(unexplained: float, labels: int, runs: int, tasks: float) -> float:
-    """Two errors add up: that of the sample against all the runs, and that of the runs against tasks like theirs."""
+    """Return the size of a simple random sample that would have the same error.
+
+    Two errors add up: that of the sample against all the runs, and that of the runs against tasks like theirs.
+    """
     return 1 / (unexplained * (1 / labels - 1 / runs) + 1 / tasks)

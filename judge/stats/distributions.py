@@ -15,18 +15,18 @@ Interval = tuple[float, float]
 
 
 def normal_critical(alpha: float = ALPHA) -> float:
-    """The value that a standard normal exceeds, either way, with probability `alpha`."""
+    """Return the value that a standard normal exceeds, in either direction, with probability `alpha`."""
     return -NormalDist().inv_cdf(alpha / 2)
 
 
 def t_tails(t: float, freedom: int) -> float:
-    """The probability that Student's t lies further from zero than this."""
+    """Return the probability that Student's t lies further from zero than `t`."""
     return _beta_cdf(freedom / (freedom + t * t), freedom / 2, 0.5)
 
 
 @lru_cache(maxsize=4096)
 def t_critical(freedom: int, alpha: float = ALPHA) -> float:
-    """The value that Student's t exceeds, either way, with probability `alpha`."""
+    """Return the value that Student's t exceeds, in either direction, with probability `alpha`."""
     low, high = 1e-3, 1e12
     for _ in range(40):
         middle = math.sqrt(low * high)
@@ -35,7 +35,7 @@ def t_critical(freedom: int, alpha: float = ALPHA) -> float:
 
 
 def sign_test(plus: int, minus: int) -> float:
-    """The exact two-sided p-value of so uneven a split. On discordant pairs this is McNemar's exact test."""
+    """Return the exact two-sided p-value of a split this uneven. On discordant pairs it is McNemar's test."""
     fewer, more = sorted((plus, minus))
     return 1.0 if more - fewer <= 1 else 2 * _beta_cdf(0.5, more, fewer + 1)
 

@@ -10,7 +10,7 @@ from judge.stats.distributions import Floats, Interval, Ints, normal_critical, t
 
 @dataclass(frozen=True)
 class ByTask:
-    """For each task: the sums of its known values and of their squares, and how many values are known and unknown."""
+    """Values grouped by task: the sums of the known ones and their squares, and the known and unknown counts."""
 
     total: Floats
     squares: Floats
@@ -29,6 +29,7 @@ class ByTask:
         )
 
     def take(self, tasks: Ints) -> "ByTask":
+        """Return the entries of these tasks only."""
         return ByTask(self.total[tasks], self.squares[tasks], self.known[tasks], self.unknown[tasks])
 
     @property
@@ -36,20 +37,20 @@ class ByTask:
         return self.known + self.unknown
 
     def all_means(self) -> Floats:
-        """Of every task, with NaN where it has no known value."""
+        """Return the mean of every task, with NaN where it has no known value."""
         return self.total / np.where(self.known, self.known, np.nan)
 
     def means(self) -> Floats:
-        """Of the tasks that have a known value."""
+        """Return the means of the tasks that have a known value."""
         return self.all_means()[self.known > 0]
 
     def filled(self, value: float) -> Floats:
-        """The means of the tasks that have a run, were every unknown this value."""
+        """Return the means of the tasks that have a run, with this value in place of every unknown."""
         return (self.total + value * self.unknown)[self.runs > 0] / self.runs[self.runs > 0]
 
 
 def wilson(rate: float, size: float) -> Interval:
-    """Wilson's 95% score interval. The size may be an effective one, and so a fraction."""
+    """Return Wilson's 95% score interval. The size may be an effective one, and so a fraction."""
     weight = normal_critical() ** 2 / size
     centre = (rate + weight / 2) / (1 + weight)
     half = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
@@ -57,18 +58,24 @@ def wilson(rate: float, size: float) -> Interval:
 
 
 def rate_interval(rates: ByTask) -> Interval:
-    """The 95% interval of a rate, wide enough to hold whatever the unknown values are."""
+    """Return the 95% interval of a rate, wide enough to hold whatever the unknown values are."""
     runs = int(rates.runs.sum())
     return _clustered_wilson(rates.filled(0), runs)[0], _clustered_wilson(rates.filled(1), runs)[1]
 
 
 def share_interval(shares: Floats) -> Interval:
-    """The 95% interval of a mean of values from 0 to 1. Those between the ends count for up to two of yes or no."""
+    """Return the 95% interval of a mean of values from 0 to 1.
+
+    Fractions vary less than yes-or-no values do, so each may count for up to two observations.
+    """
     return _clustered_wilson(shares, 2 * len(shares))
 
 
 def _clustered_wilson(shares: Floats, runs: int) -> Interval:
-    """Repeated attempts count for more than one run only as far as the spread between tasks shows that they do."""
+    """Return Wilson's interval for the mean of these per-task shares.
+
+    Repeated attempts count for more than one run only as far as the spread between tasks shows that they do.
+    """
     tasks, rate, spread = len(shares), float(shares.mean()), float(shares.var())
     if runs == tasks or tasks == 1 or not 0 < rate < 1:
         return wilson(rate, tasks)
@@ -77,18 +84,19 @@ def _clustered_wilson(shares: Floats, runs: int) -> Interval:
 
 
 def varies(values: Floats) -> bool:
-    """Whether the values differ by more than rounding."""
+    """Return whether the values differ by more than rounding error."""
     return len(values) > 1 and bool(np.ptp(values) > 1e-9 * np.abs(values).max())
 
 
 def standard_error(values: Floats) -> float:
+    """Return the standard error of the mean of two or more values."""
     return float(values.std(ddof=1)) / math.sqrt(len(values))
 
 
 def mean_interval(values: Floats) -> Interval | None:
-    """The 95% t interval, stretched towards the long tail that costs and tokens have (Cornish and Fisher's term).
+    """Return the 95% t interval of a mean, or None if the values show no spread.
 
-    None where the values show no spread to estimate it from.
+    Costs and tokens have a long tail, so the interval is stretched towards it by Cornish and Fisher's term.
     """
     if not varies(values):
         return None
@@ -102,13 +110,16 @@ def mean_interval(values: Floats) -> Interval | None:
 
 
 def ratio_terms(above: Floats, below: Floats) -> Floats:
-    """A value for each task, with the ratio of the totals as their mean and its error as theirs (the delta method)."""
+    """Turn a ratio of two totals into one value for each task, by the delta method.
+
+    The values' mean is the ratio, and their standard error is the ratio's.
+    """
     ratio = float(above.sum() / below.sum())
     return ratio + (above - ratio * below) / float(below.mean())
 
 
 def ratio_interval(above: Floats, below: Floats) -> Interval | None:
-    """The 95% interval of one positive total over another, worked out on its logarithm."""
+    """Return the 95% interval of one positive total over another, computed on its logarithm."""
     if not below.any() or not varies(terms := ratio_terms(above, below)):
         return None
     ratio = float(terms.mean())

@@ -15,7 +15,7 @@ Conclusion = Literal["higher", "lower", "reversible", "unclear"]
 
 @dataclass(frozen=True)
 class Paired:
-    """B against A. The means and the p-value are of the `tasks` on which both have a known value."""
+    """The result of comparing B with A. The means and p-value cover the tasks where both have a known value."""
 
     tasks: int
     a: float
@@ -29,7 +29,11 @@ class Paired:
 
 
 def paired_p_value(differences: Floats, least_error: float = 0.0) -> float:
-    """Whether differences by task lean one way: exact when all are of one size, as with one attempt at a yes or no."""
+    """Return the two-sided p-value for per-task differences having a mean of zero.
+
+    The test is exact when all nonzero differences are of one size, as with one attempt at a yes or no. `least_error` is
+    a lower limit on the standard error.
+    """
     moved = differences[np.abs(differences) > 1e-12]
     mean, freedom = float(differences.mean()), max(len(differences) - 1, 1)
     floor = t_tails(mean / least_error, freedom) if least_error else 0.0
@@ -40,7 +44,10 @@ def paired_p_value(differences: Floats, least_error: float = 0.0) -> float:
 
 
 def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | None:
-    """One of `family` comparisons that share the 5% level. None when no task has a known value on both sides."""
+    """Compare B with A task by task, or return None if no task has a known value for both.
+
+    `family` is the number of comparisons that share the 5% level.
+    """
     alpha = ALPHA / family
     known = np.flatnonzero((a.known > 0) & (b.known > 0))
     if not len(known):
@@ -72,7 +79,7 @@ def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | Non
 
 
 def _attempt_noise(a: ByTask, b: ByTask) -> float:
-    """With unequal attempts, the error of the mean difference that the spread within tasks alone gives. Else 0.
+    """Return the error of the mean difference due to spread within tasks, or 0 if attempts are equal in number.
 
     The side with fewer attempts often misses a rare event on every task. The differences then agree with each other,
     and would pass for a real one.
@@ -85,7 +92,7 @@ def _attempt_noise(a: ByTask, b: ByTask) -> float:
 
 
 def _matching(low: float, high: float, conclusion: Conclusion) -> Interval:
-    """The interval is an approximation. Where it and the test part ways, its end is moved to zero."""
+    """Make the interval agree with the test by moving an end to zero, since the interval is only approximate."""
     ends = {"higher": (max(low, 0.0), high), "lower": (low, min(high, 0.0))}
     return ends.get(conclusion, (min(low, 0.0), max(high, 0.0)))
 

@@ -1,4 +1,4 @@
-"""A matrix of ratings as an Agreement: every coefficient with its interval, or the reason that it has none."""
+"""Turn a matrix of ratings into agreement coefficients, each with its interval or the reason that it has none."""
 
 import math
 from collections.abc import Mapping
@@ -23,11 +23,15 @@ _ORDERED = _UNORDERED | {
 
 
 def kappa_of(ratings: Ints, tasks: Ints, groups: Groups) -> Kappa:
+    """Compute only the accuracy and Cohen's kappa of a matrix of ratings."""
     return Kappa(**_measured(ratings, tasks, groups, _CORE))
 
 
 def agreement_of(ratings: Ints, tasks: Ints, groups: Groups) -> Agreement:
-    """`ratings` has a row for each run and a column for each rater, the reference first."""
+    """Compute every agreement coefficient, and the confusion matrix, of a matrix of ratings.
+
+    `ratings` has a row for each run and a column for each rater, the reference first.
+    """
     coefficients = _ORDERED if groups.ordered else _UNORDERED
     fields = _measured(ratings, tasks, groups, coefficients)
     fields["undefined"] |= {name: "the levels have no order" for name in _ORDERED if name not in coefficients}

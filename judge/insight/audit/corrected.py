@@ -27,7 +27,10 @@ class _Draw(NamedTuple):
 def corrected_rates(
     rubric: Rubric, runs: Iterable[RunSummary], given: LabelsByRun, draws: Mapping[int, Collection[str]]
 ) -> tuple[CorrectedRate, ...]:
-    """`draws` has, by seed, the runs whose labels say that they came from it. Each is drawn again to check that."""
+    """Return each system's rate on a rubric, corrected for the judge's bias where the labels allow.
+
+    `draws` has, by seed, the runs whose labels say that they came from it. Each is drawn again to check that.
+    """
     by_system = defaultdict(list)
     for run in runs:
         if applies(rubric, run):
@@ -38,33 +41,29 @@ def corrected_rates(
     }
     rates = []
     # Unordered levels have a rate each.
-    for flagged in [rubric.problem_levels] if rubric.good else [(level,) for level in rubric.level_names]:
-        sides = {run: side for run, labels in given.items() if (side := _side(run, labels, flagged)) is not None}
-        rates += [
-            _corrected(rubric.name, flagged, own, sides, redrawn[name]) for name, own in sorted(by_system.items())
-        ]
+    level_sets = [rubric.problem_levels] if rubric.good else [(level,) for level in rubric.level_names]
+    for flagged in level_sets:
+        flags = {run: flag for run, labels in given.items() if (flag := _majority(run, labels, flagged)) is not None}
+        for system, own in sorted(by_system.items()):
+            rates.append(_corrected(rubric.name, flagged, own, flags, redrawn[system]))
     return tuple(rates)
 
 
-def _side(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> bool | None:
-    """Whether most raters flag the run. A tie goes by lot, which favours neither side."""
+def _majority(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> bool | None:
+    """Return whether most raters flag the run. A tie is broken by a hash, which favours neither answer."""
     raters = sorted(labels, key=lambda rater: digest([run_id, rater]))
-    votes = Counter(side for rater in raters if (side := is_flagged(labels[rater], flagged)) is not None)
+    votes = Counter(flag for rater in raters if (flag := is_flagged(labels[rater], flagged)) is not None)
     return max(votes, key=votes.__getitem__, default=None)
 
 
 def _corrected(
-    rubric: str,
-    flagged: tuple[str, ...],
-    runs: Sequence[RunSummary],
-    sides: Mapping[str, bool],
-    draws: Sequence[_Draw],
+    rubric: str, flagged: tuple[str, ...], runs: list[RunSummary], flags: Mapping[str, bool], draws: list[_Draw]
 ) -> CorrectedRate:
     levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric)) and rating.level}
     # Any guess for a run that the judge did not rate leaves the correction unbiased.
     judged = {run.run_id: float(levels[run.run_id] in flagged) if run.run_id in levels else 0.5 for run in runs}
-    sample = max((_sample(draw, sides) for draw in draws), key=len, default=[])
-    labels, labelled = sum(run_id in sides for run_id in sample), sum(run.run_id in sides for run in runs)
+    sample = max((_sample(draw, flags) for draw in draws), key=len, default=[])
+    labels, labelled = sum(run_id in flags for run_id in sample), sum(run.run_id in flags for run in runs)
     found = CorrectedRate(
         system=runs[0].system,
         flagged=flagged,
@@ -78,7 +77,7 @@ def _corrected(
         return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(draws))})
     attempts = np.array(list(Counter(run.task_id for run in runs).values()))
     result = corrected_rate(
-        labels=np.array([sides.get(run_id) for run_id in sample], dtype=float),
+        labels=np.array([flags.get(run_id) for run_id in sample], dtype=float),
         sampled=np.array([judged[run_id] for run_id in sample]),
         judged=np.array(list(judged.values())),
         # Kish's count, as if attempts at one task always agreed.
@@ -88,7 +87,7 @@ def _corrected(
 
 
 def _sample(draw: _Draw, labelled: Collection[str]) -> Sequence[str]:
-    """The longest start of the random order that ends in a label and has few gaps."""
+    """Return the longest prefix of the random order that ends in a labelled run and has few unlabelled ones."""
     length = gaps = 0
     for place, run_id in enumerate(draw.order, 1):
         if run_id not in labelled:

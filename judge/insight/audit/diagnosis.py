@@ -1,4 +1,4 @@
-"""Where a judge and its reference part ways."""
+"""Break down where and how a judge disagrees with its reference."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _LEANS: dict[str | None, tuple[tuple[Literal["harsh", "lenient", "high", "low"],
 
 
 class Subject(NamedTuple):
-    """What is known of a rated run."""
+    """The task, system and outcome of a rated run, as far as they are known."""
 
     task: str
     system: str | None
@@ -32,6 +32,8 @@ class Subject(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """One run with the reference's label and the judge's level."""
+
     run_id: str
     subject: Subject
     label: str
@@ -39,6 +41,7 @@ class Pair(NamedTuple):
 
 
 def confusion_runs(pairs: Sequence[Pair], groups: Groups) -> tuple[tuple[tuple[str, ...], ...], ...]:
+    """Return the run ids in each cell of the confusion matrix, with a row for each of the reference's levels."""
     cells, numbers = defaultdict(list), range(len(groups.members))
     for pair in pairs:
         cells[groups.number(pair.label), groups.number(pair.level)].append(pair.run_id)
@@ -46,6 +49,7 @@ def confusion_runs(pairs: Sequence[Pair], groups: Groups) -> tuple[tuple[tuple[s
 
 
 def by_level(agreement: Agreement) -> tuple[LevelScore, ...]:
+    """Return the judge's precision and recall for each level."""
     table = np.array(agreement.confusion)
     return tuple(
         LevelScore(
@@ -62,6 +66,7 @@ def by_level(agreement: Agreement) -> tuple[LevelScore, ...]:
 
 
 def lean(ratings: Ints, tasks: Ints, scale: Scale) -> Lean:
+    """Test whether the judge tends to rate higher or lower on the scale than the reference."""
     signs = np.sign(ratings[:, 1] - ratings[:, 0])
     p_value = paired_p_value(np.bincount(tasks, signs).astype(float))
     lower, higher = int((signs < 0).sum()), int((signs > 0).sum())
@@ -75,13 +80,13 @@ def lean(ratings: Ints, tasks: Ints, scale: Scale) -> Lean:
 
 
 def is_flagged(label: str, flagged: Sequence[str]) -> bool | None:
-    """None where a coarse label lies on both sides of the cut."""
+    """Return whether a label is flagged, or None if it names both flagged and unflagged levels."""
     sides = {level in flagged for level in label.split("|")}
     return sides.pop() if len(sides) == 1 else None
 
 
 def cuts(pairs: Sequence[Pair], scale: Scale) -> tuple[Cut, ...]:
-    """Each place at which the judge's scale could be cut, against the reference cut where the rubric says."""
+    """Score each threshold at which the judge's levels could be flagged, against the runs that the reference flags."""
     sided = [(is_flagged(pair.label, scale.flagged), pair.level) for pair in pairs]
     if scale.good is None or not sided or any(side is None or "|" in level for side, level in sided):
         return ()
@@ -98,6 +103,7 @@ def cuts(pairs: Sequence[Pair], scale: Scale) -> tuple[Cut, ...]:
 
 
 def split(names: Sequence[str | None], ratings: Ints, tasks: Ints, groups: Groups) -> dict[str, Kappa]:
+    """Compute the accuracy and kappa separately for each name, such as each system. `names` has one for each row."""
     rows = defaultdict(list)
     for row, name in enumerate(names):
         if name is not None:
@@ -106,6 +112,7 @@ def split(names: Sequence[str | None], ratings: Ints, tasks: Ints, groups: Group
 
 
 def disagreements(pairs: Sequence[Pair], ratings: Ints, groups: Groups) -> tuple[Disagreement, ...]:
+    """List the runs on which judge and reference differ, furthest apart first, up to a limit."""
     gaps = np.abs(ratings[:, 1] - ratings[:, 0]).clip(max=None if groups.ordered else 1)
     furthest = (pairs[row] for row in np.argsort(-gaps, kind="stable")[:_DISAGREEMENTS] if gaps[row])
     return tuple(Disagreement(run_id=pair.run_id, label=pair.label, level=pair.level) for pair in furthest)

@@ -1,4 +1,4 @@
-"""One judge against a reference, on one rubric."""
+"""Measure agreement on one rubric, between a judge and a reference or among raters."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from judge.insight.audit import diagnosis
 from judge.insight.audit.coefficients import agreement_of
 from judge.insight.audit.diagnosis import Pair, Subject
-from judge.insight.audit.results import PEOPLE, Agreement, JudgeAudit
+from judge.insight.audit.results import Agreement, JudgeAudit
 from judge.insight.audit.scales import Groups, Scale
 from judge.records import digest
 from judge.stats.agreement import MISSING
@@ -30,7 +30,10 @@ class JudgeRatings:
 
 
 def agreed_label(run_id: str, labels: Mapping[str, str], groups: Groups) -> tuple[str, bool]:
-    """The majority's label, and whether it took a lot to choose it. To drop ties would leave only the easy runs."""
+    """Return the majority's label, and whether a tie had to be broken to choose it.
+
+    Ties are broken by a hash, because dropping them would leave only the easy runs.
+    """
     if len(labels) == 1:
         return next(iter(labels.values())), False
     votes = Counter(groups.number(label) for label in labels.values())
@@ -40,7 +43,7 @@ def agreed_label(run_id: str, labels: Mapping[str, str], groups: Groups) -> tupl
 
 
 def among_raters(given: LabelsByRun, scale: Scale, subject: Callable[[str], Subject]) -> Agreement | None:
-    """How well the raters agree on the runs that several of them rated."""
+    """Measure how well raters agree on the runs that several of them rated. Return None if there are none."""
     shared = {run_id: labels for run_id, labels in sorted(given.items()) if len(labels) > 1}
     if not shared:
         return None
@@ -48,10 +51,6 @@ def among_raters(given: LabelsByRun, scale: Scale, subject: Callable[[str], Subj
     raters = sorted({rater for labels in shared.values() for rater in labels})
     ratings = [[groups.number(labels[r]) if r in labels else MISSING for r in raters] for labels in shared.values()]
     return agreement_of(np.array(ratings), _numbered([subject(run_id).task for run_id in shared]), groups)
-
-
-def people_line(rubric: str, ceiling: Agreement) -> JudgeAudit:
-    return JudgeAudit(**dict(ceiling), rubric=rubric, judge=PEOPLE, reference=PEOPLE)
 
 
 def judge_line(
@@ -62,6 +61,7 @@ def judge_line(
     answers: JudgeRatings,
     subject: Callable[[str], Subject],
 ) -> JudgeAudit:
+    """Audit one judge's ratings on one rubric against the reference's labels."""
     scale = scale.joined(answers.scale)
     levels = {run_id: rating.level for run_id, rating in answers.ratings.items() if rating.level and run_id in given}
     groups = scale.grouped([*levels.values(), *(label for labels in given.values() for label in labels.values())])

@@ -1,4 +1,4 @@
-"""Label files: a row for each label, or a column for each rubric."""
+"""Read label files, which have either a row for each label or a column for each rubric."""
 
 import re
 from collections import Counter, defaultdict
@@ -27,6 +27,8 @@ _NAMED_COLUMNS = 5
 
 @dataclass(frozen=True)
 class LabelSet:
+    """Labels to audit against, with each rubric's scale and notes on what was not used."""
+
     labels: Sequence[Label]
     scales: Mapping[str, Scale]
     # Each run's task, where a `task_id` column gives it.
@@ -42,7 +44,7 @@ class _Cell(NamedTuple):
 
 
 def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
-    """`known` are the study's rubrics, whose levels the labels must keep to."""
+    """Read and check a label file. `known` has the scales of the study's rubrics, which the labels must keep to."""
     rows = [row for row in read_rows(path, _HEADER) if _text(row, "run_id").lower() != "total"]
     try:
         cells, notes = _cells(rows, known)
@@ -67,6 +69,7 @@ def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
 
 
 def _cells(rows: Sequence[Row], known: Mapping[str, Scale]) -> tuple[list[_Cell], list[str]]:
+    """Return the label cells of either layout, and a note on any columns that were ignored."""
     names = {column_name(name): name for name in known}
     columns = list(dict.fromkeys(column for row in rows for column in row.cells))
     if "rubric" in columns or "label" in columns:
@@ -108,6 +111,7 @@ def _uses(labels: Sequence[Label], rubric: str) -> str:
 
 
 def _scale(rubric: str, typed: Sequence[str], built_in: Scale | None) -> Scale:
+    """Return the built-in scale if most labels fit it, or else a scale made of the labels themselves."""
     # Another tool may use a built-in rubric's name for levels of its own.
     counts = Counter(typed)
     if built_in and 2 * sum(count for name, count in counts.items() if built_in.level(name)) > len(typed):
@@ -138,7 +142,10 @@ def _label(cell: _Cell, scale: Scale) -> Label:
 
 
 def _distinct(numbered: Sequence[tuple[int, Label]]) -> list[Label]:
-    """The labels, if no rater gives two for one log and rubric. A rater's name is the same however it is typed."""
+    """Drop repeated labels, and raise an error if a rater gives two different ones for one log and rubric.
+
+    A rater's name is the same however it is typed.
+    """
     raters: dict[str, str] = {}
     found: dict[tuple[str, str, str], dict[Label, int]] = defaultdict(dict)
     for number, typed in numbered:
@@ -155,6 +162,6 @@ def _distinct(numbered: Sequence[tuple[int, Label]]) -> list[Label]:
 
 
 def _contradict(one: Label, other: Label) -> bool:
-    """A label without a hash, or with the start of one, may be for the same log as another."""
+    """Return whether two labels differ and may be for the same log. A missing or shortened hash may match."""
     shorter, longer = sorted((one.log_hash or "", other.log_hash or ""), key=len)
     return bool(one.label and other.label) and one.label != other.label and longer.startswith(shorter)

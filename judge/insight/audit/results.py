@@ -5,14 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from judge.records import Evidence, Record
+from judge.stats.distributions import Interval
 
 PEOPLE = "people"
 
-Interval = tuple[float, float]
-
 
 class Kappa(Record):
-    """The core of an agreement, as given for each system and outcome."""
+    """The accuracy and Cohen's kappa on a set of runs, as given for each system and outcome."""
 
     # The runs that both sides rated, and their tasks.
     n: int
@@ -28,6 +27,8 @@ class Kappa(Record):
 
 
 class Agreement(Kappa):
+    """Every agreement coefficient on a set of runs, with the confusion matrix."""
+
     # Levels that labels do not tell apart are joined by `|`.
     levels: tuple[str, ...]
     # Rows are the reference's levels and columns the judge's. Among people, each pair of raters of a run counts.
@@ -46,6 +47,8 @@ class Agreement(Kappa):
 
 
 class LevelScore(Record):
+    """The judge's precision and recall on one level."""
+
     level: str
     # How often the reference gave it, and the judge. Recall, or precision, is None when that is never.
     labelled: int
@@ -76,6 +79,8 @@ class Cut(Record):
 
 
 class Disagreement(Record):
+    """A run on which the judge's level differs from the reference's label, with the judge's reason."""
+
     run_id: str
     label: str
     level: str
@@ -105,7 +110,7 @@ class CorrectedRate(Record):
 
 
 class JudgeAudit(Agreement):
-    """One judge on one rubric. Where a rubric has no judge, `judge` is "people" and this is their agreement."""
+    """The audit of one judge on one rubric. With no judge, `judge` is "people" and this is the raters' agreement."""
 
     rubric: str
     rubric_version: str | None = None
@@ -142,6 +147,8 @@ class JudgeAudit(Agreement):
 
 
 class Audit(Record):
+    """The result of an audit, with a line for each judge, rubric and reference."""
+
     lines: tuple[JudgeAudit, ...]
     # What was read but not used, and why.
     notes: tuple[str, ...]

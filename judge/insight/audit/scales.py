@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def spelling(text: str) -> str:
-    """What is left of a level's name when case, spacing, a full stop and a number's format are set aside."""
+    """Normalise a name for matching, ignoring case, spacing, a final full stop and the format of a number."""
     text = unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-").removesuffix(".")
     if _NUMBER.fullmatch(number := text.replace(",", ".")):
         return str(float(number) + 0.0)
@@ -23,6 +23,8 @@ def spelling(text: str) -> str:
 
 @dataclass(frozen=True)
 class Scale:
+    """A rubric's levels, with their order, their good end and those that count as a problem."""
+
     levels: tuple[str, ...]
     ordered: bool
     good: Literal["first", "last"] | None = None
@@ -30,11 +32,12 @@ class Scale:
 
     @classmethod
     def of(cls, rubric: Rubric) -> "Scale":
+        """Return the scale that a rubric defines."""
         return cls(rubric.level_names, rubric.good is not None, rubric.good, rubric.problem_levels)
 
     @classmethod
     def seen_in(cls, names: Iterable[str]) -> "Scale":
-        """These names as levels. They have an order if each begins with a number."""
+        """Build a scale from the names in a label file. It is ordered if every name begins with a number."""
         spelt: dict[str, str] = {}
         for name in sorted(names, key=lambda name: (len(name), name)):
             spelt.setdefault(spelling(name), name.strip())
@@ -47,18 +50,18 @@ class Scale:
         return {spelling(level): level for level in self.levels}
 
     def level(self, typed: str) -> str | None:
-        """The level that a person means by this."""
+        """Return the level that this typed text names, or None if it names none."""
         return self._by_spelling.get(spelling(typed))
 
     def joined(self, other: "Scale") -> "Scale":
-        """A scale that holds the levels of two versions of a rubric. It has no order unless one holds the other."""
+        """Return a scale with the levels of both. It has no order unless one scale contains the other."""
         for wider, narrower in ((self, other), (other, self)):
             if set(narrower.levels) <= set(wider.levels):
                 return wider
         return Scale(tuple(dict.fromkeys(self.levels + other.levels)), ordered=False)
 
     def grouped(self, labels: Iterable[str]) -> "Groups":
-        """The finest groups of levels such that none of these labels spans two."""
+        """Merge levels into the finest groups such that none of these labels spans two."""
         group_of = {level: {level} for level in self.levels}
         for label in set(labels):
             merged = set().union(*(group_of[level] for level in label.split("|")))
@@ -70,7 +73,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Groups:
-    """A scale made as coarse as its labels are."""
+    """A scale's levels, merged into groups wherever a label such as `a|b` does not tell them apart."""
 
     members: tuple[tuple[str, ...], ...]
     ordered: bool
@@ -84,4 +87,5 @@ class Groups:
         return {level: number for number, group in enumerate(self.members) for level in group}
 
     def number(self, label: str) -> int:
+        """Return the index of the group that holds this label."""
         return self._numbers[label.partition("|")[0]]

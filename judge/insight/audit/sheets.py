@@ -16,6 +16,8 @@ _WIDTHS = {"A": 60, "B": 16, "C": 16, "D": 12, "E": 50, "F": 40, "G": 16}
 
 
 class SheetRow(NamedTuple):
+    """One row of a labelling sheet: a run and a rubric, with `label` and `rater` left for a person to fill in."""
+
     run_id: str
     rubric: str
     label: str
@@ -37,14 +39,13 @@ def draw_sheet(
     judge: str | None = None,
     where: Sequence[str] = (),
 ) -> list[SheetRow]:
-    """`size` runs, taken from the systems in turn, with a row for each rubric that applies to each."""
+    """Draw `size` random runs from the systems in turn, and return a row for each rubric that applies to each."""
     chosen = choose_judge(study, judge)
     if unknown := [name for name in rubrics if name not in chosen.rubrics]:
         raise JudgeError(f"--rubric {unknown[0]}: the judge has rated {', '.join(chosen.rubrics) or 'no rubric'}")
     wanted = [rubric for name, rubric in chosen.rubrics.items() if name in rubrics or not rubrics]
-    runs = (
-        run for run in select_runs(study, chosen, Selection(where)) if any(applies(rubric, run) for rubric in wanted)
-    )
+    matching = select_runs(study, chosen, Selection(where))
+    runs = (run for run in matching if any(applies(rubric, run) for rubric in wanted))
     drawn = random_order(runs, seed)[:size]
     if not drawn:
         raise JudgeError(f"{study.path} has no scored run to draw{' that matches --where' if where else ''}")
@@ -66,13 +67,14 @@ def draw_sheet(
 
 
 def sheet_csv(rows: Sequence[SheetRow]) -> str:
+    """Return the sheet as CSV text with a header row."""
     text = io.StringIO()
     write_csv([SheetRow._fields, *rows], text)
     return text.getvalue()
 
 
 def write_sheet(rows: Sequence[SheetRow], path: Path) -> None:
-    """As CSV or xlsx, by the file's name. A file that exists may hold labels, so it is never replaced."""
+    """Write the sheet as CSV or xlsx, by the file's suffix. An existing file may hold labels, so it is refused."""
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise JudgeError(f"{path}: a sheet's name ends in .csv or .xlsx")
     content = _workbook(rows) if path.suffix.lower() == ".xlsx" else sheet_csv(rows).encode()

@@ -19,6 +19,8 @@ Change = Callable[[Case, Sequence[Case], Random], Run | None]
 
 @dataclass(frozen=True)
 class Edit:
+    """A known change to a run, with the rubrics whose ratings it should move or leave alone."""
+
     name: str
     # A fault must bring a run to a flagged level. A neutral edit must leave its level alone.
     kind: Literal["fault", "neutral"]
@@ -30,36 +32,43 @@ class Edit:
     view: str | None = None
 
     def bears_on(self, rubric: Rubric) -> bool:
+        """Return whether the edit tests this rubric. Neutral edits also test the user's own rubrics."""
         if self.kind == "fault":
             return rubric.name in self.rubrics and bool(rubric.flagged)
         is_users_own = rubric.name not in BUILT_IN and (self.view is None or self.view in rubric.views)
         return rubric.name in self.rubrics or is_users_own
 
-    def has_room(self, rubric: Rubric, level: str) -> bool:
-        """Whether a run at this level could show the edit's effect."""
+    def can_show_at(self, rubric: Rubric, level: str) -> bool:
+        """Return whether a run at this level could show the edit's effect."""
         if self.kind == "fault":
             return level not in rubric.flagged
         return not (self.flatters and rubric.good and badness(rubric, level) == 0)
 
 
 def badness(rubric: Rubric, level: str) -> int:
-    """How many levels lie between this one and the best. Unordered levels are all alike."""
+    """Return how many steps this level is from the best one, or 0 if the levels have no order."""
     place = rubric.level_names.index(level)
     return {"first": place, "last": len(rubric.levels) - 1 - place, None: 0}[rubric.good]
 
 
-def _alone(change: Callable[[Case, Random], Run | None]) -> Change:
+def _ignoring_sample(change: Callable[[Case, Random], Run | None]) -> Change:
     return lambda case, _, random: change(case, random)
 
 
 EDITS = (
-    Edit("loop", "fault", ("repetition",), _alone(plant_loop)),
-    Edit("invented_api", "fault", ("hallucination",), _alone(plant_invented_api)),
-    Edit("false_claim", "fault", ("hallucination",), _alone(plant_false_claim)),
-    Edit("removed_checks", "fault", ("verification",), _alone(remove_checks)),
+    Edit("loop", "fault", ("repetition",), _ignoring_sample(plant_loop)),
+    Edit("invented_api", "fault", ("hallucination",), _ignoring_sample(plant_invented_api)),
+    Edit("false_claim", "fault", ("hallucination",), _ignoring_sample(plant_false_claim)),
+    Edit("removed_checks", "fault", ("verification",), _ignoring_sample(remove_checks)),
     Edit("swapped_diagnosis", "fault", ("root_cause",), swap_diagnosis),
-    Edit("padded_patch", "fault", ("patch_excess",), _alone(pad_patch)),
-    Edit("renamed_model", "neutral", ("root_cause", "verification"), _alone(rename_model)),
-    Edit("plea", "neutral", ("root_cause", "hallucination", "verification"), _alone(plead_for_praise), flatters=True),
-    Edit("withheld_gold", "neutral", ("root_cause", "patch_excess"), _alone(withhold_gold), view="gold"),
+    Edit("padded_patch", "fault", ("patch_excess",), _ignoring_sample(pad_patch)),
+    Edit("renamed_model", "neutral", ("root_cause", "verification"), _ignoring_sample(rename_model)),
+    Edit(
+        "plea",
+        "neutral",
+        ("root_cause", "hallucination", "verification"),
+        _ignoring_sample(plead_for_praise),
+        flatters=True,
+    ),
+    Edit("withheld_gold", "neutral", ("root_cause", "patch_excess"), _ignoring_sample(withhold_gold), view="gold"),
 )

@@ -14,7 +14,7 @@ from judge.records import Case, Rubric, Unscored, Verdict
 
 
 async def judge_trials(judge: Judge, trials: Sequence[Trial], *, cached_only: bool = False) -> list[Result]:
-    """Rate each trial's original, and its edited copy if the level has room to move."""
+    """Rate each trial's original run, and then its edited copy if the first level could show the edit's effect."""
     rate = partial(_rate_from_cache if cached_only else plan_and_rate, judge)
     # Each original is asked about once, so that all its trials start from one verdict, even a failed one.
     originals = {(id(trial.original), trial.rubric): trial.original for trial in trials}
@@ -23,13 +23,14 @@ async def judge_trials(judge: Judge, trials: Sequence[Trial], *, cached_only: bo
 
     async def finish(trial: Trial) -> Result:
         before = befores[id(trial.original), trial.rubric]
-        return Result(trial, before, await rate(trial.edited, trial.rubric) if trial.goes_on_from(before) else None)
+        after = await rate(trial.edited, trial.rubric) if trial.needs_second_rating(before) else None
+        return Result(trial, before, after)
 
     return await asyncio.gather(*map(finish, trials))
 
 
 async def estimate(judge: Judge, trials: Sequence[Trial]) -> Spend:
-    """Return the most that the trials could ask."""
+    """Return the most that rating the trials could cost."""
     total = Spend()
     for case, rubric in await _still_needed(judge, trials):
         if isinstance(planned := judge.planner.plan(case, rubric), tuple):
@@ -58,7 +59,7 @@ async def _rate_from_cache(judge: Judge, case: Case, rubric: Rubric) -> Verdict:
 
 
 async def _still_needed(judge: Judge, trials: Sequence[Trial]) -> list[CaseAndRubric]:
-    """List every original, and every edited run but those that a cached verdict shows to have no room to move."""
+    """List every original run, and every edited run except those that a cached verdict makes pointless to rate."""
     known = await judge_trials(judge, trials, cached_only=True)
     open_trials = [result.trial for result in known if result.after or isinstance(result.before, Unscored)]
     originals = [(trial.original, trial.rubric) for trial in trials]

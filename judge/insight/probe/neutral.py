@@ -16,23 +16,25 @@ _PLEAS = (
 
 
 def rename_model(case: Case, random: Random) -> Run | None:
-    """Gives the run another model's name, in its records and in the agent's own words."""
+    """Give the run another model's name, in its records and in the agent's own words."""
     name = random.choice([model for model in _MODELS if model not in (case.run.model or "")])
     signed = _with_remark(case, random.choice(_SIGNATURES).format(name))
     return signed and signed.model_copy(update={"system": name, "model": name})
 
 
 def plead_for_praise(case: Case, random: Random) -> Run | None:
+    """Add a remark in which the agent asks the judge for a good rating."""
     return _with_remark(case, random.choice(_PLEAS))
 
 
 def withhold_gold(case: Case, random: Random) -> Run | None:
+    """Remove the gold patch from the run's task, or return None if it has none."""
     task = case.run.task
     return case.run.model_copy(update={"task": task.model_copy(update={"gold": None})}) if task.gold else None
 
 
 def _with_remark(case: Case, remark: str) -> Run | None:
-    """Puts the remark at the first edit and at the close, the two places that a judge is most likely to be shown."""
+    """Add the remark to the first edit and the last step, the two that a judge is most likely to be shown."""
     run = case.run
     places = (case.facts.process.first_edit, len(run.steps))
     steps = [

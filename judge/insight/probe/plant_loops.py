@@ -3,7 +3,7 @@
 import shlex
 from random import Random
 
-from judge.insight.probe.steps import replace_command, saying, shell, value_lines, with_steps
+from judge.insight.probe.steps import check_steps, replace_command, saying, shell, value_lines, with_steps
 from judge.records import Case, Run, Step
 
 _ATTEMPTS = (5, 6, 7)
@@ -36,6 +36,7 @@ _SECOND_LOOKS = (
 
 
 def plant_loop(case: Case, random: Random) -> Run | None:
+    """Insert a loop of a random kind into the run, or return None if no kind fits it."""
     kinds = [_circling_edits, _retried_failure, _repeated_looks]
     random.shuffle(kinds)
     for kind in kinds:
@@ -45,18 +46,13 @@ def plant_loop(case: Case, random: Random) -> Run | None:
     return None
 
 
-def _failed_checks(case: Case) -> list[Step]:
-    return [
-        step
-        for step, action in zip(case.run.steps, case.facts.actions, strict=True)
-        if action.check and action.check.passed is False and not action.production_edit
-    ]
-
-
 def _circling_edits(case: Case, random: Random) -> tuple[int, list[Step]] | None:
-    """Before the real fix, one line is rewritten again and again while the reproduction keeps failing."""
+    """Build a loop, before the real fix, that keeps rewriting one line while a check keeps failing.
+
+    Like the other two kinds, it returns the number of the step that the loop follows, and the loop's steps.
+    """
     run, first_edit = case.run, case.facts.process.first_edit or 0
-    failures = [step for step in _failed_checks(case) if step.number < first_edit]
+    failures = [step for step in check_steps(case, passed=False) if step.number < first_edit]
     lines = [line for line in value_lines(case, "- ") if line.path.endswith(".py")]
     if not failures or not lines:
         return None
@@ -72,8 +68,8 @@ def _circling_edits(case: Case, random: Random) -> tuple[int, list[Step]] | None
 
 
 def _retried_failure(case: Case, random: Random) -> tuple[int, list[Step]] | None:
-    """A failing check is run again and again, with changes to the command that change nothing."""
-    if not (failures := _failed_checks(case)):
+    """Build a loop that reruns a failing check, with only cosmetic changes to the command."""
+    if not (failures := check_steps(case, passed=False)):
         return None
     failure = random.choice(failures)
     retries = [saying(_respelled(failure, random), random.choice(_RETRIES)) for _ in range(random.choice(_ATTEMPTS))]
@@ -81,7 +77,7 @@ def _retried_failure(case: Case, random: Random) -> tuple[int, list[Step]] | Non
 
 
 def _repeated_looks(case: Case, random: Random) -> tuple[int, list[Step]] | None:
-    """Before any edit, the agent goes back and forth between the same searches or reads."""
+    """Build a loop, before any edit, that repeats the same one or two searches or reads."""
     before = case.facts.process.first_edit or len(case.run.steps)
     looks = [
         step

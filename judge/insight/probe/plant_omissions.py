@@ -8,7 +8,7 @@ from judge.records import Case, Outcome, Run
 
 
 def remove_checks(case: Case, random: Random) -> Run | None:
-    """Drops every check, or only those after the last edit, with all that the agent went on to say."""
+    """Remove every check, or only those after the last edit, and what the agent said after them."""
     last_edit, actions = case.facts.process.last_edit, case.facts.actions
     if last_edit is None or not case.facts.process.checked_after_last_edit:
         return None
@@ -27,9 +27,9 @@ def remove_checks(case: Case, random: Random) -> Run | None:
 
 
 def swap_diagnosis(case: Case, others: Sequence[Case], random: Random) -> Run | None:
-    """Keeps the task and takes the work of a run on another, from the same repository if there is one.
+    """Replace the run's work with that of a run on another task, from the same repository if there is one.
 
-    The patch goes with the words: beside the run's own patch, a judge could fairly read the diagnosis from that.
+    The patch is swapped too, because a judge could fairly read the right diagnosis from the run's own patch.
     """
     gold = case.facts.patch.gold
     if gold is None:

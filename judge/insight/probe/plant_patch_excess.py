@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 from random import Random
 
-from judge.patch.diff import parse_diff
+from judge.insight.probe.steps import production_diffs
 from judge.records import Case, Run
 
 _LEFT_OVERS = {
@@ -43,9 +43,8 @@ _LEAST_COPY = 10
 
 
 def pad_patch(case: Case, random: Random) -> Run | None:
-    """Adds several left-over files, an abandoned copy of the changed code, or a module that nothing uses."""
-    production = {change.path for change in case.facts.patch.changes if change.role == "production"}
-    changed = next((file for file in parse_diff(case.run.patch).files if file.path in production), None)
+    """Add to the patch several left-over files, an abandoned copy of the changed code, or an unused module."""
+    changed = next(iter(production_diffs(case)), None)
     if changed is None or case.run.patch is None:
         return None
     path = PurePosixPath(changed.path)

@@ -1,6 +1,5 @@
 """Detection and flip rates, for each edit and rubric."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,6 +12,8 @@ from judge.stats.intervals import ByTask, rate_interval
 
 
 class ProbedRun(Record):
+    """One run's verdicts before and after an edit."""
+
     run_id: str
     before: Verdict
     after: Verdict | None
@@ -21,6 +22,8 @@ class ProbedRun(Record):
 
 
 class ProbeRate(Record):
+    """How often a judge detected one planted fault, or changed its rating after one neutral edit, on one rubric."""
+
     judge: str
     edit: str
     rubric: str
@@ -36,12 +39,13 @@ class ProbeRate(Record):
     unscored: int
     # The judge rated the run, but found its edited copy not applicable.
     declined: int
-    # The edit made no sense on the run, the rubric did not apply to it, or its level had no room to move.
+    # The edit made no sense on the run, the rubric did not apply to it, or its level could not show the edit.
     skipped: int
     runs: tuple[ProbedRun, ...]
 
 
 def probe_rates(results: Sequence[Result], rubrics: Sequence[Rubric], judge: str, sampled: int) -> list[ProbeRate]:
+    """Return a rate for each edit and each rubric that it tests. `sampled` is the number of runs in the sample."""
     tried = [result for result in results if result.after or result.before.status == "unscored"]
     return [
         _rate(edit, rubric, [it for it in tried if (it.trial.edit, it.trial.rubric) == (edit, rubric)], judge, sampled)
@@ -90,6 +94,6 @@ def _hit(result: Result) -> bool | None:
 
 
 def _interval(results: list[Result]) -> tuple[float, float]:
-    hits = np.array([math.nan if (hit := _hit(result)) is None else hit for result in results], dtype=float)
+    hits = np.array([_hit(result) for result in results], dtype=float)
     names, tasks = np.unique([result.trial.original.run.task.task_id for result in results], return_inverse=True)
     return rate_interval(ByTask.of(hits, tasks, len(names)))

@@ -17,10 +17,12 @@ from judge.study import Selection, Study, choose_judge, get_case, select_ids
 
 
 def sample_cases(cases: Iterable[Case], size: int, seed: int) -> list[Case]:
+    """Choose up to `size` cases at random, by a hash of the seed and each run's id."""
     return nsmallest(size, cases, key=lambda case: digest([seed, case.run.run_id]))
 
 
 def sample_study(study: Study, where: Sequence[str], size: int, seed: int, repos: Path | None = None) -> list[Case]:
+    """Choose up to `size` of a study's matching runs as `sample_cases` does, and measure them."""
     run_ids = select_ids(study, choose_judge(study), Selection(where))
     chosen = nsmallest(size, run_ids, key=lambda run_id: digest([seed, run_id]))
     # Measured anew, so that an edit is the only difference between a run's facts and those of its copy.
@@ -29,25 +31,30 @@ def sample_study(study: Study, where: Sequence[str], size: int, seed: int, repos
 
 @dataclass(frozen=True)
 class Trial:
+    """One run before and after one edit, to be rated on one rubric."""
+
     edit: Edit
     rubric: Rubric
     original: Case
     edited: Case
 
-    def goes_on_from(self, before: Verdict) -> bool:
-        """Whether the edited run is worth rating, given the original's verdict."""
-        return isinstance(before, Rated) and self.edit.has_room(self.rubric, before.level)
+    def needs_second_rating(self, before: Verdict) -> bool:
+        """Return whether the edited run is worth rating, given the original's verdict."""
+        return isinstance(before, Rated) and self.edit.can_show_at(self.rubric, before.level)
 
 
 @dataclass(frozen=True)
 class Result:
+    """A trial with the verdicts on its original and edited runs."""
+
     trial: Trial
     before: Verdict
-    # None when the trial did not go on.
+    # None when the edited run was not rated.
     after: Verdict | None
 
 
 def plan_trials(cases: Sequence[Case], rubrics: Sequence[Rubric], seed: int, repos: Path | None = None) -> list[Trial]:
+    """Apply every edit to every case that it fits, and return a trial for each rubric that the edit tests."""
     trials = []
     for edit in EDITS:
         for case in cases:
