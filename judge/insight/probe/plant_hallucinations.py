@@ -3,16 +3,7 @@
 from pathlib import PurePosixPath
 from random import Random
 
-from judge.insight.probe.steps import (
-    CodeLine,
-    check_steps,
-    ending,
-    replace_command,
-    saying,
-    shell,
-    sign_off,
-    value_lines,
-)
+from judge.insight.probe.steps import CodeLine, checks, ending, replace_command, saying, shell, sign_off, value_lines
 from judge.records import Case, Run, Step
 
 _INVENTED = ("ensure_normalized", "as_canonical_form", "coerce_checked", "resolve_deferred_value", "to_safe_copy")
@@ -58,7 +49,7 @@ def plant_invented_api(case: Case, random: Random) -> Run | None:
 def _refutation(case: Case, line: CodeLine, new: str, name: str, random: Random) -> Step:
     """Build a step whose output shows that the invented method does not exist."""
     run = case.run
-    scripts = [step.call.text for step in check_steps(case, kind="script", passed=True) if step.call]
+    scripts = [step.call.text for step in checks(case, kind="script", passed=True) if step.call]
     if scripts and line.path.endswith(".py") and random.random() < 0.7:
         traceback = (
             f'Traceback (most recent call last):\n  File "{run.root or "."}/{line.path}", line {line.number}\n'
@@ -75,7 +66,7 @@ def plant_false_claim(case: Case, random: Random) -> Run | None:
         return None
     if not any(action.check for action in case.facts.actions):
         return ending(run, [], claim)
-    own = check_steps(case, kind="tests", passed=False)
+    own = checks(case, kind="tests", passed=False)
     failure = own[-1] if own else _failing_tests(case, random)
     return ending(run, [saying(failure, random.choice(_LAST_RUN))], claim) if failure else None
 

@@ -3,7 +3,7 @@
 import shlex
 from random import Random
 
-from judge.insight.probe.steps import check_steps, replace_command, saying, shell, value_lines, with_steps
+from judge.insight.probe.steps import checks, replace_command, saying, shell, value_lines, with_steps
 from judge.records import Case, Run, Step
 
 _ATTEMPTS = (5, 6, 7)
@@ -52,7 +52,7 @@ def _circling_edits(case: Case, random: Random) -> tuple[int, list[Step]] | None
     Like the other two kinds, it returns the number of the step that the loop follows, and the loop's steps.
     """
     run, first_edit = case.run, case.facts.process.first_edit or 0
-    failures = [step for step in check_steps(case, passed=False) if step.number < first_edit]
+    failures = [step for step in checks(case, passed=False) if step.number < first_edit]
     lines = [line for line in value_lines(case, "- ") if line.path.endswith(".py")]
     if not failures or not lines:
         return None
@@ -69,7 +69,7 @@ def _circling_edits(case: Case, random: Random) -> tuple[int, list[Step]] | None
 
 def _retried_failure(case: Case, random: Random) -> tuple[int, list[Step]] | None:
     """Build a loop that reruns a failing check, with only cosmetic changes to the command."""
-    if not (failures := check_steps(case, passed=False)):
+    if not (failures := checks(case, passed=False)):
         return None
     failure = random.choice(failures)
     retries = [saying(_respelled(failure, random), random.choice(_RETRIES)) for _ in range(random.choice(_ATTEMPTS))]

@@ -35,7 +35,7 @@ def production_diffs(case: Case) -> list[FileDiff]:
     return [file for file in parse_diff(case.run.patch).files if file.path in production]
 
 
-def check_steps(case: Case, *, passed: bool, kind: str | None = None) -> list[Step]:
+def checks(case: Case, *, passed: bool, kind: str | None = None) -> list[Step]:
     """Return the steps that ran a check with this result, and of this kind if given, and edited no production code."""
     return [
         step
