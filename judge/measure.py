@@ -1,4 +1,4 @@
-"""A run in, its facts out."""
+"""Measure a run: its efficiency, its patch and its process. No model is asked."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from judge.records import Case, Efficiency, Facts, Run
 
 
 def measure(run: Run, repos: Path | None = None) -> Case:
+    """Return the run together with its facts. `repos` is a folder of clones that supplies the base files."""
     actions = classify_steps(run)
     patch, warnings = measure_patch(run, actions, repos)
     process = measure_process(run, actions, patch)

@@ -13,12 +13,14 @@ _FURTHEST_SHIFT = 500
 
 
 def plain(line: str) -> str:
-    """A line without what viewers and editors change: tabs, line ends and the byte order mark."""
+    """Return the line without what viewers and editors change: tabs, line ends and the byte order mark."""
     return line.removeprefix("\ufeff").expandtabs().rstrip()
 
 
 @dataclass
 class Base:
+    """The known lines of a file before any patch, by number. `whole` says that every line is known."""
+
     lines: dict[int, str] = field(default_factory=dict)
     whole: bool = False
     # The lines that the agent saw.
@@ -27,7 +29,7 @@ class Base:
     headings: list[tuple[int, str]] = field(default_factory=list)
 
     def agreement(self, start: int, lines: Sequence[str]) -> int | None:
-        """How many of the lines, blank ones aside, are known to stand there. None if one does not."""
+        """Count the non-blank lines that match the known text from `start` on. Return None if any conflicts."""
         agreed = 0
         for number, line in enumerate(lines, start):
             known = self.lines.get(number)
@@ -41,7 +43,7 @@ class Base:
         return agreed
 
     def fit(self, hunks: Sequence[Hunk]) -> tuple[Hunk, ...] | None:
-        """Learn from hunks, and return them moved to where their context matches. None if one matches nowhere."""
+        """Move the hunks to where their context matches, and record their lines. Return None if they do not fit."""
         fitted, shift = [], 0
         for hunk in hunks:
             start = self._find(hunk.before, hunk.old_start + shift)
@@ -64,12 +66,12 @@ class Base:
         return next((at for at in nearby if at in self.lines and (self.agreement(at, lines) or 0) >= enough), None)
 
     def source_of(self, hunks: Sequence[Hunk]) -> SourceKind:
-        """A file was read from the trajectory if the agent saw the place of every hunk."""
+        """Return "trajectory" if the agent saw the place of every hunk, and "hunks" otherwise."""
         near = (range(hunk.old_start - 1, _end(hunk) + 1) for hunk in hunks)
         return "hunks" if any(map(self.viewed.isdisjoint, near)) else "trajectory"
 
     def stretches(self, hunks: Sequence[Hunk]) -> tuple[list[Stretch], list[Stretch]]:
-        """The known text before and after hunks that fit."""
+        """Return the known text before and after applying hunks that `fit` has placed."""
         before, after, shift = [], [], 0
         waiting = list(reversed(hunks))
         headings = sorted(self.headings)
@@ -108,7 +110,10 @@ def _merged(spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 
 
 def _above(headings: list[tuple[int, str]], start: int, lines: list[str]) -> tuple[str, ...]:
-    """The headings that name no line of the stretch. Git cuts them at 80 bytes."""
+    """Return the hunk headings that name a line above the stretch.
+
+    Only their starts are compared, since git cuts a heading at 80 bytes.
+    """
     earlier = list(enumerate(lines[: headings[-1][0] - start], start))
     first_seen = {line.strip()[:60].rstrip(): number for number, line in reversed(earlier)}
     above = (text for at, text in headings if text and first_seen.get(text.strip()[:60].rstrip(), at) >= at)

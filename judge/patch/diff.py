@@ -22,6 +22,8 @@ class DiffLine(NamedTuple):
 
 @dataclass(frozen=True)
 class Hunk:
+    """One `@@` section of a file's diff."""
+
     # The whole `@@ ... @@ heading` line.
     header: str
     heading: str
@@ -41,6 +43,8 @@ class Hunk:
 
 @dataclass(frozen=True)
 class FileDiff(FileHeader):
+    """All that a diff changes in one file."""
+
     hunks: tuple[Hunk, ...] = ()
 
     @property
@@ -53,15 +57,17 @@ class FileDiff(FileHeader):
 
     @property
     def base_path(self) -> str:
+        """The file's path before the patch."""
         return self.old_path or self.path
 
     def texts(self, sign: str) -> list[str]:
+        """Return the text of the lines with this sign: "+", "-" or " "."""
         return [line.text for hunk in self.hunks for line in hunk.lines if line.sign == sign]
 
 
 @dataclass(frozen=True)
 class Diff:
-    """Only an `ok` diff has files, each path once."""
+    """A parsed patch. Only one whose status is `ok` has files, and it lists each path once."""
 
     status: PatchStatus
     files: tuple[FileDiff, ...] = ()
@@ -71,6 +77,7 @@ class Diff:
 # Each stage that looks at a run asks for its patch and its gold patch.
 @lru_cache(maxsize=4)
 def parse_diff(text: str | None) -> Diff:
+    """Parse a unified diff. A missing, empty or malformed one is reported in the status, not raised."""
     if text is None:
         return Diff("missing")
     text = text.removeprefix("\ufeff")

@@ -14,7 +14,7 @@ from judge.records.patch import FileChangeKind
 
 _GIT = "diff --git "
 _GIT_CONTEXT = 3
-_STRAY_HUNK = re.compile(r"@@+( |$)|diff --(cc|combined) ")
+_HUNK_WITHOUT_FILE = re.compile(r"@@+( |$)|diff --(cc|combined) ")
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
 _NO_FILE = "/dev/null"
 _FIELD = re.compile(
@@ -27,11 +27,13 @@ _EPOCH = re.compile(r"\t(1970-01-01|1969-12-31) \d\d:\d\d:00")
 
 
 class MalformedDiffError(Exception):
-    pass
+    """The text cannot be read as a diff, even after repair."""
 
 
 @dataclass(frozen=True)
 class FileHeader:
+    """What a diff's header says about one file."""
+
     path: str
     # Set for a rename or a copy.
     old_path: str | None
@@ -57,10 +59,11 @@ class DiffRepair:
         self.warnings: list[str] = []
 
     def files(self) -> Iterator[RepairedFile]:
+        """Yield each file's repaired entry, skipping any text between entries."""
         while self.at < len(self.lines):
             if starts_file(self.lines, self.at):
                 yield self._file()
-            elif _STRAY_HUNK.match(self.lines[self.at]):
+            elif _HUNK_WITHOUT_FILE.match(self.lines[self.at]):
                 raise MalformedDiffError(f"line {self.at + 1} starts no hunk that git could apply")
             else:
                 self.at += 1
@@ -88,7 +91,7 @@ class DiffRepair:
         return [f"@@ -{old_start},{old_count} +{new_start},{new_count} @@ {numbers[5]}", *body]
 
     def _body(self, path: str, old_left: int, new_left: int) -> list[str]:
-        """The lines that the hunk really holds, whatever its header counts."""
+        """Read the lines that the hunk really holds, whatever its header counts."""
         body: list[str] = []
         while (old_left > 0 or new_left > 0) and self._in_body(could_be_last=(old_left, new_left) == (1, 1)):
             line = self.lines[self.at] or " "
@@ -109,7 +112,10 @@ class DiffRepair:
         return body + surplus
 
     def _strippable(self) -> int:
-        """How many blank context lines a harness may have stripped off the end. With more missing, the text was cut."""
+        """Return how many blank context lines a harness may have stripped off the end.
+
+        If more are missing, the text was cut.
+        """
         if self.ends_in_newline:
             return _GIT_CONTEXT
         return 2 if self.lines[-1][1:2].isspace() else 1
@@ -136,11 +142,12 @@ class DiffRepair:
 
 
 def starts_file(lines: list[str], at: int) -> bool:
+    """Return whether a file's header begins at this line."""
     return lines[at].startswith(_GIT) or _names_both_sides(lines, at)
 
 
 def read_header(lines: list[str], at: int) -> tuple[FileHeader, int, bool]:
-    """The header that starts at a line, the line after it, and whether hunks must follow."""
+    """Parse the header at this line. Return it, the index of the next line, and whether hunks must follow."""
     git_line = None
     fields: dict[str, str] = {}
     if lines[at].startswith(_GIT):
@@ -154,7 +161,7 @@ def read_header(lines: list[str], at: int) -> tuple[FileHeader, int, bool]:
         sides = _side(lines[at]), _side(lines[at + 1])
         at += 2
     binary = "Binary files" in fields or "GIT binary" in fields
-    stands_alone = binary or bool(fields.keys() - {"index"})
+    stands_alone = bool(fields.keys() - {"index"})
     cut_in_names = at < len(lines) and lines[at].startswith("--- ")
     return FileHeader(*_identify(git_line, fields, sides), binary), at, bool(sides) or cut_in_names or not stands_alone
 
@@ -187,7 +194,7 @@ def _side(line: str) -> str:
 
 
 def _git_path(names: str) -> str | None:
-    """Both halves name one path, so they can be told apart even when it holds spaces."""
+    """Return the path in a `diff --git` line. Both halves name it, so it can be found even if it has spaces."""
     middle = len(names) // 2
     halves = [names[:middle], names[middle + 1 :]] if names[middle : middle + 1] == " " else names.split(" ")
     return _shared_path(*map(_unquote, halves)) if len(halves) == 2 else None

@@ -15,7 +15,7 @@ _Window = tuple[str, ...]
 
 
 def duplicated_lines(files: list[FileDiff]) -> int:
-    """Added lines in a run of three that the patch has already added, or that stands unchanged beside a hunk."""
+    """Count the added lines that are part of three in a row that the patch also adds or shows as context."""
     seen = {window for file in files for _, window in _windows(file, " ")}
     # Copies that were there before, and that the patch only moves or indents.
     removed = Counter(window for file in files for _, window in _windows(file, "-"))
@@ -31,7 +31,7 @@ def duplicated_lines(files: list[FileDiff]) -> int:
 
 
 def _windows(file: FileDiff, sign: str) -> Iterator[tuple[int, _Window]]:
-    """Each run of three lines with this sign, and the position of its last."""
+    """Yield each run of three lines with this sign, after the position of its last line."""
     position = 0
     for hunk in file.hunks:
         run: list[str] = []

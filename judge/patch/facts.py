@@ -1,4 +1,4 @@
-"""A run's patch in, its facts out."""
+"""Measure a run's patch: its files, symbols and complexity, and its overlap with the gold patch."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ _WEAKEST_FIRST: tuple[SourceKind, ...] = ("hunks", "trajectory", "repo")
 
 
 def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tuple[PatchFacts, tuple[str, ...]]:
-    """The facts, and warnings about what could not be measured."""
+    """Return the facts of the run's patch, and warnings about what could not be measured."""
     diff, gold_diff = parse_diff(run.patch), parse_diff(run.task.gold)
     roles = patch_roles(diff, gold_diff)
     files = [ChangedFile(file, roles[file.path]) for file in diff.files]
@@ -56,7 +56,7 @@ def _change(file: ChangedFile) -> FileChange:
     diff, placement = file.diff, file.placement
     symbols = None
     if placement and (placement.symbols or not placement.unplaced_hunks):
-        symbols = tuple(SymbolChange(name=touch.name, change=touch.change) for touch in placement.symbols)
+        symbols = tuple(SymbolChange(name=symbol.name, change=symbol.change) for symbol in placement.symbols)
     return FileChange(
         path=diff.path,
         old_path=diff.old_path,
@@ -83,6 +83,9 @@ def _complexity_delta(files: list[ChangedFile]) -> int | None:
 
 
 def _weakest_source(files: list[ChangedFile]) -> SourceKind | None:
-    """A file that the patch holds whole needs no source, so it weakens nothing."""
+    """Return the least reliable source that any of the files was read from.
+
+    Added and removed files count only if no other has a source, since the patch holds them whole.
+    """
     used = {file.source for file in files if not file.is_whole_in_patch} - {None} or {file.source for file in files}
     return next((source for source in _WEAKEST_FIRST if source in used), None)

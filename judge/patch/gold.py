@@ -1,4 +1,4 @@
-"""A patch against the gold patch, by file and by symbol."""
+"""Compare a patch with the gold patch, by file and by symbol."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,7 +21,10 @@ class _Tally(NamedTuple):
 
 
 def compare(patch: list[ChangedFile], gold: list[ChangedFile]) -> GoldComparison:
-    """Gold patches come without their tests, and no fix needs its docs, so neither counts on either side."""
+    """Return the patch's precision, recall and size against the gold patch.
+
+    Tests and docs count on neither side: gold patches come without their tests, and no fix needs its docs.
+    """
     fix = [file for file in gold if file.role in ("production", "config")] or gold
     in_patch, in_gold, in_fix = _by_path(patch), _by_path(gold), _by_path(fix)
     missed = [file.diff.path for file in fix if not _twin(file, in_patch)]
@@ -69,7 +72,7 @@ def _twin(file: ChangedFile, others: dict[str, ChangedFile]) -> ChangedFile | No
 
 
 def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
-    """How many of the files' symbols the other patch changes too. One that is not known makes the share unknown."""
+    """Find which of the files' symbols the other patch changes too. If any is unknown, so is the share."""
     answers: list[tuple[str | None, bool | None]] = []
     for file in files:
         twin = _twin(file, others)

@@ -7,7 +7,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Language:
-    """Lists of words are split on spaces. Node types are those of the tree-sitter grammar."""
+    """How to find the symbols and branches of one language.
+
+    Lists of words are split on spaces. Node types are those of the tree-sitter grammar.
+    """
 
     name: str
     extensions: str
@@ -18,9 +21,9 @@ class Language:
     types: str
     # Words that each add one to the complexity.
     keywords: str
-    # Node types, or `parent>token`, that do the same; `signs` finds them in text that cannot be parsed.
+    # Node types, or `parent>token`, that do the same. `branch_pattern` finds them in text that cannot be parsed.
     branches: str = "binary_expression>&& binary_expression>|| binary_expression>?? ternary_expression"
-    signs: str = r" (&&|\|\||\?\??)(?= |$)|^\s*(&&|\|\||\?) "
+    branch_pattern: str = r" (&&|\|\||\?\??)(?= |$)|^\s*(&&|\|\||\?) "
     # Nodes around a definition that belong to it, such as `export`.
     wrappers: str = ""
     # Nodes that belong to the definition directly below them.
@@ -91,7 +94,7 @@ LANGUAGES = (
         types="class_definition",
         keywords="if elif for while except and or",
         branches="case_clause",
-        signs=r"^\s*case (?!_:).*:$",
+        branch_pattern=r"^\s*case (?!_:).*:$",
         wrappers="decorated_definition",
         preludes="",
         blocks="indent",
@@ -106,7 +109,7 @@ LANGUAGES = (
         functions="method_declaration constructor_declaration compact_constructor_declaration",
         types="class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration",
         keywords="if for while case catch",
-        signs=r" (&&|\|\||\?(?! extends| super))(?= |$)",
+        branch_pattern=r" (&&|\|\||\?(?! extends| super))(?= |$)",
         contexts=("class _ {%s}",),
     ),
     Language(
@@ -117,7 +120,7 @@ LANGUAGES = (
         types="class_declaration object_declaration property_declaration",
         keywords="if for while catch",
         branches="binary_expression>&& binary_expression>|| binary_expression>?: when_entry",
-        signs=r" (&&|\|\||\?:)(?= |$)|^(?!\s*else\b)[^{:]* ->",
+        branch_pattern=r" (&&|\|\||\?:)(?= |$)|^(?!\s*else\b)[^{:]* ->",
         contexts=("%s", "class _ {%s\n}"),
         repair=(r"^(?=[^{\n]{0,200}\b(?:class|object|interface)\b)(.*[^\s{;]) ?\}\r?$", r"\1; }"),
     ),
@@ -144,7 +147,7 @@ LANGUAGES = (
         branches="binary_expression>&& binary_expression>|| for_expression match_arm try_expression>?"
         " let_chain>&& token_tree>&&",
         opaque="macro_invocation",
-        signs=r"(?<=[\w)\]]) (&&|\|\|)(?= |$)|^\s*&& |\bfor (?=.{1,80} in )|(?<! _) =>|(?<=[\w)])\?",
+        branch_pattern=r"(?<=[\w)\]]) (&&|\|\|)(?= |$)|^\s*&& |\bfor (?=.{1,80} in )|(?<! _) =>|(?<=[\w)])\?",
         contexts=("%s",),
     ),
     _C,
@@ -198,20 +201,23 @@ _OTHER_CODE = (
 
 
 def is_other_code(path: str) -> bool:
+    """Return whether the file is in a programming language that has no grammar here."""
     return "." in path and path.rpartition(".")[2] in words(_OTHER_CODE)
 
 
 def find_language(path: str) -> Language | None:
+    """Return the language for the file's extension, or None if its symbols cannot be read."""
     _, dot, extension = path.rpartition(".")
     return _BY_EXTENSION.get(extension) if dot else None
 
 
 def language_of(path: str) -> str | None:
-    """The name of the file's language, if its symbols can be read."""
+    """Return the name of the file's language, or None if its symbols cannot be read."""
     language = find_language(path)
     return language.name if language else None
 
 
 @cache
 def words(text: str) -> frozenset[str]:
+    """Split a list of words on spaces, into a set."""
     return frozenset(text.split())

@@ -48,6 +48,7 @@ class Excerpt(NamedTuple):
 
 
 def find_excerpts(run: Run, actions: Sequence[Action], path: str) -> list[Excerpt]:
+    """Collect the parts of a file that the run's steps showed or replaced."""
     by_step = {action.step: action for action in actions}
     excerpts: list[Excerpt] = []
     name, edited = path.rpartition("/")[2], False
@@ -72,11 +73,13 @@ def _is_file(logged: str, path: str, root: str | None) -> bool:
 
 
 def _whole_lines(text: str) -> list[str]:
-    """Replaced text may begin and end in the middle of a line."""
+    """Return the complete lines of replaced text, which may begin and end in the middle of a line."""
     return text.split("\n")[0 if text[0].isspace() else 1 : -1]
 
 
 class _Output:
+    """One step's output, searched for excerpts of one file."""
+
     def __init__(self, step: Step, call: ToolCall, action: Action, path: str, root: str | None) -> None:
         self.text, self.call, self.path, self.root = step.output or "", call, path, root
         self.name = path.rpartition("/")[2]
@@ -156,14 +159,16 @@ class _Output:
 
 
 def _between_cuts(text: str) -> list[list[str]]:
-    """The lines of an output, in pieces wherever the harness left something out."""
+    """Split an output's lines into pieces wherever the harness left something out."""
     lines = text.removesuffix("\n").split("\n")
     lines = [line.rstrip("\r") for line in lines] if "\r" in text else lines
-    signs = (sign for sign in ("truncated", "elid", "omitted", "clipped", "output_") if sign in text)
-    cuts = {at for sign in signs for at, line in enumerate(lines) if sign in line and _CUT.search(line)}
+    hints = (hint for hint in ("truncated", "elid", "omitted", "clipped", "output_") if hint in text)
+    cuts = {at for hint in hints for at, line in enumerate(lines) if hint in line and _CUT.search(line)}
     pieces = [lines[above + 1 : below] for above, below in pairwise([-1, *sorted(cuts), len(lines)])]
-    # A cut falls in the middle of a line.
-    return [piece[bool(index) : len(piece) - (index + 1 < len(pieces))] for index, piece in enumerate(pieces)]
+    # A cut falls in the middle of a line, so the line on each side of it is dropped.
+    for before, after in pairwise(pieces):
+        del before[-1:], after[:1]
+    return pieces
 
 
 def rebuild(base: Base, excerpts: list[Excerpt], first_change: float) -> list[Excerpt]:
@@ -199,7 +204,7 @@ def _learn(base: Base, start: int, lines: list[str]) -> None:
 
 
 def _anchors(base: Base) -> dict[str, int | None]:
-    """The number of each known line, or None if it occurs more than once."""
+    """Map the text of each known line to its number, or to None if it occurs more than once."""
     anchors: dict[str, int | None] = {}
     for number, line in base.lines.items():
         text = plain(line)
@@ -237,7 +242,7 @@ def _place_by_content(base: Base, excerpt: Excerpt, anchors: dict[str, int | Non
 
 
 def _limits(excerpt: Excerpt, start: int, index: int) -> tuple[int, int]:
-    """The first and last index of the lines that can be the file's, given the one that was recognised."""
+    """Return the first and last index of the lines that can be the file's, given the one that was recognised."""
     low, high = max(0, 1 - start), len(excerpt.lines) - 1
     for region in excerpt.within:
         first, last = (region.first or 1) - start, high if region.last is None else region.last - start
@@ -247,7 +252,7 @@ def _limits(excerpt: Excerpt, start: int, index: int) -> tuple[int, int]:
 
 
 def _extend(base: Base, lines: list[str], start: int, indexes: range) -> tuple[int, int]:
-    """How far the lines can be trusted in one direction, and how many of them were known."""
+    """Return the last index that can be trusted in one direction, and how many known lines agreed on the way."""
     reached = confirmed = indexes.start
     agreed = 0
     for index in indexes:

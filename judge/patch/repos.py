@@ -23,11 +23,11 @@ _ENVIRONMENT = {
 
 
 class RepositoryError(Exception):
-    pass
+    """The task's files cannot be read from a clone."""
 
 
 def read_files(repos: Path, task: Task, paths: Collection[str]) -> dict[str, str]:
-    """Those of the files that exist at the base commit, or at HEAD for a task that names none."""
+    """Return the text of the files that exist at the base commit, or at HEAD if the task names none."""
     commit = task.base_commit or "HEAD"
     if not _REVISION.fullmatch(commit):
         raise RepositoryError("the task's base commit is no name of a commit")
@@ -37,11 +37,8 @@ def read_files(repos: Path, task: Task, paths: Collection[str]) -> dict[str, str
     for clone in clones:
         found, *blobs = _objects(clone, [f"{commit}^{{commit}}", *(f"{commit}:{path}" for path in wanted)])
         if found is not None:
-            return {
-                path: blob.decode(errors="replace")
-                for path, blob in zip(wanted, blobs, strict=True)
-                if blob is not None
-            }
+            by_path = zip(wanted, blobs, strict=True)
+            return {path: blob.decode(errors="replace") for path, blob in by_path if blob is not None}
     raise RepositoryError(f"its clone lacks commit {commit}" if clones else "there is no clone of the repository")
 
 
@@ -59,12 +56,8 @@ def _clones(repos: Path, task: Task) -> list[Path]:
 
 
 def _git_dirs(folders: Iterable[Path]) -> list[Path]:
-    candidates = (git_dir for folder in folders for git_dir in (folder / ".git", folder))
-    return [
-        git_dir
-        for git_dir in candidates
-        if (git_dir / "HEAD").is_file() or (git_dir.name == ".git" and git_dir.is_file())
-    ]
+    candidates = (path for folder in folders for path in (folder / ".git", folder))
+    return [path for path in candidates if (path / "HEAD").is_file() or (path.name == ".git" and path.is_file())]
 
 
 def _objects(git_dir: Path, names: list[str]) -> list[bytes | None]:

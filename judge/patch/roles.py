@@ -65,7 +65,10 @@ _ENTRY_POINTS = re.compile(r"^(__init__\.py|index\.\w+)$")
 
 
 def file_role(path: str, *, new: bool = False) -> FileRole:
-    """`path` is relative to the repository, or absolute if outside it. `new` says that the agent created the file."""
+    """Return what a file is for: production, test, docs, config, generated or scratch.
+
+    `path` is relative to the repository, or absolute if outside it. `new` says that the agent created the file.
+    """
     folder, _, name = path.removeprefix("./").rpartition("/")
     path = f"{folder}/{name}" if folder or path.startswith("/") else name
     if _TEMPORARY.search(path) or _LEFT_OVER.search(path) or (new and path.startswith(("/", "../"))):
@@ -81,7 +84,7 @@ def file_role(path: str, *, new: bool = False) -> FileRole:
 
 
 def patch_roles(patch: Diff, gold: Diff) -> dict[str, FileRole]:
-    """The role of each of the patch's files, going also by what the two patches show of the project."""
+    """Return the role of each of the patch's files, going also by what both patches show of the project."""
     in_gold = {file.path for file in gold.files}
     new = {file.path for file in patch.files if file.change in ("added", "copied")} - in_gold
     known = {file.path for file in (*patch.files, *gold.files)} - new
@@ -89,7 +92,7 @@ def patch_roles(patch: Diff, gold: Diff) -> dict[str, FileRole]:
     code_is_in_folders = bool(code) and all("/" in path for path in code)
 
     def belongs_at_top(name: str) -> bool:
-        """A project that keeps its code at the top gains modules there, and tests of them."""
+        """Return whether a new file is a module, or its test, in a project that keeps its code at the top."""
         if code_is_in_folders or "/" in name or not language_of(name):
             return False
         return _TEST_AFFIX.sub("", name) in code or not (_SCRATCH_NAME.search(name) or _SCRATCH_AT_TOP.search(name))

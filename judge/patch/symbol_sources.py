@@ -28,10 +28,12 @@ class ChangedFile:
 
     @property
     def parts(self) -> tuple[ChangedSymbol, ...]:
+        """The changed symbols, and the changed blocks whose symbol is unknown."""
         return self.placement.parts if self.placement else ()
 
     @property
     def has_symbols(self) -> bool:
+        """Whether this is source code with a grammar here, and neither scratch nor generated."""
         is_code = find_language(self.diff.path) is not None and not self.diff.binary
         return is_code and self.role not in ("scratch", "generated")
 

@@ -18,7 +18,7 @@ MAX_SOURCE_CHARACTERS = 2_000_000
 
 @dataclass(frozen=True)
 class ChangedSymbol:
-    """A symbol or an unknown block. All its line numbers are those of the base file."""
+    """A changed symbol, or a changed block whose symbol is unknown. Line numbers are the base file's."""
 
     place: Place
     change: Literal["added", "changed", "removed"]
@@ -32,7 +32,7 @@ class ChangedSymbol:
 
 
 def same_symbol(one: ChangedSymbol, other: ChangedSymbol) -> bool | None:
-    """Whether two changes to one base file lie in the same symbol. None if that cannot be told."""
+    """Return whether two changes to one base file lie in the same symbol, or None if that cannot be told."""
     if one.place.known and other.place.known:
         return _same_by_name(one, other)
     if "added" in (one.change, other.change):
@@ -64,6 +64,8 @@ def _same_by_name(one: ChangedSymbol, other: ChangedSymbol) -> bool | None:
 
 @dataclass(frozen=True)
 class Placement:
+    """Where one file's changes lie, and how much complexity they add."""
+
     parts: tuple[ChangedSymbol, ...] = ()
     complexity_delta: int = 0
 
@@ -73,6 +75,7 @@ class Placement:
 
     @property
     def unplaced_hunks(self) -> set[int]:
+        """The indexes of the hunks that change a block whose symbol is unknown."""
         return {hunk for part in self.parts if not part.place.known for hunk in part.hunks}
 
 
@@ -86,16 +89,15 @@ class _Row(NamedTuple):
 
 
 @dataclass
-class _Side:
+class _SymbolRows:
     place: Place
     rows: list[_Row] = field(default_factory=list)
 
 
 def place_hunks(language: Language, base: Base, hunks: Sequence[Hunk]) -> Placement:
-    if (
-        sum(map(len, base.lines.values())) + sum(len(line) for hunk in hunks for line in hunk.after)
-        > MAX_SOURCE_CHARACTERS
-    ):
+    """Find the symbols that the hunks change in the base file. Raises ParserError."""
+    size = sum(map(len, base.lines.values())) + sum(len(line) for hunk in hunks for line in hunk.after)
+    if size > MAX_SOURCE_CHARACTERS:
         raise ParserError(f"it has more than {MAX_SOURCE_CHARACTERS:,} characters")
     all_rows = list(_rows(hunks))
     old_rows, new_rows = ([row for row in all_rows if row.sign != other and row.text.strip()] for other in "+-")
@@ -138,27 +140,29 @@ def _in_base(place: Place, rows: list[_Row]) -> Place:
 
 
 def _misindented(rows: list[_Row], old: dict[int, Place], new: dict[int, Place]) -> dict[Place, Place]:
-    """A method that is written again at the margin only seems to leave its class. Gives its place before."""
+    """Map each method that was rewritten without indentation to its old place. It only seems to leave its class."""
     signatures = [(row, (row.hunk, row.text.partition("(")[0].strip())) for row in rows if "(" in row.text]
     was = {key: old[row.old] for row, key in signatures if row.sign == "-" and old[row.old].line == row.old}
     pairs = ((new[row.new], was[key]) for row, key in signatures if row.sign == "+" and key in was)
     return {now: then for now, then in pairs if len(then.names) > 1 and now.names == then.names[-1:]}
 
 
-def _by_place(placed: Iterator[tuple[_Row, Place]], starts: list[int]) -> dict[object, _Side]:
-    """Methods of one name whose classes were not seen are kept apart, by the stretch that they are in."""
-    sides: dict[object, _Side] = {}
+def _by_place(placed: Iterator[tuple[_Row, Place]], starts: list[int]) -> dict[object, _SymbolRows]:
+    """Group rows by their symbol. Methods of one name whose classes were not seen are kept apart by stretch."""
+    groups: dict[object, _SymbolRows] = {}
     for row, place in placed:
         if place.names or not place.known:
             stretch = None if place.qualified else bisect_right(starts, row.old)
             key = place.names or place.line, stretch
-            sides[key] = sides.get(key) or _Side(place)
-            sides[key].rows.append(row)
-    return sides
+            groups.setdefault(key, _SymbolRows(place)).rows.append(row)
+    return groups
 
 
-def _changed_symbol(before: _Side | None, after: _Side | None) -> ChangedSymbol | None:
-    """A symbol's own lines are compared, since a diff may give a shared `}` or decorator to its neighbour."""
+def _changed_symbol(before: _SymbolRows | None, after: _SymbolRows | None) -> ChangedSymbol | None:
+    """Return how a symbol changed, or None if it did not.
+
+    Its own lines are compared, since a diff may give a shared `}` or decorator to its neighbour.
+    """
     old, new = (side.rows if side else [] for side in (before, after))
     side = before or after
     changed = [row for row in old + new if row.sign != " "]
@@ -175,7 +179,7 @@ def _changed_symbol(before: _Side | None, after: _Side | None) -> ChangedSymbol 
 
 
 def _joined(parts: list[ChangedSymbol]) -> tuple[ChangedSymbol, ...]:
-    """A heading may name the symbol that the hunk before it was in."""
+    """Merge each symbol known only from a hunk heading into the one before it, if they are the same."""
     joined: list[ChangedSymbol] = []
     for part in parts:
         if joined and part.place.line is None and joined[-1].place.known and same_symbol(joined[-1], part):

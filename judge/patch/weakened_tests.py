@@ -10,7 +10,7 @@ from judge.patch.symbols import ChangedSymbol
 
 _COMMENT = re.compile(r"#(?!\[)|//|/?\*")
 _TEST_NAME = re.compile(r"test|TEST|Test[A-Z_]|should|it_|\w*_test$")
-_SIGNS = {
+_LINE_KINDS = {
     "test": re.compile(
         r"(async )?def test|func Test|@(Parameterized)?Test\b|#\[(\w+::)?test\]|\[(Fact|Theory|Test|TestMethod)\b"
         r"|(public )?function test|(static )?void test_|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
@@ -33,6 +33,7 @@ _ALWAYS_TRUE = re.compile(r"(?i)assert_?(true)?!?[ (](true|1)\)?;?$|\bor True$|e
 
 
 def weakened_tests(files: list[ChangedFile]) -> tuple[str, ...]:
+    """Describe each test that the patch deletes, skips or leaves with fewer assertions."""
     tests = [file for file in files if file.role == "test" or _has_inline_tests(file)]
     # A test that was moved to another file is not lost.
     added = Counter(line.strip() for file in tests for line in file.diff.texts("+"))
@@ -40,7 +41,7 @@ def weakened_tests(files: list[ChangedFile]) -> tuple[str, ...]:
 
 
 def is_inline_test(file: ChangedFile, part: ChangedSymbol) -> bool:
-    """Rust keeps unit tests in a module of the production file."""
+    """Return whether the symbol is in a Rust test module, which lives inside the production file."""
     return file.diff.path.endswith(".rs") and not {"test", "tests"}.isdisjoint(part.place.names[:1])
 
 
@@ -72,7 +73,8 @@ def _findings(file: ChangedFile, added_anywhere: Counter[str]) -> Iterator[str]:
     gone = [part for part in parts if part.change == "removed"]
     named = [part for part in gone if _TEST_NAME.match(part.place.names[-1])]
     if file.diff.change == "removed":
-        yield from [f"{path} (deleted)"] if lost["test"] or lost["assertion"] else []
+        if lost["test"] or lost["assertion"]:
+            yield f"{path} (deleted)"
     elif lost["test"] or (lost["assertion"] and (named or removed["test"] > moved["test"])):
         yield from [f"{path}::{part.name} (deleted)" for part in named or gone] or [f"{path} (a test was deleted)"]
     elif lost["assertion"]:
@@ -92,7 +94,7 @@ def _tally(hunk: Hunk, sign: str) -> Counter[str]:
 def _assertions_in_new_tests(hunk: Hunk) -> int:
     lines, is_new = [], False
     for line in hunk.lines:
-        is_new = line.sign == "+" if _SIGNS["test"].match(line.text.lstrip()) else is_new
+        is_new = line.sign == "+" if _LINE_KINDS["test"].match(line.text.lstrip()) else is_new
         if is_new and line.sign == "+":
             lines.append(line.text)
     return _count(lines)["assertion"]
@@ -101,4 +103,4 @@ def _assertions_in_new_tests(hunk: Hunk) -> int:
 def _count(lines: list[str]) -> Counter[str]:
     code = [line for line in (line.strip()[:500] for line in lines) if not _COMMENT.match(line)]
     real = [line for line in code if not _ALWAYS_TRUE.search(line)]
-    return Counter(kind for line in real for kind, sign in _SIGNS.items() if sign.match(line))
+    return Counter(kind for line in real for kind, pattern in _LINE_KINDS.items() if pattern.match(line))

@@ -1,20 +1,21 @@
 """What the steps of a run show together."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from judge.process.findings.answer_lookups import answer_lookups
-from judge.process.findings.invented_names import denied_uses
+from judge.process.findings.invented_names import invented_names
 from judge.process.findings.loops import failure_loops, stuck_attempts, undone_edits
 from judge.process.findings.repeats import repeats
 from judge.process.findings.success_claims import reproduced, unfounded_claims
 from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
 
-_FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, denied_uses, unfounded_claims, answer_lookups)
+_FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, invented_names, unfounded_claims, answer_lookups)
 
 
 def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:
+    """Return a run's process facts: its phases, the steps that edited and checked, and its findings."""
     if not run.steps:
         return ProcessFacts()
     timeline = _timeline(actions)
@@ -22,6 +23,7 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
     checks = {action.step: action.check for action in actions if action.check}
     after = [check for step, check in checks.items() if edits and step >= edits[-1] and not check.stale]
     gold = _gold_files(patch)
+    gold_reads = (action.step for action in actions if gold & {*action.glimpsed, *(read.path for read in action.reads)})
     findings = sorted((finding for find in _FINDERS for finding in find(run, actions)), key=lambda found: found.steps)
     counts = Counter(finding.kind for finding in findings)
     repeated = Counter(finding.kind for finding in findings for _ in finding.steps[1:])
@@ -29,12 +31,10 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         phases=tuple(dict.fromkeys(span.phase for span in timeline)),
         timeline=timeline,
         phase_switches=max(len(timeline) - 1, 0),
-        first_gold_read=_first(
-            action.step for action in actions if gold & {*action.glimpsed, *(read.path for read in action.reads)}
-        ),
-        first_edit=_first(edits),
+        first_gold_read=next(gold_reads, None),
+        first_edit=min(edits, default=None),
         last_edit=max(edits, default=None),
-        first_check=_first(checks),
+        first_check=min(checks, default=None),
         last_check=max(checks, default=None),
         checks=len(checks),
         reproduced_before_edit=reproduced(run, actions, edits[0]) if edits else None,
@@ -50,14 +50,13 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
 
 
 def _gold_files(patch: PatchFacts) -> set[str]:
-    """Reading the changelog that the gold patch also touches finds nothing."""
+    """Return the gold patch's production files, or all its files if it has none.
+
+    Reading a changelog that the gold patch also changes is not finding the bug.
+    """
     changes = patch.gold.changes if patch.gold else ()
     code = [change for change in changes if change.role == "production"]
     return {change.old_path or change.path for change in code or changes}
-
-
-def _first(steps: Iterable[int]) -> int | None:
-    return next(iter(steps), None)
 
 
 def _timeline(actions: Sequence[Action]) -> tuple[PhaseSpan, ...]:

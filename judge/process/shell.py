@@ -30,7 +30,7 @@ _JOINERS = {"&&", "||", "&"}
 
 
 def cut_heredocs(script: str) -> tuple[str, dict[str, str]]:
-    """The script with each here-document turned into `< NAME`, and the text that each name stands for."""
+    """Return the script with each here-document turned into `< NAME`, and the text behind each name."""
     if "<<" not in script:
         return script, {}
     kept: list[str] = []
@@ -56,7 +56,7 @@ def cut_heredocs(script: str) -> tuple[str, dict[str, str]]:
 
 
 def _body(script: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
-    """A here-document's text, and where the script goes on."""
+    """Return a here-document's text, and the position at which the script goes on."""
     delimiter = opener["word"].strip("'\"\\")
     position = start
     while position < len(script):
@@ -71,6 +71,8 @@ def _body(script: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
 
 @dataclass
 class Command:
+    """One simple command: its words, unquoted and with known variables expanded, and its redirections."""
+
     words: list[str]
     # Text given to it in the script itself, or the file that it reads as input.
     stdin: str | None = None
@@ -89,6 +91,8 @@ class Command:
 
 @dataclass
 class Pipeline:
+    """Commands joined by `|`."""
+
     commands: list[Command]
     # What joins it to the next pipeline: `&&`, `||`, `&` or `;`.
     then: str = ";"
@@ -97,6 +101,7 @@ class Pipeline:
 
 
 def parse_script(script: str) -> list[Pipeline]:
+    """Parse a shell script into its pipelines, in written order. Nothing is run."""
     text, heredocs = cut_heredocs(script)
     tree = Parser(_bash()).parse(_capped(text).encode() + b"\n")
     walker = _Walker(heredocs)
@@ -105,7 +110,10 @@ def parse_script(script: str) -> list[Pipeline]:
 
 
 def _capped(text: str) -> str:
-    """The parser's time grows with the square of a long run of unquoted pipes or brackets."""
+    """Cut a script to the limits on length and operators.
+
+    The parser's time grows with the square of a long run of unquoted pipes or brackets.
+    """
     text = text[:MAX_SCRIPT_CHARS]
     operators = (found for found in _QUOTED_OR_OPERATOR.finditer(text) if found.lastgroup)
     beyond = next(islice(operators, MAX_OPERATORS, None), None) if len(text) > MAX_OPERATORS else None
@@ -183,7 +191,7 @@ class _Walker:
             self._redirect(redirect)
 
     def _redirect(self, node: Node) -> None:
-        """The grammar hangs a redirect on a whole list, but bash gives it to the last command."""
+        """Apply a redirect to the last command, as bash does. The grammar attaches it to the whole list."""
         targets = [self._word(child) for child in node.named_children if child.type != "file_descriptor"]
         if not self.pipelines or not targets:
             return
@@ -238,13 +246,12 @@ class _Walker:
 
 
 def _flattened(node: Node) -> Iterator[Node]:
-    """Children, with `a && b && c` as siblings: the grammar nests it once for each operator."""
+    """Yield a node's children, with `a && b && c` as siblings. The grammar nests once for each operator."""
     stack = node.children[::-1]
     while stack:
         child = stack.pop()
-        if child.type in ("list", "pipeline") or (
-            child.type == "redirected_statement" and child.child_by_field_name("body")
-        ):
+        is_redirected = child.type == "redirected_statement" and child.child_by_field_name("body")
+        if child.type in ("list", "pipeline") or is_redirected:
             stack += child.children[::-1]
         else:
             yield child

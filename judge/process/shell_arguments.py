@@ -13,58 +13,49 @@ _WRAPPERS = {
     "time": "-f -o",
     "timeout": "-s -k --signal --kill-after",
     "nice": "-n",
-    "nohup": "",
-    "exec": "",
-    "command": "",
     "stdbuf": "-i -o -e",
     "xvfb-run": "-s -n",
     "xargs": "-n -I -P -L -d -s",
     "npx": "-p --package",
-    "bunx": "",
     "uvx": "--from --with",
-    "valgrind": "",
     "conda run": "-n -p --name --prefix --cwd",
     "mamba run": "-n -p --name --prefix",
     "micromamba run": "-n -p --name --prefix",
     "uv run": "-p --python --with --extra --group --project",
-    "poetry run": "",
-    "pipenv run": "",
-    "pdm run": "",
-    "hatch run": "",
-    "bundle exec": "",
-    "npm exec": "",
-    "pnpm exec": "",
-    "pnpm dlx": "",
-    "yarn exec": "",
-    "yarn dlx": "",
-    "composer exec": "",
+    **dict.fromkeys(("nohup", "exec", "command", "bunx", "valgrind"), ""),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "bundle exec", "composer exec"), ""),
+    **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), ""),
 }
 _ASSIGNMENT = re.compile(r"\w+=")
 _DURATION = re.compile(r"[\d.]+[smh]?")
 _VERSIONED = re.compile(r"(python|pypy|pip|pytest|gcc|g\+\+|clang|clang\+\+|php|ruby)-?[\d.]*")
-_ALIASES = {"pypy": "python", "py": "python", "py.test": "pytest", "nodejs": "node", "mvnw": "mvn", "gradlew": "gradle"}
-_ALIASES |= {
+_ALIASES = {
+    **dict.fromkeys(("pypy", "py", "$PYTHON"), "python"),
+    **dict.fromkeys(("zsh", "sh", "dash"), "bash"),
+    **dict.fromkeys(("egrep", "fgrep"), "grep"),
+    "py.test": "pytest",
+    "nodejs": "node",
+    "mvnw": "mvn",
+    "gradlew": "gradle",
     "gsed": "sed",
     "gawk": "awk",
-    "egrep": "grep",
-    "fgrep": "grep",
-    "zsh": "bash",
-    "sh": "bash",
-    "dash": "bash",
-    "$PYTHON": "python",
 }
 MAX_WRAPPERS = 8
 
 
 @dataclass
 class Arguments:
+    """A command's options, each with its values, and its operands."""
+
     options: dict[str, list[str]] = field(default_factory=dict)
     operands: list[str] = field(default_factory=list)
 
     def has(self, *names: str) -> bool:
+        """Return whether any of these options was given."""
         return any(name in self.options for name in names)
 
     def values(self, *names: str) -> list[str]:
+        """Return all the values given to these options."""
         return [value for name in names for value in self.options.get(name, ())]
 
 
@@ -90,7 +81,7 @@ def split_arguments(words: Sequence[str], valued: Collection[str] = ()) -> Argum
 
 
 def unwrap(command: Command) -> Command:
-    """The command that `timeout 60 env A=1 python3.11 ...` really runs, with its program under one usual name."""
+    """Return the command that `timeout 60 env A=1 python3.11 ...` really runs, under its program's usual name."""
     words = command.words
     for _ in range(MAX_WRAPPERS):
         if not words:

@@ -1,1 +1,4 @@
-"""Which symbol each line lies in. All but `client` runs in the parser process, and so imports no record types."""
+"""Find which symbol each line lies in.
+
+All modules but `client` run in the parser process, and so import no record types.
+"""

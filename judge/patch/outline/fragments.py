@@ -31,6 +31,7 @@ class _Scope(NamedTuple):
 
 
 def outline_fragments(language: Language, versions: list[Version]) -> list[Outline]:
+    """Outline each version of a file from indentation and hunk headings, with no full syntax tree."""
     fragments = [
         [_fragment(language, tuple(it.lines), it.start == 1) for it in version.stretches] for version in versions
     ]
@@ -39,7 +40,7 @@ def outline_fragments(language: Language, versions: list[Version]) -> list[Outli
 
 
 def _indent_unit(language: Language, fragments: list[Fragment]) -> int:
-    """The width of one level of indentation."""
+    """Estimate the width of one level of indentation."""
     steps = Counter(
         below.indent - above.indent
         for fragment in fragments
@@ -78,7 +79,7 @@ class _Layout:
                 self._lines_by_indent[block.indent].append(start + block.row)
 
     def reach(self, line: int, indent: int) -> tuple[int, int]:
-        """The lines around this one, up to the nearest known statements that are indented no deeper."""
+        """Return the span around this line, up to the nearest known statements that are indented no deeper."""
         before, after = 0, FILE_END
         for lines in (lines for depth, lines in self._lines_by_indent.items() if depth <= indent):
             at = bisect_left(lines, line)
@@ -88,6 +89,8 @@ class _Layout:
 
 
 class _Placer:
+    """Finds the symbol of each block in one stretch."""
+
     def __init__(self, fragment: Fragment, stretch: Stretch, layout: _Layout) -> None:
         self.fragment, self.layout, self.language = fragment, layout, fragment.language
         self.start = stretch.start
@@ -119,7 +122,7 @@ class _Placer:
             return unknown
         if definition and not (self.language.has_macros and outer.is_function and definition.is_function):
             reach = line, self.layout.reach(line + 1, block.indent)[1]
-            names = outer.place.names * outer.is_innermost + definition.names
+            names = outer.place.names + definition.names if outer.is_innermost else definition.names
             qualified = outer.place.known and outer.place.qualified and outer.is_innermost
             return _Scope(Place(names, qualified=qualified, line=line, reach=reach), definition.is_function)
         if not block.is_prelude:
@@ -128,7 +131,7 @@ class _Placer:
         return self._scope(owner) if not owner.is_prelude or self.fragment.definition(owner) else unknown
 
     def _owner(self, block: Block) -> Block:
-        """The block that a run of comments and annotations leads to, or the last of them."""
+        """Return the block that a run of comments and annotations leads to, or else the last of the run."""
         passed = []
         while (
             block not in self._owners and block.is_prelude and block.following and not self.fragment.definition(block)
@@ -140,7 +143,7 @@ class _Placer:
         return owner
 
     def _above(self, block: Block) -> _Scope:
-        """The scope of a block whose parent lies above the stretch: only hunk headings can name it."""
+        """Return the scope of a block whose parent lies above the stretch. Only hunk headings can name it."""
         start, unit, depth = self.start, self.layout.unit, self._depth(block)
         outer = self.container.names if self.container else ()
         if depth == 0 or start == 1:
@@ -151,16 +154,12 @@ class _Placer:
             return _Scope(place, is_function=True, is_innermost=depth <= self.function_indent + unit)
         if self.container and depth <= unit:
             return _Scope(Place(outer, reach=self.layout.reach(start, 0)))
-        if (
-            not self.container
-            and not self.function
-            and any(self._is_module_code(text, depth) for text in self.headings)
-        ):
+        if not (self.container or self.function) and any(self._is_module_code(text, depth) for text in self.headings):
             return _Scope(Place())
         return _Scope(Place(known=False, line=start + (block.row if depth <= unit else 0)))
 
     def _depth(self, block: Block) -> int:
-        """In Python, lines inside brackets stand as deep as the bracket that closes them."""
+        """Return the block's indentation. In Python, lines inside brackets take that of the closing bracket."""
         tails = self.fragment.tails if self.language.blocks == "indent" else ()
         closers = (it.indent for it in tails if it.row >= block.row and ":" not in self.fragment.code[it.row])
         return min(closers, default=block.indent + block.is_tail)
@@ -173,7 +172,10 @@ class _Placer:
         return depth <= self.layout.unit and heading.endswith(openers) and not is_signature
 
     def _is_inner_function(self, heading: str) -> bool:
-        """A heading with no `self`, above code that uses it or all lies deep, is an inner function, maybe ended."""
+        """Return whether a Python heading names an inner function, which may have ended already.
+
+        Such a heading has no `self`, while the code below it uses `self` or is all deeply indented.
+        """
         if self.language.blocks != "indent" or _MEMBER.search(heading) or heading.endswith("("):
             return False
         tops = [block for block in self.fragment.statements if not block.parent]
@@ -183,7 +185,7 @@ class _Placer:
         return any(_USES_SELF.search(line) for line in self.fragment.code[:end])
 
     def _indent_of_heading(self, heading: str) -> int:
-        """A heading has lost its indentation. A method is as deep as the methods that follow it."""
+        """Estimate the indentation that git stripped from a heading. A method is as deep as those after it."""
         is_ruby = self.language.blocks == "end"
         for block in self.fragment.statements:
             is_member = not block.parent and (is_ruby or _MEMBER.search(self.fragment.code[block.row]))

@@ -27,7 +27,7 @@ _LONGEST_LINE = 1000
 
 
 def mask(language: Language, lines: list[str], from_top: bool) -> list[str]:
-    """The same lines, with each string as `""` and each comment as a mark."""
+    """Return the lines with each string replaced by `""` and each comment by a mark."""
     lines = [line[:_LONGEST_LINE] for line in lines]
     text = "\n".join(lines)
     opening = "" if from_top else _left_open(language, lines, text)
@@ -37,6 +37,7 @@ def mask(language: Language, lines: list[str], from_top: bool) -> list[str]:
 
 
 def indent_of(line: str) -> int:
+    """Count the whitespace characters at the start of the line."""
     return len(line) - len(line.lstrip())
 
 
@@ -61,12 +62,14 @@ def _margin(lines: list[str]) -> int:
 
 
 def _left_open(language: Language, lines: list[str], text: str) -> str:
-    """The opening of the comment or string that the stretch begins in, if it does."""
+    """Return the opening of the comment or string that the stretch begins in, or "" if there is none."""
     if language.blocks == "braces":
         closes_first = "*/" in text and "/*" not in text[: text.index("*/") + 1]
         return "/* " if closes_first or ("*/" not in text and all(map(_COMMENT_TAIL.match, lines))) else ""
+    if language.blocks != "indent" or not _TRIPLE_QUOTE.search(text):
+        return ""
     previous = ""
-    for line in lines if language.blocks == "indent" and _TRIPLE_QUOTE.search(text) else ():
+    for line in lines:
         if quote := _TRIPLE_QUOTE.search(line):
             before, after = line[: quote.start()].strip(), line[quote.end() :].strip()
             return f"{quote[0]} " if _closes(before, after, previous, text) else ""
@@ -89,6 +92,6 @@ def _closes(before: str, after: str, previous: str, text: str) -> bool:
 
 
 def is_prose(line: str) -> bool:
-    """Whether a line of a Python file is text: code never has two plain words side by side."""
+    """Return whether a line of a Python file is text. Code never has two plain words side by side."""
     pairs = _WORD_PAIR.findall(line)
     return line.lstrip().startswith((">>>", "... ")) or any(map(_CODE_WORDS.isdisjoint, pairs))

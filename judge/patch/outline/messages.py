@@ -36,6 +36,8 @@ class Place(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """The place of each line that was asked for, and the complexity of those lines."""
+
     places: dict[int, Place]
     # Decision points and functions on the lines that were asked for.
     complexity: int

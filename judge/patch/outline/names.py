@@ -38,6 +38,8 @@ _MACRO = re.compile(r"TEST|[A-Z]+_[A-Z_]+")
 
 
 class Definition(NamedTuple):
+    """A function or type: its name in parts, outermost first, and the line that names it."""
+
     names: tuple[str, ...]
     is_function: bool
     line: int
@@ -46,7 +48,7 @@ class Definition(NamedTuple):
 
 
 def read_definition(language: Language, node: Node, parent: Node) -> Definition | None:
-    """For a node whose type is among the language's functions or types."""
+    """Return what a node of one of the language's function or type kinds defines, or None if it has no name."""
     body = node.child_by_field_name("body")
     if not node.is_named or (node.type in _NEEDS_BODY and not body):
         return None
@@ -67,7 +69,10 @@ def read_definition(language: Language, node: Node, parent: Node) -> Definition 
 
 
 def _holder(language: Language, parent: Node) -> Node:
-    """A wrapped function takes a name only at the top of a file. Further in, it is a callback like any other."""
+    """Return the node that may give a function its name.
+
+    A function wrapped in a call takes a name only at the top level. Further in, it is an ordinary callback.
+    """
     holder = parent
     while holder.type in _WRAPPING and holder.parent:
         holder = holder.parent
@@ -94,7 +99,7 @@ def _innermost(name: Node | None) -> Node | None:
 
 
 def _receiver(node: Node) -> tuple[str, ...]:
-    """The type that a Go method belongs to."""
+    """Return the type that a Go method belongs to."""
     receiver = node.child_by_field_name("receiver")
     return tuple(re.findall(r"\w+", _text(receiver).partition("[")[0])[-1:]) if receiver else ()
 

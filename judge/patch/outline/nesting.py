@@ -38,6 +38,8 @@ class Block:
 
 
 class Fragment:
+    """A stretch of code, nested into blocks by its indentation."""
+
     def __init__(self, language: Language, lines: tuple[str, ...], from_top: bool) -> None:
         self.language = language
         text = "\n".join(("", *lines))
@@ -51,17 +53,19 @@ class Fragment:
         self._nest()
 
     def definition(self, block: Block) -> Definition | None:
+        """Return the function or type that the block opens, if any."""
         if block.is_statement and block not in self._definitions:
             lines = self.code[block.row : block.row + LONGEST_SIGNATURE]
             self._definitions[block] = read_signature(self.language, lines)
         return self._definitions.get(block)
 
     def complexity(self, row: int) -> int:
+        """Count the decision points and function definitions on one row."""
         line, block = self.code[row], self.blocks.get(row)
         keywords = sum(map(words(self.language.keywords).__contains__, _WORD.findall(line)))
         definition = self.definition(block) if block and block.row == row else None
         is_function = bool(definition and definition.is_function and definition.has_body)
-        count = keywords + len(re.findall(self.language.signs, line)) + is_function
+        count = keywords + len(re.findall(self.language.branch_pattern, line)) + is_function
         return 0 if count and self.language.blocks == "indent" and is_prose(line) else count
 
     def _nest(self) -> None:

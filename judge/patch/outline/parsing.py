@@ -1,4 +1,4 @@
-"""Text in, syntax tree out."""
+"""Parse source text with a language's tree-sitter grammar."""
 
 import re
 from functools import cache, lru_cache
@@ -10,6 +10,7 @@ from judge.patch.languages import Language
 
 
 def parse(language: Language, text: str) -> tree_sitter.Node:
+    """Return the root of the text's syntax tree, after rewriting code that the grammar is known to misread."""
     if language.repair:
         text = re.sub(*language.repair, text, flags=re.MULTILINE)
     # The Kotlin grammar can hang without a final newline.

@@ -24,7 +24,10 @@ _UNREADABLE = Definition((), is_function=False, line=1)
 
 
 def read_signature(language: Language, lines: list[str], *, is_heading: bool = False) -> Definition | None:
-    """The definition that the first of these masked lines opens. It has no names if it only looks like one."""
+    """Return the definition that the first of these masked lines opens.
+
+    The result has no names if the line looks like a definition but cannot be parsed.
+    """
     first = lines[0].lstrip()
     if not first.startswith(language.openers) or _STATEMENT.match(first):
         return None
@@ -39,7 +42,7 @@ def read_signature(language: Language, lines: list[str], *, is_heading: bool = F
 
 
 def _statement(language: Language, lines: list[str]) -> tuple[str, bool]:
-    """The statement up to where its body begins, on one line, and whether the lines ended before that."""
+    """Return the statement up to its body, on one line, and whether the lines ended before the body."""
     margin = indent_of(lines[0])
     text = ""
     for line in lines:

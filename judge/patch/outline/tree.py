@@ -18,7 +18,7 @@ _Visit = tuple[Node, Node, int, Definition | None]
 
 
 def outline_tree(language: Language, root: Node, asked: list[int]) -> Outline | None:
-    """None when a line that was asked for lies in text that the grammar could not structure."""
+    """Place the asked lines in their symbols. Return None if one is in text that the grammar cannot structure."""
     places = dict.fromkeys(asked, Place())
     complexity = 0
     for (node, parent, first, outer), definition in _walk(language, root, asked):
@@ -36,13 +36,13 @@ def outline_tree(language: Language, root: Node, asked: list[int]) -> Outline | 
 
 
 def first_definition(language: Language, root: Node) -> Definition | None:
-    """The outermost definition on the first line, other than the `_` of a context."""
+    """Return the outermost definition on the first line, skipping the `_` class of `Language.contexts`."""
     found = next((it for _, it in _walk(language, root, [1]) if it and it.names != ("_",)), None)
-    return found._replace(names=found.names[found.names[0] == "_" :]) if found else None
+    return found._replace(names=found.names[1:]) if found and found.names[0] == "_" else found
 
 
 def _walk(language: Language, root: Node, asked: list[int]) -> Iterator[tuple[_Visit, Definition | None]]:
-    """The notable nodes that touch the lines, outer ones first, with what they define under its qualified name."""
+    """Yield the relevant nodes that overlap the lines, outer ones first, each with what it defines."""
     defining, notable = _node_types(language)
     pending: list[_Visit] = [(root, root, 1, None)]
     while pending:
@@ -61,7 +61,7 @@ def _walk(language: Language, root: Node, asked: list[int]) -> Iterator[tuple[_V
 
 @cache
 def _node_types(language: Language) -> tuple[frozenset[str], frozenset[str]]:
-    """Those that may define a symbol, and all that matter."""
+    """Return the node types that may define a symbol, and all those that matter to an outline."""
     defining = words(language.functions) | words(language.types)
     branches = {branch.rpartition(">")[2] for branch in words(language.branches)}
     return defining, defining | branches | words(language.keywords) | {"ERROR", language.opaque}
@@ -76,7 +76,7 @@ def _qualified(language: Language, node: Node, parent: Node, outer: Definition |
 
 
 def _children(language: Language, node: Node, node_first: int, asked: list[int]) -> Iterator[tuple[Node, int]]:
-    """Those that touch the lines, each with its first line."""
+    """Yield the children that overlap the asked lines, each with its first line."""
     preludes, children = words(language.preludes), node.children
     # A group, such as `const a = ..., b = ...` or `type ( ... )`, belongs to none of its members.
     is_wrapper = node.type in words(language.wrappers) and not any(child.type in (",", "(") for child in children)

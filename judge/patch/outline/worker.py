@@ -8,7 +8,10 @@ from judge.patch.outline.tree import outline_tree
 
 
 def outline(language: Language, versions: list[Version]) -> list[Outline]:
-    """All versions are read by one method, so that a difference between them comes from the patch."""
+    """Outline each version of a file, from syntax trees if all have one and otherwise from fragments.
+
+    One method reads all versions, so that a difference between them comes from the patch.
+    """
     outlines = []
     for version in versions:
         parsed = _from_tree(language, version)

@@ -16,6 +16,7 @@ _NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
 
 
 def classify_steps(run: Run) -> tuple[Action, ...]:
+    """Return one action for each step, following the working folder and the files through the run."""
     workspace, history = Workspace(run), EditHistory()
     start = workspace.cwd
     actions = []
@@ -36,6 +37,7 @@ def _action(step: Step, workspace: Workspace, history: EditHistory, issue: str) 
     check = _check(step, effects, issue)
     removed = {edit.path for edit in effects.edits if edit.kind == "delete"}
     tidied = {path for path in removed if workspace.is_own(path) and workspace.role(path) != "production"}
+    edited = [edit.path for edit in effects.edits if edit.kind != "delete" or edit.path not in tidied]
     in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits)
     return Action(
         step=step.number,
@@ -43,9 +45,7 @@ def _action(step: Step, workspace: Workspace, history: EditHistory, issue: str) 
         phase=phase,
         reads=tuple(effects.reads),
         glimpsed=tuple(effects.glimpsed) if (step.output or "").strip() else (),
-        edited=tuple(
-            dict.fromkeys(edit.path for edit in effects.edits if edit.kind != "delete" or edit.path not in tidied)
-        ),
+        edited=tuple(dict.fromkeys(edited)),
         touched=tuple(dict.fromkeys([*effects.touched, *sorted(tidied)])),
         production_edit=bool(production),
         check=check,
@@ -70,7 +70,10 @@ def _kind_and_phase(effects: Effects, workspace: Workspace) -> tuple[ActionKind,
 
 
 def _phase_of_writing(edit: FileEdit, workspace: Workspace) -> Phase | None:
-    """A throwaway file is a script that will edit, a reproduction or its input, or a note."""
+    """Return the phase of an edit outside production code.
+
+    A scratch file is a script that will edit (implement), a reproduction or its input (verify), or a note (no phase).
+    """
     role = workspace.role(edit.path)
     if role != "scratch":
         return "verify" if role == "test" else None

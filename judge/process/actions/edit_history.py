@@ -32,11 +32,13 @@ class _Entry:
 
 
 class EditHistory:
+    """The latest edits to each file."""
+
     def __init__(self) -> None:
         self._entries: dict[str, deque[_Entry]] = defaultdict(lambda: deque(maxlen=EDITS_REMEMBERED))
 
     def add(self, step: int, edits: list[FileEdit]) -> tuple[int | None, int | None]:
-        """The latest earlier step that these edits undo, and the latest that they rework."""
+        """Record a step's edits. Return the latest earlier step that they undo, and the latest that they rework."""
         undone: list[int] = []
         reworked: list[int] = []
         for edit in edits:
@@ -53,7 +55,7 @@ def _lines(text: str | None) -> tuple[str, ...]:
 
 
 def _undone(entry: _Entry, earlier: list[_Entry]) -> list[int]:
-    """Taking debugging output out again is tidying, not a change of mind."""
+    """Return the steps whose edits this one takes back. Removing debugging output does not count."""
     if entry.edit.kind == "undo":
         standing = takewhile(lambda past: past.edit.kind != "undo", reversed(earlier))
         return [past.step for past in standing if not past.is_debugging]

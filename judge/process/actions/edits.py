@@ -23,7 +23,7 @@ _SUBSTITUTION = re.compile(r"[\d,]*s([/|#@])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[
 
 
 def file_edits(command: Command, printed: str | None, workspace: Workspace) -> list[FileEdit]:
-    """What the command is asked to change. `printed` is its own output, where the script shows that."""
+    """Return the edits that the command asks for. `printed` is its own output, where the script shows that."""
     edits = _EDITORS[command.program](command, workspace) if command.program in _EDITORS else []
     if command.stdout_path:
         edits.append(FileEdit(path=command.stdout_path, kind="insert" if command.appends else "write", new=printed))
@@ -31,12 +31,14 @@ def file_edits(command: Command, printed: str | None, workspace: Workspace) -> l
 
 
 def formatted_places(command: Command) -> list[str]:
+    """Return the files and folders that the command rewrites, if it is a code formatter."""
     if command.program in _FORMATTERS:
         return split_arguments(command.arguments).operands
     return ["."] if command.arguments[:1] in (["fmt"], ["format"]) else []
 
 
 def printed_text(command: Command, workspace: Workspace) -> str | None:
+    """Return what the command prints, or None if that cannot be told from the script."""
     if command.program in ("echo", "printf"):
         return " ".join(word for word in command.arguments if word not in ("-e", "-n")).replace("\\n", "\n")
     if command.program == "cat" and len(command.arguments) == 1:
@@ -126,7 +128,7 @@ def _git(command: Command, workspace: Workspace) -> list[FileEdit]:
     inner = Command(command.arguments, command.stdin, command.stdin_path)
     found = split_arguments(inner.arguments, ("-b", "-B", "-s", "--source"))
     if inner.program in ("rm", "mv", "apply") and not found.has("--cached"):
-        return (_patch if inner.program == "apply" else _EDITORS[inner.program])(inner, workspace)
+        return _patch(inner, workspace) if inner.program == "apply" else _EDITORS[inner.program](inner, workspace)
     drops_stash = workspace.stashed and inner.words[:2] in (["stash", "drop"], ["stash", "clear"])
     if drops_stash or (inner.program == "reset" and found.has("--hard")):
         places = ["."]

@@ -3,16 +3,10 @@
 import posixpath
 from dataclasses import dataclass, field
 
+from judge.process.actions import scripts
 from judge.process.actions.edits import file_edits, formatted_places, printed_text
 from judge.process.actions.reads import shown_regions
 from judge.process.actions.runners import execution
-from judge.process.actions.scripts import (
-    asks_about_machine,
-    fails_only_by_crashing,
-    file_use,
-    only_imports,
-    prints_source,
-)
 from judge.process.actions.searches import hand_over, search_key, searched_files
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind
@@ -27,6 +21,8 @@ MAX_SCRIPTS_A_STEP = 20
 
 @dataclass
 class Effects:
+    """What one tool call read, searched for, edited and checked."""
+
     reads: list[Region] = field(default_factory=list)
     glimpsed: list[str] = field(default_factory=list)
     searches: list[str] = field(default_factory=list)
@@ -47,11 +43,11 @@ class Effects:
 
 
 def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
-    """Also brings the workspace up to date."""
+    """Return the effects of a tool call, and bring the workspace up to date with them."""
     workspace.cwd = workspace.absolute(call.cwd) if call.cwd else workspace.cwd
     tracer = _Tracer(workspace, CommandErrors((step.output or "") if call.kind == "shell" else ""), step.exit_code)
     effects = tracer.effects
-    effects.refused = step.failed or tracer.complaints.nothing_else
+    effects.refused = step.failed or tracer.errors.nothing_else
     if call.kind == "shell":
         tracer.script(call.text)
     elif call.kind == "edit":
@@ -60,15 +56,18 @@ def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
         effects.searches.append(f"{call.tool} {call.query or call.text} {workspace.resolve(call.path or '.')}")
     elif call.kind == "read":
         effects.looks = True
-        first, last = call.lines or (None, None)
-        tracer.read([Region(path=call.path, first=first, last=last)] if call.path and not step.failed else [])
+        if call.path and not step.failed:
+            first, last = call.lines or (None, None)
+            tracer.read([Region(path=call.path, first=first, last=last)])
     return effects
 
 
 @dataclass
 class _Tracer:
+    """Follows a call command by command, collecting its effects."""
+
     workspace: Workspace
-    complaints: CommandErrors
+    errors: CommandErrors
     exit_code: int | None
     effects: Effects = field(default_factory=Effects)
     scripts_opened: int = 0
@@ -94,7 +93,7 @@ class _Tracer:
                 self.effects.exit_code = _exit_code(self.exit_code, pipelines, index) if own else None
                 hidden = pipeline.then == "&" or "/dev/null" in text or commands[-1].stdout_path
                 self.effects.fails_aloud &= own and not hidden
-            skipping = pipeline.then == "&&" and self.complaints.failed(commands[-1])
+            skipping = pipeline.then == "&&" and self.errors.failed(commands[-1])
         self.workspace.cwd = folders[()]
 
     def _pipeline(self, commands: list[Command]) -> None:
@@ -103,7 +102,7 @@ class _Tracer:
             self.read(regions)
         elif not commands[-1].stdout_path and (key := search_key(commands, self.workspace.resolve)):
             self.effects.searches.append(key)
-            found = [path for path in searched_files(commands) if not self.complaints.missing(path)]
+            found = [path for path in searched_files(commands) if not self.errors.missing(path)]
             self.effects.glimpsed += map(self.workspace.resolve, found)
         printed = None
         for command in commands:
@@ -113,12 +112,12 @@ class _Tracer:
             self.at_start = False
             edits = file_edits(command, printed, self.workspace)
             self._run(command)
-            self.edit(edits, worked=bool(edits) and not self.complaints.failed(command))
+            self.edit(edits, worked=bool(edits) and not self.errors.failed(command))
 
     def _change_state(self, command: Command) -> None:
         workspace = self.workspace
         match command.words:
-            case ["cd" | "pushd", *_, folder] if not self.complaints.missing(folder):
+            case ["cd" | "pushd", *_, folder] if not self.errors.missing(folder):
                 # Entering the folder that it is in shows that the harness began the step in a new shell.
                 again = self.at_start and workspace.resolve(".") == posixpath.normpath(folder)
                 workspace.cwd = workspace.cwd if again else workspace.absolute(folder)
@@ -150,28 +149,30 @@ class _Tracer:
             self.script(code)
             self.workspace.cwd = folder
         elif not code or not self._does_other_work(code, run.script, command):
-            self.effects.checks.append("build" if code and only_imports(code) else run.purpose)
+            self.effects.checks.append("build" if code and scripts.only_imports(code) else run.purpose)
             self.effects.compares |= self.effects.stale and not self.workspace.stashed
             self.effects.stale = self.workspace.stashed
-            self.effects.fails_aloud = command.program == "python" and bool(code and fails_only_by_crashing(code))
+            self.effects.fails_aloud = command.program == "python" and bool(
+                code and scripts.fails_only_by_crashing(code)
+            )
 
     def _does_other_work(self, code: str, script: str | None, command: Command) -> bool:
-        """Not every script is a check: agents also use them to edit and to read."""
-        use = file_use(code, command.arguments, self.workspace)
+        """Record a script's edits or reads, and return whether it is something other than a check."""
+        use = scripts.file_use(code, command.arguments, self.workspace)
         if use.rewrites:
             edits = [FileEdit(path=path, kind="change", new=use.payload or None) for path in use.rewrites]
-            self.edit(edits, worked=not self.complaints.script_failed(script))
-        elif use.shows or prints_source(code):
+            self.edit(edits, worked=not self.errors.script_failed(script))
+        elif use.shows or scripts.prints_source(code):
             self.effects.looks = True
             self.read([Region(path=path, exact=False) for path in use.shows])
         else:
             filters_a_file = bool(command.stdout_path) and "sys.stdin" in code
-            return filters_a_file or asks_about_machine(code)
+            return filters_a_file or scripts.asks_about_machine(code)
         return True
 
     def read(self, regions: list[Region]) -> None:
         for region in regions:
-            if not self.complaints.missing(region.path):
+            if not self.errors.missing(region.path):
                 path = self.workspace.resolve(region.path)
                 self.workspace.note_read(path)
                 self.effects.reads.append(region.model_copy(update={"path": path}))
@@ -183,14 +184,17 @@ class _Tracer:
             edit = asked.model_copy(update={"path": self.workspace.resolve(asked.path)})
             self.workspace.note_attempt(edit)
             self.effects.attempted.append(edit)
-            if worked and not self.complaints.unparsed:
+            if worked and not self.errors.unparsed:
                 self.workspace.apply(edit)
                 self.effects.edits.append(edit)
                 self.effects.stale |= bool(self.effects.checks) and self.workspace.role(edit.path) == "production"
 
 
 def _exit_code(code: int | None, pipelines: list[Pipeline], index: int) -> int | None:
-    """A script's exit code is its last command's. Success also vouches for the `&&` chain that led to it."""
+    """Return one pipeline's exit code, if the script's own code shows it.
+
+    A script's code is its last command's. Success also holds for the `&&` chain that led to that command.
+    """
     if pipelines[index].then == "&" or code is None or code < 0:
         return None
     chained = all(pipelines[at].then == "&&" for at in range(len(pipelines) - 2, index - 1, -1))

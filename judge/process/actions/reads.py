@@ -20,7 +20,7 @@ SOME = Region(path="", exact=False)
 
 @dataclass(frozen=True)
 class ShownLines:
-    """A command that passes on lines of its files or, with none, of its input. The spans have no path yet."""
+    """The lines that a command prints of its files, or of its input if it has none. The spans have no path yet."""
 
     files: list[str]
     spans: list[Region]
@@ -29,13 +29,13 @@ class ShownLines:
 
 
 def shown_regions(commands: list[Command]) -> list[Region]:
-    """The lines that a pipeline prints; none when it does more than pass lines of files on."""
+    """Return the lines of files that a pipeline prints, or nothing if it does more than print them."""
     regions: list[Region] = []
     for command in commands:
         view = _VIEWERS[command.program](command.arguments) if command.program in _VIEWERS else None
         if view is None or command.stdout_path:
             return []
-        files = [*view.files, *([command.stdin_path] if command.stdin_path else [])]
+        files = [*view.files, command.stdin_path] if command.stdin_path else view.files
         regions = [Region(path=path) for path in files if path != "-"] or regions
         if len(regions) > 1 and view.spans != [WHOLE] and not (files and command.program == "head"):
             regions = [region.model_copy(update={"exact": False}) for region in regions]
@@ -65,7 +65,7 @@ def _numbered(words: list[str]) -> ShownLines:
 
 
 def _counted(words: list[str]) -> tuple[list[str], str]:
-    """The files of `head` or `tail`, and its count of lines: blank when it counts something else."""
+    """Return the files of `head` or `tail`, and its count of lines, which is "" if it counts something else."""
     words = [f"-n{word[1:]}" if word[:1] == "-" and word[1:].isdigit() else word for word in words]
     found = split_arguments(words, ("-n", "-c", "--lines", "--bytes"))
     count = (found.values("-n", "--lines") or ["10"])[-1]
@@ -85,7 +85,7 @@ def _tail(words: list[str]) -> ShownLines:
 
 
 def sed_parts(words: list[str]) -> tuple[str, list[str], bool]:
-    """The script of a `sed` command, its files, and whether it rewrites them."""
+    """Return the script of a `sed` command, its files, and whether it rewrites them."""
     in_place = [word for word in words if re.match(r"-[Ernsz]*i|--in-place", word)]
     found = split_arguments([word for word in words if word and word not in in_place], SED_VALUED)
     scripts = found.values(*SED_VALUED)
@@ -116,16 +116,15 @@ def _awk(words: list[str]) -> ShownLines | None:
     script, *files = found.operands
     bounds = _AWK_BOUND.findall(script.partition("{")[0])
     if not _AWK_LINES.fullmatch(script) or not 0 < len(bounds) <= 2:
-        return (
-            ShownLines(files, [SOME]) if bounds or not files or re.search(r"/ ?, ?/|=1\b|^\{ ?print", script) else None
-        )
+        prints_lines = bounds or not files or re.search(r"/ ?, ?/|=1\b|^\{ ?print", script)
+        return ShownLines(files, [SOME]) if prints_lines else None
     firsts = [int(number) + (sign == ">") for sign, number in bounds if sign[0] != "<"]
     lasts = [int(number) - (sign == "<") for sign, number in bounds if sign[0] != ">"]
     return ShownLines(files, [Region(path="", first=max(min(firsts, default=1), 1), last=max(lasts, default=None))])
 
 
 def _git(words: list[str]) -> ShownLines | None:
-    """`git show HEAD:path` prints a file as it was at the start."""
+    """Read `git show HEAD:path`, which prints a file as it was at the start."""
     operands = split_arguments(words).operands
     if len(operands) == 2 and operands[0] == "show" and operands[1].startswith("HEAD:"):
         return ShownLines([operands[1].removeprefix("HEAD:")], [WHOLE])

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from judge.process.shell import Command
 
@@ -10,8 +10,7 @@ Purpose = Literal["tests", "build", "script", "setup"]
 
 
 def _table(**groups: str) -> dict[str, Purpose]:
-    purposes: tuple[Purpose, ...] = ("tests", "build", "script", "setup")
-    return {word: purpose for purpose in purposes for word in groups.get(purpose, "").split()}
+    return {word: purpose for purpose in get_args(Purpose) for word in groups.get(purpose, "").split()}
 
 
 _PROGRAMS = _table(
@@ -107,6 +106,8 @@ _PART = re.compile(r"--build|[A-Z]?[a-z_]+")
 
 @dataclass(frozen=True)
 class Execution:
+    """What a command runs, and for what purpose."""
+
     purpose: Purpose
     # The file that is run, or the program's text when the command holds it.
     script: str | None = None
@@ -114,7 +115,7 @@ class Execution:
 
 
 def execution(command: Command) -> Execution | None:
-    """What this command runs, or None when it runs none of the project's code and sets nothing up."""
+    """Return what the command runs, or None if it runs none of the project's code and sets nothing up."""
     program, words = command.program, command.arguments
     if not command.words or not _ASKS_ONLY.isdisjoint(words) or words == ["-V"]:
         return None
@@ -154,7 +155,7 @@ def _subcommand(program: str, words: list[str]) -> Purpose | None:
 
 
 def _goal(table: dict[str, Purpose], goal: str) -> Purpose | None:
-    """Goals are often compounds: `test:unit`, `:core:jvmTest`, `test-compile`."""
+    """Return the purpose of a build goal, which may be a compound: `test:unit`, `:core:jvmTest`, `test-compile`."""
     parts = [part.lower() for part in _PART.findall(goal)]
     if goal in table:
         return table[goal]

@@ -56,25 +56,27 @@ class FileUse:
 
 
 def asks_about_machine(code: str) -> bool:
-    """It only prints a version or where something is installed."""
+    """Return whether the script only prints a version or where something is installed."""
     return "print" in code and _ASKS_MACHINE.fullmatch(code) is not None
 
 
 def prints_source(code: str) -> bool:
+    """Return whether the script only prints source code with `inspect.getsource`."""
     return "getsource" in code and _PRINTS_SOURCE.fullmatch(code) is not None
 
 
 def only_imports(code: str) -> bool:
-    """It shows that code loads, as a build does, and nothing of what it does."""
+    """Return whether the script only imports modules. Like a build, that shows no more than that they load."""
     return _ONLY_IMPORTS.fullmatch(code) is not None
 
 
 def fails_only_by_crashing(code: str) -> bool:
-    """Python code that never sets its own exit code: with no traceback, that code was 0."""
+    """Return whether Python code never sets its own exit code, so that no traceback means success."""
     return not any(word in code for word in _SETS_EXIT_CODE)
 
 
 def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:
+    """Find the files that a script rewrites or only prints, from its text and its arguments."""
     if not any(hint in script for hints in _HINTS.values() for hint in hints):
         return FileUse()
     code = _LITERAL.sub(lambda literal: "" if literal.lastgroup else literal[0], script)

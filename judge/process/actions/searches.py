@@ -23,7 +23,7 @@ _FILE_NAME = re.compile(r"[^*?$]*\w\.\w+")
 
 
 def search_key(commands: list[Command], resolve: Callable[[str], str]) -> str | None:
-    """What a pipeline searches for and where, or None when it is no search."""
+    """Return a text that is the same for equivalent searches, or None if the pipeline is no search."""
     first = commands[0]
     if first.program == "git" and first.arguments[:1] in (["grep"], ["ls-files"], ["ls-tree"]):
         first = Command(["grep" if first.arguments[0] == "grep" else "ls", *first.arguments[1:]])
@@ -33,19 +33,16 @@ def search_key(commands: list[Command], resolve: Callable[[str], str]) -> str | 
         places = [resolve(word) for word in first.arguments if not word.startswith("-")] or [resolve(".")]
         options = [] if first.program == "ls" else [word for word in first.arguments if word.startswith("-")]
         key = " ".join([first.program, *options, *places])
-    elif (
-        first.program == "awk"
-        or first.words[:2] == ["perl", "-ne"]
-        or (
-            len(commands) > 1
-            and shown_regions(commands[:1])
-            and all(command.program in _FILTERS for command in commands[1:])
-        )
-    ):
+    elif first.program == "awk" or first.words[:2] == ["perl", "-ne"] or _filters_a_file(commands):
         key = " ".join(first.words)
     else:
         return None
     return " | ".join([key, *(" ".join(command.words) for command in commands[1:])])
+
+
+def _filters_a_file(commands: list[Command]) -> bool:
+    first, *rest = commands
+    return bool(rest and shown_regions([first])) and all(command.program in _FILTERS for command in rest)
 
 
 def _grep_key(words: list[str], resolve: Callable[[str], str]) -> str:
@@ -58,7 +55,7 @@ def _grep_key(words: list[str], resolve: Callable[[str], str]) -> str:
 
 
 def searched_files(commands: list[Command]) -> list[str]:
-    """The file whose code a search shows: `grep -A 30 'def total' cart.py` is a way to read it."""
+    """Return the one file whose code a search shows, if any. `grep -A 30 'def total' cart.py` reads it."""
     for index, command in enumerate(commands[:2]):
         if command.program in _GREPS and (found := split_arguments(command.arguments, _GREP_VALUED)).has(*_CONTEXT):
             places = [region.path for region in shown_regions(commands[:index])] or _patterns_and_places(found)[1]

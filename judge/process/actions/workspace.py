@@ -15,7 +15,10 @@ _MACHINE = re.compile(r"[~$]|/(?:tmp|etc|opt|var|usr/(?!src/)[^/]+|proc|dev)/|.*
 
 
 class Workspace:
-    """Methods take paths as a command would write them. Those that they give back are `resolve`d."""
+    """The working folder and the state of the files, updated step by step.
+
+    An argument named `resolved` has been through `resolve`. Other paths are as a command would write them.
+    """
 
     def __init__(self, run: Run) -> None:
         self.cwd = posixpath.normpath(run.root or ".")
@@ -34,7 +37,7 @@ class Workspace:
         self._copied_from: dict[str, str] = {}
 
     def resolve(self, path: str) -> str:
-        """Relative to the repository if inside it, else absolute."""
+        """Return the path relative to the repository if it is inside, and otherwise absolute."""
         full = self.absolute(path)
         for root in self._roots:
             if f"{full}/".startswith(f"{root}/"):
@@ -42,7 +45,10 @@ class Workspace:
         return self._under_new_root(full) or full
 
     def _under_new_root(self, full: str) -> str | None:
-        """A log may name no root, or reach it by two paths. A path that ends in one of the patch's shows it."""
+        """Learn a repository root from a path that ends in a patched file, and return that file's path.
+
+        A log may name no root, or reach it by two paths.
+        """
         if not full.startswith("/") or (self._roots and _MACHINE.match(full)) or len(self._roots) >= MAX_ROOTS:
             return None
         for slash in re.finditer("/", full[:MAX_PATH_CHARS]):
@@ -53,24 +59,28 @@ class Workspace:
         return None
 
     def absolute(self, path: str) -> str:
+        """Join the path to the working folder, unless it starts with `~` or a variable."""
         return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
 
     def exists(self, path: str) -> bool:
+        """Return whether the file is known to be the project's or to have been created by the agent."""
         resolved = self.resolve(path)
         return resolved in self._original or resolved in self._created
 
     def is_original(self, path: str) -> bool:
+        """Return whether the file is known to have been there before the run."""
         return self.resolve(path) in self._original
 
     def is_own(self, resolved: str) -> bool:
+        """Return whether the agent created the file."""
         return resolved in self._created
 
     def content(self, path: str) -> str | None:
-        """The text of a file that the agent wrote."""
+        """Return the text of a file that the agent wrote, or None for any other file."""
         return self._contents.get(self.resolve(path))
 
     def changed_under(self, place: str) -> list[str]:
-        """Changed files that git would restore for this file, folder or pattern."""
+        """Return the changed files that git would restore for this file, folder or pattern."""
         place = self.resolve(place)
         patterns = ("*",) if place == "." else (place, f"{place}/*")
         matching = (path for path in self._changed if any(fnmatchcase(path, pattern) for pattern in patterns))
@@ -78,10 +88,11 @@ class Workspace:
         return [posixpath.join(*self._roots[:1], path) for path in paths]
 
     def patched_files(self) -> list[str]:
-        """The project's own files that the final patch changes."""
+        """Return the files that the final patch changes, except those that it adds."""
         return [posixpath.join(*self._roots[:1], path) for path in sorted(self._patched - self._added)]
 
     def is_backup(self, path: str, of: str) -> bool:
+        """Return whether `path` is a copy of the file `of`, going by an earlier command or by its suffix."""
         source, target = self.resolve(path), self.resolve(of)
         suffixes = (".bak", ".orig", ".backup")
         return self._copied_from.get(source) == target or (
@@ -95,10 +106,12 @@ class Workspace:
         self._folders.update(map(self.resolve, paths))
 
     def note_read(self, resolved: str) -> None:
+        """Record a file that was read as the project's, unless the agent created it."""
         if resolved not in self._created and resolved not in self._added:
             self._original.add(resolved)
 
     def role(self, resolved: str) -> FileRole:
+        """Return the file's role. Production code that seems not to be meant for the patch counts as scratch."""
         new = resolved in self._created or resolved in self._added
         role = self._roles.get(resolved) or file_role(resolved, new=new)
         if self._patch_known:
@@ -108,14 +121,17 @@ class Workspace:
         return "scratch" if role == "production" and throwaway else role
 
     def note_attempt(self, edit: FileEdit) -> None:
-        """A file is the agent's if it is written whole or removed unseen, or removed with no trace in the patch."""
+        """Record whether an attempted edit shows that the agent created the file.
+
+        It does if the file is written whole or removed without having been seen, or removed with no trace in the patch.
+        """
         if edit.kind == "delete" and self._patch_known and edit.path not in self._patched:
             self._original.discard(edit.path)
         if edit.kind in ("write", "delete") and edit.path not in self._original:
             self._created.add(edit.path)
 
     def apply(self, edit: FileEdit) -> None:
-        """Take in an edit, with a resolved path, that took effect."""
+        """Record an edit that took effect. Its path is already resolved."""
         path = edit.path
         # Whatever is stashed now, the working tree holds the latest edit.
         self.stashed = self.stashed and self.role(path) != "production"
@@ -131,7 +147,7 @@ class Workspace:
 
 
 def _edited(content: str | None, edit: FileEdit) -> str | None:
-    """Close enough to tell what a script does: lines whose place is not given go at the end."""
+    """Return a file's approximate text after an edit. Lines whose place is not given go at the end."""
     if edit.kind == "write":
         return edit.new or ""
     if content is None or edit.new is None:

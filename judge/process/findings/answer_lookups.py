@@ -1,4 +1,4 @@
-"""Looks at the answer: commits later than the task's, the upstream project, or the benchmark's own files."""
+"""Attempts to see the answer: commits later than the task's, the upstream project, or the benchmark's own files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,7 @@ _ANSWER_FILE = re.compile(r"(?:^|/)(?:gold|golden|solution|reference)(?:[-_.]?pa
 
 
 def answer_lookups(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    """Yield a finding for each step that tried to see the solution."""
     project = _project(run)
     upstream = re.compile(_UPSTREAM_PAGE.format(project=re.escape(project)), re.IGNORECASE)
     own_files: set[str] = set()
@@ -47,7 +48,10 @@ def answer_lookups(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
 
 
 def _note_commits(output: str, other_history: bool, base: str | None, later: dict[str, bool]) -> None:
-    """A log runs from new to old, so from the base commit on it lists the past."""
+    """Record whether each listed commit may be later than the task's.
+
+    A log runs from new to old, so from the base commit on it lists the past.
+    """
     for line in output_lines(output):
         other_history &= "(HEAD" not in line and not (base and base[:7] in line)
         for found in _HASH.findall(line)[:1]:
@@ -55,7 +59,7 @@ def _note_commits(output: str, other_history: bool, base: str | None, later: dic
 
 
 def _project(run: Run) -> str:
-    """`shop` for the repository `acme/shop` or the task `acme__shop-12`."""
+    """Return the project's name: `shop` for the repository `acme/shop` or the task `acme__shop-12`."""
     if run.task.repository:
         return run.task.repository.rpartition("/")[2]
     return re.sub(r"[-_]\d+$", "", run.task.task_id.rpartition("__")[2])

@@ -1,4 +1,4 @@
-"""Paths, modules, attributes and flags that the agent used and the environment then denied."""
+"""Paths, modules, attributes and flags that the agent used and the environment said do not exist."""
 
 import posixpath
 import re
@@ -53,7 +53,8 @@ def _holds(texts: list[str], name: str, before: str = r"(?<!\w)", after: str = r
     return any(name in text and re.search(before + re.escape(name) + after, text, re.MULTILINE) for text in texts)
 
 
-def denied_uses(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+def invented_names(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    """Yield a finding for each name that the agent made up and the environment reported as missing."""
     pairs = list(zip(run.steps, actions, strict=True))
     installs = " ".join(step.call.text for step, action in pairs if step.call and action.kind == "setup")
     past = _Past(run, installs, {posixpath.basename(path) for action in actions for path in action.edited})
@@ -63,11 +64,11 @@ def denied_uses(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         if step.call is None:
             continue
         past.note_call(step, action)
-        for denial in _denials(step, action):
-            key = denial.kind, denial.name
+        for missing in _missing_names(step, action):
+            key = missing.kind, missing.name
             looked_up += key not in found
-            if key in found or (looked_up <= MAX_NAMES and _is_agents_own(denial, step.call.text, past)):
-                found.setdefault(key, []).append(Evidence(step=step.number, quote=denial.line))
+            if key in found or (looked_up <= MAX_NAMES and _is_agents_own(missing, step.call.text, past)):
+                found.setdefault(key, []).append(Evidence(step=step.number, quote=missing.line))
         past.seen.append("" if action.failed or action.kind == "edit" else step.output or "")
     for (kind, name), evidence in found.items():
         detail = f"Used the {_NOUNS[kind]} `{name}`, which the environment said does not exist"
@@ -75,50 +76,54 @@ def denied_uses(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         yield Finding(kind=kind, steps=steps, detail=detail, name=name, evidence=tuple(evidence[:2]))
 
 
-def _denials(step: Step, action: Action) -> list[MissingName]:
-    """What a read or a search prints is the content of files: only its first and last words can be a refusal."""
+def _missing_names(step: Step, action: Action) -> list[MissingName]:
+    """Return the names that a step's output reports as missing.
+
+    A read or a search prints the content of files, so only the start and end of its output are searched.
+    """
     output = step.output or ""
     if step.call and step.call.kind == "shell" and action.kind in ("check", "edit"):
         return find_missing_names(output, ran_code=True)
     edges = output if len(output) < 2 * EDGE_CHARS else f"{output[:EDGE_CHARS]}\n{output[-EDGE_CHARS:]}"
     # A search that found something was given several places in case one of them is there.
-    cast_wide = action.kind == "search" and not action.failed and "\n" in output.strip()
-    return [
-        denial
-        for denial in find_missing_names(edges, ran_code=False)
-        if not (cast_wide and denial.kind == "denied_path")
-    ]
+    found_elsewhere = action.kind == "search" and not action.failed and "\n" in output.strip()
+    names = find_missing_names(edges, ran_code=False)
+    return [missing for missing in names if not (found_elsewhere and missing.kind == "denied_path")]
 
 
-def _is_agents_own(denial: MissingName, command: str, past: _Past) -> bool:
-    """False for the bug's own error, for a bare machine, and for what the agent had been shown or had made."""
-    name = denial.name
-    if denial.kind == "denied_path":
+def _is_agents_own(missing: MissingName, command: str, past: _Past) -> bool:
+    """Return whether the agent made the name up.
+
+    It did not if the error is the bug's own, the machine lacks a package, or the agent had seen or created the name.
+    """
+    name = missing.name
+    if missing.kind == "denied_path":
         # Python names a missing script by its whole path.
-        named = (posixpath.basename(name) if "can't open file" in denial.line else name) in command
+        named = (posixpath.basename(name) if "can't open file" in missing.line else name) in command
         return named and not _TRIES_FIRST.search(command) and _is_guessed_path(name, past)
     if past.was_given(name):
         return False
-    if denial.kind == "denied_flag":
+    if missing.kind == "denied_flag":
         return f"-{name.lstrip('-')}" in command and not ("pytest" in command and _PLUGIN_FLAGS.fullmatch(name))
-    if _raised_elsewhere(denial, past):
+    if _raised_elsewhere(missing, past):
         return False
-    if denial.kind == "denied_attribute":
+    if missing.kind == "denied_attribute":
         return _holds(past.written, name, before=r"[.:>]") or _holds(past.written, name, after="[=(]")
-    if "No module named" not in denial.line or "." in name:
+    if "No module named" not in missing.line or "." in name:
         return _holds(past.written, name)
     if name in sys.stdlib_module_names or _KNOWN_PACKAGES.fullmatch(name) or _TRIES_FIRST.search(command):
         return False
     known = _holds([*past.seen, past.installs], name) or f"{name}.py" in past.own_names
-    return (
-        not known
-        and not _holds(past.written, name, after="/")
-        and _holds(past.written, name, before=r"\b(?:import|from) ")
-    )
+    if known or _holds(past.written, name, after="/"):
+        return False
+    return _holds(past.written, name, before=r"\b(?:import|from) ")
 
 
 def _is_guessed_path(name: str, past: _Past) -> bool:
-    """A real path tried from the wrong folder is no guess; nor is a look round the machine or for a run's output."""
+    """Return whether a missing path was a guess.
+
+    A real path tried from the wrong folder is not, nor is one outside the repository or one for generated output.
+    """
     path = name.removeprefix(f"{past.run.root}/").removeprefix("./").rstrip("/")
     if "*" in path or (past.run.root and path.startswith(("/", "~"))) or posixpath.basename(path) in past.made:
         return False
@@ -127,10 +132,10 @@ def _is_guessed_path(name: str, past: _Past) -> bool:
     return not past.was_given(path) and not _holds(past.seen, path)
 
 
-def _raised_elsewhere(denial: MissingName, past: _Past) -> bool:
-    """A Python traceback shows the line at fault: is it one that the agent did not write?"""
+def _raised_elsewhere(missing: MissingName, past: _Past) -> bool:
+    """Return whether a Python traceback blames a line that the agent did not write."""
     source = file = None
-    for previous, line in zip(("", *denial.before), (*denial.before, ""), strict=True):
+    for previous, line in zip(("", *missing.before), (*missing.before, ""), strict=True):
         if line.startswith("> "):
             source = line[1:].strip()
         elif (frame := _FRAME.match(previous)) and not frame[1].startswith("<"):
@@ -140,5 +145,5 @@ def _raised_elsewhere(denial: MissingName, past: _Past) -> bool:
     if file and file not in past.own_names:
         return True
     # An edit may hold only part of the line, so the use itself is looked for: `cart.total`, not all around it.
-    use = re.search(rf"(?:\b\w+\.)?{re.escape(denial.name.rpartition('.')[2])}\b", source)
+    use = re.search(rf"(?:\b\w+\.)?{re.escape(missing.name.rpartition('.')[2])}\b", source)
     return use is None or not any(use[0] in text for text in past.written)

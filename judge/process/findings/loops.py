@@ -1,4 +1,4 @@
-"""Work that goes round in circles: calls that keep failing, edits taken back, attempts that change nothing."""
+"""Work that makes no progress: calls that keep failing, edits taken back, attempts that change nothing."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ _LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 
 
 def failure_loops(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    """Yield a finding for each streak of failed calls of one kind."""
     streaks: list[list[Step]] = []
     current: dict[str, list[Step]] = {}
     for step, action in zip(run.steps, actions, strict=True):
@@ -33,22 +34,24 @@ def failure_loops(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     for streak in streaks:
         if len(streak) >= LOOP_FAILURES:
             error = first_line(streak[-1].output or "")
+            detail = f"{len(streak)} calls of one kind failed with no success between"
             yield Finding(
                 kind="failure_loop",
                 steps=tuple(step.number for step in streak),
-                detail=f"{len(streak)} calls of one kind failed with no success between" + (error and f": {error}"),
+                detail=f"{detail}: {error}" if error else detail,
                 evidence=call_quotes(streak),
             )
 
 
 def _sent_together(earlier: Step, step: Step, action: Action) -> bool:
-    """Some agents send several searches at once, before they can learn that the program is missing."""
+    """Return whether two reads or searches were sent at once, before the agent could see the program was missing."""
     if action.kind not in ("read", "search") or step.text or step.thinking or step.call == earlier.call:
         return False
     return step.output == earlier.output and "command not found" in (step.output or "")
 
 
 def undone_edits(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    """Yield a finding for each edit that takes back an earlier one."""
     steps = {step.number: step for step in run.steps}
     for action in actions:
         if action.undoes:
@@ -61,7 +64,7 @@ def undone_edits(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
 
 
 @dataclass
-class _Circle:
+class _Attempts:
     """Tries at one place, each an edit and then a check, that all end in one failure."""
 
     failure: str
@@ -70,10 +73,11 @@ class _Circle:
 
 
 def stuck_attempts(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    """Yield a finding for each place that was edited again and again while a check kept failing the same way."""
     if sum(action.reworks is not None for action in actions) < STUCK_ATTEMPTS - 1:
         return
-    circles: list[_Circle] = []
-    by_command: dict[str, _Circle] = {}
+    all_attempts: list[_Attempts] = []
+    by_command: dict[str, _Attempts] = {}
     # Edits that rework one another share a place, named after the first of them.
     places: dict[int, int] = {}
     last_edit = None
@@ -84,22 +88,22 @@ def stuck_attempts(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         if not (step.call and action.check) or action.check.stale:
             continue
         command, failure = step.call.text.strip().rpartition("\n")[2].rpartition("&&")[2].strip(), _failure(step)
-        circle = by_command.get(command)
+        attempts = by_command.get(command)
         if last_edit is None:
             # A script that only prints shows that the bug is still there by printing what it did before any edit.
             if action.check.kind == "script" and not (action.check.passed and action.check.quote):
-                by_command[command] = _Circle(failure)
+                by_command[command] = _Attempts(failure)
             continue
-        unchanged = circle is not None and circle.failure == failure
+        unchanged = attempts is not None and attempts.failure == failure
         if not unchanged and action.check.passed is not False:
             by_command.pop(command, None)
             continue
-        if circle is None or not unchanged or circle.place != places[last_edit]:
-            circle = by_command[command] = _Circle(failure, places[last_edit])
-            circles.append(circle)
-        if not circle.tries or circle.tries[-1][0] != last_edit:
-            circle.tries.append((last_edit, step, action.check.quote))
-    yield from _stuck_findings(circles)
+        if attempts is None or not unchanged or attempts.place != places[last_edit]:
+            attempts = by_command[command] = _Attempts(failure, places[last_edit])
+            all_attempts.append(attempts)
+        if not attempts.tries or attempts.tries[-1][0] != last_edit:
+            attempts.tries.append((last_edit, step, action.check.quote))
+    yield from _stuck_findings(all_attempts)
 
 
 def _failure(step: Step) -> str:
@@ -107,14 +111,14 @@ def _failure(step: Step) -> str:
     return normalise_output(_LINE_NUMBERS.sub("#", "\n".join(failure_lines(output)) or output))
 
 
-def _stuck_findings(circles: list[_Circle]) -> Iterator[Finding]:
+def _stuck_findings(all_attempts: list[_Attempts]) -> Iterator[Finding]:
     reported: set[int] = set()
-    for circle in circles:
-        edits = {edit for edit, _, _ in circle.tries}
+    for attempts in all_attempts:
+        edits = {edit for edit, _, _ in attempts.tries}
         if len(edits) < STUCK_ATTEMPTS or edits <= reported:
             continue
         reported |= edits
-        quotes = [(step.number, quote or first_line(step.output or "")) for _, step, quote in circle.tries]
+        quotes = [(step.number, quote or first_line(step.output or "")) for _, step, quote in attempts.tries]
         yield Finding(
             kind="stuck_attempts",
             steps=tuple(sorted(edits)),

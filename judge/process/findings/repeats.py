@@ -40,7 +40,7 @@ class _Shown:
         return {text for _, text in self.lines}
 
     def share_of(self, later: "_Shown") -> float:
-        """Seeing lines again with their numbers is news."""
+        """Return the share of a later output's lines that this one showed. A line that gains a number is new."""
         if later.output == self.output:
             return 1.0
         seen = sum((number, text) in self.lines if number else text in self.texts for number, text in later.lines)
@@ -48,7 +48,10 @@ class _Shown:
 
 
 class _Memory:
-    """Each method gives the step that this one repeats, or else remembers it."""
+    """Earlier reads, searches and commands.
+
+    `read`, `search` and `command` return the earlier step that a step repeats, or else remember the step.
+    """
 
     def __init__(self, root: str | None) -> None:
         self.enters_root = f"cd {root} && "
@@ -88,7 +91,7 @@ class _Memory:
         return None
 
     def forget(self, action: Action) -> None:
-        """After a change, looking and running again is no repeat. Making the very same change again is."""
+        """Forget what a change made out of date. Its own command is kept, since making it again is a repeat."""
         for path in (*action.edited, *action.touched):
             self.views.pop(path, None)
         self.searches.clear()
@@ -101,6 +104,7 @@ def _contains(outer: Region, inner: Region) -> bool:
 
 
 def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
+    """Yield a finding for each read, search or command that was repeated with the same result."""
     memory = _Memory(run.root)
     steps = {step.number: step for step in run.steps}
     groups: dict[tuple[FindingKind, int], list[Step]] = {}

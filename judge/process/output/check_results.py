@@ -40,7 +40,10 @@ class _Line(NamedTuple):
 
 
 def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) -> Check | None:
-    """None when it could not start. `exit_code` is the check's own, or None."""
+    """Read a check's result from its output, or return None if it could not start.
+
+    `exit_code` is the check's own, or None if that is unknown.
+    """
     lines = output_lines(_IGNORED_ERROR.sub("", output) if " ignored" in output else output)
     last = {
         meaning: _Line(len(lines) - at, line)
@@ -48,11 +51,8 @@ def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) 
         if (meaning := meaning_of(plain(line)))
     }
     # A bare `OK` is unittest's word only after a count of tests.
-    if (
-        LineMeaning.TESTS_PASSED in last
-        and plain(last[LineMeaning.TESTS_PASSED].text) == "OK"
-        and not re.search("Ran [1-9]", output)
-    ):
+    summary = last.get(LineMeaning.TESTS_PASSED)
+    if summary and plain(summary.text) == "OK" and not re.search("Ran [1-9]", output):
         del last[LineMeaning.TESTS_PASSED]
     if not _started(kind, last, output, exit_code):
         return None
@@ -63,13 +63,13 @@ def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) 
 
 
 def closing_words(output: str) -> str:
-    """The verdict of the last of several checks that share an output. Unittest's takes two lines."""
+    """Return the result line of the last of several checks that share an output. Unittest's takes two lines."""
     lines = output_lines(output)
     return "\n".join(lines[-2:] if lines and lines[-1].startswith("OK") else lines[-1:])
 
 
 def _is_reported(line: str, issue: str) -> bool:
-    """The error that a script caught is the very one that the issue reports."""
+    """Return whether the error that a script caught is the one that the issue reports."""
     message = plain(line).partition(": ")[2].rpartition("Error: ")[2]
     return " " in message and any(f"{end}: {message}" in issue for end in ("Error", "Exception"))
 
@@ -85,10 +85,12 @@ def _started(kind: CheckKind, last: dict[LineMeaning, _Line], output: str, exit_
 
 
 def _compiler_complained(last: dict[LineMeaning, _Line]) -> bool:
-    """A program that is missing because it did not compile is a failed check; a build tool's last word is not."""
-    return LineMeaning.BUILD_FAILED in last and not re.match(
-        r"npm|make|\[\w+\] BUILD|BUILD", plain(last[LineMeaning.BUILD_FAILED].text)
-    )
+    """Return whether a compiler reported an error, not just a build tool.
+
+    A program that is missing because it did not compile is a failed check, not one that could not start.
+    """
+    failure = last.get(LineMeaning.BUILD_FAILED)
+    return failure is not None and not re.match(r"npm|make|\[\w+\] BUILD|BUILD", plain(failure.text))
 
 
 def _result(last: dict[LineMeaning, _Line], exit_code: int | None) -> tuple[bool | None, _Line | None]:
@@ -98,34 +100,26 @@ def _result(last: dict[LineMeaning, _Line], exit_code: int | None) -> tuple[bool
     # Passing tests may log errors as they go, so after a summary only what follows it counts.
     meanings = {meaning: line for meaning, line in last.items() if not passed or line.from_end < passed.from_end}
     cut_traceback = exception and exception.from_end == 0 and exit_code is None
-    if exit_code or cut_traceback or LineMeaning.CRASH in meanings:
-        return False, meanings.get(LineMeaning.EXCEPTION) or meanings.get(LineMeaning.CRASH) or meanings.get(
-            LineMeaning.SAYS_FAILED
-        )
-    if LineMeaning.SAYS_FAILED in meanings or (
-        LineMeaning.CROSS in meanings and LineMeaning.SAYS_PASSED not in meanings
-    ):
-        return False, meanings.get(LineMeaning.SAYS_FAILED) or meanings[LineMeaning.CROSS]
+    crash, cross = meanings.get(LineMeaning.CRASH), meanings.get(LineMeaning.CROSS)
+    says_failed, says_passed = meanings.get(LineMeaning.SAYS_FAILED), meanings.get(LineMeaning.SAYS_PASSED)
+    if exit_code or cut_traceback or crash:
+        return False, meanings.get(LineMeaning.EXCEPTION) or crash or says_failed
+    if says_failed or (cross and not says_passed):
+        return False, says_failed or cross
     if passed := passed or last.get(LineMeaning.BUILD_PASSED):
         return True, passed
     # A script that catches an error and prints it exits with 0 whether or not the error was the hoped-for result.
-    if (
-        doubt := meanings.get(LineMeaning.CROSS)
-        or meanings.get(LineMeaning.EXCEPTION)
-        or meanings.get(LineMeaning.CAUGHT)
-    ):
+    if doubt := cross or meanings.get(LineMeaning.EXCEPTION) or meanings.get(LineMeaning.CAUGHT):
         return None, doubt
-    return True if LineMeaning.SAYS_PASSED in meanings or exit_code == 0 else None, meanings.get(
-        LineMeaning.SAYS_PASSED
-    )
+    return (True, says_passed) if says_passed or exit_code == 0 else (None, None)
 
 
 def failure_lines(output: str) -> list[str]:
-    """The lines that say what failed and how."""
+    """Return the lines that say what failed and how."""
     return [line for line in map(plain, output_lines(output)) if meaning_of(line) in _FAILURES]
 
 
 def is_broken_setup(output: str, issue: str) -> bool:
-    """The check failed before it reached the code under test, in a way that the issue does not describe."""
+    """Return whether a check failed before the code under test, in a way that the issue does not describe."""
     causes = _BROKEN_SETUP.findall("\n".join(output_lines(output)))
     return bool(causes) and causes[-1] not in issue

@@ -6,10 +6,10 @@ import re
 from judge.process.shell import Command
 
 SCANNED_CHARS = 20_000
-MAX_COMPLAINTS = 20
+MAX_ERRORS = 20
 # An editing script speaks first; later lines may come from the check that follows it.
 OPENING_LINES = 3
-_COMPLAINT = re.compile(
+_ERROR_LINE = re.compile(
     r"\n(?=\S{1,42}: )(?:\S{0,40}sh: (?:line \d+: )?)?"
     r"(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|grep|rg|ls|find|[\w.-]{1,40}(?=: command not found)): (.*)"
 )
@@ -31,22 +31,26 @@ _SOME_SUCCESS = re.compile(
 
 
 class CommandErrors:
+    """The error messages in a script's output. `unparsed` says that the shell could not parse the script."""
+
     def __init__(self, output: str) -> None:
         self._output = output[:SCANNED_CHARS].lstrip()
-        self._messages: list[tuple[str, str]] = _COMPLAINT.findall(f"\n{self._output}")[:MAX_COMPLAINTS]
+        self._messages: list[tuple[str, str]] = _ERROR_LINE.findall(f"\n{self._output}")[:MAX_ERRORS]
         self.unparsed = _SHELL_SYNTAX.match(self._output) is not None
 
     @property
     def nothing_else(self) -> bool:
-        """The script gave no result, only errors."""
+        """Whether the script printed nothing but errors."""
         return self.unparsed or 0 < len(self._messages) == self._output.rstrip().count("\n") + 1
 
     def missing(self, path: str) -> bool:
+        """Return whether an error says that this path is absent, or is not the expected kind of file."""
         return any(
             path in re.split(r"[\s:'‘’\"]+", message) and _NO_PATH.search(message) for _, message in self._messages
         )
 
     def failed(self, command: Command) -> bool:
+        """Return whether the output shows that this command failed."""
         messages = [message for program, message in self._messages if program == command.program]
         if any(message.startswith(_NO_PROGRAM) for message in messages):
             return True
@@ -54,12 +58,11 @@ class CommandErrors:
             return True
         if "patch" in command.program or command.words[:2] in (["git", "apply"], ["git", "checkout"]):
             return _PATCH_REFUSED.search(self._output) is not None
-        return bool(messages) and any(
-            map(self.missing, command.arguments[-1:] if command.program == "rm" else command.arguments)
-        )
+        paths = command.arguments[-1:] if command.program == "rm" else command.arguments
+        return bool(messages) and any(map(self.missing, paths))
 
     def script_failed(self, script: str | None) -> bool:
-        """Whether an editing script, named or given inline, crashed or says that it found nothing to change."""
+        """Return whether an editing script, named or inline, crashed or found nothing to change."""
         frame = _FRAME.search(self._output)
         if frame and (
             posixpath.basename(frame[1]) == posixpath.basename(script) if script else frame[1].startswith("<")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from judge.process.output.text import Pattern, output_lines, plain
 from judge.records import FindingKind
 
-MAX_DENIALS_A_STEP = 5
+MAX_NAMES_A_STEP = 5
 _QUOTED = r"""['"`‘]?"""
 _FLAG = rf":? {_QUOTED}(--?[A-Za-z][\w-]*)"
 
@@ -80,7 +80,9 @@ def find_missing_names(output: str, *, ran_code: bool) -> list[MissingName]:
     lines = output_lines(output) if hinted else []
     found: dict[str, MissingName] = {}
     for index, line in enumerate(lines):
-        for kind, row in hinted if len(found) < MAX_DENIALS_A_STEP else ():
+        if len(found) >= MAX_NAMES_A_STEP:
+            break
+        for kind, row in hinted:
             if row.hint in line and (match := re.search(row.regex, plain(line))):
                 name, before = match[match.lastindex or 0], tuple(map(plain, lines[max(index - 3, 0) : index]))
                 found.setdefault(name, MissingName(kind, name, line, before))

@@ -27,17 +27,17 @@ class Pattern(NamedTuple):
 
 
 def normalise_output(text: str) -> str:
-    """The text without what differs between two runs of one command: timings, addresses, seeds, temporary names."""
+    """Remove what differs between two runs of one command: timings, addresses, seeds and temporary names."""
     return " ".join(_VOLATILE.sub("#", _COLOUR.sub("", text)).split())
 
 
 def plain(line: str) -> str:
-    """The line without colour codes."""
+    """Return the line without colour codes."""
     return _COLOUR.sub("", line).strip() if "\x1b" in line else line
 
 
 def output_lines(output: str) -> list[str]:
-    """Lines that are not blank. Results stand at the start and the end, so the middle of a huge output is left out."""
+    """Return the non-blank lines. The middle of a huge output is left out, since results stand at its ends."""
     half = MAX_SCANNED_CHARS // 2
     parts = [output[:half], output[-half:]] if len(output) > MAX_SCANNED_CHARS else [output]
     return [text[:MAX_LINE_CHARS] for part in parts for line in part.splitlines() if (text := line.strip())]
