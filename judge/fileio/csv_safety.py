@@ -11,17 +11,17 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def escape_formula(text: str) -> str:
-    """The text with an apostrophe before whatever a spreadsheet could take for a formula, and no control codes."""
+    """Put an apostrophe before whatever a spreadsheet could take for a formula, and replace control codes."""
     return _FORMULA.sub("'", _CONTROL.sub("\ufffd", text))
 
 
 def unescape_formula(cell: str) -> str:
-    """A cell that was read back, without the apostrophe that `escape_formula` began it with."""
+    """Remove the apostrophe that `escape_formula` put at the start of a cell."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def write_csv(rows: Iterable[Sequence[object]], file: TextIO) -> None:
-    """Unknown values are empty cells, and yes and no are `true` and `false`."""
+    """Write the rows as CSV with formulas escaped. None is an empty cell, and booleans are `true` and `false`."""
     csv.writer(file).writerows([_cell(value) for value in row] for row in rows)
 
 

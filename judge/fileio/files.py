@@ -26,13 +26,14 @@ _CHUNK = 2**20
 
 
 class File(NamedTuple):
-    """A path with its stat data, so that it can key a cache that a change to the file misses."""
+    """A path with its size and times. As a cache key, it stops matching when the file changes."""
 
     path: str
     stamp: str
 
     @classmethod
     def at(cls, path: str | Path) -> "File":
+        """Stamp the file as it is now. A missing file gets the stamp "absent"."""
         try:
             stat = os.stat(path)  # noqa: PTH116 - called for every file of a walk, where Path objects are the cost
         except (OSError, ValueError):
@@ -41,7 +42,7 @@ class File(NamedTuple):
 
 
 class Document(NamedTuple):
-    """Parsed JSON, the list of rows of JSON Lines, or else the text itself."""
+    """A file's content: parsed JSON, the rows of JSON Lines, or else text. `damage` says what was broken."""
 
     data: Json
     damage: str | None = None
@@ -57,7 +58,7 @@ def naming(path: str | Path) -> Iterator[None]:
 
 
 def regular_file(path: str | Path) -> Path:
-    """Opening a pipe would wait for ever."""
+    """Return the path if it is a regular file; raise otherwise. Opening a pipe would block."""
     path = Path(path)
     if not path.is_file():
         raise JudgeError("it is not a file" if path.exists() else "there is no such file")
@@ -65,6 +66,7 @@ def regular_file(path: str | Path) -> Path:
 
 
 def open_bytes(path: str | Path) -> BufferedIOBase:
+    """Open a file for reading bytes, and decompress it if its content is gzip."""
     path = regular_file(path)
     with path.open("rb") as file:
         is_gzip = file.read(2) == b"\x1f\x8b"
@@ -72,7 +74,7 @@ def open_bytes(path: str | Path) -> BufferedIOBase:
 
 
 def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
-    """Up to `size` bytes of content, and whether a gzip stream broke off before its end."""
+    """Return up to `size` bytes of content, and whether a gzip stream broke off before its end."""
     chunks: list[bytes] = []
     try:
         with open_bytes(path) as file:
@@ -87,11 +89,13 @@ def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
 
 
 def check_size(path: str | Path) -> None:
+    """Raise if the file on disk is larger than `MAX_BYTES`."""
     if Path(path).is_file() and Path(path).stat().st_size > MAX_BYTES:
         raise JudgeError(TOO_LARGE)
 
 
 def read_bytes(path: str | Path) -> tuple[bytes, bool]:
+    """Return the whole content, and whether a gzip stream broke off. Raise if it is over the size limit."""
     check_size(path)
     content, cut = read_start(path, MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -100,12 +104,13 @@ def read_bytes(path: str | Path) -> tuple[bytes, bool]:
 
 
 def read_text(path: str | Path) -> str:
+    """Return the file's text. Errors name the file."""
     with naming(path):
         return to_text(read_bytes(path)[0])
 
 
 def read_json(path: str | Path) -> Json:
-    """A file that is of use only when it is whole, or the whole rows of JSON Lines."""
+    """Parse a JSON file, and raise if it is damaged. A damaged `.jsonl` file gives the rows that are whole."""
     text = read_text(path)
     with naming(path):
         data, damage = parse(text)
@@ -115,6 +120,7 @@ def read_json(path: str | Path) -> Json:
 
 
 def to_text(content: bytes) -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, replacing bytes that are invalid."""
     return content.decode(json.detect_encoding(content), "replace")
 
 
@@ -132,8 +138,13 @@ def parse(text: str) -> Document:
     return _parse_lines(text)
 
 
+def parse_bytes(content: bytes) -> Document:
+    """Decode the bytes and read them as `parse` does."""
+    return parse(to_text(content))
+
+
 def parse_start(text: str) -> Json:
-    """What there is of a JSON value that stops early; None if it is broken in another way."""
+    """Parse as much as there is of a JSON value that stops early. Return None if it is broken in another way."""
     try:
         # This parser refuses halves of surrogate pairs, which a cut can also leave.
         whole = re.sub(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", r"\\ufffd", text)

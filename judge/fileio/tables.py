@@ -22,7 +22,7 @@ _Line = tuple[int, Sequence[Json]]
 
 
 class Row(NamedTuple):
-    """`number` is the row that a spreadsheet shows, the line of JSON Lines, or else the position from 1."""
+    """A table's row. `number` is the row that a spreadsheet shows, the line of JSON Lines, or the position from 1."""
 
     number: int
     cells: Object
@@ -48,10 +48,12 @@ def read_rows(path: Path, header: Collection[str]) -> Iterator[Row]:
 
 
 def column_name(cell: object) -> str:
+    """Put a header cell in snake case: "Task ID" becomes `task_id`."""
     return re.sub(r"[\s_-]+", "_", str(cell).strip().strip("\ufeff\u200b").lower())
 
 
 def open_parquet(path: str | Path) -> Any:
+    """Open a Parquet file. Raise if it is damaged or pyarrow is not installed."""
     try:
         import pyarrow.parquet
     except ImportError as error:
@@ -81,6 +83,7 @@ def _parquet_row(batch: Any, index: int) -> Object:
 
 
 def check_expanded_size(archive: zipfile.ZipFile) -> None:
+    """Raise if any member of the archive would expand to more than `MAX_BYTES`."""
     if any(member.file_size > MAX_BYTES for member in archive.infolist()):
         raise JudgeError(f"{TOO_LARGE} when expanded")
 
@@ -135,7 +138,7 @@ def _loads(text: str, first_line: int) -> Json:
 
 
 def _listed(document: Json, header: Collection[str]) -> Iterable[Json]:
-    """A list of rows, one row, a list under one key, or rows keyed by the first header column."""
+    """Return the rows of a list, of a single row, of a list under one key, or of an object keyed by id."""
     if isinstance(document, list):
         return document
     if any(column_name(key) in header for key in document):
@@ -152,13 +155,13 @@ def _delimited(path: Path, encoding: str, header: Collection[str]) -> Iterator[t
     opening = list(islice(lines, _HEADER_ROWS))
     # Of the lines and delimiters that show a header, the one that shows most of it; a title may name one column.
     fits = [
-        (_marks(cells, header), len(cells) > 1, -index, delimiter)
+        (_header_matches(cells, header), len(cells) > 1, -index, delimiter)
         for index, line in enumerate(opening)
         for delimiter in _DELIMITERS
         for cells in csv.reader([line[:8192]], delimiter=delimiter, skipinitialspace=True)
     ]
-    marks, _, above, delimiter = max(fits, key=lambda fit: fit[:3], default=(0, False, 0, ","))
-    if not marks:
+    matches, _, above, delimiter = max(fits, key=lambda fit: fit[:3], default=(0, False, 0, ","))
+    if not matches:
         raise _no_header(header)
     reader = csv.reader(chain(opening[-above:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     return _under_header(_numbered(reader, 1 - above))
@@ -187,9 +190,9 @@ def _workbook(path: Path, header: Collection[str]) -> Iterator[tuple[int, Object
             sheet.reset_dimensions()
             lines = enumerate(sheet.iter_rows(values_only=True), 1)
             opening = list(islice(lines, _HEADER_ROWS))
-            marks = [_marks(cells, header) for _, cells in opening]
-            if any(marks):
-                tables[sheet.title] = chain(opening[marks.index(max(marks)) :], lines)
+            matches = [_header_matches(cells, header) for _, cells in opening]
+            if any(matches):
+                tables[sheet.title] = chain(opening[matches.index(max(matches)) :], lines)
         if len(tables) > 1:
             raise JudgeError(f"the sheets {' and '.join(tables)} both hold such a table; keep one in a file")
         if not tables:
@@ -198,7 +201,8 @@ def _workbook(path: Path, header: Collection[str]) -> Iterator[tuple[int, Object
             yield number, {name: unescape(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
 
 
-def _marks(cells: Sequence[Json], header: Collection[str]) -> int:
+def _header_matches(cells: Sequence[Json], header: Collection[str]) -> int:
+    """Count the expected column names that are among the cells."""
     return len({column_name(cell) for cell in cells}.intersection(header))
 
 
@@ -207,6 +211,7 @@ def _no_header(header: Collection[str]) -> JudgeError:
 
 
 def _under_header(lines: Iterator[_Line]) -> Iterator[tuple[int, Object]]:
+    """Take the first line as the header, and yield the cells of each later line by column name."""
     names = ["" if _is_blank(cell) else column_name(cell) for cell in next(lines)[1]]
     if len(set(filter(None, names))) < sum(map(bool, names)):
         twice = next(name for name in names if name and names.count(name) > 1)

@@ -1,7 +1,7 @@
 """Lenient access to logged JSON, where any key may be absent, null or of another type."""
 
 import json
-import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from pydantic_core import from_json
@@ -11,6 +11,7 @@ from judge.fileio import Json, Object
 
 
 def dig(value: Json, *keys: str | int) -> Json:
+    """Follow the keys and list indexes into the value. Return None where one is missing."""
     for key in keys:
         if isinstance(value, dict):
             value = value.get(key)
@@ -22,23 +23,26 @@ def dig(value: Json, *keys: str | int) -> Json:
 
 
 def first(value: Json, *keys: str) -> Json:
-    """The value of the first of these keys that has one."""
-    for key in keys if isinstance(value, dict) else ():
-        if value.get(key) is not None:
-            return value[key]
+    """Return the value of the first of these keys that is present and not null."""
+    if isinstance(value, dict):
+        for key in keys:
+            if value.get(key) is not None:
+                return value[key]
     return None
 
 
 def has(value: Json, *keys: str) -> bool:
+    """Return whether the value is an object with all of these keys."""
     return isinstance(value, dict) and all(key in value for key in keys)
 
 
 def objects(value: Json) -> list[Object]:
+    """Return the items of a list that are objects, or an empty list if the value is not a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def entries(log: Json, key: str) -> list[Object]:
-    """The list that holds a log's steps. It may be absent, but a log with anything else there is broken."""
+    """Return the list of objects under the key, such as a log's steps. Raise if the key holds something else."""
     value = dig(log, key)
     if value and not objects(value):
         raise JudgeError(f"its `{key}` is not a list of objects")
@@ -46,12 +50,13 @@ def entries(log: Json, key: str) -> list[Object]:
 
 
 def as_object(value: Json) -> Object:
+    """Return the value as an object, parsing it if it is a JSON string. Anything else gives an empty object."""
     value = decoded(value)
     return value if isinstance(value, dict) else {}
 
 
 def loads(text: str) -> Json:
-    """The fast parser refuses raw control characters and halves of surrogate pairs, which logs do hold."""
+    """Parse JSON. The slower parser takes over for raw control characters and lone surrogates, which logs hold."""
     try:
         return from_json(text, cache_strings="keys")
     except (ValueError, TypeError):
@@ -59,7 +64,7 @@ def loads(text: str) -> Json:
 
 
 def decoded(value: Json) -> Json:
-    """Logs often hold an object or a list as a JSON string."""
+    """Parse a string that holds a JSON object or list, as logs often do. Return any other value unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
             return loads(value)
@@ -69,36 +74,40 @@ def decoded(value: Json) -> Json:
 
 
 def string(value: Json) -> str | None:
+    """Return the value if it is a string, else None."""
     return value if isinstance(value, str) else None
 
 
 def name(value: Json) -> str | None:
-    """An id or label, which may have been saved as a number."""
+    """Return an id or label as stripped text, even if it was saved as a number. Return None if it is blank."""
     return (str(value).strip() or None) if isinstance(value, (str, int, float)) else None
 
 
 def amount(value: Json) -> float | None:
+    """Return the value if it is a usable number that is not negative, else None."""
     # Also leaves out NaN, and counts too large to store.
     return value if type(value) in (int, float) and 0 <= value < 10**15 else None
 
 
 def count(value: Json) -> int | None:
+    """Return the value as a whole number that is not negative, or None."""
     return None if amount(value) is None else int(value)
 
 
 def integer(value: Json) -> int | None:
+    """Return an integer, which may be negative or written as text, or None."""
     if isinstance(value, str) and len(value) < 19 and value.strip().removeprefix("-").isdecimal():
         return int(value)
     return value if type(value) is int else None
 
 
 def truth(value: Json) -> bool | None:
-    """An outcome flag or a pass-or-fail score."""
+    """Return a flag or a score of 0 or 1 as a boolean, and None for anything else."""
     return bool(value) if value in (True, False) else None
 
 
 def text_of(content: Json) -> str:
-    """The text of a message, given whole or in parts."""
+    """Return the text of a message, whether it is a string or a list of parts."""
     if isinstance(content, str):
         return content
     if isinstance(content, list):
@@ -109,7 +118,7 @@ def text_of(content: Json) -> str:
 
 
 def moment(value: Json) -> float | None:
-    """Seconds since the epoch, from a number or an ISO date."""
+    """Return seconds since the epoch, from a number or an ISO date. A date with no time zone is taken as UTC."""
     if not isinstance(value, str):
         return amount(value) or None
     try:
@@ -119,7 +128,10 @@ def moment(value: Json) -> float | None:
     return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
 
 
-def without_row_number(task_id: str) -> str:
-    """Some datasets number their rows after the task's id."""
-    numbered = re.fullmatch(r"(.+__.+-\d+)_\d+", task_id[:300])
-    return numbered[1] if numbered else task_id
+def map_strings(value: Json, change: Callable[[str], Json]) -> Json:
+    """Copy a nested value with `change` applied to every string but the keys. Tuples become lists."""
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

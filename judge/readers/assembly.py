@@ -1,11 +1,11 @@
-"""A transcript and what lies beside it, put together as a run."""
+"""Combine a transcript and the files beside its log into a run."""
 
 import re
 from collections.abc import Iterator
 from typing import TypeVar
 
 from judge.errors import JudgeError
-from judge.fileio.files import File, read_text
+from judge.fileio.files import read_text
 from judge.readers.path_names import is_task_id
 from judge.readers.prompts import find_root, issue_in, issue_in_file
 from judge.readers.redact import redact_run
@@ -21,13 +21,14 @@ _Found = list[tuple[str, _Value]]
 
 
 def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
+    """Build the redacted run, with its task, patch and outcome. What `given` says of the task counts first."""
     steps = log.steps()
     if not (steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None):
         raise JudgeError("it holds no prompt and no step of a run")
     task_id = _task_id(log, source)
     nearby = _usable_shared(log, source, task_id)
-    own = list(_readable([*source.own, *(side for side in nearby if side.names)], log))
-    shared = list(_readable([side for side in nearby if not side.names], log))
+    own = list(_readable([*source.own, *(sidecar for sidecar in nearby if sidecar.names)], log))
+    shared = list(_readable([sidecar for sidecar in nearby if not sidecar.names], log))
     task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
     patch = _patch(log, source, task_id, own, shared)
     outcome = _outcome(log, source, task_id, own, shared)
@@ -53,37 +54,42 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
 
 
 def _usable_shared(log: Transcript, source: Source, task_id: str) -> list[Sidecar]:
-    """The shared files that may speak of this run. One patch or outcome for a task fits none of several attempts."""
-    sides = [side for side in source.shared if not side.names or task_id in side.names]
+    """Return the shared files that may be about this run. A patch or outcome must name the run's attempt, if any."""
+    sidecars = [sidecar for sidecar in source.shared if not sidecar.names or task_id in sidecar.names]
     if not source.attempt:
-        return sides
-    unclear = [side for side in sides if side.kind not in ("gold", "issue") and source.attempt not in side.names]
+        return sidecars
+    unclear = [item for item in sidecars if item.kind not in ("gold", "issue") and source.attempt not in item.names]
     if unclear:
-        places = " and ".join(side.file.path for side in unclear)
+        places = " and ".join(sidecar.file.path for sidecar in unclear)
         log.warnings.append(f"{places} cannot say which attempt at the task is meant, and went unused.")
-    return [side for side in sides if side not in unclear]
+    return [sidecar for sidecar in sidecars if sidecar not in unclear]
 
 
-def _readable(sides: list[Sidecar], log: Transcript) -> Iterator[Sidecar]:
-    for side in sides:
+def _readable(sidecars: list[Sidecar], log: Transcript) -> Iterator[Sidecar]:
+    """Yield the sidecars, leaving out with a warning each report that cannot be read."""
+    for sidecar in sidecars:
         try:
-            if side.kind in VERDICT_KINDS:
-                read_report(side.file)
+            if sidecar.kind in VERDICT_KINDS:
+                read_report(sidecar.file)
         except JudgeError as error:
             log.warnings.append(f"{error}. It went unused.")
         else:
-            yield side
+            yield sidecar
 
 
 def _task_id(log: Transcript, source: Source) -> str:
-    """The log's own id, else that of a prediction in its folder, else its path's, unless only that looks like one."""
+    """Choose the task id: a manifest's, then the log's, then a prediction file's, then the path's.
+
+    The path wins if it looks like a task id and the log's does not.
+    """
     if source.from_manifest or (is_task_id(source.task_id) and not is_task_id(log.task_id or "")):
         return source.task_id
-    named = {task for side in source.own if side.kind == "predictions" for task in predicted_tasks(side.file)}
+    named = {task for sidecar in source.own if sidecar.kind == "predictions" for task in predicted_tasks(sidecar.file)}
     return log.task_id or (min(named) if len(named) == 1 and "/" not in min(named) else source.task_id)
 
 
 def _task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], steps: tuple[Step, ...]) -> Task:
+    """Build the task from the run's own files, then the tasks files, then the log, then its prompt."""
     gold, issue = (_agreed(list(_texts(own, kind)), kind, log) for kind in ("gold", "issue"))
     listed = find_task(source.tasks, task_id)
     if source.tasks and listed is None and gold is None and not (log.task and log.task.gold):
@@ -100,8 +106,8 @@ def _task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], ste
 
 
 def _patch(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> str | None:
-    own_files, shared_files = ([side.file for side in sides if side.kind == "predictions"] for sides in (own, shared))
-    found = [*_texts(own, "patch"), *_predicted(own_files, task_id)] or _predicted(shared_files, task_id)
+    """Choose the patch: a manifest's, then the log's own, then the one that the files beside the log agree on."""
+    found = [*_texts(own, "patch"), *_predicted(own, task_id)] or _predicted(shared, task_id)
     if source.from_manifest and found:
         return found[0][1]
     if log.patch and log.patch.strip():
@@ -111,23 +117,27 @@ def _patch(log: Transcript, source: Source, task_id: str, own: list[Sidecar], sh
     return _agreed(found, "patch", log) if found else log.patch
 
 
-def _predicted(files: list[File], task_id: str) -> _Found[str]:
+def _predicted(sidecars: list[Sidecar], task_id: str) -> _Found[str]:
+    files = [sidecar.file for sidecar in sidecars if sidecar.kind == "predictions"]
     return [(file.path, patch) for file in files for patch in predicted_patches(file, task_id)]
 
 
 def _outcome(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> Outcome:
+    """Choose the outcome: a manifest's, or else the one that the log and the reports agree on."""
     if source.resolved is not None:
         agrees = log.outcome.resolved == source.resolved
         return log.outcome if agrees else Outcome(resolved=source.resolved)
 
-    def reported(sides: list[Sidecar], is_own: bool) -> _Found[Outcome]:
-        reports = [(side.file.path, read_report(side.file)) for side in sides if side.kind in VERDICT_KINDS]
+    def reported(sidecars: list[Sidecar], is_own: bool) -> _Found[Outcome]:
+        reports = [(item.file.path, read_report(item.file)) for item in sidecars if item.kind in VERDICT_KINDS]
         found = [(path, (is_own and report.outcomes.get("")) or report.outcome(task_id)) for path, report in reports]
         return [(path, outcome) for path, outcome in found if outcome and outcome.resolved is not None]
 
-    found = reported(own, True) + ([] if log.outcome.resolved is None else [("the log", log.outcome)])
+    found = reported(own, is_own=True)
+    if log.outcome.resolved is not None:
+        found.append(("the log", log.outcome))
     if not (found and log.attempt):
-        found += reported(shared, False)
+        found += reported(shared, is_own=False)
     if len({outcome.resolved for _, outcome in found}) > 1:
         places = " and ".join(path for path, _ in found)
         log.warnings.append(f"{places} disagree on whether the task was resolved, so the outcome is unknown.")
@@ -136,11 +146,12 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Sidecar], 
     return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=log.outcome)
 
 
-def _texts(sides: list[Sidecar], kind: str) -> Iterator[tuple[str, str]]:
-    return ((side.file.path, read_text(side.file.path)) for side in sides if side.kind == kind)
+def _texts(sidecars: list[Sidecar], kind: str) -> Iterator[tuple[str, str]]:
+    return ((sidecar.file.path, read_text(sidecar.file.path)) for sidecar in sidecars if sidecar.kind == kind)
 
 
 def _agreed(found: _Found[str], what: str, log: Transcript) -> str | None:
+    """Return the text that all the files agree on. Warn and return None if they differ."""
     if len({_changes(text) for _, text in found}) > 1:
         places = " and ".join(path for path, _ in found)
         log.warnings.append(f"{places} each fit as the {what}, so none was used. Name one in a manifest.")
@@ -149,6 +160,6 @@ def _agreed(found: _Found[str], what: str, log: Transcript) -> str | None:
 
 
 def _changes(text: str) -> tuple[str, ...]:
-    """What two copies of a patch have in common, whatever tool wrote them."""
+    """Return a patch's added and removed lines, which are the same whatever tool wrote the patch."""
     lines = [line.rstrip() for line in text.strip().split("\n")]
     return tuple([line for line in lines if line.startswith(("+", "-"))] or lines)

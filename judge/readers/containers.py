@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
-from judge.fileio.files import MAX_BYTES, Document, File, byte_lines, open_bytes, parse, regular_file, to_text
+from judge.fileio.files import MAX_BYTES, Document, File, byte_lines, open_bytes, parse_bytes, regular_file, to_text
 from judge.fileio.tables import check_expanded_size, open_parquet, parquet_rows
-from judge.fileio.values import dig, without_row_number
+from judge.fileio.values import dig
+from judge.readers.path_names import without_row_number
 from judge.readers.source import Container, Slice
 
 _SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
@@ -29,12 +30,15 @@ _cursor = threading.local()
 
 
 class Item(NamedTuple):
+    """One run in a file of many: its position, a label for messages, and a function that reads it."""
+
     position: int
     label: str
     read: Callable[[], Document]
 
 
 def slices(path: str, container: Container) -> list[Slice]:
+    """Divide a file of many runs into ranges that workers can read separately."""
     try:
         length, step = _LENGTHS[container](path), _SLICE_SIZES[container]
     except READ_ERRORS as error:
@@ -43,6 +47,7 @@ def slices(path: str, container: Container) -> list[Slice]:
 
 
 def read_slice(file: File, part: Slice) -> Iterator[Item]:
+    """Yield the runs that start within the slice."""
     # Gzip and Parquet cannot seek, so a worker goes on from where its last slice of the file stopped.
     known, position, pending, items = getattr(_cursor, "state", (None, 0, (), iter(())))
     _cursor.state = (None, 0, (), iter(()))
@@ -58,11 +63,12 @@ def read_slice(file: File, part: Slice) -> Iterator[Item]:
 
 @lru_cache(maxsize=4)
 def repeated_tasks(file: File, container: Container) -> frozenset[str]:
-    """The tasks that have more than one run in the file, found without reading the runs."""
+    """Return the tasks that have more than one run in the file, without parsing the runs."""
     return repeated_ids(_IDS[container](file.path))
 
 
 def repeated_ids(ids: Iterable[str | None]) -> frozenset[str]:
+    """Return the task ids that occur more than once, ignoring row numbers."""
     counts = Counter(without_row_number(task_id) for task_id in ids if task_id)
     return frozenset(task_id for task_id, times in counts.items() if times > 1)
 
@@ -102,14 +108,10 @@ def _byte_length(path: str) -> int:
     return length
 
 
-def _parse_bytes(content: bytes) -> Document:
-    return parse(to_text(content))
-
-
 def _lines(path: str, start: int) -> Iterator[Item]:
     for position, line in byte_lines(path, start):
         if line.strip():
-            yield Item(position, f"the row at byte {position}", partial(_parse_bytes, line))
+            yield Item(position, f"the row at byte {position}", partial(parse_bytes, line))
 
 
 def _parquet_items(path: str, start: int) -> Iterator[Item]:
@@ -123,6 +125,7 @@ def _as_json(read_row: Callable[[], object]) -> Document:
 
 @contextmanager
 def _unpacking() -> Iterator[None]:
+    """Turn any error from reading a zip archive into a `JudgeError`."""
     try:
         yield
     except Exception as error:  # Each zip module and compression has errors of its own, with no common base.
@@ -132,7 +135,7 @@ def _unpacking() -> Iterator[None]:
 def _member(archive: zipfile.ZipFile, name: str) -> Document:
     with _unpacking():
         content = archive.read(name)
-    return _parse_bytes(content)
+    return parse_bytes(content)
 
 
 def _open_archive(path: str) -> zipfile.ZipFile:
@@ -147,11 +150,6 @@ def _open_archive(path: str) -> zipfile.ZipFile:
 
 def _sample_names(archive: zipfile.ZipFile) -> list[str]:
     return sorted({name for name in archive.namelist() if name.startswith("samples/") and name.endswith(".json")})
-
-
-def _sample_count(path: str) -> int:
-    with _open_archive(path) as archive:
-        return len(_sample_names(archive))
 
 
 def _samples(path: str, start: int) -> Iterator[Item]:
@@ -171,7 +169,7 @@ def _samples(path: str, start: int) -> Iterator[Item]:
 _LENGTHS: dict[Container, Callable[[str], int]] = {
     "lines": _byte_length,
     "parquet": lambda path: open_parquet(path).metadata.num_rows,
-    "eval": _sample_count,
+    "eval": lambda path: len(_sample_ids(path)),
 }
 _ITEMS = {"lines": _lines, "parquet": _parquet_items, "eval": _samples}
 _IDS: dict[Container, Callable[[str], Iterable[str]]] = {

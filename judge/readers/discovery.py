@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -27,31 +27,20 @@ from judge.records import Record, Run, Unreadable, check_system
 
 
 class Reported(Record):
+    """How many tasks a system resolved, according to its result files."""
+
     resolved: int
     # None when the files list the resolved tasks but not how many were attempted.
     total: int | None
 
 
-def count_reported(systems: Iterable[System]) -> dict[str, Reported]:
-    by_name: dict[str, list[Reported]] = defaultdict(list)
-    for group in systems:
-        if reported := _count(group):
-            by_name[group.name].append(reported)
-    return {
-        name: Reported(
-            resolved=sum(part.resolved for part in parts),
-            total=sum(part.total or 0 for part in parts) if all(part.total for part in parts) else None,
-        )
-        for name, parts in by_name.items()
-    }
-
-
 def _count(system: System) -> Reported | None:
+    """Count the resolved and attempted tasks in a system's result files. Return None if they give no outcome."""
     verdicts: dict[str, set[bool | None]] = defaultdict(set)
     attempted: set[str] = set()
     predicted: set[str] = set()
     lists_only_successes = False
-    for entry in system.sides:
+    for entry in system.sidecars:
         # A file that cannot be read is reported with the runs that need it.
         with suppress(JudgeError):
             if entry.kind == "trial" and entry.path.endswith("/result.json"):
@@ -63,7 +52,8 @@ def _count(system: System) -> Reported | None:
                 for task_id, outcome in report.outcomes.items():
                     verdicts[task_id or _task_of(entry.path, system).lower()].add(outcome.resolved)
                 attempted |= set(filter(None, report.attempted or ()))
-                predicted |= set(map(str.lower, predicted_tasks(file) if entry.kind == "predictions" else ()))
+                if entry.kind == "predictions":
+                    predicted.update(map(str.lower, predicted_tasks(file)))
                 lists_only_successes |= report.attempted is None
     if not verdicts:
         return None
@@ -75,12 +65,12 @@ def _count(system: System) -> Reported | None:
 
 
 def _task_of(path: str, system: System) -> str:
-    """For a report that does not name its task."""
+    """Take the task id from a report's path, for a report that does not name its task."""
     return min(filter(is_task_id, names_in(path.removeprefix(str(system.home)))), key=len, default=path)
 
 
 class Discovery(Iterator[Source | Unreadable]):
-    """The sources, and what the same look at the disk says about their systems."""
+    """An iterator over the sources that were found, which can also count the outcomes in their result files."""
 
     def __init__(self, items: Iterator[Source | Unreadable], systems: Collection[System]) -> None:
         self._items, self._systems = items, systems
@@ -89,14 +79,24 @@ class Discovery(Iterator[Source | Unreadable]):
         return next(self._items)
 
     def reported(self) -> dict[str, Reported]:
-        """By system, for those that have result files."""
-        return count_reported(self._systems)
+        """Return the resolved counts by system name, for the systems that have result files."""
+        by_name: dict[str, list[Reported]] = defaultdict(list)
+        for system in self._systems:
+            if reported := _count(system):
+                by_name[system.name].append(reported)
+        return {
+            name: Reported(
+                resolved=sum(part.resolved for part in parts),
+                total=sum(part.total or 0 for part in parts) if all(part.total for part in parts) else None,
+            )
+            for name, parts in by_name.items()
+        }
 
 
 def discover(
     paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
 ) -> Discovery:
-    """Every log under the paths, in a fixed order. Whatever stops the work is raised by the call itself."""
+    """Find every log under the paths, in a fixed order. Fatal errors are raised here, not during iteration."""
     if system is not None:
         check_system(system)
     task_files = task_files_in(tasks)
@@ -117,11 +117,13 @@ def discover(
 def read_runs(
     paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
 ) -> Iterator[Run | Unreadable]:
+    """Find and read every run under the paths, in this process."""
     found = discover(paths, tasks=tasks, system=system, benchmark=benchmark)
     return chain.from_iterable(load(item) if isinstance(item, Source) else [item] for item in found)
 
 
 def _stamped(source: Source, tasks: tuple[File, ...], benchmark: str | None) -> Source:
+    """Complete the source with its tasks files, its benchmark and a stamp of all that its runs depend on."""
     place = source.place.encode(errors="backslashreplace").decode()
     benchmark = benchmark or source.benchmark
     source = replace(source, system=encodable(source.system), place=place, tasks=tasks, benchmark=benchmark)

@@ -1,4 +1,4 @@
-"""A source in, its runs out."""
+"""Read the runs of a source, or one run from a log in memory."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from judge.errors import JudgeError
 from judge.fileio import Json
-from judge.fileio.files import CUT_OFF, TOO_DEEP, Document, File, parse, read_bytes, read_json, read_text, to_text
+from judge.fileio.files import CUT_OFF, TOO_DEEP, Document, File, parse, parse_bytes, read_bytes, read_json, read_text
 from judge.fileio.values import dig, name
 from judge.readers.assembly import assemble
 from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_ids, repeated_tasks
@@ -25,7 +25,7 @@ from judge.records import Run, Task, Unreadable, check_system, digest
 
 
 def load(source: Source) -> list[Run | Unreadable]:
-    """Never raises for bad data: a log or a row that gives no run is listed with the cause."""
+    """Read the source's runs. Bad data never raises: a log or row that gives no run is listed with the cause."""
     results: list[Run | Unreadable] = []
     try:
         for place, build in _builders(source):
@@ -50,7 +50,7 @@ def read_submission(
     resolved: bool | None = None,
     tasks: Sequence[Path] = (),
 ) -> Run:
-    """A run from a log in memory. No file that the log names is opened."""
+    """Build a run from a log in memory. No file that the log names is opened."""
     check_system(system)
     source = Source(
         system=system,
@@ -80,6 +80,7 @@ def _unreadable(place: str, error: Exception) -> Unreadable:
 
 
 def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
+    """Yield the place of each run in the source, and a function that builds the run."""
     path = source.log.path
     if source.slice:
         repeated = repeated_tasks(source.log, source.slice.container)
@@ -89,7 +90,7 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
     content, cut = read_bytes(path)
     if not content.strip():
         raise JudgeError("it is empty")
-    document = parse(to_text(content))
+    document = parse_bytes(content)
     document = Document(document.data, CUT_OFF) if cut else document
     if not holds_runs(document.data) or (source.from_manifest and len(document.data) == 1):
         yield path, lambda: _file_run(source, document, content)
@@ -105,20 +106,20 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
 
 def _file_run(source: Source, document: Document, content: bytes) -> Run:
     log_hash = hashlib.sha256(content)
-    parts = {side.file.path: read_bytes(side.file.path)[0] for side in source.own if side.kind == "part"}
-    documents = {path: parse(to_text(part)) for path, part in parts.items()}
+    parts = {sidecar.file.path: read_bytes(sidecar.file.path)[0] for sidecar in source.own if sidecar.kind == "part"}
+    documents = {path: parse_bytes(part) for path, part in parts.items()}
     log = _transcript(document, [part.data for part in documents.values()])
     for path, part in parts.items():
         log_hash.update(part)
         if documents[path].damage or isinstance(documents[path].data, str):
             log.warnings.append(f"{path}, a part of the log, is damaged.")
-    for side in source.own:
-        if side.kind == "native":
+    for sidecar in source.own:
+        if sidecar.kind == "native":
             with suppress(JudgeError):
-                apply_native_log(log, read_log(parse(read_text(side.file.path)).data))
-    for side in source.own:
-        if side.kind == "trial":
-            apply_trial(log, read_json(side.file.path))
+                apply_native_log(log, read_log(parse(read_text(sidecar.file.path)).data))
+    for sidecar in source.own:
+        if sidecar.kind == "trial":
+            apply_trial(log, read_json(sidecar.file.path))
     return assemble(log, source, log_hash.hexdigest())
 
 
@@ -133,6 +134,7 @@ def _transcript(document: Document, parts: Sequence[Json] = ()) -> Transcript:
 
 
 def _row_run(source: Source, item: Item, repeated: frozenset[str]) -> Run:
+    """Build the run of one row. Where a task may have several runs, the row's hash names an unnamed attempt."""
     document = item.read()
     if isinstance(document.data, str):
         raise JudgeError("it is cut off or is not JSON")

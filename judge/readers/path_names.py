@@ -25,7 +25,10 @@ _ATTEMPT = r"(?:run|attempt|trial|epoch|seed|sample|rollout)[-_]?\d+"
 
 
 class Position(NamedTuple):
-    """`home` is the system's folder; `folder` is the one that holds this task's files alone, if there is one."""
+    """The system's folder (`home`), the task and the attempt that a log's path implies.
+
+    `folder` is the one that holds this task's files alone, if there is one.
+    """
 
     home: Path
     task_id: str
@@ -34,40 +37,52 @@ class Position(NamedTuple):
 
 
 def stem(name: str) -> str:
+    """Return a file's name without suffixes such as `.traj.json.gz`."""
     return re.sub(_SUFFIXES, "", name, flags=re.IGNORECASE) or name
 
 
 def folders_above(path: str) -> Iterator[str]:
+    """Yield the folders that contain the path, nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
 
 
 def log_key(path: str) -> str:
+    """Return the path without its suffixes. The parts of a log refer to it by this key."""
     folder, _, name = path.rpartition("/")
     return f"{folder}/{stem(name)}"
 
 
 def trial_folder(path: str) -> str | None:
-    """The folder of the Harbor trial that a file of an agent's is in."""
+    """Return the Harbor trial's folder if the path is inside its `agent` folder, else None."""
     found = "/agent/" in path and re.match(r"(.*/[^/]+__[A-Za-z0-9]+)/agent/", path)
     return found[1] if found else None
 
 
 def is_task_id(name: str) -> bool:
+    """Return whether the name has the form of a task id, such as `django__django-11099`."""
     return name.count("__") == 1 and bool(re.fullmatch(TASK_ID, name))
 
 
+def without_row_number(task_id: str) -> str:
+    """Remove the row number that some datasets append to a task id, as in `org__repo-12_3`."""
+    numbered = re.fullmatch(r"(.+__.+-\d+)_\d+", task_id[:300])
+    return numbered[1] if numbered else task_id
+
+
 def task_in(name: str) -> str | None:
+    """Return the task id in a file name such as `traj_ID.json`, or None."""
     found = name.count("__") == 1 and re.fullmatch(_AROUND_ID, stem(name))
     return found[1] if found else None
 
 
 def is_plain(name: str) -> bool:
+    """Return whether a file name is generic, such as `trajectory.json`, and so names no task or system."""
     return bool(re.fullmatch(_PLAIN_FILE, stem(name), re.IGNORECASE))
 
 
 def names_in(path: str) -> set[str]:
-    """Every name in a path that could be a task's id."""
+    """Return every name in a path that could be a task's id."""
     *folders, file = path.split("/")
     bare = stem(file)
     inside = re.search(TASK_ID + r"(?![\dA-Za-z-])", bare) if "__" in bare else None
@@ -76,20 +91,23 @@ def names_in(path: str) -> set[str]:
 
 
 def names_word(text: str, name: str) -> bool:
-    """Whether the name stands in the text as a whole word, as `baseline` does in `solution_baseline.patch`."""
+    """Return whether the name is a whole word of the text, as `baseline` is in `solution_baseline.patch`."""
     around = pairwise(text.split(name))
     return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in around)
 
 
 def home_of(folder: Path, top: Path) -> Path:
-    """The system's folder: above any that only group its files. Only `trajs` and its like lead out of `top`."""
+    """Return the system's folder, by going up past folders with generic names such as `logs`.
+
+    At or above `top`, it goes up only past names that mean logs alone, such as `trajs`.
+    """
     while folder.name and re.fullmatch(_PLAIN_FOLDER if top in folder.parents else LOG_FOLDER, folder.name, re.I):
         folder = folder.parent
     return folder
 
 
 def locate(log: Path, top: Path) -> Position:
-    """The position of the log of one run, found under the folder `top`."""
+    """Work out the system's folder, the task and the attempt from the path of a log found under `top`."""
     if trial := trial_folder(log.as_posix()):
         return Position(home_of(Path(trial).parent, top), Path(trial).name, folder=Path(trial))
     name = stem(log.name)
@@ -102,10 +120,9 @@ def locate(log: Path, top: Path) -> Position:
         return Position(home_of(folder.parent, top), folder.name, folder=folder)
     if task_id:
         return Position(folder, task_id)
-    if above := next(
-        (above for above in folder.parents[:3] if is_task_id(above.name) and above not in top.parents[1:]), None
-    ):
-        return Position(home_of(above.parent, top), above.name, folder=folder)
+    for above in folder.parents[:3]:
+        if is_task_id(above.name) and above not in top.parents[1:]:
+            return Position(home_of(above.parent, top), above.name, folder=folder)
     if is_plain(name):
         home = home_of(folder.parent, top) if top in folder.parents else folder
         return Position(home, folder.name or name, folder=folder)

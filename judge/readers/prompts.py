@@ -1,4 +1,4 @@
-"""The issue and the repository's path, out of the prompt that a harness wrapped them in."""
+"""Extract the issue and the repository's path from the prompt and steps of a run."""
 
 import re
 
@@ -24,6 +24,7 @@ _USUAL_ROOT = r"(?<![\w/.-])(/testbed|/repo|/app|/workspace/[\w.-]+__[\w.-]+)(?!
 
 
 def issue_in(prompt: str | None) -> str | None:
+    """Return the issue in a prompt, without the harness's instructions around it."""
     # OpenHands may put a worked example before the task.
     issue = (prompt or "").rpartition("- NEW TASK DESCRIPTION ---------------------")[2]
     issue = issue.partition("--------------------- END OF NEW TASK DESCRIPTION")[0]
@@ -35,11 +36,12 @@ def issue_in(prompt: str | None) -> str | None:
 
 
 def issue_in_file(prompt: str | None, steps: tuple[Step, ...]) -> str | None:
-    """Where the prompt only points to a file, the issue is what the agent saw on reading it."""
+    """Return the issue as the agent read it from a file, where the prompt only names that file."""
     named = prompt and (".md" in prompt or ".txt" in prompt) and re.search(_ISSUE_FILE, prompt)
-    for step in steps[:10] if named else ():
-        call = step.call
-        if named and call and step.output and not (step.failed or step.exit_code):
+    if not named:
+        return None
+    for step in steps[:10]:
+        if (call := step.call) and step.output and not (step.failed or step.exit_code):
             if call.kind == "read" and (call.path or "").endswith(named[0]):
                 return re.sub(r"^ *\d+[\t→]", "", step.output, flags=re.MULTILINE).strip()
             if re.fullmatch(rf"(?:cat|sed -n \S+) \S*{re.escape(named[0])}", call.text):
@@ -48,7 +50,10 @@ def issue_in_file(prompt: str | None, steps: tuple[Step, ...]) -> str | None:
 
 
 def find_root(logged: str | None, prompt: str | None, steps: tuple[Step, ...], patches: str) -> str | None:
-    """Where the repository lay. The agent may have been started above it, so the patched files' paths count first."""
+    """Return the repository's absolute path during the run, or None if nothing shows it.
+
+    The agent may have been started above the repository, so the paths of the patched files count first.
+    """
     uploaded = re.search(_UPLOADED, prompt or "")
     start = uploaded[1] if uploaded else logged
     calls = [step.call for step in steps if step.call and not step.failed]

@@ -6,7 +6,7 @@ from functools import cache
 
 from pydantic_core import SchemaValidator, core_schema
 
-from judge.fileio import Json
+from judge.fileio.values import map_strings
 from judge.records import Run
 
 MASK = "[REDACTED]"
@@ -39,7 +39,7 @@ _KEY_LINE = r"(\\n|(?<![A-Za-z0-9+/=\\]))(\+?)[A-Za-z0-9+/=]{16,}"
 
 
 def redact(text: str) -> str:
-    """The text without secrets or lone surrogates."""
+    """Return the text with secrets masked and lone surrogates replaced."""
     text = encodable(text)
     if not _screen()(text):
         return text
@@ -49,12 +49,15 @@ def redact(text: str) -> str:
 
 
 def redact_run(run: Run) -> Run:
-    """The run without secrets or lone surrogates. Most have neither, which one pass over all their text shows."""
+    """Apply `redact` to every string of the run. Most runs need no change, which one pass over their text shows."""
     text = "\0".join(_strings(run))
-    return run if redact(text) == text else Run.model_validate(_clean(run.model_dump(exclude_defaults=True)))
+    if redact(text) == text:
+        return run
+    return Run.model_validate(map_strings(run.model_dump(exclude_defaults=True), redact))
 
 
 def encodable(text: str) -> str:
+    """Replace lone surrogates, so that the text can be encoded as UTF-8."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
@@ -70,19 +73,12 @@ def _strings(run: Run) -> list[str]:
     return strings
 
 
-def _clean(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _clean(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_clean(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
-
-
 @cache
 def _screen() -> Callable[[str], bool]:
-    """Whether a text may hold a secret. Pydantic's regex engine tries all patterns in one pass, where `re` needs many.
+    """Return a fast test of whether a text may hold a secret.
 
-    It has no lookarounds and its own idea of a letter, so the patterns are widened: they match more, never less.
+    Pydantic's regex engine tries all patterns in one pass, where `re` needs many. It has no lookarounds and defines
+    letters differently, so the patterns are widened: they match more, never less.
     """
     widened = re.sub(r"\(\?<?[=!][^)]*\)|\\b|\?P<keep>", "", "|".join([*_SECRETS, "PRIVATE KEY"]))
     pattern = widened.replace(r"\w", "[[:word:][:^ascii:]]")

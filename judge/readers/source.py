@@ -1,4 +1,4 @@
-"""A unit of reading that can be sent to another process."""
+"""The description of one log and the files beside it, small enough to send to a worker process."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -23,7 +23,7 @@ class Sidecar(NamedTuple):
 
 
 class Slice(NamedTuple):
-    """Part of a file of many runs, in bytes for `lines` and otherwise in rows."""
+    """A range of a file of many runs, counted in bytes for `lines` and otherwise in rows."""
 
     container: Container
     start: int

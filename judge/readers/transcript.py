@@ -47,7 +47,10 @@ class Draft:
 
 @dataclass
 class Transcript:
-    """A reader calls `say`, `call`, `answer` and `hear` in the log's order, and sets the fields that the log gives."""
+    """What a reader has taken from one log, before the files beside the log are looked at.
+
+    A reader calls `say`, `call`, `answer` and `hear` in the log's order, and sets the fields that the log gives.
+    """
 
     format: str
     task_id: str | None = None
@@ -72,33 +75,36 @@ class Transcript:
     _jobs: dict[str, Draft] = field(default_factory=dict)
 
     def say(self, text: str = "", thinking: str = "") -> None:
-        """The model's words, which lead to its next call."""
-        self._text += filter(None, [text.strip()])
-        self._thinking += filter(None, [thinking.strip()])
+        """Record the model's words and thinking, which become part of its next step."""
+        if text := text.strip():
+            self._text.append(text)
+        if thinking := thinking.strip():
+            self._thinking.append(thinking)
 
     def hear(self, text: str) -> None:
-        """A message to the model. The first one sets the task."""
+        """Record a message to the model. The first one is kept as the prompt."""
         self.end_turn()
         if not self.drafts and not self.prompt:
             self.prompt = text
 
     def end_turn(self) -> None:
-        """Words that led to no call are a step of their own."""
+        """Make a step of any words that led to no call."""
         if self._text or self._thinking:
             self._draft()
 
     def call(self, tool: Json, arguments: Json, call_id: Json = None, cwd: str | None = None) -> None:
+        """Add a step for a tool call, given the tool's name and arguments as they were logged."""
         self.add(to_call(str(tool), arguments, cwd or self.cwd), call_id).polls = polled_job(str(tool), arguments)
 
     def add(self, call: ToolCall, call_id: Json = None) -> Draft:
-        """A call that reuses an id takes it over: the earlier call was never answered."""
+        """Add a step for a call that is already converted. If its id was used before, replies now go to this call."""
         draft = self._calls[name(call_id)] = self._draft(call)
         if early := self._early.pop(name(call_id), None):
             self.answer(early.output, call_id, early.exit_code, early.failed)
         return draft
 
     def answer(self, output: str, call_id: Json = None, exit_code: int | None = None, failed: bool = False) -> None:
-        """The reply to the call with this id; with no id, to the last call that had none."""
+        """Record the reply to the call with this id, or with no id, to the last call that had none."""
         # A quick tool's reply can be written before its call.
         if call_id is not None and name(call_id) not in self._calls:
             self._early[name(call_id)] = ToolReply(output, exit_code, failed)
@@ -112,21 +118,23 @@ class Transcript:
             self._jobs[started_job(output)] = draft
 
     def has_thought(self, thinking: str) -> bool:
-        """Whether this is the model's latest thinking, which some logs repeat with each call."""
+        """Return whether this is the model's latest thinking, which some logs repeat with each call."""
         latest = self._thinking or [draft.thinking for draft in self.drafts[-20:] if draft.thinking]
         return bool(latest) and latest[-1].endswith(thinking.strip())
 
     def awaits(self, call_id: Json = None) -> bool:
+        """Return whether the call with this id has been made and has no reply yet."""
         return name(call_id) in self._calls and not self._calls[name(call_id)].replies
 
     def reject(self, complaint: str | None) -> None:
-        """The harness threw away what the model has just said."""
+        """Record that the harness refused what the model has just said, with its error message if there is one."""
         draft = self._draft()
         draft.rejected = True
         if complaint is not None:
             draft.replies.append(ToolReply(complaint))
 
     def steps(self) -> tuple[Step, ...]:
+        """End the turn and return the finished steps, numbered from 1."""
         self.end_turn()
         window = Window()
         return tuple(window.follow(_step(number, draft)) for number, draft in enumerate(self.drafts, 1))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _BAND = 8_000
 
 
 class Tokens(NamedTuple):
-    """`input` includes what was read from and written to the cache; `output` includes reasoning."""
+    """The token counts of one or more model calls. `input` includes cache reads and writes; `output`, reasoning."""
 
     input: int | None = None
     cached: int | None = None
@@ -26,20 +26,24 @@ class Tokens(NamedTuple):
     model: str | None = None
 
     @classmethod
-    def apart(cls, fresh: Json, cached: Json, written: Json, output: Json, model: str | None = None) -> "Tokens":
-        """From a log that counts the cache apart from the input."""
-        whole = total(map(count, (fresh, cached, written)))
-        return cls(whole, count(cached), count(output), count(written), model)
+    def from_keys(cls, usage: Json, keys: Sequence[str], model: str | None = None) -> "Tokens":
+        """Read the counts under these keys, in the order input, cached, output and, optionally, cache writes."""
+        counts = {kind: count(dig(usage, key)) for kind, key in zip(cls._fields, keys, strict=False)}
+        return cls(model=model, **counts)
+
+    def with_cache_added(self) -> "Tokens":
+        """Add cache reads and writes to the input, for a log that counts them separately."""
+        return self._replace(input=total((self.input, self.cached, self.cache_writes)))
 
     @classmethod
     def of(cls, usage: Json, model: str | None = None) -> "Tokens":
-        """From the `usage` object of the Chat Completions, Responses or Anthropic API."""
+        """Read the `usage` object of the Chat Completions, Responses or Anthropic API."""
         read = count(first(usage, "cache_read_input_tokens", "cache_read_tokens"))
         written = count(first(usage, "cache_creation_input_tokens", "cache_write_tokens"))
         output = count(first(usage, "completion_tokens", "output_tokens"))
         cached = count(dig(first(usage, "prompt_tokens_details", "input_tokens_details"), "cached_tokens"))
         if cached is None and dig(usage, "prompt_tokens") is None and (read, written) != (None, None):
-            return cls.apart(dig(usage, "input_tokens"), read, written, output, model)
+            return cls(count(dig(usage, "input_tokens")), read, output, written, model).with_cache_added()
         cached = cached or read or count(first(usage, "cached_input_tokens", "prompt_cache_hit_tokens")) or cached
         sent = count(first(usage, "prompt_tokens", "input_tokens"))
         # Some versions of LiteLLM leave cache writes out of the prompt's tokens.
@@ -50,7 +54,7 @@ class Tokens(NamedTuple):
 
 @dataclass
 class Meter:
-    """What a run spent. The harness's own totals, where a reader sets them, stand in for the sums of its calls."""
+    """Collects what a run spent. The harness's own totals, if a reader sets them, replace the sums of the calls."""
 
     calls: dict[Hashable, Tokens] = field(default_factory=dict)
     totals: list[Tokens] = field(default_factory=list)
@@ -64,14 +68,17 @@ class Meter:
         self.calls[response_id or object()] = tokens
 
     def charge(self, cost: Json) -> None:
+        """Add a cost in dollars, if it is a valid amount."""
         if (dollars := amount(cost)) is not None:
             self.cost = (self.cost or 0) + dollars
 
     def clock(self, timestamp: Json) -> None:
+        """Record a timestamp. The first and last give the run's duration, if the log does not state it."""
         if (time := moment(timestamp)) is not None:
             self.times.append(time)
 
     def usage(self, model: str | None, steps: int) -> Usage:
+        """Return the run's usage, with a cost estimated from list prices if the log gives none."""
         # No call is free of tokens, so all zeros mean that the provider reported none.
         billed = [tokens for tokens in self.calls.values() if tokens.input or tokens.output]
         spent = [tokens for tokens in self.totals if tokens.input or tokens.output] or billed
@@ -89,11 +96,13 @@ class Meter:
 
 
 def total(counts: Iterable[int | None]) -> int | None:
+    """Add up the counts that are known. Return None if none is."""
     known = [value for value in counts if value is not None]
     return sum(known) if known else None
 
 
 def _estimate(spent: list[Tokens], model: str | None, calls_in_each: int) -> float | None:
+    """Estimate the cost from list prices. Return None if any count or price is unknown."""
     if not spent or not all(tokens.input and tokens.output is not None and (tokens.model or model) for tokens in spent):
         return None
     # Prices step up with the length of a request, so requests of about one length are priced as their average.
@@ -106,6 +115,7 @@ def _estimate(spent: list[Tokens], model: str | None, calls_in_each: int) -> flo
 
 
 def _price(spent: list[Tokens], model: str | None, requests: int) -> float | None:
+    """Return the cost of these tokens when spread evenly over this many requests."""
     import genai_prices
 
     if (prices := _prices(model)) is None:

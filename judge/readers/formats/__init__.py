@@ -41,25 +41,30 @@ _BUILT_IN = (
 
 
 class Reader(Protocol):
-    """`data` is parsed JSON, the list of rows of JSON Lines, or else text."""
+    """What a log format's module provides. `data` is parsed JSON, the list of rows of JSON Lines, or else text."""
 
     def recognises(self, data: Json) -> bool:
-        """Whether this is one run in the format. It may be given only the start of a log."""
+        """Return whether this is one run in the format. It may be given only the start of a log."""
 
-    def read(self, data: Json) -> Transcript: ...
+    def read(self, data: Json) -> Transcript:
+        """Read a log that `recognises` has accepted."""
 
 
 def find_reader(data: Json) -> Reader | None:
+    """Return the first reader that recognises the data. Plug-ins are tried before the built-in readers."""
     return next((reader for reader in _readers() if reader.recognises(data)), None)
 
 
 def holds_runs(data: Json) -> bool:
-    """Whether this is a list whose items are whole runs."""
+    """Return whether this is a list whose items are whole runs."""
     return isinstance(data, list) and any(isinstance(row, dict) and find_reader(row) for row in data[:3])
 
 
 def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:
-    """`parts` are the log's other files, for a reader that has a `join(data, parts)`."""
+    """Read one run with the reader that recognises it; raise if there is none.
+
+    `parts` are the log's other files, for a reader that has a `join(data, parts)`.
+    """
     # JSON Lines of one row parse as that row, and an export may wrap one run in a list.
     for candidate in (data, [data], dig(data, 0) if isinstance(data, list) and len(data) == 1 else None):
         if reader := find_reader(candidate):

@@ -25,11 +25,15 @@ TRAITS = ReaderTraits(
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data declares an ATIF schema version."""
     return str(dig(data, "schema_version")).startswith("ATIF-")
 
 
 def join(data: Json, parts: list[Json]) -> Json:
-    """Continuations add their steps, and the last one's totals cover the whole run. Other parts are subagents."""
+    """Merge a trajectory with its other files: continuations add their steps, and the rest are subagents.
+
+    The totals of the last continuation cover the whole run.
+    """
     parts = [part for part in parts if recognises(part)]
     later = sorted(filter(_continuation, parts), key=_continuation)
     subagents = [*objects(data.get("subagent_trajectories")), *(part for part in parts if not _continuation(part))]
@@ -40,15 +44,16 @@ def join(data: Json, parts: list[Json]) -> Json:
 
 
 def read(data: Json) -> Transcript:
+    """Read an ATIF trajectory, with its subagents, into a transcript."""
     log = Transcript("atif", model=string(dig(data, "agent", "model_name")))
     log.root = string(dig(data, "agent", "extra", "cwds", 0) or dig(data, "agent", "extra", "cwd"))
     _add_trajectory(log, data, objects(data.get("subagent_trajectories")))
     # Converters split one reply into several steps, of which one has the tokens.
     log.meter.calls = {key: used for key, used in log.meter.calls.items() if used.input} or log.meter.calls
     totals = as_object(data.get("final_metrics"))
-    sent, cached, output = (count(totals.get(f"total_{kind}_tokens")) for kind in ("prompt", "cached", "completion"))
-    if (sent or 0) > sum(used.input or 0 for used in log.meter.calls.values()):
-        log.meter.totals = [Tokens(sent, cached, output)]
+    tokens = Tokens.from_keys(totals, ("total_prompt_tokens", "total_cached_tokens", "total_completion_tokens"))
+    if (tokens.input or 0) > sum(used.input or 0 for used in log.meter.calls.values()):
+        log.meter.totals = [tokens]
     log.meter.cost = max(amount(totals.get("total_cost_usd")) or 0, log.meter.cost or 0)
     if data.get("continued_trajectory_ref"):
         log.warnings.append(f"The run goes on in {data['continued_trajectory_ref']}, which was not found.")
@@ -111,10 +116,11 @@ def _add_step(log: Transcript, step: Object) -> None:
 
 
 def _written_calls(message: str) -> tuple[str, list[Object]]:
-    """Calls that are only in the text: as tags, or in the JSON reply that Terminus asks for."""
+    """Split a message into its words and the calls written in it, as tags or as Terminus's JSON reply."""
     if has(reply := as_object(message), "commands"):
         calls = [("bash_command", command) for command in objects(reply["commands"])]
-        calls += [("mark_task_complete", {})] if reply.get("task_complete") else []
+        if reply.get("task_complete"):
+            calls.append(("mark_task_complete", {}))
         words = text_of([reply.get("analysis"), reply.get("plan")])
     else:
         words, calls = tagged_calls(message)
@@ -122,7 +128,7 @@ def _written_calls(message: str) -> tuple[str, list[Object]]:
 
 
 def _typed_together(calls: list[Object]) -> list[Object]:
-    """Terminus types several commands and then reads the screen once, so they are one script with one output."""
+    """Merge keystroke calls into one script, since Terminus types several commands and reads the screen once."""
     typed = [call for call in calls if has(call.get("arguments"), "keystrokes")]
     if not typed:
         return calls

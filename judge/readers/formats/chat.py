@@ -4,21 +4,10 @@ import re
 from collections import deque
 
 from judge.fileio import Json, Object
-from judge.fileio.values import (
-    amount,
-    as_object,
-    decoded,
-    dig,
-    first,
-    name,
-    objects,
-    string,
-    text_of,
-    truth,
-    without_row_number,
-)
+from judge.fileio.values import amount, as_object, decoded, dig, first, name, objects, string, text_of, truth
 from judge.readers.formats.messages import add_item, add_results, calls_of, thinking_of
 from judge.readers.formats.swe_agent import ending
+from judge.readers.path_names import without_row_number
 from judge.readers.sidecars.tasks import task_from_row
 from judge.readers.tools import command_call
 from judge.readers.tools.text_calls import fenced_command, tagged_calls
@@ -26,16 +15,18 @@ from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
 from judge.records import Outcome
 
-_MESSAGE_KEYS = ("messages", "trajectory", "conversations", "conversation", "history")
+MESSAGE_KEYS = ("messages", "trajectory", "conversations", "conversation", "history")
 _ROLES = {"ai": "assistant", "gpt": "assistant", "model": "assistant", "human": "user", "observation": "tool"}
 _FORMAT_ERROR = r"Your output was not formatted correctly|Please always provide EXACTLY ONE action"
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is a list of chat messages, or a row that holds one."""
     return bool(_messages(data))
 
 
 def read(data: Json) -> Transcript:
+    """Read chat messages into a transcript, with the task, patch and outcome if they come in a dataset row."""
     log = Transcript("chat")
     add_messages(log, _messages(data))
     if isinstance(data, dict):
@@ -44,6 +35,7 @@ def read(data: Json) -> Transcript:
 
 
 def add_messages(log: Transcript, messages: list[Object]) -> None:
+    """Add chat messages to the transcript, pairing each call with its reply. Demonstrations are left out."""
     messages = [message for message in messages if not message.get("is_demo")]
     in_text = not any(calls_of(message) or message.get("type") == "function_call" for message in messages)
     # A code block is a command only where the harness says so; elsewhere it is an illustration.
@@ -71,7 +63,7 @@ def add_messages(log: Transcript, messages: list[Object]) -> None:
 
 
 def _messages(data: Json) -> list[Object]:
-    for candidate in [data] if isinstance(data, list) else [decoded(dig(data, key)) for key in _MESSAGE_KEYS]:
+    for candidate in [data] if isinstance(data, list) else [decoded(dig(data, key)) for key in MESSAGE_KEYS]:
         opening = dig(candidate, 0)
         if _role(opening) in ("system", "developer", "user", "assistant"):
             return objects(candidate)
@@ -88,7 +80,7 @@ def _text(message: Object) -> str:
 
 
 def _add_calls(log: Transcript, calls: list[tuple[Json, Json, Json]]) -> deque[Json]:
-    """Returns the calls' ids in order, for replies that name no call."""
+    """Add the calls and return their ids in order, for matching replies that name no call."""
     ids = deque(call_id or f"#{index}" for index, (_, _, call_id) in enumerate(calls))
     for (tool, arguments, _), call_id in zip(calls, ids, strict=True):
         log.call(tool, arguments, call_id)
@@ -96,6 +88,7 @@ def _add_calls(log: Transcript, calls: list[tuple[Json, Json, Json]]) -> deque[J
 
 
 def _add_written(log: Transcript, message: Object, reply: str, fenced: bool) -> deque[Json]:
+    """Add a message whose calls are written in its text, and return their ids."""
     text = _text(message)
     if re.match(_FORMAT_ERROR, reply):
         log.say(text, thinking_of(message))
@@ -141,7 +134,7 @@ def _read_row(log: Transcript, row: Object) -> None:
 
 
 def _fits(patch: str, log: Transcript) -> bool:
-    """Some published datasets have patches in the wrong rows."""
+    """Return whether the patch could be this run's. Some published datasets have patches in the wrong rows."""
     calls = [draft.call for draft in log.drafts if draft.call]
     if not patch.strip():
         return not any(call.edits for call in calls)

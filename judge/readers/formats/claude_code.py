@@ -21,6 +21,7 @@ TRAITS = ReaderTraits(
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the rows are a Claude Code session or its streamed output."""
     return isinstance(data, list) and any(
         first(row, "sessionId", "session_id")
         and (
@@ -32,7 +33,7 @@ def recognises(data: Json) -> bool:
 
 
 def join(data: Json, parts: list[Json]) -> Json:
-    """Put the rows of subagents' files where they happened."""
+    """Merge the rows of subagents' files into the session, in order of time."""
     rows = objects(data)
     if any(map(_is_subagent, rows)) or not any(row.get("sessionId") for row in rows):
         return rows
@@ -41,6 +42,7 @@ def join(data: Json, parts: list[Json]) -> Json:
 
 
 def read(data: Json) -> Transcript:
+    """Read a Claude Code session into a transcript."""
     log = Transcript("claude-code")
     # A resumed or forked session repeats rows.
     rows = {name(row.get("uuid")) or index: row for index, row in enumerate(objects(data))}
@@ -50,7 +52,8 @@ def read(data: Json) -> Transcript:
             _read_result(log, row)
         elif row.get("type") in ("user", "assistant"):
             log.meter.clock(row.get("timestamp"))
-            (_add_user if row["type"] == "user" else _add_assistant)(log, row, as_object(row.get("message")))
+            add_message = _add_user if row["type"] == "user" else _add_assistant
+            add_message(log, row, as_object(row.get("message")))
     _check_subagents(log, list(rows.values()))
     return log
 
@@ -86,12 +89,10 @@ def _read_result(log: Transcript, row: Object) -> None:
     log.ended_by = "limit" if is_limit else "error" if row.get("is_error") else "submitted"
     log.meter.cost = amount(first(row, "total_cost_usd", "cost_usd"))
     log.meter.seconds = (log.meter.seconds or 0) + (amount(row.get("duration_ms")) or 0) / 1000
-    keys = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
-    log.meter.totals = [
-        Tokens.apart(fresh, cached, written, output, model)
-        for model, usage in as_object(row.get("modelUsage")).items()
-        for fresh, cached, written, output in [[dig(usage, key) for key in keys]]
-    ] or [Tokens.of(row.get("usage"))]
+    keys = ("inputTokens", "cacheReadInputTokens", "outputTokens", "cacheCreationInputTokens")
+    by_model = as_object(row.get("modelUsage"))
+    totals = [Tokens.from_keys(usage, keys, model).with_cache_added() for model, usage in by_model.items()]
+    log.meter.totals = totals or [Tokens.of(row.get("usage"))]
 
 
 def _is_subagent(row: Object) -> bool:

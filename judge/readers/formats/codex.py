@@ -22,14 +22,15 @@ TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the first row opens a Codex rollout."""
     opening = dig(data, 0)
     # Rollouts from before the `payload` envelope open with the session's id and instructions.
-    return (has(opening, "payload") and opening.get("type") in _ROW_TYPES) or has(
-        opening, "id", "timestamp", "instructions"
-    )
+    is_early = has(opening, "id", "timestamp", "instructions")
+    return is_early or (has(opening, "payload") and opening.get("type") in _ROW_TYPES)
 
 
 def read(data: Json) -> Transcript:
+    """Read a Codex rollout into a transcript."""
     log = Transcript("codex")
     cwd, counted = None, Tokens()
     for row in objects(data):
@@ -56,7 +57,10 @@ def _note_ending(log: Transcript, event: str) -> None:
 
 
 def _bill(log: Transcript, event: Object, before: Tokens) -> Tokens:
-    """A call's tokens are the growth of the running total, which is also logged when nothing was spent."""
+    """Count the growth of the running token total as one call, and return the new total.
+
+    Codex also logs the total when nothing was spent.
+    """
     now = Tokens.of(dig(event, "info", "total_token_usage"))
     if not now.input or now == before:
         return before

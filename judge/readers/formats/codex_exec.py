@@ -12,10 +12,12 @@ TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the rows are events of `codex exec --json`."""
     return isinstance(data, list) and any(dig(row, "type") in _OPENINGS for row in data[:20])
 
 
 def read(data: Json) -> Transcript:
+    """Read the events of `codex exec --json` into a transcript."""
     log = Transcript("codex-exec")
     for row in objects(data):
         if row.get("type") == "item.completed":

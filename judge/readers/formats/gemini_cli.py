@@ -13,10 +13,12 @@ TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is a Gemini CLI session."""
     return has(dig(data, 0), "sessionId", "projectHash") or has(data, "sessionId", "projectHash", "messages")
 
 
 def read(data: Json) -> Transcript:
+    """Read a Gemini CLI session into a transcript."""
     log = Transcript("gemini-cli")
     # A message is written again as it grows. What a rewind takes back was still run and paid for, so it stays.
     messages: dict[str, Object] = {}
@@ -56,7 +58,7 @@ def _add_reply(log: Transcript, message: Object, text: str) -> None:
 
 
 def _shell_result(text: str) -> tuple[str, int | None]:
-    """The exit code is stated only when it is not 0."""
+    """Split a shell reply into its output and exit code. Gemini CLI states the code only when it is not 0."""
     _, found, body = text.partition("Output: ")
     if not found:
         return text, None

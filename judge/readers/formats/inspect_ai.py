@@ -1,16 +1,17 @@
 """One sample of an Inspect AI `.eval` log, with the log's header under `eval`."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from judge.fileio import Json, Object
 from judge.fileio.values import (
     amount,
     as_object,
-    count,
     dig,
     entries,
     has,
     integer,
+    map_strings,
     name,
     objects,
     string,
@@ -28,22 +29,24 @@ TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is an Inspect sample."""
     return has(data, "id", "epoch", "input")
 
 
 def read(data: Json) -> Transcript:
+    """Read an Inspect sample, with its scores, into a transcript."""
     header = as_object(data.get("eval"))
     log = Transcript("inspect", name(data["id"]), name(data["epoch"]), model=string(header.get("model")))
     log.task = task_from_row(as_object(data.get("metadata")) | {"benchmark": header.get("task")})
     log.prompt = string(data["input"])
-    attachments = as_object(data.get("attachments"))
+    expand = partial(_attachment, as_object(data.get("attachments")))
     events = list(_solver_events(objects(data.get("events"))))
-    add_messages(log, _resolved(entries(data, "messages"), attachments))
+    add_messages(log, map_strings(entries(data, "messages"), expand))
     # A solver that keeps its own conversation leaves only what it did in the sandbox.
     if not any(draft.call for draft in log.drafts):
         for event in events:
             if event.get("event") == "sandbox":
-                _add_sandbox_event(log, _resolved(event, attachments))
+                _add_sandbox_event(log, map_strings(event, expand))
     log.meter.model_calls = sum(event.get("event") == "model" and not event.get("error") for event in events)
     log.meter.seconds = amount(data.get("total_time"))
     for event in events:
@@ -60,7 +63,7 @@ def read(data: Json) -> Transcript:
 
 
 def _solver_events(events: list[Object]) -> Iterator[Object]:
-    """Without the set-up before the solver and the scoring after it, which also use the sandbox."""
+    """Yield the solver's events, leaving out the set-up and the scoring, which also use the sandbox."""
     is_set_up = False
     for event in events:
         if event.get("event") in ("span_begin", "step"):
@@ -71,13 +74,9 @@ def _solver_events(events: list[Object]) -> Iterator[Object]:
             yield event
 
 
-def _resolved(value: Json, attachments: Object) -> Json:
-    if isinstance(value, dict):
-        return {key: _resolved(item, attachments) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_resolved(item, attachments) for item in value]
-    is_reference = isinstance(value, str) and value.startswith("attachment://")
-    return attachments.get(value.removeprefix("attachment://"), value) if is_reference else value
+def _attachment(attachments: Object, text: str) -> Json:
+    """Return the content that an `attachment://` reference stands for. Other text is returned unchanged."""
+    return attachments.get(text.removeprefix("attachment://"), text) if text.startswith("attachment://") else text
 
 
 def _add_sandbox_event(log: Transcript, event: Object) -> None:
@@ -92,12 +91,11 @@ def _add_sandbox_event(log: Transcript, event: Object) -> None:
 
 
 def _tokens(usage: Object, model: str) -> Tokens:
-    keys = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write", "output_tokens")
-    fresh, cached, written, output = (count(usage.get(key)) for key in keys)
+    keys = ("input_tokens", "input_tokens_cache_read", "output_tokens", "input_tokens_cache_write")
+    tokens = Tokens.from_keys(usage, keys, model)
+    sent, cached, output = tokens.input or 0, tokens.cached or 0, tokens.output or 0
     # Older versions count the cache inside the input for some providers, which the total shows.
-    if usage.get("total_tokens") == (fresh or 0) + (output or 0) and (cached or 0) <= (fresh or 0):
-        return Tokens(fresh, cached, output, written, model)
-    return Tokens.apart(fresh, cached, written, output, model)
+    return tokens if usage.get("total_tokens") == sent + output and cached <= sent else tokens.with_cache_added()
 
 
 def _read_scores(log: Transcript, scores: list[Object]) -> None:
@@ -111,7 +109,7 @@ def _read_scores(log: Transcript, scores: list[Object]) -> None:
 
 
 def _tests(explanation: str) -> Object:
-    """The SWE-bench scorer explains itself with each group's tests as JSON."""
+    """Read the passed and failed tests of each group from the SWE-bench scorer's explanation."""
     kept, _, target = explanation.removeprefix("PASS_TO_PASS:").partition("FAIL_TO_PASS:")
     return {
         group: {

@@ -15,10 +15,12 @@ _WORDS = ("AgentThoughtBlockUpdatedEvent", "ResultBlockUpdatedEvent", "MarkdownB
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the rows are Junie events."""
     return isinstance(data, list) and any(dig(row, "kind") in _KINDS for row in data[:20])
 
 
 def read(data: Json) -> Transcript:
+    """Read Junie's events into a transcript."""
     log = Transcript("junie")
     # A block is written again whenever it changes, and keeps the place where it first appeared.
     events: dict[object, Object] = {}
@@ -40,10 +42,8 @@ def read(data: Json) -> Transcript:
 def _add_event(log: Transcript, event: Object) -> None:
     kind = str(event.get("kind"))
     for usage in objects(event.get("modelUsage")):
-        fresh, cached, written, output = map(
-            usage.get, ("inputTokens", "cacheInputTokens", "cacheCreateTokens", "outputTokens")
-        )
-        log.meter.bill(Tokens.apart(fresh, cached, written, output, string(usage.get("model"))))
+        keys = ("inputTokens", "cacheInputTokens", "outputTokens", "cacheCreateTokens")
+        log.meter.bill(Tokens.from_keys(usage, keys, string(usage.get("model"))).with_cache_added())
         log.meter.charge(usage.get("cost"))
     if kind == "UserPromptEvent":
         log.hear(text_of(event.get("prompt")))

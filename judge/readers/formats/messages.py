@@ -6,20 +6,21 @@ from judge.readers.transcript import Transcript
 
 
 def thinking_of(message: Json) -> str:
+    """Return the reasoning text of a message, or "" if it has none."""
     parts = objects(dig(message, "content")) + objects(dig(message, "thinking_blocks"))
     thoughts = [string(first(part, "thinking", "reasoning")) for part in parts if not part.get("redacted")]
     return text_of(first(message, "reasoning_content", "reasoning")) or "\n".join(filter(None, thoughts))
 
 
 def calls_of(message: Object) -> list[tuple[Json, Json, Json]]:
-    """Each call's tool, arguments and id."""
+    """Return the tool, arguments and id of each call in a message."""
     blocks = [part for part in objects(message.get("content")) if part.get("type") == "tool_use"]
     listed = objects(decoded(message.get("tool_calls"))) or objects([message.get("function_call")])
-    return [
-        (first(function, "name", "function"), first(function, "arguments", "input", "args"), call.get("id"))
-        for call in blocks or listed
-        for function in [call["function"] if isinstance(call.get("function"), dict) else call]
-    ]
+    calls = []
+    for call in blocks or listed:
+        named = call["function"] if isinstance(call.get("function"), dict) else call
+        calls.append((first(named, "name", "function"), first(named, "arguments", "input", "args"), call.get("id")))
+    return calls
 
 
 def add_results(log: Transcript, message: Object, success_code: int | None = None) -> bool:
@@ -32,7 +33,7 @@ def add_results(log: Transcript, message: Object, success_code: int | None = Non
 
 
 def add_item(log: Transcript, item: Object, cwd: str | None = None) -> None:
-    """One item of the Responses API, other than a message to the model."""
+    """Add one item of the Responses API to the transcript. It must not be a message to the model."""
     kind, call_id = str(item.get("type")), first(item, "call_id", "id")
     if kind == "message":
         log.say(text_of(item.get("content")))

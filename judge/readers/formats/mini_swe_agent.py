@@ -39,6 +39,7 @@ TRAITS = ReaderTraits(fresh_shell=True)
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is a mini-swe-agent trajectory, or the bare list of its messages."""
     if isinstance(data, list):
         opening = "".join(text_of(dig(message, "content")) for message in data[:2] if has(message, "role"))
         return bool(re.search(SUBMIT_ECHO, opening)) and not any(dig(message, "tool_calls") for message in data)
@@ -50,6 +51,7 @@ def recognises(data: Json) -> bool:
 
 
 def read(data: Json) -> Transcript:
+    """Read a mini-swe-agent trajectory into a transcript."""
     info = as_object(dig(data, "info"))
     log = Transcript("mini-swe-agent", task_id=name(dig(data, "instance_id")))
     log.root = string(dig(info, "config", "environment", "cwd")) or None
@@ -104,7 +106,7 @@ def _add_response(log: Transcript, message: Object, following: Object) -> None:
 
 
 def _split_blocks(text: str) -> tuple[str, list[str]]:
-    """The words and the commands, cut where the harness cuts them: a block ends at the first fence."""
+    """Split a reply into its words and its commands. As in the harness, a block ends at the first fence."""
     words, blocks, position = [], [], 0
     for opening in re.finditer(r"```(?:bash|mswea_bash_command)[ \t\r]*\n", text):
         if opening.start() >= position:
@@ -117,6 +119,7 @@ def _split_blocks(text: str) -> tuple[str, list[str]]:
 
 
 def _is_complaint(message: Object) -> bool:
+    """Return whether the message is the harness's error about a badly formatted reply."""
     flagged = dig(message, "extra", "interrupt_type") == "FormatError"
     return flagged or (message.get("role") == "user" and bool(re.match(_FORMAT_ERROR, text_of(message.get("content")))))
 
@@ -135,6 +138,7 @@ def _add_reply(log: Transcript, message: Object) -> None:
 
 
 def _observation(text: str) -> tuple[str, int | None]:
+    """Return the output and the exit code in the harness's reply to a command."""
     if has(packed := as_object(text), "returncode"):
         elided = f"[{packed['elided_chars']} characters elided]" if "elided_chars" in packed else None
         parts = [packed.get("exception_info"), first(packed, "output", "output_head"), elided]

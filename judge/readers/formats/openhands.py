@@ -27,6 +27,7 @@ TRAITS = ReaderTraits(
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is an OpenHands run: an output row, an SDK state or a list of events."""
     if has(data, "instance_id", "test_result", "history", "error") or has(data, "agent", "max_iterations", "id"):
         # The evaluation writes its verdicts as rows of the same shape, without their runs.
         is_verdict = has(data.get("test_result"), "report") and not (data.get("history") or data.get("instruction"))
@@ -39,11 +40,12 @@ def recognises(data: Json) -> bool:
 
 
 def join(data: Json, parts: list[Json]) -> Json:
-    """An SDK conversation is `base_state.json` with a file for each event."""
+    """Merge a log with its event files. The SDK saves `base_state.json` and a file for each event."""
     return [*data, *parts] if isinstance(data, list) else data | {"history": parts}
 
 
 def read(data: Json) -> Transcript:
+    """Read an OpenHands run into a transcript."""
     log = Transcript("openhands")
     events = _events(data) or entries(data, "history")
     for event in events:
@@ -80,7 +82,8 @@ def _add_action(log: Transcript, event: Object) -> None:
         log.say(thinking=thinking_of(dig(response, "choices", 0, "message")))
     log.model = string(response.get("model")) or log.model
     log.meter.bill(Tokens.of(response.get("usage"), log.model), name(response.get("id")))
-    log.say(text_of(arguments.get("content" if action == "message" else "thought")) if action != "think" else "")
+    if action != "think":
+        log.say(text_of(arguments.get("content" if action == "message" else "thought")))
     if action != "message":
         kept = {key: value for key, value in arguments.items() if action == "think" or key not in _NO_ARGUMENT}
         log.call(_TOOLS.get(action, action), kept, event.get("id"))
@@ -101,7 +104,7 @@ def _add_observation(log: Transcript, event: Object) -> None:
 
 
 def _read_metrics(log: Transcript, services: list[Object]) -> None:
-    """The harness's own accounts, which include calls that led to no event, such as the condenser's."""
+    """Take usage from the harness's metrics, which include calls that led to no event, such as the condenser's."""
     usages = [usage for metrics in services for usage in objects(metrics.get("token_usages"))]
     if usages:
         log.meter.calls = {}

@@ -11,10 +11,12 @@ ENDINGS: dict[str, EndedBy] = {"finished": "submitted", "error": "error", "stuck
 
 
 def is_event(event: Json) -> bool:
+    """Return whether this is an event of the SDK, as opposed to one of OpenHands v0."""
     return has(event, "kind", "source")
 
 
 def add_event(log: Transcript, event: Object) -> None:
+    """Add an SDK message, action or observation to the transcript. Other events are ignored."""
     kind, call_id = event["kind"], first(event, "tool_call_id", "action_id")
     if kind == "MessageEvent" and event["source"] != "agent":
         log.hear(text_of(dig(event, "llm_message", "content")))

@@ -26,11 +26,13 @@ TRAITS = ReaderTraits(file_patterns=(r".*\.traj(?:\.json)?",))
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is a SWE-agent trajectory."""
     step = dig(data, "trajectory", 0)
     return has(step, "action", "observation") or (has(data, "trajectory", "history", "info") and step is None)
 
 
 def read(data: Json) -> Transcript:
+    """Read a SWE-agent trajectory into a transcript."""
     info, config = as_object(data.get("info")), as_object(data.get("replay_config"))
     log = Transcript("swe-agent", patch=string(info.get("submission")), ended_by=ending(info.get("exit_status")))
     log.model = string(dig(config, "agent", "model", "name"))
@@ -49,6 +51,7 @@ def read(data: Json) -> Transcript:
 
 
 def ending(status: Json) -> EndedBy | None:
+    """Translate an exit status into how the run ended, or None if the status is unknown."""
     return next((ended for pattern, ended in _ENDINGS if re.search(pattern, str(status).lower())), None)
 
 

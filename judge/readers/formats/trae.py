@@ -3,16 +3,18 @@
 import re
 
 from judge.fileio import Json, Object
-from judge.fileio.values import amount, as_object, count, dig, entries, has, objects, string, text_of
+from judge.fileio.values import amount, as_object, dig, entries, has, objects, string, text_of
 from judge.readers.transcript import Transcript
 from judge.readers.usage import Tokens
 
 
 def recognises(data: Json) -> bool:
+    """Return whether the data is a Trae Agent trajectory."""
     return has(data, "task", "llm_interactions") or has(data, "task", "agent_steps")
 
 
 def read(data: Json) -> Transcript:
+    """Read a Trae Agent trajectory into a transcript."""
     log = Transcript("trae", model=string(data.get("model")))
     steps = entries(data, "agent_steps")
     log.hear(text_of(data["task"]))
@@ -46,8 +48,7 @@ def _add_step(log: Transcript, step: Object) -> None:
 
 
 def _tokens(usage: Object, provider: Json, model: str | None) -> Tokens:
-    """The counts are the provider's, under Anthropic's names."""
+    """Read a reply's tokens. Trae uses Anthropic's key names, but the counts keep each provider's meaning."""
     if provider in ("anthropic", "bedrock"):
         return Tokens.of(usage, model)
-    sent, cached, output = (count(usage.get(f"{kind}_tokens")) for kind in ("input", "cache_read_input", "output"))
-    return Tokens(sent, cached, output, model=model)
+    return Tokens.from_keys(usage, ("input_tokens", "cache_read_input_tokens", "output_tokens"), model)

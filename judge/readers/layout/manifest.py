@@ -1,4 +1,4 @@
-"""Manifests: a row a run, for any layout."""
+"""Manifests: tables with one row for each run, for logs in any layout."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
-from judge.fileio.files import File
+from judge.fileio.files import File, naming
 from judge.fileio.tables import read_rows
 from judge.fileio.values import first, name
 from judge.readers.path_names import stem
@@ -25,20 +25,19 @@ _FLAGS = {
 
 
 def read_manifest(path: Path, system: str | None) -> Iterator[Source]:
-    """Sources without their stamps, tasks or the user's benchmark."""
+    """Yield a source for each row. Stamps, tasks files and the user's benchmark are added later."""
     names_systems = None
     for number, row in read_rows(path, _HEADER):
-        try:
+        with naming(f"{path}: row {number}"):
             source = _source(path, row, system)
             if not system and names_systems not in (None, "system" in row):
                 raise JudgeError("some rows name a system and some do not; fill in every one")
-        except JudgeError as error:
-            raise JudgeError(f"{path}: row {number}: {error}") from error
         names_systems = "system" in row
         yield source
 
 
 def check_manifest(path: Path, system: str | None) -> None:
+    """Raise if the manifest is empty, has an invalid row, or has two rows that differ on one run."""
     seen: dict[int, int] = {}
     for source in read_manifest(path, system):
         if seen.setdefault(hash((source.system, source.place)), hash(source)) != hash(source):
@@ -77,7 +76,7 @@ def _file(manifest: Path, row: Object, column: str) -> File:
 
 
 def _id(cell: Json) -> str | None:
-    """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
+    """Return a cell as an id. A trailing `.0` is dropped, since whole numbers are often saved as 1.0, 2.0."""
     text = unicodedata.normalize("NFKC", name(cell) or "")
     if not text.isprintable():
         raise JudgeError(f"{text!r} holds a line break or another control character")

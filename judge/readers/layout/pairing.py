@@ -23,67 +23,70 @@ _UNTIED = (
 
 
 def sources(system: System) -> Iterator[Source | Unreadable]:
-    """Sources without their stamps, tasks or benchmark."""
+    """Yield the system's logs, each with its sidecars. Stamps, tasks files and the benchmark are added later."""
     logs_of: dict[str, list[str]] = defaultdict(list)
     for entry, at in (system.logs | system.others).items():
         if entry.kind == "log":
             logs_of[at.task_id].append(entry.path)
-    sides_of, general, spare = _sort_sides(system, logs_of.keys())
+    sidecars_of, general, spare = _sort_sidecars(system, logs_of.keys())
     # A log may name another task than its path does, so it also gets the files that no path has claimed.
     everything = general + spare
     for entry, at in sorted(system.logs.items()):
         if entry.kind in MANY_RUNS:
-            yield from _many(system, entry, at, everything)
+            yield from _many_runs(system, entry, at, everything)
             continue
-        sides = sides_of.get(at.task_id, [])
+        sidecars = sidecars_of.get(at.task_id, [])
         if len(system.logs) + len(system.others) == 1:
-            sides = sides + [side for side in system.sides if side not in sides and _is_loose(side, at)]
-        source = _one(system, entry, at, logs_of[at.task_id], sides)
-        own = (*source.own, *map(_side, sides_of.get(log_key(entry.path), ())))
+            sidecars = sidecars + [item for item in system.sidecars if item not in sidecars and _is_loose(item, at)]
+        source = _one_run(system, entry, at, logs_of[at.task_id], sidecars)
+        own = (*source.own, *map(_sidecar, sidecars_of.get(log_key(entry.path), ())))
         yield replace(source, own=own, shared=general if is_task_id(at.task_id) else everything)
 
 
-def _sort_sides(
+def _sort_sidecars(
     system: System, task_ids: Set[str]
 ) -> tuple[dict[str, list[FoundFile]], tuple[Sidecar, ...], tuple[Sidecar, ...]]:
-    """The files by the task or log that they are for, those that cover many tasks, and those for other tasks."""
-    sides_of: dict[str, list[FoundFile]] = defaultdict(list)
+    """Divide the sidecars into those of each task or log, those that cover many tasks, and those of other tasks."""
+    sidecars_of: dict[str, list[FoundFile]] = defaultdict(list)
     general, spare = [], []
-    for entry in system.sides:
+    for entry in system.sidecars:
         names = names_in(entry.path.removeprefix(f"{system.home}/")) | set(filter(None, [entry.task_id]))
         owners = [entry.part_of] if entry.part_of else [name for name in names if name in task_ids]
         if entry.kind == "summary" or (entry.kind == "predictions" and not owners and not any(map(is_task_id, names))):
-            general.append(_side(entry))
+            general.append(_sidecar(entry))
         elif owners:
             for owner in owners:
-                sides_of[owner].append(entry)
+                sidecars_of[owner].append(entry)
         elif entry.kind != "trial":
-            spare.append(_side(entry, *sorted(names)))
-    return sides_of, tuple(general), tuple(spare)
+            spare.append(_sidecar(entry, *sorted(names)))
+    return sidecars_of, tuple(general), tuple(spare)
 
 
-def _is_loose(side: FoundFile, at: Position) -> bool:
-    """Whether a file near a folder's only log has a name, such as `model.patch`, that ties it to no other task."""
-    path = Path(side.path)
+def _is_loose(sidecar: FoundFile, at: Position) -> bool:
+    """Return whether a file near a folder's only log has a name, such as `model.patch`, that names no task."""
+    path = Path(sidecar.path)
     is_near = path.parent == at.home or (at.folder == at.home and path.parent.parent == at.home)
-    is_untied = side.task_id is None and re.fullmatch(_UNTIED, stem(path.name).lower())
-    return is_near and bool(is_untied) and side.kind in ("patch", "gold", "issue", "report")
+    is_untied = sidecar.task_id is None and re.fullmatch(_UNTIED, stem(path.name).lower())
+    return is_near and bool(is_untied) and sidecar.kind in ("patch", "gold", "issue", "report")
 
 
-def _side(entry: FoundFile, *names: str) -> Sidecar:
+def _sidecar(entry: FoundFile, *names: str) -> Sidecar:
     return Sidecar(cast(SidecarKind, entry.kind), File.at(entry.path), names)
 
 
-def _many(system: System, entry: FoundFile, at: Position, shared: tuple[Sidecar, ...]) -> Iterator[Source | Unreadable]:
+def _many_runs(
+    system: System, entry: FoundFile, at: Position, shared: tuple[Sidecar, ...]
+) -> Iterator[Source | Unreadable]:
+    """Yield a source for each slice of a file of many runs."""
     log = File.at(os.path.realpath(entry.path))
     names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
     warnings = system.warnings
     if len(names) > 1:
         # A file that carries no log's name covers them all, unless some of them are another system's.
-        claims = {side: _claimant(side.file.path, names) for side in shared}
+        claims = {sidecar: _claimant(sidecar.file.path, names) for sidecar in shared}
         is_one_system = not any(other.kind in MANY_RUNS for other in system.others)
-        shared = tuple(side for side in shared if claims[side] == at.task_id or (is_one_system and not claims[side]))
-        unclaimed = [side.file.path for side, claim in claims.items() if not (claim or is_one_system)]
+        shared = tuple(item for item in shared if claims[item] == at.task_id or (is_one_system and not claims[item]))
+        unclaimed = [sidecar.file.path for sidecar, claim in claims.items() if not (claim or is_one_system)]
         warnings += _unpaired(unclaimed[:3], sorted(names))
     try:
         parts = [None] if entry.kind == "list" else slices(entry.path, cast(Container, entry.kind))
@@ -97,24 +100,24 @@ def _many(system: System, entry: FoundFile, at: Position, shared: tuple[Sidecar,
         yield Source(system.name, place, "", log, part, task_id=at.task_id, shared=shared, warnings=warnings)
 
 
-def _one(system: System, entry: FoundFile, at: Position, logs: list[str], sides: list[FoundFile]) -> Source:
+def _one_run(system: System, entry: FoundFile, at: Position, logs: list[str], sidecars: list[FoundFile]) -> Source:
+    """Build the source of one run's log. If the task has several `logs`, it gets only the sidecars that are its own."""
     attempt, warnings = at.attempt, system.warnings
     name, names = _name(entry.path), {_name(log) for log in logs}
     # Logs of one name, each in its own folder under the task's.
     if len(names) < len(logs) and at.folder and at.folder.name != at.task_id:
         attempt = at.folder.name
     if attempt:
-        sides = [side for side in sides if side.kind in ("gold", "issue") or attempt in names_in(side.path)]
+        sidecars = [item for item in sidecars if item.kind in ("gold", "issue") or attempt in names_in(item.path)]
     if not attempt and len(names) > 1:
         attempt = name.replace(at.task_id, "").strip("._") or name
-        unclaimed = [
-            side.path for side in sides if side.kind in ("patch", "report") and not _claimant(side.path, names)
-        ]
-        sides = [side for side in sides if side.kind in ("gold", "issue") or _claimant(side.path, names) == name]
+        results = [sidecar.path for sidecar in sidecars if sidecar.kind in ("patch", "report")]
+        unclaimed = [path for path in results if not _claimant(path, names)]
+        sidecars = [item for item in sidecars if item.kind in ("gold", "issue") or _claimant(item.path, names) == name]
         warnings += _unpaired(unclaimed, logs)
     elif name != at.task_id:
-        kinds = {side.kind for side in sides if _claimant(side.path, {name})}
-        sides = [side for side in sides if side.kind not in kinds or _claimant(side.path, {name})]
+        kinds = {sidecar.kind for sidecar in sidecars if _claimant(sidecar.path, {name})}
+        sidecars = [sidecar for sidecar in sidecars if sidecar.kind not in kinds or _claimant(sidecar.path, {name})]
     log = File.at(os.path.realpath(entry.path))
     return Source(
         system=system.name,
@@ -123,12 +126,13 @@ def _one(system: System, entry: FoundFile, at: Position, logs: list[str], sides:
         log=log,
         task_id=at.task_id,
         attempt=attempt,
-        own=tuple(map(_side, sides)),
+        own=tuple(map(_sidecar, sidecars)),
         warnings=warnings,
     )
 
 
 def _unpaired(files: list[str], logs: list[str]) -> tuple[str, ...]:
+    """Return a warning that the files could belong to several logs, or nothing if there are no files."""
     return (f"{' and '.join(files)} could belong to {' or '.join(logs)}; pair them in a manifest.",) if files else ()
 
 
@@ -137,7 +141,7 @@ def _name(path: str) -> str:
 
 
 def _claimant(path: str, names: set[str]) -> str | None:
-    """The log whose name is in this file's name."""
+    """Return the longest of the log names that is a word of this file's name, or None."""
     file = path.rpartition("/")[2]
     fitting = (name for name in sorted(names) if names_word(file, name))
     return max(fitting, key=len, default=None)

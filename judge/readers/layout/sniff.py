@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json
-from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse, read_start, to_text
+from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
 from judge.fileio.tables import column_name, open_parquet
 from judge.fileio.values import dig, has
 from judge.readers.formats import all_traits, find_reader, holds_runs
+from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sidecars.outcomes import parse_report
 from judge.readers.sidecars.predictions import is_predictions
@@ -36,6 +37,8 @@ _FIRST_LOOK = 8192
 
 
 class FoundFile(NamedTuple):
+    """A file's path and kind, with what was learnt about it while its kind was found."""
+
     path: str
     kind: Kind
     # What a report of one run says.
@@ -47,7 +50,7 @@ class FoundFile(NamedTuple):
 
 
 def sniff(path: str, is_named: bool = False) -> FoundFile:
-    """A file that the user named is looked into whatever it is called."""
+    """Find out what kind of file this is. If the user named it (`is_named`), an unknown suffix does not rule it out."""
     name = path.rpartition("/")[2].lower().removesuffix(".gz")
     if owner := _owner(path):
         return FoundFile(path, "part", part_of=owner)
@@ -62,12 +65,13 @@ def sniff(path: str, is_named: bool = False) -> FoundFile:
 
 
 def _is_filed_as_log(path: str) -> bool:
-    """Such as `trajs/ID.yaml`."""
+    """Return whether the path looks like a log's, such as `trajs/ID.yaml`."""
     *_, folder, name = path.split("/")
     return is_task_id(name.rpartition(".")[0]) and bool(re.fullmatch(LOG_FOLDER, folder))
 
 
 def _owner(path: str) -> str | None:
+    """Return the `log_key` of the log that this file is a part of, or None."""
     for traits in all_traits():
         for part in traits.part_patterns:
             if part.marker in path and (found := re.fullmatch(part.pattern, path)):
@@ -82,9 +86,7 @@ def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
         if re.fullmatch(pattern, words):
             return kind
     if name.endswith(".parquet"):
-        columns = set(open_parquet(path).schema_arrow.names)
-        is_runs = columns & {"messages", "trajectory", "conversations", "conversation", "history"}
-        return "parquet" if is_runs else "other"
+        return "parquet" if set(open_parquet(path).schema_arrow.names).intersection(MESSAGE_KEYS) else "other"
     if name.endswith((".csv", ".tsv", ".xlsx")):
         cells = {column_name(cell) for cell in re.split(r'[,;\t|"\r\n]', to_text(read_start(path, _FIRST_LOOK)[0]))}
         return "manifest" if is_named or {"task_id", "trajectory"} <= cells else "other"
@@ -101,6 +103,7 @@ def _kinds_by_name() -> list[tuple[str, Kind]]:
 
 
 def _by_content(path: str, name: str) -> FoundFile:
+    """Classify a file by parsing more and more of its start, until its kind is clear."""
     is_json = name.endswith((".json", ".jsonl", ".ndjson"))
     if name.endswith(".json"):
         check_size(path)
@@ -108,14 +111,14 @@ def _by_content(path: str, name: str) -> FoundFile:
         content, _ = read_start(path, size)
         if len(content) == MAX_BYTES:
             break
-        data, damage = parse(to_text(content))
+        data, damage = parse_bytes(content)
         if kind := _log_kind(data, path, name):
             return FoundFile(path, kind)
         is_whole = len(content) < size
         if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
             is_aider = data.lstrip().startswith("# aider chat started")
             return FoundFile(path, "broken" if is_json else "unknown" if is_aider else "other")
-        entry = _side(path, data)
+        entry = _other_file(path, data)
         # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
         if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):
             if is_whole and damage and entry.kind not in ("other", "manifest"):
@@ -134,7 +137,8 @@ def _log_kind(data: Json, path: str, name: str) -> Kind | None:
     return "log" if not name.endswith(".json") and find_reader([data]) else None
 
 
-def _side(path: str, data: Json) -> FoundFile:
+def _other_file(path: str, data: Json) -> FoundFile:
+    """Classify JSON that is not a log: a manifest, a trial record, predictions, a report or something else."""
     row = dig(data, 0) if isinstance(data, list) else data
     columns = {column_name(key) for key in row} if isinstance(row, dict) else set()
     if {"trajectory", "task_id"} <= columns or {"trajectory", "system"} <= columns:
@@ -145,9 +149,9 @@ def _side(path: str, data: Json) -> FoundFile:
         return FoundFile(path, "predictions")
     if ("instance_id" in columns or "run_id" not in columns) and (report := parse_report(data)):
         task_id, outcome = next(iter(report.outcomes.items()), ("", Outcome()))
-        return (
-            FoundFile(path, "report", task_id, outcome.resolved) if report.is_of_one_run else FoundFile(path, "summary")
-        )
+        if report.is_of_one_run:
+            return FoundFile(path, "report", task_id, outcome.resolved)
+        return FoundFile(path, "summary")
     # Tasks, labels, batch files and this tool's own reviews.
     is_known = columns & {"problem_statement", "fix_patch", "patch", "run_id", "custom_id"}
     is_idle = all(dig(event, "type") in _NO_SESSION for event in (data if isinstance(data, list) and data else [data]))

@@ -15,11 +15,13 @@ RESULTS_FOLDER = r"logs?|results?|reports?|patches|preds|predictions|gold|run_ev
 
 @dataclass(eq=False)
 class System:
+    """One system's folder, with the logs and sidecars that were found for it."""
+
     name: str
     home: Path
     logs: dict[FoundFile, Position] = field(default_factory=dict)
     # In the order found, and each once, though several of the user's paths may lead to it.
-    sides: dict[FoundFile, None] = field(default_factory=dict)
+    sidecars: dict[FoundFile, None] = field(default_factory=dict)
     # Logs of the same tasks that the user did not name. They still decide attempts and which files are whose.
     others: dict[FoundFile, Position] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
@@ -39,7 +41,7 @@ def adopt(entries: Iterable[FoundFile], systems: Collection[System], is_meant: b
         owners = [system for system in fitting if len(system.home.name) == longest]
         named.update(owners)
         for system in near if entry.kind in ("gold", "issue") else owners:
-            system.sides[entry] = None
+            system.sidecars[entry] = None
         if not owners and entry.kind not in ("gold", "issue"):
             unnamed[tuple(near)].append(entry)
     for candidates, files in unnamed.items():
@@ -48,11 +50,14 @@ def adopt(entries: Iterable[FoundFile], systems: Collection[System], is_meant: b
             if len(names) > 1:
                 system.warnings += (f"{files[0].path} could belong to {' or '.join(names)}; move it into its folder.",)
             elif system not in named:
-                system.sides |= dict.fromkeys(files)
+                system.sidecars |= dict.fromkeys(files)
 
 
 def _path_from_fork(path: str, system: System, is_meant: bool) -> str | None:
-    """The file's path from where it leaves the system's; None if it leads through what may be another's folder."""
+    """Return the file's path relative to the folder that it shares with the system.
+
+    Return None if the path leads through what may be another system's folder, unless the user pointed to the file.
+    """
     home = f"{system.home}/"
     fork = next((folder for folder in folders_above(path) if home.startswith(f"{folder}/")), "")
     rest = path.removeprefix(f"{fork}/")

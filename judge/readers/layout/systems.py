@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import get_args
 
@@ -13,19 +13,21 @@ from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
 from judge.readers.layout.sniff import FoundFile, sniff
 from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
-from judge.readers.layout.unrecognised_files import has_side_name, missed_files, unreadable
+from judge.readers.layout.unrecognised_files import has_sidecar_name, missed_files, unreadable
 from judge.readers.layout.walk import COPIES, walk
 from judge.readers.path_names import Position, folders_above, home_of, is_plain, is_task_id, locate, names_in, stem
 from judge.readers.source import SidecarKind
 from judge.records import Unreadable
 
 _LOGS = ("log", *MANY_RUNS)
-_SIDES = get_args(SidecarKind)
-_SIDE_FOLDER = r".*(?:log|result|eval|report|patch|pred|solution|traj|transcript).*"
+_SIDECARS = get_args(SidecarKind)
+_SIDECAR_FOLDER = r".*(?:log|result|eval|report|patch|pred|solution|traj|transcript).*"
 
 
 @dataclass
 class Survey:
+    """What was found under the user's paths: systems, manifests and files that cannot be read."""
+
     systems: dict[tuple[str, Path], System] = field(default_factory=dict)
     manifests: list[Path] = field(default_factory=list)
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
@@ -34,6 +36,7 @@ class Survey:
 
 
 def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
+    """Search the paths and group their logs by system. `system`, if given, names them all."""
     found = Survey()
     no_logs: dict[Path, list[FoundFile]] = {}
     for path in _chosen(paths):
@@ -57,7 +60,7 @@ def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
 
 
 def _chosen(paths: Sequence[str | Path]) -> list[Path]:
-    """Without the copies that a shell glob names along with the logs."""
+    """Return the paths, absolute and sorted, without the copies of logs that a shell glob also matches."""
     # Not `resolve`: a link keeps the name that it was given.
     named = sorted({Path(os.path.normpath(Path(path).absolute())) for path in paths})
     for path in named:
@@ -83,7 +86,10 @@ def _add_log(found: Survey, entry: FoundFile, top: Path, system: str | None, is_
 
 
 def _account_for(no_logs: dict[Path, list[FoundFile]], found: Survey) -> None:
-    """A shell glob also names what lies beside the logs. Any other path was meant to hold some."""
+    """Handle the paths that hold no logs: give their sidecars to the systems, and report or refuse the rest.
+
+    A shell glob also matches what lies beside the logs, so such paths are not always a mistake.
+    """
     systems = found.systems.values() if no_logs else ()
     homes = {str(folder) for group in systems for folder in (group.home, group.home.parent)}
     tasks = {at.task_id for group in systems for at in group.logs.values()}
@@ -94,29 +100,32 @@ def _account_for(no_logs: dict[Path, list[FoundFile]], found: Survey) -> None:
             continue
         (entry,) = entries
         is_of_run = entry.kind == "other" and not tasks.isdisjoint(names_in(entry.path))
-        is_side = entry.kind in _SIDES or has_side_name(entry) or is_of_run
-        if not (is_side and is_near):
-            if is_side or not (found.systems or found.manifests):
+        is_sidecar = entry.kind in _SIDECARS or has_sidecar_name(entry) or is_of_run
+        if not (is_sidecar and is_near):
+            if is_sidecar or not (found.systems or found.manifests):
                 raise JudgeError(f"{path} holds no runs: {unreadable(entry).cause}.")
             found.unreadable[entry.path] = unreadable(entry)
-    taken = {entry for group in systems for entry in group.sides}
-    left = (entry for entries in no_logs.values() for entry in entries if entry.kind in _SIDES and entry not in taken)
+    taken = {entry for group in systems for entry in group.sidecars}
+    left = (entry for entry in chain(*no_logs.values()) if entry.kind in _SIDECARS and entry not in taken)
     adopt(left, systems, is_meant=True)
 
 
 def _check_folder(folder: Path, entries: list[FoundFile], is_near: bool) -> Iterator[Unreadable]:
-    """A folder with no logs must hold a system's results, or those of one run."""
+    """Raise unless a folder with no logs holds a system's or a run's results. Return the files in it to report."""
     unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
     is_of_run = is_task_id(folder.name) or FoundFile(f"{folder}/result.json", "trial") in entries
     if is_near and (is_of_run or re.fullmatch(RESULTS_FOLDER, folder.name)):
         return missed_files(unrecognised, ())
-    stray = min(unrecognised, key=has_side_name, default=None)
-    detail = f"{stray.path}: {unreadable(stray).cause}" if stray else "For other layouts, use a manifest"
+    example = min(unrecognised, key=has_sidecar_name, default=None)
+    detail = f"{example.path}: {unreadable(example).cause}" if example else "For other layouts, use a manifest"
     raise JudgeError(f"{folder} holds no runs. {detail}.")
 
 
 def _top_of(log: Path) -> Path:
-    """The folder that a log named by itself is taken to be from: one higher if its neighbours are runs like it."""
+    """Return the folder to treat as searched, for a log that was named directly.
+
+    That is the log's own folder, or a higher one if the neighbouring folders hold logs of the same name.
+    """
     folder = home_of(log.parent, log.parent)
     if not is_plain(log.name) or not os.access(folder.parent, os.R_OK):
         return log.parent
@@ -140,25 +149,23 @@ def _add_folder(found: Survey, top: Path, entries: list[FoundFile], system: str 
             homes[str(group.home)].append(group)
     outside = []
     for entry in entries:
-        if entry.kind in _SIDES:
+        if entry.kind in _SIDECARS:
             nearest = next((homes[folder] for folder in folders_above(entry.path) if folder in homes), [])
             if not nearest:
                 outside.append(entry)
             for group in nearest:
-                group.sides[entry] = None
+                group.sidecars[entry] = None
     adopt(outside, [group for inside in homes.values() for group in inside], is_meant=bool(system))
     found.walked.update(map(Path, homes))
 
 
 def _look_around(group: System) -> None:
     """Find the files beside logs that were named one by one, without searching all that their folder holds."""
-    tasks = {at.task_id for at in group.logs.values()}
-    toward = {entry.path.removeprefix(str(group.home)).strip("/").partition("/")[0] for entry in group.logs}
-    entries = list(
-        walk(group.home, lambda name: name in tasks or name in toward or bool(re.fullmatch(_SIDE_FOLDER, name)))
-    )
+    wanted = {at.task_id for at in group.logs.values()}
+    wanted |= {entry.path.removeprefix(str(group.home)).strip("/").partition("/")[0] for entry in group.logs}
+    entries = list(walk(group.home, lambda name: name in wanted or bool(re.fullmatch(_SIDECAR_FOLDER, name))))
     positions = {entry: _position(entry, group.home) for entry in entries if entry.kind in _LOGS}
     foreign = {str(at.home) for at in positions.values() if group.home in at.home.parents}
     group.others = {entry: at for entry, at in positions.items() if at.home == group.home and entry not in group.logs}
-    sides = (entry for entry in entries if entry.kind in _SIDES)
-    group.sides |= dict.fromkeys(entry for entry in sides if foreign.isdisjoint(folders_above(entry.path)))
+    sidecars = (entry for entry in entries if entry.kind in _SIDECARS)
+    group.sidecars |= dict.fromkeys(entry for entry in sidecars if foreign.isdisjoint(folders_above(entry.path)))

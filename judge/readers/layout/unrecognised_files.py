@@ -10,7 +10,7 @@ from judge.readers.redact import encodable
 from judge.records import Unreadable
 
 # What harnesses call the other files that they keep beside their logs.
-_SIDE_NAME = (
+_SIDECAR_NAME = (
     r"(?:.*[._-])?(?:config|settings|meta|metadata|args|params|results?|report|summary|stats|metrics|status|statuses"
     r"|index|info|lock|package|labels|findings|tasks|ctrf|rewards?|preds|predictions?|eval-set|logs|costs?"
     r"|readme|state|resolved|details)(?:[._-].*)?"
@@ -18,18 +18,23 @@ _SIDE_NAME = (
 _CAUSES = {"unknown": UNKNOWN, "other": UNKNOWN, "broken": "it is empty, cut off or not valid JSON"}
 
 
-def has_side_name(entry: FoundFile) -> bool:
+def has_sidecar_name(entry: FoundFile) -> bool:
+    """Return whether the file is named like one that harnesses keep beside logs, such as `config.json`."""
     name = stem(entry.path.rpartition("/")[2])
-    return bool(re.fullmatch(_SIDE_NAME, name.lower())) and not is_task_id(name)
+    return bool(re.fullmatch(_SIDECAR_NAME, name.lower())) and not is_task_id(name)
 
 
 def unreadable(entry: FoundFile) -> Unreadable:
+    """Describe why the file gives no run."""
     cause = entry.error or _CAUSES.get(entry.kind) or f"it is a {entry.kind} file, which belongs beside a log"
     return Unreadable(place=encodable(entry.path), cause=cause)
 
 
 def missed_files(unrecognised: list[FoundFile], logs: Iterable[tuple[FoundFile, Position]]) -> Iterator[Unreadable]:
-    """Files that may be logs, and broken results. A run's own folder holds all sorts of files that are neither."""
+    """Yield the unrecognised files to report: those that may be logs, and broken results.
+
+    A run's own folder holds many files that are neither.
+    """
     run_folders, log_folders, log_names = set(), set(), set()
     for log, at in logs if unrecognised else ():
         log_names.add(log_key(log.path))
@@ -43,5 +48,7 @@ def missed_files(unrecognised: list[FoundFile], logs: Iterable[tuple[FoundFile, 
             continue
         is_broken = entry.kind == "broken"
         may_be_log = run_folders.isdisjoint(folders_above(entry.path)) or (is_broken and folder in log_folders)
-        if (may_be_log and not has_side_name(entry)) or (is_broken and re.search("report|result|pred", name.lower())):
+        if (may_be_log and not has_sidecar_name(entry)) or (
+            is_broken and re.search("report|result|pred", name.lower())
+        ):
             yield unreadable(entry)

@@ -16,7 +16,10 @@ _SKIPPED = re.compile(rf"{COPIES}|\..*|~\$.*|__MACOSX|__pycache__|node_modules")
 def walk(
     folder: str | Path, enter: Callable[[str], bool] = bool, above: tuple[object, ...] = ()
 ) -> Iterator[FoundFile]:
-    """`enter` picks the folders directly under this one to go into. Paths are strings: `Path` doubles the time."""
+    """Yield the files under the folder that may matter, each with its kind, in sorted order.
+
+    `enter` picks which folders directly under this one to go into. Paths are strings, as `Path` doubles the time.
+    """
     try:
         # The same folder again, further down, is a link that leads in a circle.
         if (real := os.stat(folder)[1:3]) in above:  # noqa: PTH116
@@ -39,7 +42,7 @@ def walk(
 
 
 def _one_log(folder: Path, entries: list[FoundFile]) -> Iterator[FoundFile]:
-    """A Harbor trial holds its run several times over: converted to ATIF, and as the agent logged it."""
+    """Keep one log of a Harbor trial, which holds its run both as ATIF and as the agent logged it."""
     logs = [entry for entry in entries if entry.kind in ("log", "list", "lines")]
     logs.sort(key=lambda entry: (not log_key(entry.path).endswith("/agent/trajectory"), entry.path.count("/")))
     yield from (entry._replace(kind="log") for entry in logs[:1])
@@ -50,5 +53,5 @@ def _one_log(folder: Path, entries: list[FoundFile]) -> Iterator[FoundFile]:
 
 
 def _is_checkout(parent: str | Path, name: str) -> bool:
-    """The repository that an agent worked in, left beside its log."""
+    """Return whether the folder is the repository that an agent worked in, left beside its log."""
     return name in ("repo", "workspace", "testbed") and os.access(f"{parent}/{name}/.git", os.F_OK)

@@ -16,6 +16,8 @@ VERDICT_KINDS = ("report", "summary", "predictions")
 
 
 class Report(NamedTuple):
+    """The outcomes in one result file, by task id."""
+
     # A report of one run may not say which task it is for; its key is then "".
     outcomes: dict[str, Outcome]
     # Every task that was attempted, with or without an outcome. None where the file lists only successes.
@@ -23,6 +25,7 @@ class Report(NamedTuple):
     is_of_one_run: bool = False
 
     def outcome(self, task_id: str) -> Outcome | None:
+        """Return the task's outcome, or None. A task missing from a list of successes counts as unresolved."""
         # A list of successes says nothing about a run whose task is not known, such as one named by a session's id.
         is_comparable = is_task_id(task_id) or not is_task_id(next(iter(self.outcomes), ""))
         unlisted = Outcome(resolved=False) if self.attempted is None and is_comparable else None
@@ -31,14 +34,14 @@ class Report(NamedTuple):
 
 @lru_cache(maxsize=16)
 def read_report(file: File) -> Report:
-    """With ids in lower case, as some harnesses write them."""
+    """Read a result file. Task ids are put in lower case, because some harnesses write them so."""
     outcomes, attempted, _ = parse_report(read_json(file.path)) or Report({}, frozenset())
     lowered = {task_id.lower(): outcome for task_id, outcome in outcomes.items()}
     return Report(lowered, attempted and frozenset(map(str.lower, attempted)))
 
 
 def run_outcome(report: Json) -> Outcome:
-    """From the report of one run."""
+    """Read the outcome and the test results from the report of one run."""
     report = _verdict(report)
     resolved = truth(first(report, "resolved", "is_resolved"))
     target, kept = (dig(report, "tests_status", group) for group in ("FAIL_TO_PASS", "PASS_TO_PASS"))
@@ -55,6 +58,7 @@ def run_outcome(report: Json) -> Outcome:
 
 
 def parse_report(data: Json) -> Report | None:
+    """Read the outcomes from any known shape of report. Return None if the data is not a report."""
     if isinstance(first(data, "resolved_ids", "resolved"), list):
         return _from_lists(data)
     rows = objects(first(data, "instances", "results") or data) or objects([data])
@@ -77,7 +81,7 @@ def _is_run_report(row: Json) -> bool:
 
 
 def _verdict(row: Json) -> Json:
-    """OpenHands keeps it one or two levels down."""
+    """Return the object that holds `resolved`. OpenHands keeps it one or two levels down."""
     return row if has(row, "resolved") else dig(row, "report") or dig(row, "test_result", "report") or row
 
 

@@ -11,20 +11,23 @@ _PATCH_KEYS = ("model_patch", "fix_patch")
 
 
 def is_predictions(data: Json) -> bool:
+    """Return whether the data holds at least one submitted patch."""
     return bool(_rows(data))
 
 
 def predicted_tasks(file: File) -> set[str]:
+    """Return the ids of the tasks in a prediction file."""
     return set(_read(file))
 
 
 def predicted_patches(file: File, task_id: str) -> list[str]:
+    """Return every patch that a prediction file gives for the task."""
     return [zlib.decompress(packed).decode() for packed in _read(file).get(task_id, ())]
 
 
 @lru_cache(maxsize=8)
 def _read(file: File) -> dict[str, list[bytes]]:
-    """Patches are packed, since every worker holds them all."""
+    """Return the file's patches by task id. They are compressed, since every worker holds them all."""
     patches: dict[str, list[bytes]] = {}
     for row in _rows(read_json(file.path)):
         task_id = name(row.get("instance_id")) or "{}__{}-{}".format(*map(row.get, ("org", "repo", "number")))

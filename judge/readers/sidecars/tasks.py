@@ -21,11 +21,10 @@ _PLAIN_NAME = r"(?:tasks?|test|train|dev|data|.*__.*_dataset|dataset|instances)(
 
 
 def task_from_row(row: Object) -> Task:
-    """The task's id is "" where the row has none."""
+    """Build a task from a dataset row. Its id is "" if the row has none."""
     org, repo, number = (name(row.get(key)) for key in ("org", "repo", "number"))
-    issues = [
-        text_of([issue.get("title"), issue.get("body")]) for issue in objects(decoded(row.get("resolved_issues")))
-    ]
+    linked = objects(decoded(row.get("resolved_issues")))
+    issues = [text_of([issue.get("title"), issue.get("body")]) for issue in linked]
     return Task(
         task_id=name(first(row, "instance_id", "task_id")) or (f"{org}__{repo}-{number}" if org and number else ""),
         issue=string(first(row, "problem_statement", "issue")) or "\n\n".join(issues) or None,
@@ -39,7 +38,7 @@ def task_from_row(row: Object) -> Task:
 
 
 def task_files_in(paths: Iterable[Path]) -> tuple[File, ...]:
-    """A folder, such as a downloaded dataset, stands for the Parquet and JSON Lines files in it."""
+    """List the tasks files at the paths. A folder stands for the Parquet and JSON Lines files in it."""
     files: list[Path] = []
     for path in (Path(path).absolute() for path in paths):
         tables = (file for file in path.rglob("[!.]*") if file.suffix in (".parquet", ".jsonl"))
@@ -48,23 +47,25 @@ def task_files_in(paths: Iterable[Path]) -> tuple[File, ...]:
 
 
 def check_tasks(files: tuple[File, ...]) -> None:
+    """Read the tasks files now, so that an invalid one raises before any run is read."""
     _index(files)
 
 
 def find_task(files: tuple[File, ...], task_id: str) -> Task | None:
+    """Return the task with this id, ignoring case, or None."""
     packed = _index(files).get(task_id.lower())
     return Task.model_validate_json(zlib.decompress(packed)) if packed else None
 
 
 @lru_cache(maxsize=2)
 def common_benchmark(files: tuple[File, ...]) -> str | None:
-    """For a task that the files leave out."""
+    """Return the benchmark that all the listed tasks share, if any. It is assumed for tasks that are not listed."""
     benchmarks = {Task.model_validate_json(zlib.decompress(packed)).benchmark for packed in _index(files).values()}
     return benchmarks.pop() if len(benchmarks) == 1 else None
 
 
 def fill(task: Task, *others: Task | None) -> Task:
-    """The task, with what it lacks taken from the first of the others that has it."""
+    """Return the task with each missing field taken from the first of the others that has it."""
     for other in filter(None, others):
         task = task.model_copy(update={key: value for key, value in other if getattr(task, key) is None})
     return task
@@ -72,7 +73,7 @@ def fill(task: Task, *others: Task | None) -> Task:
 
 @lru_cache(maxsize=2)
 def _index(files: tuple[File, ...]) -> dict[str, bytes]:
-    """Tasks by id in lower case, as some harnesses write it. They are packed, since every worker holds them all."""
+    """Return the tasks by id in lower case. They are compressed, since every worker holds them all."""
     index: dict[str, bytes] = {}
     for path in (Path(file.path) for file in files):
         has_tasks = False
@@ -98,11 +99,13 @@ def _merge(known: Task, task: Task, place: str) -> Task:
 
 
 def _whole(cell: object, place: str) -> object:
+    """Return the cell without lone surrogates; raise if Excel has cut it off."""
     if isinstance(cell, str) and len(cell) == _EXCEL_CELL:
         raise JudgeError(f"{place} has a cell cut off at Excel's {_EXCEL_CELL:,} characters; use JSONL or Parquet")
     return encodable(cell) if isinstance(cell, str) else cell
 
 
 def _benchmark(path: Path) -> str | None:
+    """Name the benchmark after the file, or after the nearest folder whose name is not generic."""
     names = (path.name.partition(".")[0], *(folder.name for folder in path.parents))
     return next((name for name in names if not re.fullmatch(_PLAIN_NAME, name, re.IGNORECASE)), None) or None

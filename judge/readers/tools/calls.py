@@ -2,7 +2,6 @@
 
 import json
 import re
-from functools import cache
 
 from judge.fileio import Json, Object
 from judge.fileio.values import as_object, decoded, dig, first, integer, name, string
@@ -27,6 +26,7 @@ _TOOLS = {
     "submit": "submit finish taskdone marktaskcomplete attemptcompletion completetask",
     "poll": "writestdin bashoutput taskoutput",
 }
+_FAMILIES = {tool: family for family, tools in _TOOLS.items() for tool in tools.split()}
 _PATH = (
     "path",
     "file_path",
@@ -44,6 +44,7 @@ _QUERY = ("pattern", "query", "search_term", "file_name", "regex", "identifier")
 
 
 def to_call(tool: str, logged: Json, cwd: str | None = None) -> ToolCall:
+    """Convert a logged tool name and its arguments into a `ToolCall`."""
     arguments = as_object(logged) or ({"input": logged} if isinstance(logged, str) and logged.strip("{} ") else {})
     family = _family(tool)
     command = first(arguments, *_COMMAND)
@@ -64,7 +65,10 @@ def to_call(tool: str, logged: Json, cwd: str | None = None) -> ToolCall:
 
 
 def polled_job(tool: str, logged: Json) -> str | None:
-    """The running command that this call waits for or types into; "" where a harness has only one."""
+    """Return the id of the running command that this call waits for or types into, or None for other calls.
+
+    The id is "" where a harness runs only one command at a time.
+    """
     family = _family(tool)
     if family == "poll":
         return name(first(as_object(logged), "session_id", "bash_id", "task_id"))
@@ -74,6 +78,7 @@ def polled_job(tool: str, logged: Json) -> str | None:
 
 
 def describe(tool: str, arguments: Object) -> str:
+    """Write a call as text: the tool, then `key=value` pairs, then the arguments of several lines."""
     values = {
         key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
         for key, value in arguments.items()
@@ -84,20 +89,16 @@ def describe(tool: str, arguments: Object) -> str:
     return "\n".join([" ".join([tool, *inline]), *blocks])
 
 
-@cache
-def _families() -> dict[str, str]:
-    return {tool: family for family, tools in _TOOLS.items() for tool in tools.split()}
-
-
 def _family(tool: str) -> str:
     bare = tool.rpartition("__")[2].removeprefix("functions.")
-    return _families().get(bare.lower().replace("_", "").replace("-", ""), "other")
+    return _FAMILIES.get(bare.lower().replace("_", "").replace("-", ""), "other")
 
 
 def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> ToolCall:
     kinds: tuple[CallKind, ...] = ("read", "search", "edit", "note", "submit")
     kind: CallKind = next((kind for kind in kinds if kind == family), "other")
     path = string(first(arguments, *_PATH))
+    has_edits = kind == "edit" and (path or tool in ("edit", "insert"))
     return ToolCall(
         tool=tool,
         kind=kind,
@@ -106,19 +107,18 @@ def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> To
         path=path if kind in ("read", "search") else None,
         lines=_lines(tool, arguments) if kind == "read" else None,
         query=string(first(arguments, *_QUERY)) if kind == "search" else None,
-        edits=argument_edits(path or OPEN_FILE, arguments)
-        if kind == "edit" and (path or tool in ("edit", "insert"))
-        else (),
+        edits=argument_edits(path or OPEN_FILE, arguments) if has_edits else (),
     )
 
 
 def _lines(tool: str, arguments: Object) -> tuple[int, int | None] | None:
+    """Return the first and last line that a read asks for, or None if it gives no range."""
     span = decoded(arguments.get("view_range")) or [arguments.get("start_line"), arguments.get("end_line")]
     start, end = integer(dig(span, 0)), integer(dig(span, 1))
     offset, limit = integer(arguments.get("offset")), integer(arguments.get("limit"))
     if offset is not None or limit:
         # Claude Code's offset is the first line; the others give the number of lines to skip.
-        start = max(1, (offset or 0) + (tool != "Read"))
+        start = max(1, (offset or 0) + (0 if tool == "Read" else 1))
         end = start + limit - 1 if limit else None
     if start is None and end is None:
         return None
@@ -126,7 +126,7 @@ def _lines(tool: str, arguments: Object) -> tuple[int, int | None] | None:
 
 
 def _cell_script(code: str) -> str:
-    """The shell script that does what a notebook cell does."""
+    """Return the shell script that does what a notebook cell does."""
     lines = code.strip().split("\n")
     if re.match(r"%%(ba)?sh\b", lines[0]):
         return "\n".join(lines[1:])

@@ -15,6 +15,7 @@ _CONTENT = ("file_text", "content", "contents", "text")
 
 
 def argument_edits(path: str, arguments: Object) -> tuple[FileEdit, ...]:
+    """Return the edits that an editing tool's arguments ask for."""
     return tuple(_edit(path, part) for part in objects(arguments.get("edits")) or [arguments])
 
 
@@ -34,7 +35,7 @@ def _edit(path: str, arguments: Object) -> FileEdit:
 
 
 def patch_edits(patch: str) -> tuple[FileEdit, ...]:
-    """The edits of an `apply_patch` envelope: one for each hunk."""
+    """Return the edits of an `apply_patch` call, one for each hunk."""
     parts = re.split(r"^\*\*\* (Add|Update|Delete) File: (.+)$", patch, flags=re.MULTILINE)
     sections = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
     return tuple(edit for action, path, body in sections for edit in _section_edits(action, path.strip(), body))
@@ -44,10 +45,10 @@ def _section_edits(action: str, path: str, body: str) -> Iterator[FileEdit]:
     if action == "Delete":
         yield FileEdit(path=path, kind="delete")
     elif action == "Add":
-        yield FileEdit(path=path, kind="write", new=_side(body, "+") + "\n")
+        yield FileEdit(path=path, kind="write", new=_hunk_text(body, "+") + "\n")
     else:
         for hunk in re.split(r"^@@.*", body, flags=re.MULTILINE):
-            old, new = _side(hunk, " -"), _side(hunk, " +")
+            old, new = _hunk_text(hunk, " -"), _hunk_text(hunk, " +")
             if old != new:
                 yield FileEdit(path=path, kind="replace" if old else "insert", old=old or None, new=new)
         if moved := re.search(r"^\*\*\* Move to: (.+)", body, re.MULTILINE):
@@ -55,5 +56,6 @@ def _section_edits(action: str, path: str, body: str) -> Iterator[FileEdit]:
             yield FileEdit(path=moved[1].strip(), kind="change")
 
 
-def _side(hunk: str, signs: str) -> str:
-    return "\n".join(line[1:] for line in hunk.strip("\n").split("\n") if line[:1] in signs)
+def _hunk_text(hunk: str, prefixes: str) -> str:
+    """Join the hunk's lines that start with one of these characters, without that character."""
+    return "\n".join(line[1:] for line in hunk.strip("\n").split("\n") if line[:1] in prefixes)

@@ -50,12 +50,15 @@ _SHELL_FAILURES = (
 
 
 class ToolReply(NamedTuple):
+    """A tool's output, its exit code if known, and whether the tool itself failed."""
+
     output: str
     exit_code: int | None = None
     failed: bool = False
 
 
 def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
+    """Strip the harness's wrapping from a reply, and read the exit code and any failure from it."""
     text, _ = _trim(_without_escapes(reply.output).replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
     code = reply.exit_code
     if text.startswith('{"output"') and has(packed := as_object(text), "metadata"):
@@ -76,13 +79,14 @@ def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
 
 
 def started_job(output: str) -> str:
-    """The id under which a command goes on running; "" where a harness has only one."""
+    """Return the id under which a command goes on running, or "" if the output names none."""
     start = output[:_EDGE]
     found = " ID" in start and re.search(r"(?:Process running with session ID|background with ID:) (\w+)", start)
     return found[1] if found else ""
 
 
 def _trim(text: str, openings: tuple[str, ...], closings: tuple[str, ...]) -> tuple[str, int | None]:
+    """Remove the openings and closings that match, and return the text with any exit code that they state."""
     code = None
     for pattern in _compiled(openings, ""):
         if found := pattern.match(text, 0, _EDGE):

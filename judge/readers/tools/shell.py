@@ -13,6 +13,7 @@ _SUBMIT_PART = rf"{SUBMIT_ECHO}|git (?:add|diff)[^>|]*|cat [^\s<>|]+|cd \S+|"
 
 
 def shell_call(tool: str, command: Json, cwd: str | None = None) -> ToolCall:
+    """Build the call for a shell command, without any `bash -c` around it. One that only submits is a `submit`."""
     script = _script(command)
     only_submits = re.search(SUBMIT_ECHO, script) and all(
         re.fullmatch(_SUBMIT_PART, part.strip()) for part in re.split(r"&&|;|\n", script)
@@ -21,12 +22,15 @@ def shell_call(tool: str, command: Json, cwd: str | None = None) -> ToolCall:
 
 
 def split_words(command: str) -> list[str] | None:
-    """A command's words as a shell would unquote them, or None if a quote is left open. Linear, unlike shlex."""
+    """Split a command into words as a shell would, or return None if a quote is left open.
+
+    It takes linear time, which `shlex` does not.
+    """
     words: list[list[str]] = [[]]
-    for single, double, escaped, space, plain, stray in re.findall(
+    for single, double, escaped, space, plain, unclosed in re.findall(
         r"""('[^']*+')|("(?:[^"\\]++|\\.)*+")|\\(.)|(\s+)|([^\s'"\\]+)|(.)""", command.strip(), re.DOTALL
     ):
-        if stray:
+        if unclosed:
             return None
         if space:
             words.append([])

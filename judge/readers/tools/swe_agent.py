@@ -15,6 +15,7 @@ _SEARCHES = ("search_dir", "search_file", "find_file")
 
 
 def command_call(action: str, cwd: str | None = None) -> ToolCall:
+    """Convert a line typed to SWE-agent into a call of one of its tools, or else of the shell."""
     action = action.strip()
     tool = action.split(None, 1)[0]
     if tool not in (*_VIEWERS, *_EDITORS, *_SEARCHES, "str_replace_editor", "filemap", "submit"):
@@ -61,6 +62,7 @@ class Window:
         self._open: str | None = None
 
     def follow(self, step: Step) -> Step:
+        """Return the step with the open file's path and lines filled in. Steps must be given in order."""
         call, output = step.call, step.output or ""
         if call is None:
             return step

@@ -9,7 +9,7 @@ _TAGS = {"execute_bash": ("execute_bash", "command"), "execute_ipython": ("execu
 
 
 def tagged_calls(text: str) -> tuple[str, list[tuple[str, Object]]]:
-    """The words before the first call, and each call's tool and arguments."""
+    """Return the words before the first call written as a tag, and each call's tool and arguments."""
     parts = re.split(r"<(function=[\w.-]+|tool_call|execute_bash|execute_ipython)>", text)
     calls = []
     for tag, body in zip(parts[1::2], parts[2::2], strict=True):
@@ -24,7 +24,7 @@ def tagged_calls(text: str) -> tuple[str, list[tuple[str, Object]]]:
 
 
 def fenced_command(text: str) -> tuple[str, str | None]:
-    """The words around the last block of shell commands, and that block, which may hold blocks of its own."""
+    """Return the words around the last fenced block of shell commands, and that block. Blocks may be nested."""
     lines = text.split("\n")
     block, opened, depth = None, 0, 0
     for index, line in enumerate(lines):
