@@ -45,11 +45,12 @@ Workers = Annotated[
 
 
 def study_flag(study: Path) -> str:
-    """What a suggested command needs at its end to find this study."""
+    """Return the `--study` flag to append to a suggested command, or "" for the default study."""
     return "" if study == DEFAULT_STUDY else f" --study {shlex.quote(str(study))}"
 
 
 def new_app() -> typer.Typer:
+    """Create a command's Typer app, with the settings that all commands share."""
     # Typer's own tracebacks print local variables, which hold logs and keys.
     return typer.Typer(
         add_completion=False,

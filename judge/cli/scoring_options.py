@@ -59,9 +59,11 @@ class RunOptions:
     cache: CacheDir = None
 
     def inputs(self, paths: Sequence[Path], limit: int | None = None) -> RunInputs:
+        """Return which runs to read, from these paths and the flags."""
         return RunInputs(paths, self.tasks or (), self.system, self.benchmark, limit)
 
     def setup(self, judge: JudgeSettings, cluster: str | None = None) -> Setup:
+        """Load the rubrics, and return the pipeline's setup for this judge."""
         rubrics = load_rubrics(self.rubric or ())
         return Setup(self.study, rubrics, judge, self.cache, self.repos, self.workers, cluster, notify=say)
 
@@ -83,7 +85,7 @@ class ReadableCases:
 
 
 def model_judge(setup: Setup, otherwise: str, *, remote: bool = False) -> ModelJudge:
-    """Make the judge for a command that only a model can serve, or only a remote one. Else say `otherwise`."""
+    """Return the setup's model judge. Raises JudgeError(otherwise) if it is no model, or is local despite `remote`."""
     judge = setup.new_judge()
     if not isinstance(judge, ModelJudge) or (remote and not judge.provider.is_remote):
         raise JudgeError(otherwise)

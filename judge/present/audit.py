@@ -112,7 +112,7 @@ def correction_notes(rates: Sequence[CorrectedRate]) -> Iterator[str]:
 
 
 def _useful_coefficients(line: JudgeAudit) -> list[str]:
-    """Weights change nothing on two levels, and Fleiss' kappa is for a crowd."""
+    """List the coefficients worth showing. Weighted ones need over two levels, and Fleiss' kappa over two raters."""
     idle = {"weighted_kappa", "ac2"} if len(line.levels) <= 2 else set()
     if len(line.raters) <= 2:
         idle.add("fleiss_kappa")

@@ -38,12 +38,9 @@ def pairing(found: Comparison) -> Iterator[str]:
     test = "a paired test, clustered by task" if found.repeated_attempts else "McNemar's exact test"
     yield f"On {counted(found.tasks, 'shared task')}, by {test}."
     had = "has a matching run of" if found.where else "attempted"
-    left_out = (
-        (found.unknown, "with an unknown outcome"),
-        (found.dropped_a, f"that only A {had}"),
-        (found.dropped_b, f"that only B {had}"),
-    )
-    if parts := [f"{count:,} {why}" for count, why in left_out if count]:
+    dropped = {f"that only A {had}": found.dropped_a, f"that only B {had}": found.dropped_b}
+    left_out = {"with an unknown outcome": found.unknown, **dropped}
+    if parts := [f"{count:,} {why}" for why, count in left_out.items() if count]:
         yield f"Not counted: {listed(parts)}."
 
 
@@ -98,9 +95,10 @@ def task_rows(review: Review) -> dict[str, str]:
     if review.patch.gold:
         rows["gold files missed"] = _few(review.patch.gold.missed_files)
     for name, verdict in review.verdicts.items():
-        is_rated = verdict.status == "rated"
-        level = proxy(verdict.level, verdict.proxy) if verdict.status == "rated" else verdict.status.replace("_", " ")
-        rows[name] = f"{level}: {verdict_reason(verdict)}" if is_rated else level
+        if verdict.status == "rated":
+            rows[name] = f"{proxy(verdict.level, verdict.proxy)}: {verdict_reason(verdict)}"
+        else:
+            rows[name] = verdict.status.replace("_", " ")
     return rows
 
 

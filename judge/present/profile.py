@@ -138,11 +138,13 @@ def _metric_row(metric: Metric, profile: Profile) -> ProfileRow:
 def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
     spreads = [system.distributions[rubric.name] for system in profile.systems]
     rated = any(spread.rated for spread in spreads)
-    for level in rubric.level_names if rated else ():
-        # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
-        flagged = (level,) == rubric.problem_levels
-        shares = [spread.levels[level] for spread in spreads]
-        yield ProfileRow(Phrase(f" {level}"), [estimate_cell(it, "rate") if flagged else _share(it) for it in shares])
+    if rated:
+        for level in rubric.level_names:
+            # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
+            flagged = (level,) == rubric.problem_levels
+            shares = [spread.levels[level] for spread in spreads]
+            cells = [estimate_cell(share, "rate") if flagged else _share(share) for share in shares]
+            yield ProfileRow(Phrase(f" {level}"), cells)
     missing = {
         "unscored": [spread.unscored for spread in spreads],
         "not asked": [spread.not_asked for spread in spreads],

@@ -1,7 +1,7 @@
 """What is said about one run: its figures, milestones, findings, patch and verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from judge.present.marks import UNKNOWN, Phrase, estimated
@@ -66,12 +66,10 @@ def outcome_phrase(resolved: bool | None) -> Phrase:
 def outcome_details(review: Review) -> str:
     """Say how the run ended, and how the benchmark's tests came out."""
     outcome = review.outcome
-    tests = {
-        "tests fixed": outcome.tests_fixed,
-        "still failing": outcome.tests_still_failing,
-        "broken": outcome.tests_broken,
-    }
-    return "; ".join(filter(None, (f"ended by: {outcome.ended_by or 'unknown'}", _counts(tests.items()))))
+    failing = {"still failing": outcome.tests_still_failing, "broken": outcome.tests_broken}
+    tests = _counts({"tests fixed": outcome.tests_fixed, **failing})
+    ending = f"ended by: {outcome.ended_by or 'unknown'}"
+    return f"{ending}; {tests}" if tests else ending
 
 
 def failing_tests(outcome: Outcome) -> Iterator[str]:
@@ -87,9 +85,8 @@ def failing_tests(outcome: Outcome) -> Iterator[str]:
 def calls_made(review: Review) -> str:
     """Count the run's model calls, tool calls and cached tokens."""
     used = review.efficiency
-    return _counts(
-        {"model calls": used.model_calls, "tool calls": used.tool_calls, "cached tokens": used.cached_tokens}.items()
-    )
+    counts = {"model calls": used.model_calls, "tool calls": used.tool_calls, "cached tokens": used.cached_tokens}
+    return _counts(counts)
 
 
 def milestones(process: ProcessFacts) -> dict[int, list[str]]:
@@ -113,7 +110,7 @@ def checking(process: ProcessFacts) -> dict[str, str]:
 
 
 def findings_in_order(findings: Sequence[Finding]) -> list[Finding]:
-    """Put repeats last: they are the many and the mild."""
+    """Sort the findings so that repeats come last, since they are the most numerous and the least serious."""
     return sorted(findings, key=lambda finding: finding.kind.startswith("repeated"))
 
 
@@ -170,8 +167,8 @@ def quote_place(evidence: Evidence) -> str:
     return f"step {evidence.step}" if evidence.step else "issue or patch"
 
 
-def _counts(counts: Iterable[tuple[str, int | None]]) -> str:
-    return ", ".join(f"{count:,} {what}" for what, count in counts if count is not None)
+def _counts(counts: Mapping[str, int | None]) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count is not None)
 
 
 def _change(change: FileChange | None) -> Phrase:

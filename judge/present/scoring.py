@@ -16,7 +16,7 @@ from judge.wording import listed
 
 
 class ScoringSummary:
-    """Covers the runs of one scoring alone, whatever else the study holds."""
+    """The table rows and notes that end a scoring. They cover only its runs, whatever else the study holds."""
 
     def __init__(self, study: Study, scoring: Scoring) -> None:
         judge = scoring.chosen
@@ -33,15 +33,15 @@ class ScoringSummary:
                 title = proxy(rubric.name, rubric.name in judge.proxies)
                 self.ratings.append(["" if position else system, title, *_rating_cells(rubric, runs)])
             self.notes += _system_notes(system, runs, scoring)
-            unscored += [
-                (run.run_id, name) for run in runs for name, it in run.ratings.items() if it.status == "unscored"
-            ]
+            for run in runs:
+                unscored += [(run.run_id, name) for name, rating in run.ratings.items() if rating.status == "unscored"]
         if proxies := [name for name in judge.rubrics if name in judge.proxies]:
             self.notes.append(f"* The rules only approximate {listed(proxies)}; --model has a model judge them.")
         if scoring.judge.identity != RULES:
             self.notes.append(f"{judge.name}: {scoring.judge.spend}.")
         self.unscored = len(unscored)
-        for run_id, name in unscored[:1]:
+        if unscored:
+            run_id, name = unscored[0]
             first = f"{run_id}, {name}: {verdict_reason(get_review(study, run_id, judge).verdicts[name])}"
             self.notes.append(f"Unscored verdicts: {len(unscored):,}. Scoring again retries them. The first: {first}")
 
@@ -67,11 +67,8 @@ def _rating_cells(rubric: Rubric, runs: Sequence[RunSummary]) -> list[str]:
         commonest = max(rubric.level_names, key=counts.__getitem__)
         levels = (commonest,) if counts[commonest] else ()
     share = _share(sum(counts[level] for level in levels), sum(counts[level] for level in rubric.level_names))
-    return [
-        ", ".join(levels),
-        share,
-        *(f"{counts[it]:,}" if counts[it] else "" for it in ("unscored", "not_applicable")),
-    ]
+    unrated = [f"{counts[status]:,}" if counts[status] else "" for status in ("unscored", "not_applicable")]
+    return [", ".join(levels), share, *unrated]
 
 
 def _system_notes(system: str, runs: Sequence[RunSummary], scoring: Scoring) -> Iterator[str]:

@@ -13,5 +13,5 @@ class Record(BaseModel):
 
 
 def digest(value: object) -> str:
-    """A hash of JSON-like data that is the same on every machine, whatever the order of its keys."""
+    """Hash JSON-like data. The hash is the same on every machine, whatever the order of the keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -13,6 +13,8 @@ Direction = Literal["higher", "lower"]
 
 @dataclass(frozen=True)
 class Figure:
+    """The definition of one number of a review: its name, its unit and how to compute it."""
+
     name: str
     title: str
     perspective: Perspective
@@ -37,9 +39,13 @@ def _cut_off(review: Review) -> bool | None:
     return None if review.outcome.ended_by is None else review.outcome.ended_by != "submitted"
 
 
+def _estimated_cost(review: Review) -> float | None:
+    return review.efficiency.estimated_cost_usd
+
+
 def _cost(review: Review) -> float | None:
     logged = review.efficiency.cost_usd
-    return review.efficiency.estimated_cost_usd if logged is None else logged
+    return _estimated_cost(review) if logged is None else logged
 
 
 def _empty_patch(review: Review) -> bool | None:
@@ -81,14 +87,7 @@ FIGURES = (
     Figure("cut_off", "cut off", "outcome", "rate", _cut_off, "lower"),
     Figure("cost", "cost per run", "efficiency", "usd", _cost, "lower"),
     Figure("cost_usd", "logged cost", "efficiency", "usd", lambda r: r.efficiency.cost_usd, profiled=False),
-    Figure(
-        "estimated_cost_usd",
-        "estimated cost",
-        "efficiency",
-        "usd",
-        lambda r: r.efficiency.estimated_cost_usd,
-        profiled=False,
-    ),
+    Figure("estimated_cost_usd", "estimated cost", "efficiency", "usd", _estimated_cost, profiled=False),
     Figure("steps", "steps", "efficiency", "count", lambda r: r.efficiency.steps, "lower"),
     Figure("input_tokens", "input tokens", "efficiency", "count", lambda r: r.efficiency.input_tokens, "lower"),
     Figure("output_tokens", "output tokens", "efficiency", "count", lambda r: r.efficiency.output_tokens, "lower"),
@@ -112,7 +111,7 @@ FIGURES = (
 
 
 def figures_of(review: Review) -> dict[str, float]:
-    """The figures that are known for this review."""
+    """Return the figures that are known for this review, by name."""
     return {figure.name: value for figure in FIGURES if (value := figure.value(review)) is not None}
 
 

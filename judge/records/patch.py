@@ -11,12 +11,16 @@ FileChangeKind = Literal["added", "changed", "removed", "renamed", "copied"]
 
 
 class SymbolChange(Record):
+    """A function, class or other definition that a patch adds, changes or removes."""
+
     # Qualified within its file: `ModelBase.__new__`.
     name: str
     change: Literal["added", "changed", "removed"]
 
 
 class FileChange(Record):
+    """What a patch does to one file."""
+
     path: str
     old_path: str | None = None
     change: FileChangeKind
@@ -34,6 +38,8 @@ class FileChange(Record):
 
 
 class GoldComparison(Record):
+    """How a patch's files, symbols and size compare with the gold patch's."""
+
     file_precision: float | None = None
     file_recall: float | None = None
     symbol_precision: float | None = None
@@ -49,6 +55,8 @@ class GoldComparison(Record):
 
 
 class PatchFacts(Record):
+    """Everything that is measured about a run's final patch."""
+
     status: PatchStatus
     files: tuple[str, ...] = ()
     added: int | None = None

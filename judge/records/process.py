@@ -24,7 +24,7 @@ FindingKind = Literal[
 
 
 class Region(Record):
-    """Lines of a file, from 1. No `first` means from its start, no `last` to its end."""
+    """A range of lines in a file, counted from 1. No `first` means from its start, and no `last` to its end."""
 
     path: str
     first: int | None = None
@@ -76,22 +76,28 @@ class Evidence(Record):
 
 
 class Finding(Record):
+    """Something notable that one or more steps show, such as a repeated read or a false claim of success."""
+
     kind: FindingKind
     # For a repeat, the first occurrence and then each repeat.
     steps: tuple[int, ...]
     detail: str
-    # For a denial, the path, module, attribute or flag that was denied.
+    # For the `denied_` kinds, the path, module, attribute or flag that the output said does not exist.
     name: str | None = None
     evidence: tuple[Evidence, ...] = ()
 
 
 class PhaseSpan(Record):
+    """A stretch of consecutive steps in one phase."""
+
     phase: Phase
     first: int
     last: int
 
 
 class ProcessFacts(Record):
+    """Everything that is measured about how the agent worked: phases, milestones, counts and findings."""
+
     # In order of first appearance; `timeline` has every stretch.
     phases: tuple[Phase, ...] = ()
     timeline: tuple[PhaseSpan, ...] = ()

@@ -12,6 +12,8 @@ from judge.records.verdict import Verdict
 
 
 class Efficiency(Usage):
+    """What a run used: tokens, money, time, steps and tool calls."""
+
     steps: int | None = None
     tool_calls: int | None = None
     # How much of its reasoning the log shows, which differs by harness and bears on `root_cause`.
@@ -19,6 +21,8 @@ class Efficiency(Usage):
 
 
 class Facts(Record):
+    """Everything that code measures about a run, without a judge."""
+
     efficiency: Efficiency
     patch: PatchFacts
     process: ProcessFacts
@@ -35,6 +39,8 @@ class Case(Record):
 
 
 class Review(Record):
+    """The result for one run: its outcome, its measured facts and one judge's verdicts."""
+
     schema_version: Literal[1] = Field(default=1, alias="schema")
     run_id: str
     system: str
@@ -56,7 +62,7 @@ class Review(Record):
 
     @classmethod
     def of(cls, case: Case) -> "Review":
-        """The review of a case that no judge has rated yet."""
+        """Return the review of a case that no judge has rated yet."""
         run, facts = case.run, case.facts
         return cls(
             run_id=run.run_id,

@@ -7,6 +7,8 @@ from judge.records.base import Record, digest
 
 
 class Level(Record):
+    """One possible answer on a rubric's scale."""
+
     name: str
     # What a reader of the run can observe at this level.
     anchor: str
@@ -15,6 +17,8 @@ class Level(Record):
 
 
 class Rubric(Record):
+    """A question for a judge, with the levels to choose from and the views of the run to read."""
+
     name: str
     question: str
     guidance: str = ""
@@ -41,6 +45,7 @@ class Rubric(Record):
 
     @property
     def version(self) -> str:
+        """A short hash of the rubric's content, which changes whenever the rubric is edited."""
         return _version(self)
 
 

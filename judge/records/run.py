@@ -52,6 +52,8 @@ class Step(Record):
 
 
 class Task(Record):
+    """The problem that the agent was given, with the reference (gold) patch if it is known."""
+
     task_id: str
     issue: str | None = None
     gold: str | None = None
@@ -63,6 +65,8 @@ class Task(Record):
 
 
 class Outcome(Record):
+    """How a run ended, and what the benchmark's tests said of its patch."""
+
     resolved: bool | None = None
     ended_by: EndedBy | None = None
     tests_fixed: int | None = None
@@ -74,6 +78,8 @@ class Outcome(Record):
 
 
 class Usage(Record):
+    """The model calls, tokens, money and time that a run used."""
+
     model_calls: int | None = None
     # Includes the cached tokens, in every format.
     input_tokens: int | None = None
@@ -85,7 +91,7 @@ class Usage(Record):
 
 
 class Run(Record):
-    """Text in a run is already redacted and holds no lone surrogates."""
+    """One attempt by one system at one task. Its text is already redacted and holds no lone surrogates."""
 
     system: str
     task: Task
@@ -119,10 +125,14 @@ class Unreadable(Record):
 
 
 def make_run_id(system: str, task_id: str, attempt: str | None) -> str:
+    """Return `SYSTEM/TASK`, with `~ATTEMPT` if there is one."""
     return f"{system}/{task_id}" if attempt is None else f"{system}/{task_id}~{attempt}"
 
 
 def check_system(name: str) -> None:
-    """A slash ends the system in a run id, and a bar joins the values of a filter."""
+    """Raise JudgeError if the name cannot be a system's.
+
+    A slash ends the system in a run id, and a bar joins the values of a filter, so neither is allowed.
+    """
     if not name.strip() or "/" in name or "|" in name:
         raise JudgeError(f"{name!r} cannot name a system: a name must not be empty or hold '/' or '|'.")

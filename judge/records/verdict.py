@@ -9,7 +9,7 @@ from judge.records.process import Evidence
 
 
 class JudgeIdentity(Record):
-    """A judge is a model with its settings: change either and it is another judge. Never holds a key."""
+    """A judge's name and settings. Changing either makes another judge. It never holds an API key."""
 
     name: str
     settings: dict[str, JsonValue] = Field(default_factory=dict)
@@ -21,6 +21,8 @@ class _Verdict(Record):
 
 
 class Rated(_Verdict):
+    """A verdict that gives a level, with its reason and evidence."""
+
     status: Literal["rated"] = "rated"
     level: str
     reason: str
@@ -35,6 +37,8 @@ class Rated(_Verdict):
 
 
 class Unscored(_Verdict):
+    """A verdict that failed, with the error. It has no level."""
+
     status: Literal["unscored"] = "unscored"
     level: None = None
     error: str
@@ -42,6 +46,8 @@ class Unscored(_Verdict):
 
 
 class NotApplicable(_Verdict):
+    """A verdict that the rubric does not apply to the run, with the reason."""
+
     status: Literal["not_applicable"] = "not_applicable"
     level: None = None
     reason: str

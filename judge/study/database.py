@@ -22,7 +22,7 @@ class StudyError(JudgeError):
 
 
 class Study:
-    """One connection to a study, for one thread at a time. Any number may be open on a file."""
+    """An open connection to a study, for one thread at a time. Any number may be open on one file."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
@@ -60,7 +60,7 @@ class Study:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, with the write lock taken first. An inner transaction joins the outer one."""
+        """Run a block as one transaction, taking the write lock first. An inner transaction joins the outer one."""
         if self.db.in_transaction:
             yield self.db
             return
@@ -117,7 +117,7 @@ class Study:
 
 
 def _statements(script: str) -> Iterator[str]:
-    """One at a time, because `executescript` would commit the transaction around it."""
+    """Split a script into statements. `executescript` cannot be used: it would commit the enclosing transaction."""
     statement = ""
     for line in script.splitlines(keepends=True):
         statement += line

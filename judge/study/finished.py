@@ -5,7 +5,7 @@ from judge.study.runs import PackedRun
 
 
 def finished_runs(study: Study, stamp: str, plan: str) -> list[tuple[str, str]] | None:
-    """The id and origin of the source's runs, if all of them still stand as they were scored."""
+    """Return the id and origin of each of a source's runs, or None unless all are stored just as they were scored."""
     rows = study.db.execute(
         "SELECT run_id, origin, total FROM finished JOIN runs USING (run_id) WHERE stamp = ? AND plan = ?"
         " ORDER BY position",

@@ -1,16 +1,14 @@
-"""The service's queue. It lives in the study, so that accepted work outlives the process."""
+"""The service's queue of runs to review. It is kept in the study, so that accepted work survives a restart."""
 
-import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from judge.errors import JudgeError
-from judge.readers.formats import with_traits
 from judge.records import Run
 from judge.study.database import Study
 from judge.study.judges import ChosenJudge
 from judge.study.reviews import get_review
-from judge.study.runs import SUBMITTED, held_run, is_same_log, queue_run
+from judge.study.runs import SUBMITTED, held_run, is_same_log, queue_run, read_queued_run
 
 
 class IdTaken(JudgeError):
@@ -26,6 +24,8 @@ class QueueFull(JudgeError):
 
 @dataclass(frozen=True)
 class Job:
+    """A submitted run in the queue, either waiting or failed."""
+
     ticket: int
     run_id: str
     # Why the run gave no review. None while it waits.
@@ -54,44 +54,48 @@ def accept_run(study: Study, run: Run, stated: Collection[str], judge: ChosenJud
 
 
 def find_job(study: Study, run_id: str) -> Job | None:
+    """Return the run's waiting or failed job, if it has one."""
     row = study.db.execute("SELECT ticket, run_id, error FROM jobs WHERE run_id = ?", (run_id,)).fetchone()
     return Job(*row) if row else None
 
 
 def waiting_jobs(study: Study, limit: int) -> list[Job]:
-    """The oldest first."""
+    """Return up to `limit` waiting jobs, the oldest first."""
     rows = study.db.execute("SELECT ticket, run_id FROM jobs WHERE error IS NULL ORDER BY ticket LIMIT ?", (limit,))
     return [Job(*row) for row in rows]
 
 
 def count_jobs(study: Study) -> tuple[int, int]:
-    """How many wait, and how many gave no review."""
+    """Return the number of waiting jobs and the number of failed ones."""
     total, failed = study.db.execute("SELECT count(*), count(error) FROM jobs").fetchone()
     return total - failed, failed
 
 
 def job_run(study: Study, job: Job) -> Run | None:
-    """None if the job has since been finished or replaced."""
-    row = study.db.execute("SELECT run_data FROM jobs WHERE ticket = ?", (job.ticket,)).fetchone()
-    return with_traits(Run.model_validate_json(zlib.decompress(row[0]))) if row else None
+    """Return the job's run, or None if the job has since been finished or replaced."""
+    return read_queued_run(study, "ticket = ?", job.ticket)
 
 
 def finish_job(study: Study, job: Job) -> None:
+    """Remove a job from the queue."""
     with study.transaction() as db:
         db.execute("DELETE FROM jobs WHERE ticket = ?", (job.ticket,))
 
 
 def fail_job(study: Study, job: Job, error: str) -> None:
+    """Record why a job gave no review. It then no longer waits."""
     with study.transaction() as db:
         db.execute("UPDATE jobs SET error = ? WHERE ticket = ?", (error, job.ticket))
 
 
 def retry_failed_jobs(study: Study) -> None:
+    """Make every failed job wait again."""
     with study.transaction() as db:
         db.execute("UPDATE jobs SET error = NULL WHERE error IS NOT NULL")
 
 
 def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:
+    """Return the held run with the `stated` fields taken from the new submission."""
     texts = {name: getattr(sent.task, name) for name in ("gold", "issue") if name in stated}
     # An outcome that agrees keeps its test counts.
     is_new_outcome = "resolved" in stated and sent.outcome.resolved != held.outcome.resolved

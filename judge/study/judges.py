@@ -12,7 +12,7 @@ from judge.study.database import Study
 
 @dataclass(frozen=True)
 class ChosenJudge:
-    """One judge and one version of each rubric: all that a figure may be made from."""
+    """One judge with one version of each rubric. A reported number never mixes verdicts from outside this choice."""
 
     # None in a study that nobody has scored yet.
     name: str | None
@@ -26,7 +26,7 @@ class ChosenJudge:
 
 
 def judge_name(study: Study, identity: JudgeIdentity) -> str:
-    """The judge's name in this study: its model's, with a suffix where that is taken by other settings."""
+    """Return the judge's name in this study: its model's, with a suffix if other settings already have that name."""
     known = study.db.execute("SELECT name FROM judges WHERE identity = ?", (_canonical(identity),)).fetchone()
     if known:
         return str(known[0])
@@ -51,7 +51,7 @@ def enrol_judge(study: Study, identity: JudgeIdentity, rubrics: Sequence[Rubric]
 
 
 def list_judges(study: Study) -> dict[str, JudgeIdentity]:
-    """By name, the one last scored with first."""
+    """Return the judges by name, the most recently used first."""
     rows = study.db.execute(
         "SELECT name, identity FROM judges JOIN scorings ON judge = name GROUP BY name ORDER BY max(turn) DESC"
     )
@@ -59,7 +59,7 @@ def list_judges(study: Study) -> dict[str, JudgeIdentity]:
 
 
 def rubric_versions(study: Study, judge: str) -> dict[str, list[Rubric]]:
-    """Every version of each rubric that the judge has rated, the one last scored with first."""
+    """Return every version of each rubric that the judge has rated, the most recently used first."""
     rows = study.db.execute(
         "SELECT definition FROM scorings JOIN rubrics ON rubric = name AND scorings.version = rubrics.version"
         " WHERE judge = ? ORDER BY turn DESC",
@@ -74,7 +74,7 @@ def rubric_versions(study: Study, judge: str) -> dict[str, list[Rubric]]:
 
 
 def choose_judge(study: Study, name: str | None = None) -> ChosenJudge:
-    """The named judge, else the one last scored with. `NAME@VERSION` picks an earlier version of a rubric."""
+    """Return the named judge, or else the most recently used. `NAME@VERSION` picks an earlier version of a rubric."""
     judges = list(list_judges(study))
     if name is None and not judges:
         return ChosenJudge(None, {})
@@ -93,9 +93,8 @@ def choose_judge(study: Study, name: str | None = None) -> ChosenJudge:
 def with_proxies(study: Study, judge: ChosenJudge) -> ChosenJudge:
     """Fill in the judge's `proxies` from the verdicts stored so far."""
     rows = study.db.execute("SELECT rubric, version FROM scorings WHERE judge = ? AND proxy", (judge.name,))
-    return replace(
-        judge, proxies=frozenset(rubric for rubric, version in rows if judge.versions.get(rubric) == version)
-    )
+    proxies = frozenset(rubric for rubric, version in rows if judge.versions.get(rubric) == version)
+    return replace(judge, proxies=proxies)
 
 
 def _canonical(identity: JudgeIdentity) -> str:

@@ -16,6 +16,8 @@ DEFAULT_SEED = 0
 
 
 class Label(Record):
+    """One person's rating of one run on one rubric."""
+
     run_id: str
     rubric: str
     rater: str
@@ -47,7 +49,7 @@ def put_label(
 
 
 def list_labels(study: Study, run_id: str | None = None) -> list[Label]:
-    """Every stored label, or one run's. Skips, and labels of removed runs and earlier logs, are among them."""
+    """Return every stored label, or one run's. This includes skips, and labels of removed runs and earlier logs."""
     fields = list(Label.model_fields)
     rows = study.db.execute(
         f"SELECT {', '.join(fields)} FROM labels WHERE :id IS NULL OR run_id = :id ORDER BY 1, 2, 3, 4", {"id": run_id}
@@ -56,7 +58,7 @@ def list_labels(study: Study, run_id: str | None = None) -> list[Label]:
 
 
 def applies(rubric: Rubric, run: RunSummary) -> bool:
-    """Whether the run can be rated on the rubric. This never depends on what a judge answered."""
+    """Return whether the run can be rated on the rubric. This never depends on the level that a judge gave."""
     if rubric.applies_to == "unresolved" and run.figures.get("resolved") != 0:
         return False
     rating = run.ratings.get(rubric.name)
@@ -64,10 +66,10 @@ def applies(rubric: Rubric, run: RunSummary) -> bool:
 
 
 def random_order(runs: Iterable[RunSummary], seed: int = DEFAULT_SEED) -> list[RunSummary]:
-    """The systems in shuffled turns, each one's runs shuffled: any start of it is a random sample of every system.
+    """Shuffle each system's runs and interleave the systems, so that any prefix is a random sample of every system.
 
-    A run's place within its system follows from the seed and the run alone. So anyone can check a sample by drawing
-    it again, whatever was renamed or filtered out. Stored labels and sheets rely on this hash: never change it.
+    A run's place within its system follows from the seed and the run alone. So anyone can check a sample by drawing it
+    again, whatever was renamed or filtered out. Stored labels and sheets rely on this hash: never change it.
     """
 
     def lot(run: RunSummary) -> bytes:
@@ -84,7 +86,10 @@ def random_order(runs: Iterable[RunSummary], seed: int = DEFAULT_SEED) -> list[R
 def label_queue(
     study: Study, judge: ChosenJudge, rubric: Rubric, rater: str, seed: int = DEFAULT_SEED, where: Sequence[str] = ()
 ) -> list[str]:
-    """The runs that this rater has neither labelled nor skipped, in the random order. Store each with `draw=seed`."""
+    """Return the ids of the runs that this rater has neither labelled nor skipped, in the random order.
+
+    Store their labels with `draw=seed`.
+    """
     done = set(
         study.db.execute("SELECT run_id, log_hash FROM labels WHERE rubric = ? AND rater = ?", (rubric.name, rater))
     )

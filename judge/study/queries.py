@@ -20,11 +20,15 @@ _LEVEL = (
 
 
 class Rating(NamedTuple):
+    """A verdict's status and level, without its reason or evidence."""
+
     status: Literal["rated", "unscored", "not_applicable"]
     level: str | None
 
 
 class RunSummary(NamedTuple):
+    """A run's names, figures and ratings, which are cheap to read for many runs at once."""
+
     run_id: str
     system: str
     task_id: str
@@ -76,14 +80,14 @@ def select_ids(study: Study, judge: ChosenJudge, selection: Selection, sort: str
 
 
 def field_values(study: Study, fields: Sequence[str]) -> dict[str, list[str]]:
-    """The values that each of these text fields takes."""
+    """Return the sorted values that each of these text fields takes."""
     assert set(fields) <= set(TEXT_FIELDS)
     rows = study.db.execute(f"SELECT DISTINCT {', '.join(fields)} FROM runs").fetchall()
     return {field: sorted({row[column] for row in rows} - {None}) for column, field in enumerate(fields)}
 
 
 def overlaps(study: Study, judge: ChosenJudge, where: Sequence[str]) -> list[tuple[str, str, int]]:
-    """Each two systems that share tasks, with the number of those, the most first."""
+    """Return each pair of systems that share tasks, with the number shared, the largest first."""
     matching = Selection(where).condition(judge)
     return study.db.execute(
         f"WITH ran AS (SELECT DISTINCT task_id, system FROM runs WHERE {matching.sql})"
@@ -94,7 +98,7 @@ def overlaps(study: Study, judge: ChosenJudge, where: Sequence[str]) -> list[tup
 
 
 def peers_of(study: Study, run_id: str) -> list[tuple[str, bool | None]]:
-    """The other runs of this run's task, each with whether it resolved."""
+    """Return the id of each other run of this run's task, with whether it resolved the task."""
     rows = study.db.execute(
         "SELECT peer.run_id, peer.resolved FROM runs JOIN runs peer USING (task_id)"
         " WHERE runs.run_id = ? AND peer.run_id != runs.run_id ORDER BY 1",
@@ -104,11 +108,12 @@ def peers_of(study: Study, run_id: str) -> list[tuple[str, bool | None]]:
 
 
 def log_hashes(study: Study) -> dict[str, str]:
+    """Return the hash of each run's log, by run id."""
     return dict(study.db.execute("SELECT run_id, log_hash FROM runs"))
 
 
 def judge_of_run(study: Study, run_id: str, name: str | None) -> ChosenJudge:
-    """The named judge, else the last to score of those that have rated this run."""
+    """Return the named judge, or else the most recently used of those that have rated this run."""
     if name is None:
         holders = {judge for judge, _, _ in verdict_holders(study, run_id)}
         name = next((judge for judge in list_judges(study) if judge in holders), None)

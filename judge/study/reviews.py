@@ -31,7 +31,7 @@ def put_verdicts(study: Study, run_id: str, inputs_hash: str, judge: str, verdic
 
 
 def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:
-    """The run's facts, with the judge's verdicts on the chosen version of each rubric."""
+    """Return the run's facts, with the judge's verdicts on the chosen version of each rubric."""
     row = study.db.execute(
         "SELECT system, review FROM runs JOIN run_details USING (run_id) WHERE run_id = ?", (run_id,)
     ).fetchone()
@@ -42,13 +42,13 @@ def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:
     )
     bodies = {(rubric, version): body for rubric, version, body in stored}
     verdicts = {key[0]: _verdict_type().validate_json(bodies[key]) for key in judge.versions.items() if key in bodies}
-    # Renaming a system changes only the narrow row.
+    # Renaming a system changes only the `runs` row.
     current = {"run_id": run_id, "system": row[0], "judge": judge.name, "verdicts": verdicts}
     return Review.model_validate_json(row[1]).model_copy(update=current)
 
 
 def verdict_holders(study: Study, run_id: str) -> list[tuple[str, str, str]]:
-    """The judge, rubric and version of each verdict that stands for the run."""
+    """Return the judge, rubric and version of each verdict on the run as it is now stored."""
     return study.db.execute(
         "SELECT judge, rubric, version FROM standing_verdicts WHERE run_id = ? ORDER BY 1, 2, 3", (run_id,)
     ).fetchall()

@@ -44,7 +44,7 @@ class UnknownRun(JudgeError):
 
 @dataclass(frozen=True)
 class PackedRun:
-    """A case as the study's rows. Packing is the costly part of storing, so workers do it."""
+    """A case serialised into the rows that store it. Packing is the costly part of storing, so workers do it."""
 
     run_id: str
     origin: str
@@ -56,6 +56,7 @@ class PackedRun:
 
 
 def pack(case: Case) -> PackedRun:
+    """Serialise a case for `put_run`."""
     run, review = case.run, Review.of(case)
     shown = run.model_dump_json(include=_SHOWN, exclude_defaults=True)
     named = {"system", "task_id", "attempt", "benchmark", "repository", "language", "difficulty", "format", "model"}
@@ -76,7 +77,11 @@ def pack(case: Case) -> PackedRun:
 
 
 def is_same_log(held: Run, new: Run) -> bool:
-    """A file is hashed by its bytes, which a submission does not keep, so between those two the steps decide."""
+    """Return whether two runs come from the same log.
+
+    Normally their hashes decide. A submission does not keep its file's bytes, so a submission and a file are compared
+    by their steps and patches.
+    """
     if held.log_hash == new.log_hash:
         return True
     is_mixed = (held.origin == SUBMITTED) != (new.origin == SUBMITTED)
@@ -85,25 +90,32 @@ def is_same_log(held: Run, new: Run) -> bool:
 
 
 def held_run(study: Study, run_id: str) -> Run | None:
-    """The run that has this id: one that waits in the service's queue, else a stored one."""
+    """Return the run that has this id: one that waits in the service's queue, or else a stored one."""
     has_row = study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone()
     return _waiting_run(study, run_id) or (get_case(study, run_id).run if has_row else None)
 
 
 def queue_run(study: Study, run: Run) -> None:
+    """Add the run to the service's queue, replacing any job with its id."""
     study.db.execute("INSERT OR REPLACE INTO jobs (run_id, run_data) VALUES (?, ?)", (run.run_id, _compressed(run)))
 
 
+def read_queued_run(study: Study, condition: str, value: str | int) -> Run | None:
+    """Return the run of the job that meets an SQL condition with one parameter, if there is such a job."""
+    row = study.db.execute(f"SELECT run_data FROM jobs WHERE {condition}", (value,)).fetchone()
+    return with_traits(Run.model_validate_json(zlib.decompress(row[0]))) if row else None
+
+
 def is_stored(study: Study, packed: PackedRun) -> bool:
-    """Whether the study holds this run with the same log, patch, task and outcome."""
+    """Return whether the study holds this run with the same log, patch, task and outcome."""
     query = "SELECT 1 FROM runs WHERE run_id = ? AND inputs_hash = ? AND (log_hash = ? OR origin = ?)"
     return bool(study.db.execute(query, (packed.run_id, packed.inputs_hash, packed.log_hash, SUBMITTED)).fetchone())
 
 
 def put_run(study: Study, packed: PackedRun) -> None:
-    """Add the run or replace its earlier self. Raises RunConflict."""
+    """Store the run, replacing an earlier version of it. Raises RunConflict if a different log has its id."""
     with study.transaction() as db:
-        origin, log_hash = _take_place(study, packed)
+        origin, log_hash = _origin_and_hash(study, packed)
         keys = {"run_id": packed.run_id, "origin": origin, "log_hash": log_hash, "inputs_hash": packed.inputs_hash}
         row = keys | packed.columns
         # A submission that gave no review holds no id, and would hide this run's review.
@@ -123,7 +135,7 @@ def put_run(study: Study, packed: PackedRun) -> None:
 
 
 def get_case(study: Study, run_id: str) -> Case:
-    """The run with its steps and facts."""
+    """Return the stored run with its steps and facts."""
     row = study.db.execute(
         "SELECT case_data, system, origin, log_hash FROM runs JOIN run_details USING (run_id) WHERE run_id = ?",
         (run_id,),
@@ -131,13 +143,13 @@ def get_case(study: Study, run_id: str) -> Case:
     if row is None:
         raise UnknownRun(study, run_id)
     case = Case.model_validate_json(zlib.decompress(row[0]))
-    # Renaming a system changes only the narrow row, and only that keeps a submission's origin and hash.
+    # Renaming a system changes only the `runs` row, and only that row keeps a submission's origin and hash.
     current = dict(zip(("system", "origin", "log_hash"), row[1:], strict=True))
     return case.model_copy(update={"run": with_traits(case.run.model_copy(update=current))})
 
 
-def _take_place(study: Study, packed: PackedRun) -> tuple[str, str]:
-    """The origin and hash to store the run under, if its id is free or is this log's or this file's."""
+def _origin_and_hash(study: Study, packed: PackedRun) -> tuple[str, str]:
+    """Return the origin and hash to store the run under. Raises RunConflict if a different log has its id."""
     stored = study.db.execute("SELECT origin, log_hash FROM runs WHERE run_id = ?", (packed.run_id,)).fetchone()
     if packed.origin != SUBMITTED:
         if waiting := _waiting_run(study, packed.run_id):
@@ -155,7 +167,7 @@ def _take_place(study: Study, packed: PackedRun) -> tuple[str, str]:
 
 
 def _joined(sent: Run, packed: PackedRun) -> Run:
-    """The file of a log that was submitted. It keeps the hash by which labels know it."""
+    """Return a file's run with the origin and hash of its earlier submission, since labels refer to that hash."""
     run = Case.model_validate_json(zlib.decompress(packed.case_data)).run
     if not is_same_log(sent, run):
         raise RunConflict(run.run_id, SUBMITTED)
@@ -167,8 +179,7 @@ def _joined(sent: Run, packed: PackedRun) -> Run:
 
 
 def _waiting_run(study: Study, run_id: str) -> Run | None:
-    row = study.db.execute("SELECT run_data FROM jobs WHERE run_id = ? AND error IS NULL", (run_id,)).fetchone()
-    return with_traits(Run.model_validate_json(zlib.decompress(row[0]))) if row else None
+    return read_queued_run(study, "run_id = ? AND error IS NULL", run_id)
 
 
 def _compressed(record: Case | Run) -> bytes:

@@ -28,7 +28,7 @@ Parameter = str | float | None
 
 @dataclass(frozen=True)
 class Condition:
-    """SQL with its parameters. Nothing that the user typed is in the SQL itself."""
+    """A piece of SQL with its parameters. Nothing that the user typed is in the SQL itself."""
 
     sql: str
     parameters: tuple[Parameter, ...]
@@ -50,7 +50,7 @@ class Clause(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    """Which runs. Every part must match."""
+    """A description of which runs to take. A run must match every field that is set."""
 
     where: Sequence[str] = ()
     # Words to find in a run's id, repository, model, or changed files and symbols.
@@ -103,7 +103,7 @@ def narrowed(where: Sequence[str], *clauses: str) -> tuple[str, ...]:
 
 
 def _where(where: Sequence[str], judge: ChosenJudge) -> Condition:
-    """Different fields must all match. Of one field's values (`a|b`, or the field repeated), any may."""
+    """Turn clauses into SQL. Every field must match, with any one of its values (`a|b`, or the field repeated)."""
     matches: dict[str, list[Condition]] = {}
     for field, values in map(Clause.parse, where):
         matches.setdefault(field, []).extend(_match(field, value, judge) for value in values)
@@ -173,4 +173,5 @@ def _among(field: str, ids: Collection[str]) -> Condition:
 
 
 def _holding(word: str) -> str:
+    """Return a LIKE pattern for any text that contains the word."""
     return "%" + word.replace("^", "^^").replace("%", "^%").replace("_", "^_") + "%"

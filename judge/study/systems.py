@@ -1,11 +1,15 @@
 """Listing, renaming and removing the systems of a study."""
 
+from collections import defaultdict
+
 from judge.errors import JudgeError
 from judge.records import Record, check_system
 from judge.study.database import Study
 
 
 class SystemListing(Record):
+    """A system with its counts of runs, tasks and resolved runs."""
+
     system: str
     runs: int
     tasks: int
@@ -16,33 +20,29 @@ class SystemListing(Record):
 
 
 def list_systems(study: Study) -> list[SystemListing]:
-    benchmarks: dict[str, list[str]] = {}
-    for system, benchmark in study.db.execute(
-        "SELECT DISTINCT system, benchmark FROM runs WHERE benchmark IS NOT NULL ORDER BY 2"
-    ):
-        benchmarks.setdefault(system, []).append(benchmark)
+    """Return every system with its counts, in order of name."""
+    benchmarks: dict[str, list[str]] = defaultdict(list)
+    named = study.db.execute("SELECT DISTINCT system, benchmark FROM runs WHERE benchmark IS NOT NULL ORDER BY 2")
+    for system, benchmark in named:
+        benchmarks[system].append(benchmark)
     rows = study.db.execute(
         "SELECT system, count(*), count(DISTINCT task_id), coalesce(sum(resolved), 0), count(resolved)"
         " FROM runs GROUP BY system ORDER BY system"
     )
-    return [
-        SystemListing(
-            system=system,
-            runs=runs,
-            tasks=tasks,
-            resolved=resolved,
-            with_outcome=known,
-            benchmarks=tuple(benchmarks.get(system, ())),
-        )
-        for system, runs, tasks, resolved, known in rows
-    ]
+    listings = []
+    for system, runs, tasks, resolved, known in rows:
+        counts = {"runs": runs, "tasks": tasks, "resolved": resolved, "with_outcome": known}
+        listings.append(SystemListing(system=system, benchmarks=tuple(benchmarks[system]), **counts))
+    return listings
 
 
 def system_names(study: Study) -> list[str]:
+    """Return the systems' names, sorted."""
     return [name for (name,) in study.db.execute("SELECT DISTINCT system FROM runs ORDER BY system")]
 
 
 def require_system(study: Study, system: str) -> None:
+    """Raise JudgeError unless the study has this system."""
     names = system_names(study)
     if system not in names:
         raise JudgeError(f"there is no system {system} in {study.path}; it has: {', '.join(names) or 'none'}")

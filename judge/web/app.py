@@ -1,4 +1,4 @@
-"""The application: routes behind the guard, and every error as a message."""
+"""The FastAPI application: its routes, its request guard, and the replies that errors become."""
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -21,6 +21,7 @@ _RETRY = {"Retry-After": "5"}
 
 
 def create_app(service: Service) -> FastAPI:
+    """Build the application that serves the API and the pages."""
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="judge", version=__version__, docs_url=None, redoc_url=None)
     app.state.service = service
@@ -38,12 +39,12 @@ def _answer_error(request: Request, error: Exception) -> Response:
     headers = _RETRY if status in (429, 503) else getattr(error, "headers", None)
     if request.scope["path"].startswith(("/api/", "/healthz")):
         return JSONResponse({"detail": detail}, status, headers)
-    return HTMLResponse(
-        render(Page("message", "This page cannot be shown", {"text": detail}), Links()), status, headers
-    )
+    page = Page("message", "This page cannot be shown", {"text": detail})
+    return HTMLResponse(render(page, Links()), status, headers)
 
 
 def _explain(request: Request, error: Exception) -> tuple[int, str]:
+    """Return the HTTP status and the message for an error, without the server's paths."""
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):

@@ -12,15 +12,18 @@ _TICKS = 5
 
 @dataclass(frozen=True)
 class Axis:
+    """The range and ticks of a chart's axis."""
+
     low: float = 0.0
     high: float = 1.0
     ticks: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)
 
     def at(self, value: float) -> str:
+        """Return a value's position from the left, as a percentage."""
         return f"{100 * self._share(value):.2f}%"
 
     def down(self, value: float) -> str:
-        """As `at`, for the vertical axis, on which SVG counts from the top."""
+        """Return a value's position from the top, as a percentage. SVG counts a vertical axis downwards."""
         return f"{100 - 100 * self._share(value):.2f}%"
 
     def _share(self, value: float) -> float:
@@ -28,7 +31,7 @@ class Axis:
 
 
 def scale_of(estimates: Iterable[Estimate], unit: str) -> Axis:
-    """From zero to a round number past every value and interval."""
+    """Return an axis that covers zero and every value and interval, and ends on round numbers."""
     if unit in ("rate", "ratio"):
         return Axis()
     ends = [end for each in estimates for end in (each.value, *(each.interval or ())) if end is not None]
@@ -42,12 +45,13 @@ def scale_of(estimates: Iterable[Estimate], unit: str) -> Axis:
 
 
 def around_zero(value: float, interval: tuple[float, float] | None) -> Axis:
+    """Return an axis centred on zero that covers a difference and its interval."""
     reach = 1.1 * max(map(abs, (value, *(interval or ())))) or 1
     return Axis(-reach, reach)
 
 
 def tone(rubric: Rubric, level: str) -> str:
-    """The class that colours a level: stronger the further it lies from the line between flagged and not."""
+    """Return the CSS class that colours a level. The colour is strongest at the two ends of the scale."""
     names = rubric.level_names
     if rubric.good is None or level not in names:
         return "plain"

@@ -1,4 +1,4 @@
-"""What every request passes first: its Host, its Origin, its token and its size."""
+"""The checks that every request passes first: its Host, its Origin, its token and its size."""
 
 import hashlib
 import hmac
@@ -27,6 +27,7 @@ _SMALL_BODY = 64_000
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether a host name or address means this machine only."""
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -34,15 +35,18 @@ def is_loopback(host: str) -> bool:
 
 
 def session_cookie(token: str) -> str:
-    """Browsers send a cookie to every port of a host, so it is not the token itself."""
+    """Derive the cookie's value from the token. Browsers send a cookie to every port, so it must not be the token."""
     return hmac.new(token.encode(), COOKIE.encode(), hashlib.sha256).hexdigest()
 
 
 def matches(given: str, secret: str) -> bool:
+    """Compare a value with a secret in constant time."""
     return hmac.compare_digest(given.encode(), secret.encode())
 
 
 class Guard:
+    """ASGI middleware that refuses foreign, unauthorised and oversized requests, and adds security headers."""
+
     def __init__(self, app: ASGIApp, token: str | None, max_body: int) -> None:
         self._app = app
         self._token = token
@@ -95,7 +99,7 @@ def _refuse(status: int, detail: str, headers: dict[str, str] | None = None) -> 
 
 
 def _limited(receive: Receive, request: Request, limit: int) -> Receive:
-    """Refuses a body by its declared length before reading any, and counts one that declares none."""
+    """Wrap `receive` to refuse a body over the limit, by its declared length or else by counting as it arrives."""
     declared, received = int(request.headers.get("content-length", 0)), 0
 
     async def counting() -> Message:

@@ -1,4 +1,4 @@
-"""Where pages are. Templates ask for every address, so that a report can give its own."""
+"""The addresses of the pages. Templates ask for every address, so that a report can give its own."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -32,6 +32,7 @@ class RunsQuery(BaseModel):
 
 
 def address_of(run_id: str) -> str:
+    """Escape a run id for use in a URL's path."""
     return quote(run_id, safe="/~")
 
 
@@ -45,16 +46,21 @@ class Links:
         self.judge = judge
 
     def page(self, name: str, **query: Any) -> str:
+        """Return the address of the named page, with this query."""
         given = {key: value for key, value in {"judge": self.judge, **query}.items() if value not in (None, "")}
         return f"/{name.removeprefix('overview')}?{urlencode(given, doseq=True)}".removesuffix("?")
 
     def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
-        """`cell` holds a cell's `run_ids` or `task_ids`, which spares a report from working them out again."""
+        """Return the address of a list of runs.
+
+        `cell` holds a table cell's `run_ids` or `task_ids`, which spares a report from working them out again.
+        """
         return self.page("runs", **RunsQuery(**query).model_dump(exclude_defaults=True))
 
     def run(self, run_id: str, anchor: str = "", **query: Any) -> str:
+        """Return the address of a run's page, or of an anchor on it."""
         return self.page(f"runs/{address_of(run_id)}", **query) + (f"#{anchor}" if anchor else "")
 
     def anchor(self, name: str) -> str:
-        """The id of an element of the page that is being written."""
+        """Return the id for an element of the page that is being written."""
         return name

@@ -20,7 +20,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Submission(BaseModel):
-    """Every field is content. None names a file, an endpoint or a key."""
+    """A run sent for review. Every field is content: none names a file, an endpoint or a key."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -35,11 +35,15 @@ class Submission(BaseModel):
 
 
 class Receipt(Record):
+    """A submitted run's id, and whether it has been reviewed yet."""
+
     run_id: str
     status: Literal["queued", "reviewed"]
 
 
 class ReviewPage(Record):
+    """One page of the reviews that match a query."""
+
     total: int
     page: int
     per_page: int
@@ -47,6 +51,8 @@ class ReviewPage(Record):
 
 
 class NewLabel(BaseModel):
+    """A person's label to store for a run."""
+
     model_config = ConfigDict(extra="forbid")
 
     run_id: str = Field(max_length=1000)
@@ -56,6 +62,8 @@ class NewLabel(BaseModel):
 
 
 class Health(Record):
+    """Whether the judge is working, and how many runs are waiting or have failed."""
+
     status: Literal["ok", "stopped"]
     queued: int
     failed: int
@@ -65,4 +73,6 @@ class Health(Record):
 
 
 class ErrorDetail(Record):
+    """The body of every error response."""
+
     detail: str

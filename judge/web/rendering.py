@@ -1,4 +1,4 @@
-"""Templates into HTML. Whatever a log holds comes out as visible text."""
+"""Render templates as HTML. Whatever a log holds comes out as visible text."""
 
 import re
 from dataclasses import dataclass, field
@@ -26,6 +26,8 @@ _FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+(?: [^\s/\
 
 @dataclass(frozen=True)
 class Page:
+    """A page to render: its template, its title and the template's variables."""
+
     template: str
     title: str
     context: dict[str, Any] = field(default_factory=dict)
@@ -34,18 +36,19 @@ class Page:
 
 
 def render(page: Page, links: Links, frame: str = "frame", **context: Any) -> str:
-    """The page inside a frame: a whole document, or one section of a report."""
+    """Render a page inside a frame: a whole document, or one section of a report."""
     template = templates().get_template(f"{page.template}.html")
     return template.render(page=page, links=links, frame=f"{frame}.html", **context, **page.context)
 
 
 def without_paths(message: str) -> str:
-    """One of the tool's own messages, with each absolute path cut down to its file's name."""
+    """Cut each absolute path in one of the tool's own messages down to its file's name."""
     return _FOLDERS.sub("", message)
 
 
 @cache
 def templates() -> Environment:
+    """Return the Jinja environment, with the filters and globals that the templates use."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -58,10 +61,8 @@ def templates() -> Environment:
     present = {"audit": audit, "compare": compare, "profile": profile, "run": run}
     environment.globals.update(version=__version__, charts=charts, styles=STYLES, present=present, marks=marks)
     environment.filters.update(
-        amount=wording.amount,
         coefficient=wording.coefficient,
         counted=wording.counted,
-        decimals=wording.decimals_for,
         listed=wording.listed,
         p_text=wording.p_text,
         quantity=wording.quantity,
@@ -77,6 +78,7 @@ def templates() -> Environment:
 
 
 def _visible(value: object) -> object:
+    """Replace control characters in a template's output with visible ones."""
     return _HIDDEN.sub(_picture, value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 

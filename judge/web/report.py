@@ -28,7 +28,7 @@ _SIGNATURE = b'<meta name="generator" content="judge'
 
 
 class _Site(Links):
-    """Gives addresses within the report. To ask for a page's address is what puts that page in it."""
+    """The pages of a report and their addresses. Asking for a page's address adds that page to the report."""
 
     live = False
 
@@ -51,7 +51,7 @@ class _Site(Links):
         self._lists: dict[str, tuple[str, list[int]]] = {}
 
     def pages(self) -> Iterator[tuple[str, str]]:
-        """Each page's name and HTML. The list of runs comes last, once every link to it is known."""
+        """Yield each page's name and HTML. The list of runs comes last, once every link to it is known."""
         self.page("overview")
         for run_id in self.rows:
             self.run(run_id)
@@ -75,7 +75,7 @@ class _Site(Links):
         return self._address("runs", anchor)
 
     def run(self, run_id: str, anchor: str = "", **query: Any) -> str:
-        """Empty for a run that `--where` left out."""
+        """Return the address of a run's page, or "" if `--where` left the run out."""
         return self._address(self._include("run", {"run_id": run_id}), anchor) if run_id in self.rows else ""
 
     def anchor(self, name: str) -> str:
@@ -102,7 +102,10 @@ class _Site(Links):
 def write_report(
     study: Study, out: Path | None, judge: str | None = None, where: Sequence[str] = (), labels: Path | None = None
 ) -> tuple[Path, int]:
-    """The file to open, and the number of runs. An `out` that ends in .html is one file; any other is a folder."""
+    """Write the report, and return the file to open and the number of runs.
+
+    An `out` that ends in .html is one file; any other is a folder.
+    """
     site = _Site(study, judge, where, labels)
     runs = len(site.rows)
     if not runs:
@@ -111,7 +114,8 @@ def write_report(
     site.one_file = out.suffix.lower() in (".html", ".htm")
     if site.one_file and runs > MOST_IN_ONE_FILE:
         raise JudgeError(f"one file holds at most {MOST_IN_ONE_FILE} runs, not {runs:,}: name a folder, or use --where")
-    return (_write_file if site.one_file else _write_folder)(site, out), runs
+    written = _write_file(site, out) if site.one_file else _write_folder(site, out)
+    return written, runs
 
 
 def _write_file(site: _Site, out: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Listening: uvicorn on a socket of our own, beside the worker."""
+"""Run the service: uvicorn on a listening socket, beside the worker."""
 
 import logging
 import socket
@@ -17,7 +17,7 @@ _CLOSING_SECONDS = 5
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
-    """Run until interrupted. Port 0 takes any free one."""
+    """Serve the API and the pages until interrupted. Port 0 takes any free port."""
     if settings.token is None and not is_loopback(host):
         raise JudgeError(f"other machines could reach --host {host}, so it needs a token: set JUDGE_TOKEN")
     check_tasks(task_files_in(settings.tasks))
@@ -30,6 +30,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 
 def new_server(service: Service) -> uvicorn.Server:
+    """Configure a uvicorn server for the service, without starting it."""
     config = uvicorn.Config(
         create_app(service),
         log_config=None,
@@ -53,7 +54,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 class _Notifier(logging.Handler):
-    """A traceback can quote a log, so it takes the same way to the terminal as every other message."""
+    """Passes uvicorn's warnings to `notify`. A traceback can quote a log, so it must not be printed raw."""
 
     def __init__(self, notify: Callable[[str], None]) -> None:
         super().__init__(logging.WARNING)

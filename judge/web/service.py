@@ -17,6 +17,8 @@ MEGABYTE = 1_000_000
 
 @dataclass(frozen=True)
 class Settings:
+    """The options that `judge serve` was started with."""
+
     setup: Setup
     tasks: tuple[Path, ...] = ()
     token: str | None = field(default=None, repr=False)
@@ -26,6 +28,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class Service:
+    """The state that all requests share."""
+
     settings: Settings
     worker: Worker
     # Writers that queue here are served in turn; SQLite's own lock makes them sleep and try again.

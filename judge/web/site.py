@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import ValidationError
 
 from judge.insight.audit import audit
-from judge.study import Study, UnknownRun, choose_judge, list_judges
+from judge.study import UnknownRun, choose_judge, list_judges
 from judge.study.jobs import count_jobs, find_job
 from judge.study.queries import judge_of_run
 from judge.web.guard import COOKIE, matches, session_cookie
@@ -32,7 +32,7 @@ class _Viewer:
     """One request's study and judge, and the frame that its page goes in."""
 
     def __init__(self, request: Request, service: TheService, study: TheStudy, judge: str | None = None) -> None:
-        self.study: Study = study
+        self.study = study
         self.judge = judge or None
         self._request = request
         self._stopped = service.worker.stopped
@@ -61,23 +61,26 @@ Form = Annotated[dict[str, str], Depends(_form)]
 
 
 def _chosen(where: tuple[str, ...]) -> tuple[str, ...]:
-    """A menu that is left at "any" sends an empty clause."""
+    """Drop repeated and empty clauses. A menu that is left at "any" sends an empty one."""
     return tuple(dict.fromkeys(filter(None, map(str.strip, where))))
 
 
 @router.get("/")
 def overview(viewer: Viewer, system: Many = (), where: Many = ()) -> Response:
+    """Show the systems side by side."""
     return viewer.show(overview_page(viewer.study, viewer.judge, system, _chosen(where)))
 
 
 @router.get("/runs")
 def runs(viewer: Viewer, query: Annotated[RunsQuery, Query()]) -> Response:
+    """Show the filtered list of runs."""
     query = query.model_copy(update={"where": _chosen(query.where)})
     return viewer.show(runs_page(viewer.study, choose_judge(viewer.study, viewer.judge), query))
 
 
 @router.get("/runs/{run_id:path}")
 def run(viewer: Viewer, run_id: str, whole: bool = False) -> Response:
+    """Show one run, or say that it still waits or has failed."""
     study = viewer.study
     job = find_job(study, run_id)
     try:
@@ -91,26 +94,31 @@ def run(viewer: Viewer, run_id: str, whole: bool = False) -> Response:
 
 @router.get("/compare")
 def compare(viewer: Viewer, a: str | None = None, b: str | None = None, where: Many = ()) -> Response:
+    """Show two systems paired by task."""
     return viewer.show(compare_page(viewer.study, viewer.judge, a, b, _chosen(where)))
 
 
 @router.get("/pair")
 def pair(viewer: Viewer, a: str, b: str) -> Response:
+    """Show two runs side by side."""
     return viewer.show(pair_page(viewer.study, judge_of_run(viewer.study, a, viewer.judge), a, b))
 
 
 @router.get("/audit")
 def audits(viewer: Viewer) -> Response:
+    """Show how well the judges agree with the study's labels."""
     return viewer.show(Page("audit", "Audit", {"audit": audit(viewer.study, judge=viewer.judge)}))
 
 
 @router.get("/label")
 def label(viewer: Viewer, query: Annotated[LabelQuery, Query()]) -> Response:
+    """Show the next run to label."""
     return viewer.show(label_page(viewer.study, choose_judge(viewer.study, viewer.judge), query))
 
 
 @router.post("/label")
 def save_label(study: TheStudy, form: Form) -> Response:
+    """Store the label from the form, and redirect to the next run."""
     try:
         answer = LabelForm.model_validate(form)
     except ValidationError as error:
@@ -122,11 +130,13 @@ def save_label(study: TheStudy, form: Form) -> Response:
 
 @router.get("/login")
 def login(wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
+    """Show the form that asks for the token."""
     return HTMLResponse(render(Page("login", "Sign in", {"wanted": wanted, "refused": False}), Links()))
 
 
 @router.post("/login")
 def sign_in(request: Request, service: TheService, form: Form) -> Response:
+    """Check the token, set the session cookie, and redirect to the page that was wanted."""
     token, wanted = service.settings.token, form.get("next", "")
     if token and not matches(form.get("token", "").strip(), token):
         return HTMLResponse(render(Page("login", "Sign in", {"wanted": wanted, "refused": True}), Links()), 401)

@@ -19,7 +19,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 300.0
 
 
 class Worker:
-    """A context manager. Entering it raises whatever keeps the judge from starting."""
+    """Reviews queued runs while it is open as a context manager. Entering it raises if the judge cannot start."""
 
     def __init__(self, setup: Setup) -> None:
         self.judge = ChosenJudge(None, {})
@@ -27,7 +27,7 @@ class Worker:
         self.stopped: str | None = None
         self._pause = _FIRST_PAUSE
         self._setup = setup
-        self._room = setup.runs_in_flight
+        self._most_active = setup.runs_in_flight
         self._started: Future[None] = Future()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="judge-queue", daemon=True)
@@ -73,8 +73,9 @@ class Worker:
                 self._setup = _less_spent(self._setup, scorer)
 
     async def _advance(self, scorer: Scorer, active: dict[str, asyncio.Task[None]]) -> None:
-        for job in waiting_jobs(scorer.study, self._room):
-            if job.run_id not in active and len(active) < self._room:
+        """Start waiting jobs up to the limit, wait briefly, and collect those that have ended."""
+        for job in waiting_jobs(scorer.study, self._most_active):
+            if job.run_id not in active and len(active) < self._most_active:
                 active[job.run_id] = asyncio.create_task(self._review(scorer, job))
         if not active:
             self._resume()
@@ -104,7 +105,7 @@ class Worker:
 
 
 async def _score(scorer: Scorer, job: Job) -> str | None:
-    """Why the job gave no review, if it gave none."""
+    """Score the job's run. Returns why it gave no review, or None if it gave one."""
     run = job_run(scorer.study, job)
     try:
         result = await scorer.score_run(run) if run else None
@@ -115,7 +116,7 @@ async def _score(scorer: Scorer, job: Job) -> str | None:
 
 
 def _less_spent(setup: Setup, scorer: Scorer) -> Setup:
-    """`--max-cost` bounds the whole life of the service, however often the judge is opened."""
+    """Return the setup with only the unspent budget, so that `--max-cost` holds across restarts of the judge."""
     if (left := scorer.judge.budget_left) is None:
         return setup
     return replace(setup, judge=setup.judge.model_copy(update={"max_cost": max(0, left)}))

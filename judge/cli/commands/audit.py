@@ -79,6 +79,7 @@ def audit(
 
 
 def _hand_over(rows: Sequence[SheetRow], path: Path | None, as_json: bool) -> None:
+    """Write a labelling sheet to the file or to stdout, and say how to fill it in."""
     if path:
         write_sheet(rows, path)
     else:

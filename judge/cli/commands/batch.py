@@ -1,4 +1,4 @@
-"""judge batch: judge through OpenAI Batch files."""
+"""The `judge batch` command, which judges through OpenAI Batch files."""
 
 import asyncio
 from pathlib import Path
@@ -46,7 +46,6 @@ def batch(
     if (action == "import") != bool(answers):
         raise JudgeError("`judge batch import`, and no other action, needs --answers FILE")
     runs = ReadableCases(run.inputs(paths, limit), setup)
-
     asks = each_case_and_rubric(runs, setup.rubrics)
 
     async def act() -> bool:
@@ -64,7 +63,7 @@ def batch(
 
 
 def tell_exported(report: Exported, fate: str | None = None) -> bool:
-    """True if nothing was left out."""
+    """Say what became of a batch's requests, and return whether no problem or budget left any out."""
     fate = fate or f"written to {', '.join(map(str, report.files))}"
     for problem in report.problems:
         say(f"left out {problem}", style="yellow")

@@ -1,4 +1,4 @@
-"""judge cache: look after the verdict cache."""
+"""The `judge cache` commands, which look after the verdict cache."""
 
 import asyncio
 from datetime import UTC, datetime

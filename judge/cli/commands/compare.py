@@ -68,8 +68,7 @@ def compare(
         print_json([found])
     else:
         show(compare_text(found))
-    failures = regressions(found, fail_if or (), allow_missing)
-    for failure in failures:
-        say(f"failed: {failure}", style="red")
-    if failures:
+    if failures := regressions(found, fail_if or (), allow_missing):
+        for failure in failures:
+            say(f"failed: {failure}", style="red")
         raise typer.Exit(1)

@@ -91,7 +91,8 @@ def probe(
             results = await probing.judge_trials(rater, trials, cached_only=bool(answers))
         say(str(rater.spend))
         rates = probing.probe_rates(results, setup.rubrics, name, len(sample))
-        print_json(rates if as_json else ())
+        if as_json:
+            print_json(rates)
         show(probe_tables(f"Probe of {name} on {len(sample):,} runs, seed {seed}", rates), stderr=as_json)
         return _report_unscored(results)
 
@@ -99,7 +100,7 @@ def probe(
 
 
 def _report_unscored(results: Sequence[probing.Result]) -> bool:
-    """True if there were none."""
+    """Print the commonest causes of unscored verdicts, and return whether there were none."""
     verdicts = (verdict for result in results for verdict in (result.before, result.after))
     causes = Counter(verdict.error for verdict in verdicts if isinstance(verdict, Unscored))
     for cause, times in causes.most_common(3):

@@ -22,6 +22,8 @@ Labels = Annotated[
 
 
 class Written(Record):
+    """What `judge report --json` prints: the file to open and its number of runs."""
+
     path: Path
     runs: int
 

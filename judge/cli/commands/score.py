@@ -57,7 +57,7 @@ def score(
 
 
 def score_and_print(inputs: RunInputs, setup: Setup, as_json: bool = False) -> bool:
-    """True if every run was readable and every verdict was scored."""
+    """Score the runs and print the summary. Returns whether every run was readable and every verdict scored."""
     try:
         with progress_line() as progress:
             scoring = asyncio.run(score_inputs(inputs, setup, progress))

@@ -6,12 +6,9 @@ from typing import Annotated
 import typer
 
 from judge.cli import options
-from judge.cli.render.terminal import say
-from judge.cli.scoring_options import CacheDir, with_option_groups
+from judge.cli.scoring_options import CacheDir, RunOptions, with_option_groups
 from judge.errors import JudgeError
 from judge.judging.judges import JudgeSettings
-from judge.judging.rubrics import load_rubrics
-from judge.pipeline import Setup
 from judge.web import server
 from judge.web.service import MEGABYTE, Settings
 
@@ -48,6 +45,6 @@ def serve(
     token = (token or "").strip() or None
     if token and not token.isascii():
         raise JudgeError("the token travels in an HTTP header, so it must be ASCII")
-    setup = Setup(study, load_rubrics(rubric or ()), judge, cache, repos, workers, notify=say)
+    setup = RunOptions(rubric=rubric, repos=repos, workers=workers, study=study, cache=cache).setup(judge)
     with suppress(KeyboardInterrupt):
         server.serve(Settings(setup, tuple(tasks or ()), token, max_body * MEGABYTE, max_queue), host, port)

@@ -11,13 +11,13 @@ from judge.cli.render.terminal import grid, plain, print_json, say, show
 from judge.study import Study, list_judges, list_systems, remove_system, rename_system, require_system, rubric_versions
 
 app = options.new_app()
-app.info.help = "List, rename or remove the systems of a study. With no command, list them."
 
 
 @app.callback(invoke_without_command=True)
 def default(
     context: typer.Context, study: options.StudyFile = options.DEFAULT_STUDY, as_json: options.AsJson = False
 ) -> None:
+    """List, rename or remove the systems of a study. With no command, list them."""
     if context.invoked_subcommand is None:
         list_study(study, as_json)
     # `judge study --study FILE remove NAME` must act on FILE, not on the default study.

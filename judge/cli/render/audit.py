@@ -22,7 +22,7 @@ _DETAILED_JUDGES = 3
 
 
 def audit_text(lines: Sequence[JudgeAudit]) -> Group:
-    """Each judge in full, and then, since a terminal shows the end, all of them in a table."""
+    """Lay out each judge in full, then a table of them all. The table is last because a terminal shows the end."""
     rubrics = {name: [line for line in lines if line.rubric == name] for name in dict.fromkeys(x.rubric for x in lines)}
     detailed = [line for line in lines if len(rubrics[line.rubric]) <= _DETAILED_JUDGES]
     parts: list[RenderableType] = [part for line in detailed for part in ("", _title(line), indented(*_details(line)))]
@@ -30,7 +30,9 @@ def audit_text(lines: Sequence[JudgeAudit]) -> Group:
         parts += [part for judges in rubrics.values() for part in ("", _ranking(judges))]
     elif len(lines) > 1:
         parts += ["", _kappa_table("summary", [(_rubric(line), line, _asked(line)) for line in lines])]
-    hints = [*words.EXPLANATIONS, *(PROXY_NOTE for line in lines if line.proxy)]
+    hints = list(words.EXPLANATIONS)
+    if any(line.proxy for line in lines):
+        hints.append(PROXY_NOTE)
     if len(detailed) < len(lines):
         hints.append("--judge NAME shows one judge in full.")
     return Group(*parts[1:], notes(hints))
@@ -56,21 +58,16 @@ def _details(line: JudgeAudit) -> Iterator[RenderableType]:
 
 
 def _kappa_table(title: str, rows: Sequence[tuple[str, Kappa, int]]) -> RenderableType:
-    """Each row is a name, its agreement, and the number of runs that were labelled."""
-    cells: list[list[Cell]] = [
-        [
-            name,
-            f"{found.n:,}" + (f"/{labelled:,}" if labelled > found.n else ""),
-            quantity(found.accuracy, "rate"),
-            quantity(found.baseline, "rate"),
-            coefficient(found.kappa),
-            Phrase(words.coefficient_range(found.kappa_ci), "faint"),
-        ]
-        for name, found, labelled in rows
-    ]
-    whys = dict.fromkeys(found.undefined["kappa"] for _, found, _ in rows if found.kappa is None)
+    """Lay out a table of agreement. Each row is a name, its agreement, and the number of runs that were labelled."""
+    cells: list[list[Cell]] = []
+    for name, found, labelled in rows:
+        runs = f"{found.n:,}/{labelled:,}" if labelled > found.n else f"{found.n:,}"
+        accuracy, baseline = quantity(found.accuracy, "rate"), quantity(found.baseline, "rate")
+        interval = Phrase(words.coefficient_range(found.kappa_ci), "faint")
+        cells.append([name, runs, accuracy, baseline, coefficient(found.kappa), interval])
+    reasons = dict.fromkeys(found.undefined["kappa"] for _, found, _ in rows if found.kappa is None)
     table = grid([title, "runs", "accuracy", "baseline", "kappa", "interval"], cells, "<>>>>>")
-    return Group(table, *(Text(f"Undefined: {why}.", "dim") for why in whys))
+    return Group(table, *(Text(f"Undefined: {why}.", "dim") for why in reasons))
 
 
 def _share(value: float | None) -> Text:
@@ -93,13 +90,10 @@ def _coefficients(line: JudgeAudit) -> RenderableType:
 def _confusion(line: JudgeAudit) -> RenderableType:
     lettered = sum(len(level) + 2 for level in line.levels) > _LEVEL_NAMES_WIDTH
     names = ascii_letters[: len(line.levels)] if lettered else line.levels
-    rows: list[list[Cell]] = [
-        [
-            f"{names[place]}  {level}" if lettered else level,
-            *(Text(f"{n:,}", "bold" if column == place else "" if n else "dim") for column, n in enumerate(counts)),
-        ]
-        for place, (level, counts) in enumerate(zip(line.levels, line.confusion, strict=True))
-    ]
+    rows: list[list[Cell]] = []
+    for place, (level, counts) in enumerate(zip(line.levels, line.confusion, strict=True)):
+        cells = [Text(f"{n:,}", "bold" if column == place else "" if n else "dim") for column, n in enumerate(counts)]
+        rows.append([f"{names[place]}  {level}" if lettered else level, *cells])
     if not line.by_level:
         return grid(["one rater ↓  another →", *names], rows, "<" + ">" * len(names))
     for row, score in zip(rows, line.by_level, strict=True):

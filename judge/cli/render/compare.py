@@ -56,8 +56,9 @@ def task_text(of_a: Sequence[Review], of_b: Sequence[Review]) -> Group:
             for review, row in zip(reviews, rows, strict=True)
         ]
         table.add_row(title, Group(*cells[: len(of_a)]), Group(*cells[len(of_a) :]))
-    hints = [PROXY_NOTE for review in reviews for it in review.verdicts.values() if it.status == "rated" and it.proxy]
-    hints += [f"judge show {review.run_id}" for review in reviews]
+    hints = [f"judge show {review.run_id}" for review in reviews]
+    if any(verdict.status == "rated" and verdict.proxy for review in reviews for verdict in review.verdicts.values()):
+        hints.insert(0, PROXY_NOTE)
     return Group(Text(of_a[0].task_id, "bold"), Text(f"Judge: {of_a[0].judge}.", "dim"), "", table, notes(hints))
 
 
@@ -72,9 +73,8 @@ def _differences(differences: Sequence[Difference]) -> RenderableType:
         for row in group:
             tone: Tone = "strong" if row.found.supported else "plain"
             faint = Phrase(row.interval, "faint"), Phrase(f"{row.found.tasks:,}", "faint")
-            rows.append(
-                [Phrase(f" {row.title}", tone), row.a, row.b, Phrase(row.difference, tone), *faint, row.conclusion]
-            )
+            title, difference = Phrase(f" {row.title}", tone), Phrase(row.difference, tone)
+            rows.append([title, row.a, row.b, difference, *faint, row.conclusion])
     return grid(("", "A", "B", "B − A", "interval", "tasks", ""), rows, "<>>>>><")
 
 
@@ -91,13 +91,8 @@ def _slices(found: Comparison) -> RenderableType:
         [value, *_counts(part), quantity(part.rate_a, "rate"), quantity(part.rate_b, "rate"), _slice_test(part)]
         for value, part in found.slices.items()
     ]
-    header = [
-        str(found.by),
-        *(name.replace("more often", "more") for name in words.outcome_titles(found).values()),
-        "A",
-        "B",
-        "",
-    ]
+    outcomes = [name.replace("more often", "more") for name in words.outcome_titles(found).values()]
+    header = [str(found.by), *outcomes, "A", "B", ""]
     supported = [
         section(f"Supported where {found.by}={value}", _differences(shown))
         for value, part in found.slices.items()

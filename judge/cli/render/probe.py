@@ -15,6 +15,7 @@ _MEASURES = {
 
 
 def probe_tables(heading: str, rates: Sequence[ProbeRate]) -> Group:
+    """Lay out how often the judge detected planted faults, and how often harmless edits changed its level."""
     parts: list[RenderableType] = [heading]
     for measure, (title, counted) in _MEASURES.items():
         if rows := [rate for rate in rates if rate.measure == measure]:

@@ -55,7 +55,10 @@ def _cell(cell: words.EstimateCell) -> tuple[Text, str]:
 
 
 def _systems_table(rows: Sequence[words.ProfileRow], headers: Sequence[str], width: int) -> RenderableType:
-    """Each interval beside its value if there is room, else below it. Systems that do not fit go in another table."""
+    """Lay out the metrics with a column for each system.
+
+    An interval goes beside its value if it fits, and otherwise below. Systems that do not fit go in another table.
+    """
     titles = width_of(row.title for row in rows)
     beside = _columns(rows, headers, "  ")
     if titles + sum(width_of(column) + 3 for column in beside) <= width:
@@ -69,17 +72,16 @@ def _systems_table(rows: Sequence[words.ProfileRow], headers: Sequence[str], wid
 
 
 def _columns(rows: Sequence[words.ProfileRow], headers: Sequence[str], between: str) -> list[list[Text]]:
-    """A section's title has the headers beside it, since the table is longer than a screen."""
+    """Build each system's column. Its header is repeated at every heading, since the table is longer than a screen."""
     columns = []
     for place, header in enumerate(headers):
         cells = [_cell(row.cells[place]) if row.cells else (Text(header, "bold"), "") for row in rows]
         values = width_of(value for value, interval in cells if interval) if between != "\n" else 0
-        columns.append(
-            [
-                Text.assemble(value, " " * (values - len(value)), between, (interval, "dim")) if interval else value
-                for value, interval in cells
-            ]
-        )
+        column = []
+        for value, interval in cells:
+            padding = " " * (values - len(value))
+            column.append(Text.assemble(value, padding, between, (interval, "dim")) if interval else value)
+        columns.append(column)
     return columns
 
 
@@ -98,20 +100,15 @@ def _letter(place: int) -> str:
 
 
 def _systems(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
-    """Who is who, and what was dropped or else how many tasks each pair shares."""
+    """List the systems, each with its dropped tasks or, if they are unpaired, the tasks it shares with each other."""
     shared = {frozenset((pair.a, pair.b)): f"{pair.tasks:,}" for pair in profile.overlap}
     rows: list[list[Cell]] = []
     for system in profile.systems:
         name = system.system
         overlap = [shared.get(frozenset((name, other)), "·") for other in headers]
-        rows.append(
-            [
-                Text.assemble((f"{headers[name]}  " if headers[name] != name else "", "bold"), name),
-                f"{system.runs:,}",
-                f"{system.tasks:,}",
-                *([f"{system.dropped_tasks:,}"] if profile.paired else ["", *overlap]),
-            ]
-        )
+        title = Text.assemble((f"{headers[name]}  " if headers[name] != name else "", "bold"), name)
+        pairing = [f"{system.dropped_tasks:,}"] if profile.paired else ["", *overlap]
+        rows.append([title, f"{system.runs:,}", f"{system.tasks:,}", *pairing])
     extra = ["tasks dropped"] if profile.paired else ["shared with", *headers.values()]
     return grid(["system", "runs", "tasks", *extra], rows, "<>>" + ">" * len(extra))
 

@@ -12,6 +12,7 @@ from judge.judging.prompts.blinding import blind
 from judge.present import run as words
 from judge.present.marks import ESTIMATED_NOTE, Phrase
 from judge.records import Action, Case, Finding, PatchFacts, Phase, Review, Rubric, Run, Verdict
+from judge.records.figures import figures_of, is_estimated
 from judge.wording import listed, shortened
 
 _PHASE_STYLES: dict[Phase | None, str] = {"explore": "blue", "implement": "magenta", "verify": "green", None: "dim"}
@@ -62,10 +63,8 @@ def transcript(run: Run) -> Group:
     sections.append(("Gold patch, one correct fix among several", [(run.task.gold or "not available", "")]))
     texts = []
     for title, parts in sections:
-        texts += [
-            Text(f"\n{title}", "bold"),
-            *(Text(blind(text, run).rstrip(), style) for text, style in parts if text),
-        ]
+        texts.append(Text(f"\n{title}", "bold"))
+        texts += [Text(blind(text, run).rstrip(), style) for text, style in parts if text]
     return Group(*texts)
 
 
@@ -79,8 +78,8 @@ def _figures(review: Review) -> Group:
     unknown = listed([figure.title for figure in figures if figure.text is None])
     rest = {"calls": words.calls_made(review), "unknown": unknown}
     rows += [[Phrase(title, "faint"), text] for title, text in rest.items() if text]
-    is_estimated = review.efficiency.cost_usd is None and review.efficiency.estimated_cost_usd is not None
-    return Group(grid(["", ""], rows, "<w"), Text(ESTIMATED_NOTE, "dim") if is_estimated else Group())
+    table = grid(["", ""], rows, "<w")
+    return Group(table, Text(ESTIMATED_NOTE, "dim")) if is_estimated(figures_of(review)) else Group(table)
 
 
 def _timeline(case: Case, width: int) -> Iterator[RenderableType]:

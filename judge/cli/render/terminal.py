@@ -32,18 +32,18 @@ _STYLES: dict[Tone, str] = {
 # One for each stream, so that a notice goes above the live progress line and not into it.
 @cache
 def console(*, stderr: bool = False) -> Console:
-    """A console that reads no markup or emoji codes in the strings that it is given."""
+    """Return a console that reads no markup or emoji codes in the strings that it is given."""
     piped = not (sys.stderr if stderr else sys.stdout).isatty()
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=_PIPED_WIDTH if piped else None)
 
 
 def plain(text: str) -> str:
-    """The text with each character that could drive a terminal replaced by one of the same width."""
+    """Replace each character that could control a terminal with a harmless one of the same width."""
     return _CONTROL.sub("\ufffd", text)
 
 
 class Inert:
-    """Any renderable, with whatever in its text could drive the terminal replaced."""
+    """Wraps a renderable, and replaces any character in it that could control the terminal."""
 
     def __init__(self, renderable: RenderableType) -> None:
         self._renderable = renderable
@@ -79,24 +79,28 @@ def styled(*parts: Cell) -> Text:
 
 
 def section(title: str, *parts: RenderableType | Phrase) -> Group:
-    """A heading and what lies under it; nothing, if nothing does."""
+    """Lay out a heading with the parts indented under it, or nothing if there are no parts."""
     return Group("", Text(title, "bold"), indented(*parts)) if parts else Group()
 
 
 def indented(*parts: RenderableType | Phrase) -> Padding:
     """Stack the parts, two columns in."""
-    return Padding(
-        Group(*(styled(part) if isinstance(part, Phrase) else part for part in parts)), (0, 0, 0, 2), expand=False
-    )
+    stacked = Group(*(styled(part) if isinstance(part, Phrase) else part for part in parts))
+    return Padding(stacked, (0, 0, 0, 2), expand=False)
 
 
 def notes(lines: Iterable[str]) -> Group:
+    """Lay out footnotes in faint text, each once."""
     shown = [Text(line, "dim") for line in dict.fromkeys(lines)]
     return Group("", *shown) if shown else Group()
 
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[Cell]], align: str) -> Table:
-    """`align` has `<` or `>` for each column. Only the first column, and any marked `w`, gives way to the width."""
+    """Build a table without borders.
+
+    `align` has a character for each column: `<` for left, `>` for right, or `w` for left and wrapped. The first column
+    always wraps.
+    """
     columns = [
         Column(title, justify="right" if side == ">" else "left", no_wrap=place > 0 and side != "w", overflow="fold")
         for place, (title, side) in enumerate(zip(header, align, strict=True))
@@ -108,4 +112,5 @@ def grid(header: Sequence[str], rows: Iterable[Sequence[Cell]], align: str) -> T
 
 
 def width_of(cells: Iterable[Cell]) -> int:
+    """Return the width of the widest line in these cells."""
     return max((cell_len(line) for cell in cells for line in styled(cell).plain.split("\n")), default=0)

@@ -1,4 +1,4 @@
-"""Two systems paired by task, and two runs of one task."""
+"""The pages that compare two systems by task, and two runs of one task."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from judge.web.rendering import Page
 
 
 def compare_page(study: Study, judge: str | None, a: str | None, b: str | None, where: Sequence[str]) -> Page:
-    """With no systems named, the two that share most tasks."""
+    """Build the page that compares two systems. If none are named, it takes the two that share the most tasks."""
     pairs = overlaps(study, choose_judge(study, judge), where)
     if not (a and b):
         if not pairs:
@@ -20,16 +20,17 @@ def compare_page(study: Study, judge: str | None, a: str | None, b: str | None, 
             return Page("message", "Nothing to compare yet", {"text": text}, tab="compare")
         a, b, _ = pairs[0]
     context = {"a": a, "b": b, "where": where, "pairs": pairs, "names": system_names(study)}
-    result: dict[str, object]
     try:
-        result = {"comparison": compare(study, a, b, judge=judge, where=where), "problem": None}
+        comparison, problem = compare(study, a, b, judge=judge, where=where), None
     except JudgeError as error:
         # The page stays, so that another pair can be chosen.
-        result = {"comparison": None, "problem": str(error).replace(str(study.path), "the study")}
-    return Page("compare", f"{a} against {b}", context | result | {"slices": slice_choices(study)})
+        comparison, problem = None, str(error).replace(str(study.path), "the study")
+    result = {"comparison": comparison, "problem": problem, "slices": slice_choices(study)}
+    return Page("compare", f"{a} against {b}", context | result)
 
 
 def pair_page(study: Study, judge: ChosenJudge, a: str, b: str) -> Page:
+    """Build the page that shows two runs side by side."""
     views = [run_view(get_case(study, run_id), get_review(study, run_id, judge)) for run_id in (a, b)]
     title = " and ".join(dict.fromkeys(view.review.task_id for view in views))
     return Page("pair", title, {"views": views, "judge": judge}, tab="compare")

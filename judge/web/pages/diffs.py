@@ -16,6 +16,8 @@ _FILE_ROWS, _PATCH_ROWS, _ROW_CHARS = 400, 1500, 1000
 
 @dataclass
 class DiffRow:
+    """One displayed line of a diff."""
+
     # A space, + or -; or @ for the head of a hunk.
     sign: str
     text: str
@@ -25,6 +27,8 @@ class DiffRow:
 
 
 class Symbol(NamedTuple):
+    """A changed symbol, with whether it matches the gold patch."""
+
     change: SymbolChange
     # Whether the patch and gold both change it.
     matched: bool
@@ -32,6 +36,8 @@ class Symbol(NamedTuple):
 
 @dataclass(frozen=True)
 class FileView:
+    """One file of a diff, ready to show. `omitted` counts the rows that are left out."""
+
     diff: FileDiff
     role: str | None
     symbols: list[Symbol]
@@ -44,6 +50,8 @@ class FileView:
 
 @dataclass(frozen=True)
 class DiffView:
+    """A whole patch, ready to show."""
+
     status: PatchStatus
     files: dict[str, FileView]
     # What cannot be parsed is shown as it is.
@@ -53,13 +61,14 @@ class DiffView:
 def diff_view(
     name: str, text: str | None, changes: Sequence[FileChange], matched: Collection[str], marks: Marks
 ) -> DiffView:
+    """Turn a patch into rows to show. A long patch is cut short, but quoted rows are always kept."""
     diff, facts = parse_diff(text), {change.path: change for change in changes}
-    files, room = {}, _PATCH_ROWS
+    files, rows_left = {}, _PATCH_ROWS
     for file in diff.files:
         rows = _rows(name, file, marks)
-        limit = max(1, min(room, _FILE_ROWS))
+        limit = max(1, min(rows_left, _FILE_ROWS))
         shown = rows if marks.whole else [_clipped(row) for at, row in enumerate(rows) if at < limit or row.quoted]
-        room -= len(shown)
+        rows_left -= len(shown)
         change = facts.get(file.path)
         symbols = [Symbol(each, f"{file.path}::{each.name}" in matched) for each in (change and change.symbols) or ()]
         role, unplaced = (change.role, bool(change.unplaced_hunks)) if change else (None, False)
@@ -71,10 +80,8 @@ def _rows(name: str, file: FileDiff, marks: Marks) -> list[DiffRow]:
     old = file.old_path or file.path
     rows, lines = [DiffRow("@", file.path)], [f"diff --git a/{old} b/{file.path}\n--- a/{old}\n+++ b/{file.path}"]
     for hunk in file.hunks:
-        rows += [
-            DiffRow("@", hunk.header),
-            *(DiffRow(line.sign, line.text, line.new or line.old) for line in hunk.lines),
-        ]
+        rows.append(DiffRow("@", hunk.header))
+        rows += [DiffRow(line.sign, line.text, line.new or line.old) for line in hunk.lines]
         lines += [hunk.header, *(line.sign + line.text for line in hunk.lines)]
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     for start, end, anchor in marks.claim(name, "\n".join(lines)):

@@ -1,4 +1,4 @@
-"""Labelling: the next run of a seeded random queue, with nothing that tells its system or a judge's verdict."""
+"""The labelling page. It shows the next run of a seeded random queue, and hides its system and verdicts."""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +23,8 @@ _LOOK_AHEAD = 12
 
 
 class LabelQuery(BaseModel):
+    """The state of the labelling page, as its URL holds it."""
+
     rubric: str | None = None
     rater: Name | None = None
     seed: Seed = DEFAULT_SEED
@@ -33,6 +35,8 @@ class LabelQuery(BaseModel):
 
 
 class LabelForm(BaseModel):
+    """A rater's answer, as the labelling form sends it."""
+
     rubric: str
     rater: Name
     seed: Seed
@@ -43,6 +47,7 @@ class LabelForm(BaseModel):
 
 
 def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
+    """Build the page with the next run to label, or the start page if no rater is named."""
     if not judge.rubrics:
         return Page("message", "No runs yet", NO_RUNS, tab="label")
     rubric = find_rubric(judge, query.rubric or next(iter(judge.rubrics)))
@@ -68,6 +73,7 @@ def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
 
 
 def save_answer(study: Study, judge: ChosenJudge, answer: LabelForm) -> None:
+    """Store a rater's answer, unless the run has changed since it was shown."""
     rubric = find_rubric(judge, answer.rubric)
     with study.transaction():
         named = (run_id for run_id, log in log_hashes(study).items() if _handle(run_id, log) == answer.handle)
@@ -77,33 +83,36 @@ def save_answer(study: Study, judge: ChosenJudge, answer: LabelForm) -> None:
 
 
 def find_rubric(judge: ChosenJudge, name: str) -> Rubric:
+    """Return the judge's rubric of this name, or raise JudgeError."""
     if name not in judge.rubrics:
         raise JudgeError(f"there is no rubric {name}; the study has: {', '.join(judge.rubrics) or 'none'}")
     return judge.rubrics[name]
 
 
 def _handle(run_id: str, log_hash: str | None) -> str:
-    """Stands for the run in forms and URLs, since its id holds the system's name."""
+    """Return an opaque name for a run in forms and URLs, since its id holds the system's name."""
     return digest([run_id, log_hash])[:16]
 
 
 def _next_run(queue: Sequence[str], seed: int) -> str | None:
-    """The first run of any system near the head of the queue.
+    """Pick at random among each system's first run near the head of the queue.
 
-    In the queue's strict turns, each system that is revealed would tell the next. Each one's own order is kept.
+    The queue takes the systems in turn, so revealing one run's system would give away the next. Each system's own order
+    is kept.
     """
     firsts = {run_id.partition("/")[0]: run_id for run_id in reversed(queue[:_LOOK_AHEAD])}
     return min(firsts.values(), key=lambda run_id: digest([seed, len(queue), run_id]), default=None)
 
 
 def _revealed(study: Study, label: Label | None, judge: str | None) -> tuple[Label, Review] | None:
-    """A skipped run stays hidden: it may yet be labelled."""
+    """Return a saved label with its run's review. A skipped run stays hidden, since it may yet be labelled."""
     if label is None or label.label is None:
         return None
     return label, get_review(study, label.run_id, judge_of_run(study, label.run_id, judge))
 
 
 def _blind_view(case: Case, rubric: Rubric) -> RunView:
+    """Return a view of the run without its system's name, its findings or its verdicts."""
     run = case.run
     names = _own_names(run)
 
@@ -129,7 +138,10 @@ def _blind_view(case: Case, rubric: Rubric) -> RunView:
 
 
 def _own_names(run: Run) -> re.Pattern[str]:
-    """`blind` leaves a name that is a plain word, which tells a model nothing. A rater knows the systems by name."""
+    """Return a pattern for the names of the run's system and model.
+
+    `blind` leaves a name that is a plain word, which tells a model nothing. But a rater knows the systems by name.
+    """
     task = f"{run.task.issue}\n{run.task.gold}".lower()
     names = [name for name in (run.system, run.model) if name and len(name) >= _SHORTEST_MASKED]
     # A plain word that the task itself uses is its subject.

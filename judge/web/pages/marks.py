@@ -13,6 +13,8 @@ _PREVIEW = 140
 
 
 class Piece(NamedTuple):
+    """A stretch of a text: plain, quoted, or left out."""
+
     text: str = ""
     # Set on a quote.
     anchor: str | None = None
@@ -22,6 +24,8 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Text:
+    """A text in pieces, with its size and a one-line preview."""
+
     pieces: list[Piece]
     chars: int
     lines: int
@@ -44,14 +48,15 @@ class Marks:
         self._places: dict[str, str] = {}
 
     def anchor(self, cited: Evidence) -> str:
-        """Where the quote is highlighted; failing that, its step."""
+        """Return the anchor at which the quote is highlighted, or else that of its step."""
         return self._anchors.get((cited.step, cited.quote), f"step-{cited.step}" if cited.step else "patch")
 
     def place(self, cited: Evidence) -> str:
+        """Name the step or text that the quote is from."""
         return f"Step {cited.step}" if cited.step else self._places.get(self.anchor(cited), "Patch")
 
     def claim(self, place: int | str, text: str) -> list[tuple[int, int, str]]:
-        """The start, end and anchor of each stretch of the text that holds quotes not yet placed.
+        """Place the quotes that this text is the first to hold, and return the start, end and anchor of each span.
 
         A place is a step's number, or the name of one of the texts that evidence cites as step 0.
         """
@@ -69,6 +74,7 @@ class Marks:
         return spans
 
     def text(self, place: int | str, text: str | None) -> Text | None:
+        """Cut a text into pieces around its quotes, shortening it if it is long. Returns None for a blank text."""
         if not text or text.isspace():
             return None
         is_cut = not self.whole and len(text) > _MOST_SHOWN

@@ -1,4 +1,4 @@
-"""Systems side by side."""
+"""The overview page, which shows the systems side by side."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,7 @@ NO_RUNS = {
 
 
 def overview_page(study: Study, judge: str | None, systems: Sequence[str], where: Sequence[str]) -> Page:
+    """Build the page that profiles these systems, or all of them."""
     names = system_names(study)
     if not names:
         return Page("message", "No runs yet", NO_RUNS, tab="overview")
@@ -33,5 +34,5 @@ def overview_page(study: Study, judge: str | None, systems: Sequence[str], where
 
 
 def slice_choices(study: Study) -> dict[str, list[str]]:
-    """The values of each field that tells some runs from others."""
+    """Return the values of each field that runs can be sliced by, if it has more than one."""
     return {field: values for field, values in field_values(study, SLICE_FIELDS).items() if len(values) > 1}

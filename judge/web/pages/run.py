@@ -1,11 +1,10 @@
-"""One run: its timeline, steps, patch and verdicts."""
+"""The page of one run: its timeline, steps, patch and verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from judge.present.run import milestones
-from judge.records import Action, Case, Evidence, Finding, Rated, Review, Step
+from judge.records import Action, Case, Finding, Rated, Review, Step
 from judge.study import ChosenJudge, Study, get_case, get_review
 from judge.study.labels import list_labels
 from judge.study.queries import peers_of
@@ -16,6 +15,8 @@ from judge.web.rendering import Page
 
 @dataclass(frozen=True)
 class StepView:
+    """One step, ready to show, with the quotes in its texts marked."""
+
     step: Step
     action: Action
     text: Text | None
@@ -27,6 +28,8 @@ class StepView:
 
 @dataclass(frozen=True)
 class RunView:
+    """One run, ready to show, with the quotes of its verdicts marked."""
+
     review: Review
     marks: Marks
     issue: Text | None
@@ -40,13 +43,14 @@ class RunView:
 
     @property
     def paths(self) -> list[str]:
-        """Files that both patches change come first, then the rest of the production code."""
+        """The files of either patch: first those that both change, then the rest of the production code."""
         ours, gold = self.patch.files, self.gold.files
         files, both = ours | gold, ours.keys() & gold.keys()
         return sorted(files, key=lambda path: (path not in both, files[path].role != "production"))
 
 
 def run_page(study: Study, judge: ChosenJudge, run_id: str, *, whole: bool = False) -> Page:
+    """Build the page of one run. With `whole`, long texts are not shortened."""
     case = get_case(study, run_id)
     view = run_view(case, get_review(study, run_id, judge), whole=whole)
     labels = [label for label in list_labels(study, run_id) if label.label and label.log_hash == case.run.log_hash]
@@ -55,9 +59,11 @@ def run_page(study: Study, judge: ChosenJudge, run_id: str, *, whole: bool = Fal
 
 
 def run_view(case: Case, review: Review, *, whole: bool = False) -> RunView:
-    """Texts are marked in the order in which quotes were checked against them."""
+    """Prepare a run for showing. Texts are marked in the order in which quotes were checked against them."""
     run, gold = case.run, review.patch.gold
-    marks, matched = Marks(_evidence(review), whole=whole), set(gold.matched_symbols if gold else ())
+    rated = [verdict for verdict in review.verdicts.values() if isinstance(verdict, Rated)]
+    evidence = [cited for verdict in rated for cited in verdict.evidence]
+    marks, matched = Marks(evidence, whole=whole), set(gold.matched_symbols if gold else ())
     findings: dict[int, list[Finding]] = defaultdict(list)
     for finding in review.process.findings:
         for number in finding.steps:
@@ -82,9 +88,3 @@ def _step_view(step: Step, action: Action, marks: Marks, findings: list[Finding]
     texts = (step.text, step.thinking, step.call.text if step.call else None, step.output)
     text, thinking, call, output = (marks.text(step.number, each) for each in texts)
     return StepView(step, action, text, thinking, call, output, findings)
-
-
-def _evidence(review: Review) -> Iterator[Evidence]:
-    for verdict in review.verdicts.values():
-        if isinstance(verdict, Rated):
-            yield from verdict.evidence

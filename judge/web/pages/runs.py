@@ -1,5 +1,6 @@
 """The list of runs."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -26,11 +27,12 @@ _OUTCOMES = {"both": "both resolved", "neither": "neither resolved", "unknown": 
 
 
 def runs_page(study: Study, judge: ChosenJudge, query: RunsQuery) -> Page:
+    """Build one page of the list of runs, with its filters."""
     systems = system_names(study)
     if not systems:
         return Page("message", "No runs yet", NO_RUNS, tab="runs")
     run_ids = find_runs(study, judge, query, _cell(study, query))
-    pages = max(1, -(-len(run_ids) // _PER_PAGE))
+    pages = max(1, math.ceil(len(run_ids) / _PER_PAGE))
     number = min(query.page, pages)
     start = (number - 1) * _PER_PAGE
     # A list that is sorted or filtered by a figure shows it.
@@ -53,6 +55,7 @@ def runs_page(study: Study, judge: ChosenJudge, query: RunsQuery) -> Page:
 
 
 def run_table(study: Study, judge: ChosenJudge, run_ids: Sequence[str], named: Collection[str] = ()) -> dict[str, Any]:
+    """Return the template variables for a table of these runs. The `named` figures get extra columns."""
     shown = [figure for figure in FIGURES if figure.name in _COLUMNS or figure.name in set(named) - {"resolved"}]
     columns = {_COLUMNS.get(figure.name, figure.title): figure for figure in shown}
     found = {run.run_id: run for run in select_runs(study, judge, Selection(run_ids=run_ids))}
@@ -60,13 +63,14 @@ def run_table(study: Study, judge: ChosenJudge, run_ids: Sequence[str], named: C
 
 
 def find_runs(study: Study, judge: ChosenJudge, query: RunsQuery, cell: Mapping[str, Collection[str]]) -> list[str]:
+    """Return the sorted ids of the runs that match the query. `cell` can limit their `run_ids` or `task_ids`."""
     selection = Selection(query.where, query.q, query.shared, query.shared_where, query.known, **cell)
     selection.check_size()
     return select_ids(study, judge, selection, query.sort)
 
 
 def describe_scope(query: RunsQuery) -> str | None:
-    """What narrows the list besides its filters and search."""
+    """Say what narrows the list besides its filters and search, if anything does."""
     if query.audit:
         return f"{query.audit}: {query.label} by {query.reference}, {query.level} by {query.rated_by}"
     if query.outcome:
@@ -78,7 +82,7 @@ def describe_scope(query: RunsQuery) -> str | None:
 
 
 def _cell(study: Study, query: RunsQuery) -> dict[str, Collection[str]]:
-    """The runs or tasks in the cell of a confusion matrix, or of a paired table, that the query names."""
+    """Return the runs or tasks in the cell of a confusion matrix, or of a paired table, that the query names."""
     if query.audit:
         for line in audit(study, judge=query.judge).lines:
             is_named = (line.rubric, line.judge, line.reference) == (query.audit, query.rated_by, query.reference)
