@@ -25,7 +25,7 @@ PathName = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Scored:
-    """What `score` did. Iterating reads the reviews from the study one at a time."""
+    """The result of `score`. Iterating over it reads the reviews from the study one at a time."""
 
     study: Path
     judge: ChosenJudge
@@ -83,13 +83,13 @@ def score(
 
 
 def review(run_id: str, *, study: PathName = "study.db", judge: str | None = None) -> Review:
-    """One stored review, by the named judge or else the one last scored with."""
+    """Return one stored review, by the named judge or else the one last scored with."""
     with Study(Path(study)) as opened:
         return get_review(opened, run_id, choose_judge(opened, judge))
 
 
 def reviews(*, study: PathName = "study.db", judge: str | None = None, where: Sequence[str] = ()) -> Iterator[Review]:
-    """The stored reviews that match each `FIELD=VALUE` of `where`, in order of id."""
+    """Yield the stored reviews that match each `FIELD=VALUE` of `where`, in order of id."""
     with Study(Path(study)) as opened:
         chosen = choose_judge(opened, judge)
         for summary in select_runs(opened, chosen, Selection([where] if isinstance(where, str) else where)):

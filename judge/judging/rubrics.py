@@ -21,7 +21,7 @@ _GOOD_ENDS = {"first": "first", "last": "last", "unordered": None, "null": None}
 
 
 def load_rubrics(names_or_files: Sequence[str] = ()) -> tuple[Rubric, ...]:
-    """These built-in rubrics and YAML files, or with none given, every built-in rubric."""
+    """Load these built-in rubrics and YAML files, or every built-in rubric if none is given."""
     rubrics = tuple(dict.fromkeys(_load(_locate(str(given))) for given in names_or_files or BUILT_IN))
     if name := _repeated(rubric.name for rubric in rubrics):
         raise JudgeError(f"two different rubrics are named {name!r}: change `name` in one of the files")
@@ -29,7 +29,7 @@ def load_rubrics(names_or_files: Sequence[str] = ()) -> tuple[Rubric, ...]:
 
 
 def why_not_applicable(case: Case, rubric: Rubric) -> str | None:
-    """Why no judge should rate this run on this rubric, or None if it can be rated."""
+    """Say why no judge should rate this run on this rubric, or return None if it can be rated."""
     resolved = case.run.outcome.resolved
     if rubric.applies_to == "unresolved" and resolved is not False:
         return "the run resolved its task" if resolved else "the run's outcome is unknown"
@@ -95,7 +95,7 @@ def _parse(document: object, file_name: str) -> Rubric:
 
 
 def _levels(given: object) -> list[dict[str, Any]]:
-    """Levels written as `name: anchor`, as `name: {anchor, advice}`, or as a list of those or of whole records."""
+    """Read levels written as `name: anchor`, `name: {anchor, advice}`, or a list of those or of whole records."""
     levels = []
     for item in given if isinstance(given, list) else [given]:
         if not isinstance(item, dict):
@@ -113,7 +113,7 @@ def _tidy_fields(fields: dict[str, Any], known: Collection[str]) -> dict[str, An
 
 
 def _unwrap(text: str) -> str:
-    """The text with one line for each bullet, so that how it was wrapped changes neither prompt nor version."""
+    """Put each bullet on one line, so that how the text was wrapped changes neither prompt nor version."""
     return "\n".join(" ".join(part.split()) for part in re.split(r"\n(?=[ \t]*[-*] )", text.strip()))
 
 
@@ -149,8 +149,10 @@ def _require_known(what: str, names: Iterable[str], known: Collection[str]) -> N
 
 
 def _choices(given: str, known: Collection[str]) -> str:
+    """Return the end of an error message that suggests the closest name and lists them all."""
     close = get_close_matches(given.lower(), known, n=1)
-    return f"{f'. Did you mean {close[0]}?' if close else '.'} Choose from {', '.join(known)}"
+    hint = f" Did you mean {close[0]}?" if close else ""
+    return f".{hint} Choose from {', '.join(known)}"
 
 
 def _repeated(names: Iterable[str]) -> str | None:

@@ -27,6 +27,7 @@ _NO_WORKERS_SECONDS = 120
 
 @asynccontextmanager
 async def connect(address: str) -> AsyncIterator["Cluster"]:
+    """Connect to the Dask scheduler at this address, and wait until it has a worker."""
     try:
         from distributed import Client
     except ImportError as error:
@@ -46,6 +47,8 @@ async def connect(address: str) -> AsyncIterator["Cluster"]:
 
 
 class Cluster:
+    """The workers of a Dask cluster, as `Workers`."""
+
     def __init__(self, client: "Client") -> None:
         self.size = 0
         self._client: Any = client
@@ -53,10 +56,14 @@ class Cluster:
         self._turns = count()
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        """Start a call on the cluster, and return its future."""
         return asyncio.run_coroutine_threadsafe(self._compute(function, arguments), self._loop)
 
     async def threads_by_worker(self) -> dict[str, int]:
-        """Waits a while for there to be a worker: a cluster may be starting, or replacing dead ones."""
+        """Return each worker's number of threads.
+
+        It waits a while for a first worker, since a cluster may be starting or replacing dead ones.
+        """
         for _ in range(_NO_WORKERS_SECONDS):
             try:
                 if threads := await self._client.nthreads():
@@ -67,7 +74,7 @@ class Cluster:
         raise JudgeError(f"the Dask cluster has had no workers for {_NO_WORKERS_SECONDS} s")
 
     async def call_once(self, function: Callable[..., Awaitable[T]], *arguments: object) -> T:
-        """Run a coroutine on the next worker. Unlike a task, Dask never repeats it behind the budget's back."""
+        """Run a coroutine on the next worker. Dask may repeat a task, which would be billed twice, but never this."""
         workers = sorted(await self.threads_by_worker())
         worker = workers[next(self._turns) % len(workers)]
         return cast(T, (await self._client.run(function, *arguments, workers=[worker]))[worker])
@@ -92,7 +99,10 @@ class Cluster:
 
 
 class _Call:
-    """Opaque to Dask, which would otherwise walk and rebuild the arguments."""
+    """A call that runs only on a worker with the same code as the caller.
+
+    As an object it is opaque to Dask, which would otherwise walk and rebuild the arguments.
+    """
 
     def __init__(self, fingerprint: str, function: Callable[..., object], arguments: tuple[object, ...]) -> None:
         self._fingerprint, self._function, self._arguments = fingerprint, function, arguments
@@ -126,7 +136,7 @@ class ClusterTransport:
             return None
 
     async def close(self) -> None:
-        """The workers keep their connections for the next scoring."""
+        """Do nothing: the workers keep their connections for the next scoring."""
 
 
 # On a worker, so that its connections last from one request to the next.

@@ -33,6 +33,8 @@ def _file_name(text: str) -> str:
 
 @dataclass
 class DryRun:
+    """What a scoring would read, send and cost."""
+
     judge: str
     runs: int = 0
     spend: Spend = field(default_factory=Spend)
@@ -42,7 +44,7 @@ class DryRun:
 
 
 async def estimate_inputs(inputs: RunInputs, setup: Setup, prompts: Path | None = None) -> DryRun:
-    """With `prompts`, each question is also written to that folder."""
+    """Estimate the requests and cost of scoring these runs. With `prompts`, write each question to that folder."""
     async with start_workers_and_judge(setup) as (workers, judge):
         estimate = DryRun(judge.identity.name)
         work_for = setup.work_for(judge)

@@ -15,6 +15,7 @@ _PARSERS_AND_PRICES = ("tree_sitter*", "unidiff*", "genai_prices*")
 
 @cache
 def code_fingerprint() -> str:
+    """Hash the code, the prompt templates and the versions of the parsers, price list and reader plug-ins."""
     files = [_PACKAGE / "measure.py", _PACKAGE / "wording.py", *sorted(PROMPTS.glob("*.jinja"))]
     files += [path for stage in _STAGES for path in sorted((_PACKAGE / stage).rglob("*.py"))]
     fingerprint = hashlib.sha256()

@@ -23,6 +23,8 @@ _AHEAD_PER_WORKER = 4
 
 @dataclass(frozen=True)
 class RunInputs:
+    """The logs to read, the task files that go with them, and the most runs to take."""
+
     paths: Sequence[Path]
     tasks: Sequence[Path] = ()
     system: str | None = None
@@ -30,13 +32,17 @@ class RunInputs:
     limit: int | None = None
 
     def sources(self) -> Discovery:
+        """Start finding the logs under the paths."""
         return discover(self.paths, tasks=self.tasks, system=self.system, benchmark=self.benchmark)
 
 
 def started_ahead(
     sources: Iterable[Source | Unreadable], start: Callable[[Source], Future[list[T | Unreadable]]], workers: Workers
 ) -> Iterator[tuple[Source | None, Future[list[T | Unreadable]]]]:
-    """Each source with its work, in the order found, so that no result depends on which worker was quicker."""
+    """Yield each source with its future, having started the work on a few later ones.
+
+    They come in the order found, so that no result depends on which worker was quicker.
+    """
     queue: deque[tuple[Source | None, Future[list[T | Unreadable]]]] = deque()
     for source in sources:
         queue.append((None, done([source])) if isinstance(source, Unreadable) else (source, start(source)))
@@ -47,12 +53,14 @@ def started_ahead(
 
 
 def done(value: T) -> Future[T]:
+    """Return a future that already holds this value."""
     future: Future[T] = Future()
     future.set_result(value)
     return future
 
 
 def results(source: Source | None, work: Future[list[T | Unreadable]]) -> list[T | Unreadable]:
+    """Wait for a source's results. A source that kills its workers is reported as unreadable."""
     try:
         return work.result()
     except ChildDied as error:
@@ -61,6 +69,7 @@ def results(source: Source | None, work: Future[list[T | Unreadable]]) -> list[T
 
 
 async def awaited_results(source: Source | None, work: Future[list[T | Unreadable]]) -> list[T | Unreadable]:
+    """Wait for a source's results as `results` does, without blocking the event loop."""
     with suppress(ChildDied):
         await asyncio.wrap_future(work)
     return results(source, work)
@@ -74,6 +83,7 @@ def cases(inputs: RunInputs, repos: Path | None = None, workers: int | None = No
         for source, work in started:
             for item in results(source, work):
                 yield item
-                taken += isinstance(item, Case)
+                if isinstance(item, Case):
+                    taken += 1
                 if taken == inputs.limit:
                     return

@@ -53,6 +53,7 @@ def measure_source(source: Source, repos: Path | None) -> list[Case | Unreadable
 
 
 def _guarded(run: Run, work: Callable[[Run], T]) -> T | Unreadable:
+    """Do the work on a run, and report any exception as an unreadable run."""
     try:
         return work(run)
     except Exception as error:  # A fault of ours on one odd run must not cost the batch.

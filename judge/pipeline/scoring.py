@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from concurrent.futures import Future
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -60,6 +60,7 @@ class Setup:
 
     @property
     def runs_in_flight(self) -> int:
+        """The most runs that may be waiting for verdicts at once."""
         return self.judge.concurrency + _SPARE_RUNS
 
 
@@ -71,7 +72,10 @@ class Scorer:
         self._enrolled: ChosenJudge | None = None
 
     def enrolled(self) -> ChosenJudge:
-        """The judge, now the study's default. Put off until there is a verdict, so that a bad key changes nothing."""
+        """Record the judge in the study as its default, once, and return it.
+
+        Call this only when there is a verdict to store, so that a bad key changes nothing.
+        """
         if self._enrolled is None:
             self._enrolled = enrol_judge(self.study, self.judge.identity, self.setup.rubrics)
         return self._enrolled
@@ -87,24 +91,23 @@ class Scorer:
             self._store_verdicts(prepared, prepared.verdicts)
 
     async def rate(self, prepared: Prepared) -> dict[str, Verdict]:
-        """Every verdict of a stored run, asking the model for those that are left."""
+        """Ask the judge a stored run's open questions, then store and return all its verdicts."""
         if (case := prepared.case) is None:
             return prepared.verdicts
         asked = [rubric for rubric in self.setup.rubrics if rubric.name in prepared.questions]
-        answers = await asyncio.gather(
-            *(self.judge.rate(case, rubric, prepared.questions[rubric.name]) for rubric in asked)
-        )
+        ratings = [self.judge.rate(case, rubric, prepared.questions[rubric.name]) for rubric in asked]
+        answers = await asyncio.gather(*ratings)
         verdicts = prepared.verdicts | {rubric.name: answer for rubric, answer in zip(asked, answers, strict=True)}
         self._store_verdicts(prepared, verdicts)
         return verdicts
 
     async def score_run(self, run: Run) -> dict[str, Verdict] | Unreadable:
-        """The whole path for a run that is already in memory. Raises RunConflict."""
-        prepared: Prepared | Unreadable = Unreadable(place=run.origin, cause="each process that measured it died")
-        with suppress(ChildDied):
-            prepared = await asyncio.wrap_future(
-                self.workers.submit(prepare_run, run, *self.setup.work_for(self.judge))
-            )
+        """Measure, rate and store a run that is already in memory. Raises RunConflict."""
+        work = self.workers.submit(prepare_run, run, *self.setup.work_for(self.judge))
+        try:
+            prepared = await asyncio.wrap_future(work)
+        except ChildDied:
+            return Unreadable(place=run.origin, cause="each process that measured it died")
         if isinstance(prepared, Unreadable):
             return prepared
         self.store_run(prepared)
@@ -141,6 +144,8 @@ async def open_scorer(setup: Setup) -> AsyncIterator[Scorer]:
 
 @dataclass(frozen=True)
 class _Unchanged:
+    """A run that the study already has fully rated, so that its log is not read again."""
+
     run_id: str
     origin: str
 
@@ -162,12 +167,13 @@ class Scoring:
         # By system, what its own result files claim.
         self.reported: dict[str, Reported] = {}
         self._scorer, self._limit, self._progress = scorer, limit, progress
-        self._room = asyncio.Semaphore(scorer.setup.runs_in_flight)
+        self._free_slots = asyncio.Semaphore(scorer.setup.runs_in_flight)
         self._work = scorer.setup.work_for(scorer.judge)
         versions = sorted((rubric.name, rubric.version) for rubric in scorer.setup.rubrics)
         self._plan_key = digest([scorer.judge.identity.model_dump(mode="json"), versions])[:16]
 
     async def run(self, sources: Iterable[Source | Unreadable]) -> None:
+        """Score the runs of these sources in order, up to the limit."""
         async with asyncio.TaskGroup() as ratings:
             for source, work in started_ahead(sources, self._start, self._scorer.workers):
                 items = await awaited_results(source, work)
@@ -177,7 +183,7 @@ class Scoring:
                 stamp = self._stamp(source) if source else ""
                 for position, item in enumerate(items):
                     if not self._full and (prepared := self._admit(item)):
-                        await self._room.acquire()
+                        await self._free_slots.acquire()
                         ratings.create_task(self._rate(prepared, stamp, position, len(items)))
                     self._progress(self)
                 if self._full:
@@ -190,6 +196,7 @@ class Scoring:
         return len(self.origins) == self._limit
 
     def _stamp(self, source: Source) -> str:
+        """Hash all that decides a source's facts: the code, the source's files and the folder of repositories."""
         return digest([code_fingerprint(), source.system, source.place, source.stamp, str(self._work[-1])])[:24]
 
     def _start(self, source: Source) -> Future[_Items]:
@@ -216,7 +223,7 @@ class Scoring:
         return None
 
     def _store(self, prepared: Prepared) -> bool:
-        """False for a mere copy of a run that this scoring has already taken."""
+        """Store a run and return True, or return False for a copy of one that this scoring has already taken."""
         packed = prepared.packed
         if packed.run_id in self.origins:
             if not is_stored(self._scorer.study, packed):
@@ -228,7 +235,7 @@ class Scoring:
 
     async def _rate(self, prepared: Prepared, stamp: str, position: int, total: int) -> None:
         verdicts = await self._scorer.rate(prepared)
-        self._room.release()
+        self._free_slots.release()
         if prepared.settled and all(verdict.status != "unscored" for verdict in verdicts.values()):
             mark_finished(self._scorer.study, stamp, self._plan_key, position, total, prepared.packed)
         self.reviewed += 1

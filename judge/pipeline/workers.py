@@ -30,6 +30,7 @@ class LocalWorkers:
         self._idle = list(self._children)
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        """Start a call in a child process, and return its future."""
         return self._threads.submit(self._call, function, arguments)
 
     def close(self) -> None:

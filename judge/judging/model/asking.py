@@ -56,7 +56,7 @@ async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Compl
 async def _chat_completion(
     messages: list[Json], send: Callable[[list[Json]], Awaitable[Completion]], **_: Any
 ) -> ChatCompletion:
-    """Hand instructor the server's completion, cleared of thinking and fences.
+    """Send the messages, and hand instructor the completion without thinking or code fences.
 
     `Dialect` puts the reply model's schema into the request, in whichever form the server takes.
     """

@@ -22,7 +22,10 @@ _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 async def submit(judge: ModelJudge, asks: Iterable[CaseAndRubric]) -> Exported:
-    """Send what is neither answered nor submitted yet. The cache remembers each batch until it is collected."""
+    """Send the requests that are neither answered nor submitted.
+
+    The cache remembers each batch until it is collected.
+    """
     settings = judge.settings
     with tempfile.TemporaryDirectory() as folder:
         report = export_requests(judge, asks, Path(folder, "requests.jsonl"))
@@ -33,9 +36,8 @@ async def submit(judge: ModelJudge, asks: Iterable[CaseAndRubric]) -> Exported:
                 upload = await client.files.create(file=file, purpose="batch")
                 batch = await client.batches.create(input_file_id=upload.id, endpoint=ROUTE, completion_window="24h")
             judge.notify(f"submitted {batch.id}, with {len(keys):,} requests")
-            judge.cache.put(
-                Submitted(key=batch.id, base_url=settings.base_url, model=settings.model, requests=tuple(keys))
-            )
+            submitted = Submitted(key=batch.id, base_url=settings.base_url, model=settings.model, requests=tuple(keys))
+            judge.cache.put(submitted)
     return report
 
 
@@ -50,7 +52,7 @@ async def collect(judge: ModelJudge, asks: Iterable[CaseAndRubric]) -> Imported:
 
 
 async def _fetch(judge: ModelJudge, batch: Submitted, folder: Path) -> bool:
-    """Save the batch's output in the folder, if it has ended."""
+    """Return whether the batch has ended, and if so save its output in the folder."""
     async with _client(judge) as client:
         from openai import NotFoundError
 

@@ -26,6 +26,8 @@ MOST_BYTES = 200_000_000
 
 @dataclass
 class Exported:
+    """The files that an export wrote, and how many requests it left out for each reason."""
+
     # Each file, with the keys of its requests.
     files: dict[Path, list[str]] = field(default_factory=dict)
     cached: int = 0
@@ -41,6 +43,8 @@ class Exported:
 
 @dataclass
 class Imported:
+    """How many answers an import stored, and what it could not use."""
+
     stored: int = 0
     cached: int = 0
     # Requests that the files have no answer to, and the keys of answers that match no request.
@@ -91,6 +95,7 @@ def import_answers(judge: ModelJudge, asks: Iterable[CaseAndRubric], files: Iter
 
 
 def _lines(judge: ModelJudge, requests: Iterable[Request], report: Exported) -> Iterator[tuple[str, bytes]]:
+    """Yield the key and input line of each request to export, and count the others in the report."""
     pending = {key for batch in judge.answers.submitted() for key in batch.requests}
     prices, left = Prices(judge.settings), judge.settings.max_cost
     for request in requests:
@@ -122,7 +127,7 @@ def _results(file: Path) -> Iterator[Json]:
 
 
 def _store_first_good(judge: ModelJudge, request: Request, results: Iterable[Json], cuts: CutCheck) -> str | None:
-    """Returns why the last result was refused, if all were."""
+    """Cache the first result that passes the checks. If none does, return why the last was refused."""
     cause = None
     for result in results:
         try:
@@ -137,6 +142,7 @@ def _store_first_good(judge: ModelJudge, request: Request, results: Iterable[Jso
 
 
 def _reply(result: Json) -> Json:
+    """Return the chat completion in one line of Batch output, or raise the failure that it reports."""
     if result.get("error"):
         raise failure_in(result["error"])
     status, body = result["response"].get("status_code", 200), result["response"].get("body")

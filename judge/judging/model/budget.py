@@ -24,11 +24,14 @@ _LEAST_OUTPUT_LIMIT = 1024
 
 
 class Prices:
+    """Works out what a model's tokens cost, from the user's prices or else a published list."""
+
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._is_free = provider_for(settings).is_free
 
     def cost(self, tokens: BilledTokens) -> float | None:
+        """Return the cost of these tokens in US dollars, or None if no price is known."""
         settings = self._settings
         if settings.input_price is not None and settings.output_price is not None:
             return (tokens.input * settings.input_price + tokens.output * settings.output_price) / 1e6
@@ -47,19 +50,23 @@ class Prices:
         return float(self._listed.calc_price(usage)["total_price"])
 
     def spend(self, tokens: BilledTokens | None) -> Spend:
-        """One answered request, without its count: attempts are counted as they are sent."""
+        """Return the tokens and cost of one reply. The request itself was counted when it was sent."""
         if tokens is None:
             return Spend(0, 0, None, None, None, None)
         return Spend(0, 0, tokens.input, tokens.cached, tokens.output, self.cost(tokens))
 
     def most(self, body: Json) -> float:
-        """The most that a request can cost: no token is shorter than a byte, and a cache write costs the most."""
+        """Return the most that a request can cost.
+
+        It assumes a token for each byte, and tries the price of a cache write as well as the usual one.
+        """
         read = _TEMPLATE_TOKENS + len(str(body.get("response_format", "")))
         read += sum(len(message["content"].encode()) for message in body["messages"])
         limit = body[_limit_field(body)]
         return max(self.cost(BilledTokens(read, limit, cache_written=written)) or 0.0 for written in (0, read))
 
     def require(self) -> None:
+        """Raise JudgeError if no price is known, since a cost cap needs one."""
         if self.cost(BilledTokens(1, 1)) is None:
             raise JudgeError(
                 f"--max-cost needs a price, and none is known for {self._settings.model} at {self._settings.base_url}: "
@@ -81,13 +88,18 @@ class Prices:
 
 @dataclass
 class Charge:
+    """One attempt's request, and the amount that counts against the cap for it."""
+
     # The request as the cap allows it.
     body: Json
     usd: float = 0.0
 
 
 class Budget:
-    """Sets aside each attempt's highest possible cost before it is sent, so that the cap holds with many in flight."""
+    """Keeps spending under a cap.
+
+    Each attempt's highest possible cost is set aside before it is sent, so the cap holds with many in flight.
+    """
 
     def __init__(self, cap: float, prices: Prices, notify: Callable[[str], None]) -> None:
         self._cap = cap
@@ -105,7 +117,10 @@ class Budget:
 
     @asynccontextmanager
     async def hold(self, body: Json) -> AsyncIterator[Charge]:
-        """Lower the charge once the real cost is known. If it never is, all that was held counts as spent."""
+        """Set aside the highest cost of this request while it is sent. Raises RequestFailed if the cap forbids it.
+
+        The caller lowers the charge once the real cost is known. Otherwise all that was set aside counts as spent.
+        """
         async with self._turn:
             while self._in_flight and not (self._has_settled and self._most(body) <= self.left):
                 self._settled.clear()
@@ -126,7 +141,10 @@ class Budget:
             self._settled.set()
 
     def _affordable(self, body: Json) -> Charge:
-        """A reply that ends by itself is the same under a lower output limit, so that gives way first."""
+        """Return the request's charge, lowering its output limit if the budget needs that.
+
+        A reply that ends by itself is the same under a lower limit.
+        """
         field = _limit_field(body)
         while (most := self._most(body)) > self.left and body[field] > _LEAST_OUTPUT_LIMIT:
             body = body | {field: max(_LEAST_OUTPUT_LIMIT, body[field] // 2)}
@@ -145,6 +163,7 @@ class Budget:
 
     @property
     def left(self) -> float:
+        """The US dollars that are neither spent nor set aside."""
         return self._cap - self._charged - self._held
 
 

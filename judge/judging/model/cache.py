@@ -18,12 +18,14 @@ _FORMAT_KEY = "format"
 
 
 class CacheEntry(Record):
+    """The base of every record in the cache. It is stored under its kind and key."""
+
     kind: str
     key: str
 
 
 class RequestInputs(Record):
-    """All that can change an answer, and nothing else."""
+    """Everything that can change a request's answer. Its hash is the cache key."""
 
     model: str
     # The endpoint's address, or a hash of the model file.
@@ -60,7 +62,7 @@ class Answer(CacheEntry):
 
 
 class Shrunk(CacheEntry):
-    """Questions that the server had no room for, and the budget at which they were answered instead."""
+    """A note that some questions overflowed the window, and the smaller size at which they were answered."""
 
     kind: Literal["shrunk"] = "shrunk"
     judge: str
@@ -96,11 +98,12 @@ E = TypeVar("E", bound=CacheEntry)
 
 
 def cache_directory(cache: Path | None, study: Path) -> Path:
+    """Return the cache folder that was asked for, or else the default one beside the study."""
     return cache or study.parent / "cache" / "verdicts"
 
 
 class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
-    """Reads only what sits in the database as it is. A pickle or a side file reads as missing."""
+    """A diskcache store that reads only plain values in the database. A pickle or a file reads as missing."""
 
     def get(self, key: Any, raw: bool) -> Any:
         return key if raw else None
@@ -109,11 +112,11 @@ class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
         return value if mode == MODE_RAW else None
 
     def remove(self, file_path: str) -> None:
-        """There are no side files, so a row that names one is not to be believed."""
+        """Delete nothing. This cache writes no separate files, so a row that names one cannot be trusted."""
 
 
 class VerdictCache:
-    """Safe to share between threads and processes on one machine."""
+    """A folder of cached entries, which threads and processes on one machine can share."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -138,7 +141,7 @@ class VerdictCache:
         self._disk.close()
 
     def get(self, kind: type[E], key: str) -> E | None:
-        """A damaged entry reads as missing, and so is made again."""
+        """Return the entry with this key, or None. A damaged entry reads as missing, and so is made again."""
         with self._explained("read"):
             stored = self._disk.get(_place(kind, key))
         try:
@@ -151,6 +154,7 @@ class VerdictCache:
             return _place(kind, key) in self._disk
 
     def entries(self, kind: type[E]) -> Iterator[E]:
+        """Iterate over the readable entries of one kind."""
         prefix = _place(kind, "")
         with self._explained("read"):
             keys = [place.removeprefix(prefix) for place in self._disk if str(place).startswith(prefix)]
@@ -168,10 +172,12 @@ class VerdictCache:
                 self._disk.delete(_place(type(entry), entry.key))
 
     def size(self) -> int:
+        """Return the cache's size on disk in bytes."""
         return int(self._disk.volume())
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
+        """Turn a storage error into a JudgeError that names the cache and the action."""
         try:
             yield
         except (OSError, sqlite3.Error, diskcache.Timeout) as error:

@@ -1,6 +1,6 @@
 """Counting, moving and pruning what the cache holds."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice
@@ -19,6 +19,8 @@ _AT_ONCE = 500
 
 
 class Group(Record):
+    """The number of cached answers that one judge gave on one version of a rubric."""
+
     judge: str
     rubric: str
     rubric_version: str
@@ -33,20 +35,18 @@ class _Header(Record):
 
 
 def groups(cache: VerdictCache) -> list[Group]:
-    counts: Counter[tuple[str, str, str]] = Counter()
-    newest: dict[tuple[str, str, str], datetime] = {}
+    """Count the cached answers by judge, rubric and rubric version."""
+    dates: dict[tuple[str, str, str], list[datetime]] = defaultdict(list)
     for answer in cache.entries(Answer):
-        group = (answer.judge, answer.rubric, answer.rubric_version)
-        counts[group] += 1
-        newest[group] = max(answer.made, newest.get(group, answer.made))
+        dates[answer.judge, answer.rubric, answer.rubric_version].append(answer.made)
     return [
-        Group(judge=group[0], rubric=group[1], rubric_version=group[2], answers=count, newest=newest[group])
-        for group, count in sorted(counts.items())
+        Group(judge=judge, rubric=rubric, rubric_version=version, answers=len(made), newest=max(made))
+        for (judge, rubric, version), made in sorted(dates.items())
     ]
 
 
 def export_cache(cache: VerdictCache, out: Path) -> int:
-    """Write JSON Lines, and return the number of answers."""
+    """Write the cache to a JSON Lines file, and return the number of answers in it."""
     answers = [answer.model_dump_json(ensure_ascii=True) for answer in cache.entries(Answer)]
     notes = [note.model_dump_json(ensure_ascii=True) for note in _notes(cache)]
     header = _Header(kind="verdict cache", format=FORMAT, entries=len(answers) + len(notes))
@@ -56,7 +56,10 @@ def export_cache(cache: VerdictCache, out: Path) -> int:
 
 
 def import_cache(cache: VerdictCache, file: Path) -> tuple[int, int]:
-    """Add what the cache lacks, once the whole file has proved valid. Returns the answers added and those it had."""
+    """Add the entries that the cache lacks, once the whole file has proved valid.
+
+    Returns the number of answers added, and the number that the cache already had.
+    """
     answers = sum(isinstance(entry, Answer) for entry in _read(file))
     missing = (entry for entry in _read(file) if cache.get(type(entry), entry.key) is None)
     added = 0
@@ -67,6 +70,7 @@ def import_cache(cache: VerdictCache, file: Path) -> tuple[int, int]:
 
 
 def prune(cache: VerdictCache, is_unwanted: Callable[[Answer], bool], *, dry_run: bool) -> int:
+    """Remove the unwanted answers and return their number. A dry run only counts them."""
     unwanted = [answer for answer in cache.entries(Answer) if is_unwanted(answer)]
     if not dry_run:
         cache.remove(*unwanted)

@@ -7,7 +7,10 @@ from judge.records import Rated, Rubric, Unscored
 
 
 def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Rated | Unscored:
-    """Each sample holds an answer for each part. Any missing answer could have changed the level, so none may be."""
+    """Make one verdict from the samples, each of which holds an answer for each part.
+
+    The result is Unscored if any answer is, since a missing answer could have changed the level.
+    """
     verdicts = [_worst(parts, rubric) for parts in samples]
     rated = [verdict for verdict in verdicts if isinstance(verdict, Rated)]
     if failed := [verdict for verdict in verdicts if isinstance(verdict, Unscored)]:
@@ -22,6 +25,7 @@ def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Ra
 
 
 def _worst(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Unscored:
+    """Return the first part with the worst level, or the first unscored part if there is one."""
     order = rubric.level_names[::-1] if rubric.good == "last" else rubric.level_names
     worst = max(filter(None, map(_named_level, parts)), key=order.index, default=None)
     for part in parts:
@@ -31,7 +35,10 @@ def _worst(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Unscore
 
 
 def _typical(levels: Sequence[str], rubric: Rubric) -> str:
-    """The median, or on an unordered scale the mode. A tie goes to the earlier sample, which favours neither end."""
+    """Return the median level, or the commonest on an unordered scale.
+
+    A tie goes to the earlier sample, which favours neither end.
+    """
     if rubric.good is None:
         return Counter(levels).most_common(1)[0][0]
     ranked = sorted(levels, key=rubric.level_names.index)

@@ -17,6 +17,8 @@ _MOST_CANDIDATES = 8
 
 
 class BilledTokens(NamedTuple):
+    """The token counts that one request is billed for."""
+
     # `input` includes the two that follow it.
     input: int
     output: int
@@ -25,13 +27,15 @@ class BilledTokens(NamedTuple):
 
 
 class Completion(NamedTuple):
+    """A model's answer text, with the model that the server named and the tokens used."""
+
     text: str
     served_model: str | None
     tokens: BilledTokens | None
 
 
 def tokens_used(reply: Json) -> BilledTokens | None:
-    """None when the server did not count. No prompt has zero tokens, so zero says the same."""
+    """Return a reply's token counts, or None if the server gave none. A prompt of zero tokens counts as none."""
     usage = as_object(reply.get("usage"))
     read, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
     if not read or usage.get("completion_tokens") is None:
@@ -39,12 +43,16 @@ def tokens_used(reply: Json) -> BilledTokens | None:
     details = as_object(usage.get("prompt_tokens_details"))
     cached, stored = _count(details, "cached_tokens"), _count(details, "cache_write_tokens")
     # Some servers leave cached tokens out of the prompt's count, and some leave thinking out of the completion's.
-    written = max(written, _count(usage, "total_tokens") - read - (cached + stored if cached + stored > read else 0))
-    return BilledTokens(read + cached + stored if cached + stored > read else read, written, cached, stored)
+    if cached + stored > read:
+        read += cached + stored
+    return BilledTokens(read, max(written, _count(usage, "total_tokens") - read), cached, stored)
 
 
 def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
-    """The answer to this prompt. Raises RequestFailed where asking again with a reason would not help."""
+    """Extract the answer from a server's reply to this prompt.
+
+    Raises RequestFailed for a fault that the model could not put right if it were told of it.
+    """
     if reply.get("error"):
         raise failure_in(reply["error"])
     choices = reply.get("choices")
@@ -67,14 +75,17 @@ def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
 
 
 def answer_in(content: str) -> str:
-    """The one JSON answer in a reply, without thinking, fences or prose. Failing that, text that will not parse."""
+    """Return the one JSON answer in a reply, without thinking, code fences or prose.
+
+    If there is not exactly one, return text that will not parse.
+    """
     text = content.strip()
     if _is_json(text):
         return text
     # The opening tag may be in the chat template, and so not in the reply.
     end = _THINKING_END.search(text)
     starts_thinking = text.startswith(_THINKING_STARTS)
-    if end and (starts_thinking or len(_answers(text[end.end() :])) > 0 or not _quoted(text, end.start())):
+    if end and (starts_thinking or _answers(text[end.end() :]) or not _quoted(text, end.start())):
         text = text[end.end() :].strip()
     elif starts_thinking:
         text = ""
@@ -83,11 +94,15 @@ def answer_in(content: str) -> str:
 
 
 def _quoted(text: str, position: int) -> bool:
+    """Return whether this position lies inside a JSON answer."""
     return any(start < position < end for start, end in _answers(text))
 
 
 def _answers(text: str) -> list[tuple[int, int]]:
-    """Where the answers are. A broken one counts too, so that a draft beside it is not taken for the answer."""
+    """Return the start and end of each JSON answer.
+
+    A broken one counts too, so that a draft beside it is not taken for the answer.
+    """
     spans: list[tuple[int, int]] = []
     position = 0
     while len(spans) < _MOST_CANDIDATES and (start := _OBJECT_START.search(text, position)):

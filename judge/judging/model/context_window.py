@@ -18,22 +18,27 @@ _PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}|[^\w\s]+")
 
 
 def estimate_tokens(chars: int) -> int:
+    """Estimate the tokens in this many characters of code and logs."""
     return round(chars / _USUAL_CHARS_A_TOKEN)
 
 
 def was_cut(prompt: str, tokens_read: int) -> bool:
-    """Whether a server that counted this many tokens must have dropped part of the prompt."""
+    """Return whether a server that counted this many tokens must have dropped part of the prompt."""
     plausible = len(prompt) < 4.5 * tokens_read
     return not plausible and tokens_read < 0.85 * len(_PIECE.findall(prompt))
 
 
 class CutCheck:
-    """A count at which one prompt was cut gives away even a slight cut of another."""
+    """Detects prompts that a server cut short without saying so.
+
+    It remembers the token count of the last clear cut, which then reveals even a slight cut of another prompt.
+    """
 
     def __init__(self) -> None:
         self._cut_at: int | None = None
 
     def finds_cut(self, prompt: str, tokens_read: int) -> bool:
+        """Return whether the server read only part of this prompt."""
         if was_cut(prompt, tokens_read):
             self._cut_at = tokens_read
             return True
@@ -41,7 +46,7 @@ class CutCheck:
 
 
 def prompt_chars(settings: ModelSettings, window: int) -> int:
-    """The longest prompt that leaves room for the reply, and for asking again."""
+    """Return the most characters in a prompt that leave space for the reply, and for asking again."""
     return max(0, window - _output_limit(settings, window) - window // 16) * _BUDGET_CHARS_A_TOKEN
 
 
@@ -52,7 +57,7 @@ def _output_limit(settings: ModelSettings, window: int | None) -> int:
 
 
 class ContextWindow:
-    """What the server has room for, as far as is known. One overflow spares the later requests theirs."""
+    """Tracks how long a prompt the server takes, so that after one overflow later requests are not sent in vain."""
 
     def __init__(self, settings: ModelSettings, notify: Callable[[str], None]) -> None:
         self._settings = settings
@@ -63,17 +68,19 @@ class ContextWindow:
 
     @property
     def output_limit(self) -> int:
+        """The most tokens that a reply may have."""
         return _output_limit(self._settings, self._window)
 
     def set_window(self, window: int) -> None:
         self._window, self._ceiling = window, prompt_chars(self._settings, window)
 
     def check(self, chars: int) -> None:
+        """Raise an overflow if a prompt of this length is known not to fit."""
         if self._ceiling is not None and chars > self._ceiling:
             raise RequestFailed("overflow", f"the server takes about {self._ceiling:,} characters")
 
     def learn(self, chars: int, overflow: RequestFailed) -> None:
-        """Take in that a prompt of this length did not fit."""
+        """Lower the known limit, now that a prompt of this length did not fit."""
         if not self._has_overflowed:
             self._has_overflowed = True
             self._notify(f"{overflow}. Prompts that do not fit are shortened, and the judge sees less of those runs")
@@ -83,5 +90,5 @@ class ContextWindow:
             self.set_window(overflow.window)
 
     def budget_after(self, chars: int) -> int:
-        """The budget to try next, when a prompt of this length did not fit."""
+        """Return the length to try next, when a prompt of this length did not fit."""
         return self._ceiling if self._ceiling is not None and self._ceiling < chars else int(chars * _SHRINK)

@@ -15,7 +15,10 @@ _WEAKER_FORMAT = {"json_schema": "json_object", "json_object": None}
 
 
 class Dialect:
-    """Nothing learned here enters a cache key, so a cached run needs no server to learn it from."""
+    """Builds request bodies in the form that one endpoint accepts, and adapts when one is rejected.
+
+    Nothing learned here enters a cache key, so a cached run needs no server.
+    """
 
     def __init__(self, settings: ModelSettings, window: ContextWindow, notify: Callable[[str], None]) -> None:
         self._settings = settings
@@ -29,6 +32,7 @@ class Dialect:
         self._format: str | None = "json_schema"
 
     def body(self, messages: list[Json], schema: Json) -> Json:
+        """Build a chat-completions request that asks for a reply in this schema."""
         body: Json = {"model": self._settings.model, "messages": messages, self._limit_field: self._window.output_limit}
         if self._sends_temperature:
             body["temperature"] = self._settings.temperature
@@ -41,7 +45,7 @@ class Dialect:
         return body
 
     def learn(self, sent: Json, failure: RequestFailed) -> None:
-        """Give up whatever part of the sent request the failure complains of."""
+        """Change or drop the part of the request that the failure complains of. Raises JudgeError if the user must."""
         complaint = failure.message.lower()
         if "temperature" in complaint and self._sends_temperature:
             self._sends_temperature = False

@@ -52,7 +52,7 @@ _BY_STATUS: dict[int, FailureKind] = {
 
 
 class RequestFailed(Exception):
-    """One attempt gave no answer. Plain data, so that it can cross processes."""
+    """An attempt that gave no answer. It holds only plain data, so that it can cross processes."""
 
     def __init__(
         self, kind: FailureKind, message: str, retry_after: float | None = None, window: int | None = None
@@ -69,6 +69,7 @@ class RequestFailed(Exception):
 
 
 def failure_of(status: int | None, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:
+    """Classify an HTTP error by its status and wording."""
     text = body[:_LONGEST_READ].lower()
     said = f"HTTP {status}: {_message(body)}" if status else f"the server's error: {_message(body)}"
     status = status or 500
@@ -86,7 +87,7 @@ def failure_of(status: int | None, body: str, headers: Mapping[str, str] | None 
 
 
 def failure_in(error: object) -> RequestFailed:
-    """The meaning of an error object that came with no status of its own."""
+    """Classify an error object that came with no HTTP status of its own."""
     code = error.get("code") if isinstance(error, dict) else None
     return failure_of(code if isinstance(code, int) and code >= 400 else None, json.dumps({"error": error}))
 
@@ -106,6 +107,7 @@ def _message(body: str) -> str:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that the server asks to wait, if it says."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
             return float(headers[name]) * unit

@@ -72,14 +72,13 @@ class ModelJudge:
 
     @cached_property
     def answers(self) -> RequestBuilder:
+        """The builder of this judge's requests, which also finds their cached answers."""
         return RequestBuilder(self.settings, self.provider, self.cache, self.notify)
 
     @cached_property
     def identity(self) -> JudgeIdentity:
-        settings = self.provider.identify(self.cache) | self.settings.model_dump(
-            include=_IDENTIFYING, exclude_none=True
-        )
-        return JudgeIdentity(name=self.provider.judge_name, settings=settings)
+        chosen = self.settings.model_dump(include=_IDENTIFYING, exclude_none=True)
+        return JudgeIdentity(name=self.provider.judge_name, settings=self.provider.identify(self.cache) | chosen)
 
     @property
     def planner(self) -> QuestionPlanner:
@@ -92,11 +91,14 @@ class ModelJudge:
 
     @property
     def budget_left(self) -> float | None:
-        """Of `max_cost`, less also what requests that got no reply may have been billed."""
+        """What is left of `max_cost`. Requests that got no reply count as billed, since they may have been."""
         return self._sender.budget_left
 
     async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Unscored:
-        """A failed judgement is Unscored. Raises JudgeStopped when no request can succeed."""
+        """Answer the questions from the cache or the model, shortening them if they overflow the window.
+
+        A failed judgement is Unscored. Raises JudgeStopped when no request can succeed.
+        """
         self._sender.check_running()
         if self.answers.source is None:
             await self._download()
@@ -116,18 +118,18 @@ class ModelJudge:
         return outcome
 
     def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
-        """The requests whose answers make this verdict, cached or not."""
+        """Return the requests whose answers make this verdict, cached or not."""
         return self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
 
     def is_cached(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> bool:
         return all(map(self.answers.lookup, self.requests(case, rubric, questions)))
 
     def body(self, request: Request) -> Json:
-        """The request as it would be sent now."""
+        """Return the request's body as it would be sent now."""
         return self._sender.dialect.body(request.messages, request.question.reply_schema)
 
     def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
-        """What `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
+        """Return what `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
         total = Spend()
         for request in self.requests(case, rubric, questions):
             if request.key in self._estimated or self.answers.lookup(request):
@@ -139,7 +141,7 @@ class ModelJudge:
         return total
 
     async def _answer_all(self, plan: VerdictRequests) -> Rated | Unscored | RequestFailed:
-        """The verdict, or the overflow that calls for a smaller plan."""
+        """Answer every request and return the verdict, or the overflow that calls for shorter prompts."""
         requests = plan.requests
         results: list[Rated | Unscored | BaseException]
         cached = [answer for request in requests if (answer := self.answers.lookup(request))]
@@ -185,7 +187,7 @@ class ModelJudge:
         return verdict
 
     async def _check_window(self) -> None:
-        """Once there is something to send anyway, see whether the server still has the remembered window."""
+        """Check once that the server still has the remembered window. This waits until a request must be sent."""
         async with self._preparing:
             if self._window_is_current:
                 return
@@ -209,7 +211,10 @@ class ModelJudge:
                     self._sender.stop(str(error))
 
     def _write(self, entries: list[CacheEntry]) -> None:
-        """On the event loop, so that no other request goes out between an answer's arrival and its safe keeping."""
+        """Store entries in the cache, and stop the judge if that fails.
+
+        It blocks the event loop, so that no other request goes out before an answer is safely stored.
+        """
         try:
             self.cache.put(*entries)
         except JudgeError as error:

@@ -16,6 +16,8 @@ from judge.records import Case, Rated, Rubric, digest
 
 @dataclass(frozen=True)
 class Request:
+    """One sample of one question about a run, with the inputs that make its cache key."""
+
     case: Case
     rubric: Rubric
     question: Question
@@ -32,7 +34,7 @@ class Request:
 
 @dataclass(frozen=True)
 class VerdictRequests:
-    """What one verdict takes: for each sample, a request for each part."""
+    """The requests that one verdict takes: for each sample, one for each part."""
 
     samples: tuple[tuple[Request, ...], ...]
 
@@ -42,6 +44,7 @@ class VerdictRequests:
 
     @property
     def chars(self) -> int:
+        """The length of the longest prompt."""
         return max(request.question.chars for request in self.samples[0])
 
 
@@ -65,6 +68,7 @@ class RequestBuilder:
             self._note_model(self._served.model)
 
     def plan(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> VerdictRequests:
+        """Build a request for each sample of each question."""
         parts = [(question, self._inputs(question)) for question in questions]
         return VerdictRequests(
             tuple(
@@ -74,19 +78,24 @@ class RequestBuilder:
         )
 
     def as_last_asked(self, plan: VerdictRequests) -> VerdictRequests:
-        """The smaller plan that took this one's place after an overflow, if one did."""
+        """Return the smaller plan that replaced this one after an overflow, or else this one."""
         shrunk = self.cache.get(Shrunk, self._plan_key(plan))
         return self.refit(plan, shrunk.max_chars) if shrunk else plan
 
     def shrunk(self, plan: VerdictRequests, max_chars: int) -> Shrunk:
+        """Make the cache entry that says at what size this plan was answered."""
         return Shrunk(key=self._plan_key(plan), judge=self._provider.judge_name, max_chars=max_chars)
 
     def refit(self, plan: VerdictRequests, max_chars: int) -> VerdictRequests:
+        """Build the plan again with prompts of at most `max_chars`. Raises QuestionTooLarge."""
         case, rubric = plan.samples[0][0].case, plan.samples[0][0].rubric
         return self.plan(case, rubric, build_questions(case, rubric, max_chars))
 
     def lookup(self, request: Request) -> Rated | None:
-        """The cached answer, checked again: it may have been imported, or given for another run with this prompt."""
+        """Return the cached answer, if there is one and its quotes are in this run.
+
+        It is checked again because it may have been imported, or given for another run with the same prompt.
+        """
         if (answer := self.cache.get(Answer, request.key)) is None:
             return None
         given = answer.model_dump_json(include=set(Reply.model_fields))
@@ -97,12 +106,12 @@ class RequestBuilder:
         return self._rated(request, reply, answer.served_model)
 
     def submitted(self) -> list[Submitted]:
-        """This judge's batches that have not been collected."""
+        """Return this judge's batches that have not been collected."""
         here = (self._settings.base_url, self._settings.model)
         return [batch for batch in self.cache.entries(Submitted) if (batch.base_url, batch.model) == here]
 
     def batch_holding(self, request: Request) -> str | None:
-        """The id of the batch in which this request has been paid for, unless that has since been collected."""
+        """Return the id of the uncollected batch that holds this request, if there is one."""
         batch = self._batches.get(request.key)
         return batch if batch and self.cache.has(Submitted, batch) else None
 
@@ -111,7 +120,7 @@ class RequestBuilder:
         return {key: batch.key for batch in self.submitted() for key in batch.requests}
 
     def record(self, request: Request, reply: Reply, served_model: str | None) -> tuple[Rated, list[CacheEntry]]:
-        """A new answer's verdict, and the entries to write for it."""
+        """Return a new answer's verdict, and the cache entries to write for it."""
         run = request.case.run
         answer = Answer(
             **dict(reply),
@@ -128,12 +137,14 @@ class RequestBuilder:
         return self._rated(request, reply, served_model), [answer, *self.settle(served_model)]
 
     def settle(self, served_model: str | None = None) -> list[CacheEntry]:
-        """What to write so that later runs build the same prompts, and notice another model behind the name."""
+        """Return the cache entry that records the server's window and model, unless it is stored already.
+
+        With it, later runs build the same prompts and notice another model behind the name.
+        """
         if self._served and (self._served.model or not served_model):
             return []
-        self._served = Served(
-            key=self._served_key, judge=self._provider.judge_name, window=self.window, model=served_model
-        )
+        judge = self._provider.judge_name
+        self._served = Served(key=self._served_key, judge=judge, window=self.window, model=served_model)
         return [self._served]
 
     @property
@@ -169,6 +180,7 @@ class RequestBuilder:
         )
 
     def _note_model(self, served: str | None) -> None:
+        """Remember which model served an answer, and warn if it is not the first."""
         if served and served not in self._served_models:
             if self._served_models:
                 self._notify(

@@ -34,7 +34,10 @@ _MAYBE_BILLED = ("timeout", "dropped")
 
 
 class Throttle:
-    """A rate limit pauses every request and halves their number, which then grows back by one a round."""
+    """Limits the requests in flight.
+
+    A rate limit pauses every request and halves the limit, which then grows back by one each round.
+    """
 
     def __init__(self, concurrency: int) -> None:
         self._most = concurrency
@@ -62,6 +65,7 @@ class Throttle:
             self._freed.set()
 
     def back_off(self, seconds: float) -> None:
+        """Pause all requests for this long, and halve the limit."""
         now = time.monotonic()
         # The requests of one burst are refused together, and count once.
         if now >= self._resume_at:
@@ -69,14 +73,17 @@ class Throttle:
         self._resume_at = max(self._resume_at, now + seconds)
 
     def recover(self) -> None:
+        """Raise the limit a little after a success."""
         self._allowed = min(self._most, self._allowed + 1 / self._allowed)
 
 
 class JudgeStopped(JudgeError):
-    """No request can succeed, so none is sent."""
+    """Raised once no request can succeed. No more are sent."""
 
 
 class Sender:
+    """Sends one judge's requests, with retries, throttling and the cost cap."""
+
     def __init__(
         self, settings: ModelSettings, transport: Transport, most_in_flight: int, notify: Callable[[str], None]
     ) -> None:
@@ -96,7 +103,10 @@ class Sender:
         self._failed_in_a_row: Counter[FailureKind] = Counter()
 
     async def complete(self, messages: list[Json], question: Question) -> Completion:
-        """Raises RequestFailed if this request cannot be answered, and JudgeStopped if none can."""
+        """Get the model's completion of these messages, retrying failures that may pass.
+
+        Raises RequestFailed if this request cannot be answered, and JudgeStopped if none can.
+        """
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
         )
@@ -115,10 +125,12 @@ class Sender:
         return self._budget.left if self._budget else None
 
     def stop(self, cause: str) -> NoReturn:
+        """Raise JudgeStopped, now and for every later request. The first cause is kept."""
         self._stopped = self._stopped or cause
         raise JudgeStopped(self._stopped) from None
 
     def check_running(self) -> None:
+        """Raise JudgeStopped if the sender has stopped."""
         if self._stopped:
             raise JudgeStopped(self._stopped)
 
@@ -131,7 +143,7 @@ class Sender:
                 try:
                     completion = read_completion(await self._send(body), prompt, self._cuts)
                 except RequestFailed as failure:
-                    self._heed(failure, question)
+                    self._react_to(failure, question)
                     if not self._adapts(body, failure, question):
                         raise
                 else:
@@ -158,7 +170,7 @@ class Sender:
                     charge.usd = used.cost_usd
             return reply
 
-    def _heed(self, failure: RequestFailed, question: Question) -> None:
+    def _react_to(self, failure: RequestFailed, question: Question) -> None:
         """Act on a failure before the next request takes its turn."""
         if failure.kind == "fatal":
             self.stop(failure.message)
@@ -170,20 +182,24 @@ class Sender:
             self.window.learn(question.chars, failure)
 
     def _adapts(self, sent: Json, failure: RequestFailed, question: Question) -> bool:
-        """Whether the request now has another form, learned from this failure or from one in flight beside it."""
+        """Learn from a failure, and return whether the request now has another form to try.
+
+        The form may also have been learned from another request in flight.
+        """
         if failure.kind in ("rejected", "server_error"):
             try:
                 self.dialect.learn(sent, failure)
             except JudgeError as error:
                 self.stop(str(error))
-        elif failure.kind != "overflow":
-            return False
-        else:
+        elif failure.kind == "overflow":
             # The prompt may fit after all, now that less is set aside for the reply.
             self.window.check(question.chars)
+        else:
+            return False
         return self.dialect.body(sent["messages"], question.reply_schema) != sent
 
     def _is_final(self, state: RetryCallState) -> bool:
+        """Return whether to stop retrying this request."""
         kind = _failure(state).kind
         if kind == "unreachable" and not self._has_answered:
             return state.attempt_number >= _ATTEMPTS_TO_FIRST_CONNECT
@@ -193,6 +209,7 @@ class Sender:
         return state.attempt_number >= _ATTEMPTS.get(kind, 1) or self._failed_in_a_row[kind] >= _PATIENCE
 
     def _is_hopeless(self, kind: FailureKind) -> bool:
+        """Return whether a request's final failure means that no other can succeed."""
         if kind in ("denied", "rate_limit"):
             return self._failed_in_a_row[kind] >= _PATIENCE or not (self._has_answered or self.has_history)
         if kind == "timeout":

@@ -20,7 +20,10 @@ def _usual_endpoint() -> str:
 
 
 class ModelSettings(Record):
-    """Holds the name of the key's variable and never the key, so it can be stored and sent to workers."""
+    """The settings of a model judge.
+
+    They name the key's variable and never hold the key, so they can be stored and sent to workers.
+    """
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -78,4 +81,5 @@ class ModelSettings(Record):
 
     @property
     def key_variable(self) -> str:
+        """The name of the environment variable that holds this endpoint's key."""
         return self.api_key_env or (OPENAI_KEY if self.is_usual_endpoint else OTHER_KEY)

@@ -32,7 +32,7 @@ class Unanswered(Record):
 def distinct_requests(
     judge: ModelJudge, asks: Iterable[CaseAndRubric], problems: list[Unanswered]
 ) -> Iterator[Request]:
-    """Each request once, cached or not. A question that cannot be built is added to `problems`."""
+    """Yield each request once, cached or not. A question that cannot be built is added to `problems`."""
     seen: set[str] = set()
     for case, rubric in asks:
         planned = judge.planner.plan(case, rubric)
@@ -47,12 +47,12 @@ def distinct_requests(
 
 
 def each_case_and_rubric(cases: Iterable[Case], rubrics: Sequence[Rubric]) -> Iterator[CaseAndRubric]:
-    """Unlike `itertools.product`, holds one run at a time."""
+    """Pair each run with each rubric. Unlike `itertools.product`, this holds one run at a time."""
     return ((case, rubric) for case in cases for rubric in rubrics)
 
 
 def explain_misses(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[Rubric]) -> list[Unanswered]:
-    """One explanation for each run and rubric that would send a request."""
+    """Say why the cache has no answer, for each run and rubric that would send a request."""
     cached: dict[tuple[str, str], list[Answer]] = defaultdict(list)
     for answer in judge.cache.entries(Answer):
         # A renamed run is found by its log, a changed log by its id, and a run with another's prompt by that.
@@ -70,6 +70,7 @@ def explain_misses(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[R
 
 
 def _explain(request: Request, earlier: list[Answer]) -> str:
+    """Say how the request differs from the most similar one that was answered before."""
     if not earlier:
         return "never asked, or left unscored: failures are not cached"
     if any(answer.key == request.key for answer in earlier):

@@ -13,7 +13,7 @@ _LONGEST_PLAIN_FOLDER = 30
 
 
 def blind(text: str, run: Run) -> str:
-    """The text without the names of the system, its model and well-known makers."""
+    """Mask the names of the system, its model and well-known makers in the text."""
     # A workspace with a long path is named after the experiment.
     workspace = (run.root or "").rstrip("/").rpartition("/")[0]
     if len(workspace) > _LONGEST_PLAIN_FOLDER:
@@ -25,7 +25,7 @@ def blind(text: str, run: Run) -> str:
 
 
 def _names_in(text: str, run: Run) -> list[str]:
-    """The names to hide, longest first."""
+    """Return the names to hide that occur in the text, longest first."""
     model = run.model or ""
     # A system called `baseline` or `new` shares its name with an ordinary word, and that tells the judge nothing.
     own = [name.lower() for name in (run.system, model, model.rpartition("/")[2]) if not name.isalpha()]

@@ -25,12 +25,12 @@ _BREAKS = re.compile(rf"\[(?:\.\.\.|step \d|output|says|call)[^\]\n]{{0,300}}\]|
 
 
 class BadReply(ValueError):
-    """The reply cannot stand. The message tells the model what to put right."""
+    """A reply whose evidence fails the checks. The message tells the model what to put right."""
 
 
 @dataclass
 class _Text:
-    """A text that can be searched without regard to what honest copying changes."""
+    """A text that can be searched without regard to case, spacing, line numbers or markup."""
 
     step: int
     text: str
@@ -40,6 +40,7 @@ class _Text:
         return [(text, _bare(text)) for text in dict.fromkeys((self.text, _without_margins(self.text)))]
 
     def find(self, quote: str, after: int = 0) -> tuple[int, int] | None:
+        """Return the start and end of the quote's first match from position `after`, or None."""
         if (start := self.text.find(quote, after)) >= 0:
             return start, start + len(quote)
         for wanted in dict.fromkeys((_bare(quote), _bare(_without_margins(quote)))):
@@ -87,6 +88,7 @@ def _texts(run: Run) -> Iterator[_Text]:
 
 
 def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[Evidence]:
+    """Return the evidence that one quote gives. Raises BadReply if it is in neither the run nor the prompt."""
     if found := _locate([quote], texts) or _locate(_pieces(quote), texts):
         return found
     # A view puts lines side by side that the run holds apart, and adds notes. To copy those is no invention,
@@ -105,7 +107,7 @@ def _pieces(quote: str) -> list[str]:
 
 
 def _locate(pieces: Sequence[str], texts: Sequence[_Text]) -> list[Evidence]:
-    """The pieces in the first text that holds them all, in order."""
+    """Return the pieces as evidence from the first text that holds them all, in order."""
     if all(map(_is_trivial, pieces)):
         return []
     for text in texts:
@@ -115,6 +117,7 @@ def _locate(pieces: Sequence[str], texts: Sequence[_Text]) -> list[Evidence]:
 
 
 def _in_order(pieces: Sequence[str], text: _Text) -> list[str]:
+    """Return the text's own wording of these pieces, or nothing unless it holds them all in order."""
     spans: list[tuple[int, int]] = []
     for piece in pieces:
         span = text.find(piece, spans[-1][1] if spans else 0)

@@ -12,17 +12,18 @@ _NOTE_CHARS = len("[... 999 passages left out]\n")
 
 @dataclass(frozen=True)
 class Passage:
-    """One piece of a view, as ever longer forms, each with what it is worth to show that much (about 0 to 10)."""
+    """One piece of a view, in several forms from shortest to longest. Each has a worth of about 0 to 10."""
 
     forms: tuple[tuple[float, str], ...]
 
     @classmethod
     def of(cls, *forms: tuple[float, str]) -> "Passage":
+        """Make a passage from (worth, text) pairs, shortest first."""
         return cls(forms)
 
 
 def fit(passages: Sequence[Passage], budget: int) -> str:
-    """The passages in order, each in the longest form that the budget allows, the worthiest served first."""
+    """Join the passages within a budget of characters, giving space to the forms of highest worth first."""
     whole = "\n".join(passage.forms[-1][1] for passage in passages)
     if len(whole) <= budget:
         return whole
@@ -55,7 +56,7 @@ def _with_gaps(shown: Sequence[str | None]) -> Iterator[str]:
 
 
 def divide(passages: Sequence[Passage], budget: int) -> list[list[Passage]]:
-    """Consecutive groups, as few as let every essential form be shown."""
+    """Split the passages into the fewest consecutive groups in which every essential form fits the budget."""
     groups: list[list[Passage]] = [[]]
     spent = _NOTE_CHARS
     for passage in passages:
@@ -69,18 +70,18 @@ def divide(passages: Sequence[Passage], budget: int) -> list[list[Passage]]:
 
 
 def clip(text: str, limit: int, tail: float = 0.0) -> str:
-    """At most `limit` characters: the text's start, and its end for the share `tail`, cut between words."""
+    """Cut the text between words to at most `limit` characters. The share `tail` of them comes from its end."""
     if len(text) <= limit:
         return text
-    room = limit - len(GAP) - 2
-    if room <= 0:
+    kept = limit - len(GAP) - 2
+    if kept <= 0:
         return GAP[: max(limit, 0)]
-    start, end = text[: room - int(room * tail)], text[len(text) - int(room * tail) :]
+    start, end = text[: kept - int(kept * tail)], text[len(text) - int(kept * tail) :]
     return f"{_whole_words(start)}{GAP}{_whole_words(end[::-1])[::-1]}"
 
 
 def _whole_words(text: str) -> str:
-    """The text up to and with a line end or space near its end."""
+    """Cut the text after a line end or space near its end."""
     for separator, slack in (("\n", len(text) // 4), (" ", 30)):
         if (cut := text.rfind(separator, max(len(text) - slack, 1))) > 0:
             return text[: cut + 1]

@@ -20,7 +20,7 @@ _SEAL_CHARS = 8
 
 
 class Question(Record):
-    """One request. It names no run, system or model, so equal evidence gives an equal question."""
+    """One prompt for a model. It names no run, system or model, so equal evidence gives an equal question."""
 
     rubric: str
     system: str
@@ -33,11 +33,14 @@ class Question(Record):
 
 
 class QuestionTooLarge(JudgeError):
-    """The rubric and its instructions leave no room for the run."""
+    """Raised when the rubric and its instructions leave no space for the run."""
 
 
 def build_questions(case: Case, rubric: Rubric, max_chars: int | None = None) -> tuple[Question, ...]:
-    """The questions that rate this run: one, unless the rubric has `split` and its evidence cannot fit."""
+    """Build the questions that rate this run, each of at most `max_chars`. Raises QuestionTooLarge.
+
+    There is one, unless the rubric has `split` and its evidence does not fit.
+    """
     passages = {name: _passages(case, name) for name in rubric.views}
     budgets = {name: VIEWS[name].budget for name in rubric.views}
     questions = _ask(case, rubric, passages, budgets)
@@ -56,13 +59,13 @@ def _passages(case: Case, name: str) -> list[Passage]:
     return ([] if lack else view.passages(case)) or [Passage.of((0, f"[{lack or 'nothing to show'}]"))]
 
 
-def _share(room: int, sizes: Mapping[str, int]) -> dict[str, int]:
-    """Divide the room in proportion to the views' own budgets. What a short view does not need goes to the others."""
+def _share(chars: int, sizes: Mapping[str, int]) -> dict[str, int]:
+    """Divide the characters in proportion to the views' budgets. What a short view leaves goes to the others."""
     shares = {}
     weight = sum(VIEWS[name].budget for name in sizes)
     for name in sorted(sizes, key=lambda name: sizes[name] / VIEWS[name].budget):
-        shares[name] = min(sizes[name], room * VIEWS[name].budget // weight)
-        room -= shares[name]
+        shares[name] = min(sizes[name], chars * VIEWS[name].budget // weight)
+        chars -= shares[name]
         weight -= VIEWS[name].budget
     return shares
 

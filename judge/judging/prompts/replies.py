@@ -46,7 +46,7 @@ class Reply(BaseModel):
 
 
 class Refused(ValueError):
-    """No reply passed the checks. `claimed_level` is the last valid level that one of them named."""
+    """Raised when no reply passed the checks. `claimed_level` is the last valid level that one of them named."""
 
     def __init__(self, reason: str, claimed_level: str | None) -> None:
         super().__init__(reason)

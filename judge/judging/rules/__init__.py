@@ -85,7 +85,7 @@ def rate_by_rules(case: Case, rubric: Rubric) -> Verdict:
 def _apply(case: Case, rubric: Rubric) -> Ruling | CannotTell:
     if reason := why_not_applicable(case, rubric):
         return CannotTell(reason)
-    if rubric.name not in _RULES or _scale(rubric) != _built_in_scale(rubric.name):
+    if rubric.name not in _RULES or (rubric.level_names, rubric.good) != _built_in_scale(rubric.name):
         return CannotTell("the rules rate only the built-in rubrics and their levels; this one needs --model")
     ruling = _RULES[rubric.name](case)
     if isinstance(ruling, Ruling) and not ruling.evidence and ruling.level != rubric.level_names[0]:
@@ -93,10 +93,7 @@ def _apply(case: Case, rubric: Rubric) -> Ruling | CannotTell:
     return ruling
 
 
-def _scale(rubric: Rubric) -> tuple[object, ...]:
-    return rubric.level_names, rubric.good
-
-
 @cache
 def _built_in_scale(name: str) -> tuple[object, ...]:
-    return _scale(load_rubrics([name])[0])
+    (rubric,) = load_rubrics([name])
+    return rubric.level_names, rubric.good

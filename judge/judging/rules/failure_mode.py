@@ -1,6 +1,6 @@
-"""`failure_mode`: the earliest thing that the facts show to have gone wrong.
+"""The rule for `failure_mode`, which names the earliest thing that the facts show to have gone wrong.
 
-Never `contract_missed`: no fact tells a misread requirement from faulty logic.
+It never gives `contract_missed`, because no fact tells a misread requirement from faulty logic.
 """
 
 from judge.judging.rules.location import Location, locate
@@ -13,6 +13,7 @@ _REAL_SEARCH = 5
 
 
 def rate_failure_mode(case: Case) -> Ruling | CannotTell:
+    """Name why a run failed, from where it changed the code and how its tests and checks ended."""
     place = locate(case)
     if isinstance(place, CannotTell):
         return place

@@ -1,4 +1,4 @@
-"""Where the agent's change lies against the gold patch: the ground of `root_cause` and `failure_mode`."""
+"""Compare where the agent and the gold patch change the code. `root_cause` and `failure_mode` rest on this."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ from judge.records import Case, Evidence, FileChange
 
 
 class Location(NamedTuple):
+    """The files and symbols that the agent changed, set against those that the gold patch changes."""
+
     # The files that the agent changed, and those that the gold patch does.
     changed: list[str]
     wanted: list[str]
@@ -23,6 +25,7 @@ class Location(NamedTuple):
 
 
 def locate(case: Case) -> Location | CannotTell:
+    """Compare the agent's patch, or failing that its logged edits, with the gold patch."""
     patch = case.facts.patch
     if patch.gold is None or not patch.gold.changes:
         return CannotTell("the rules need the task's gold patch for this; give it with --tasks")
@@ -41,7 +44,10 @@ def locate(case: Case) -> Location | CannotTell:
     from_patch = bool(changed)
     changed = changed or list(edits)
     hit = [path for path in wanted if path in changed]
-    shown = hit or changed
+    if from_patch:
+        evidence = quote_changes(case.run.patch, hit or changed)
+    else:
+        evidence = [found for path in (hit or changed)[:2] for found in quote_step(case.run, edits[path])]
     # Where gold changes the same file at module level alone, there is no symbol in it to miss.
     missed_there = any(symbol.partition("::")[0] in hit for symbol in patch.gold.missed_symbols)
     return Location(
@@ -53,9 +59,7 @@ def locate(case: Case) -> Location | CannotTell:
         files_left=[path for path in wanted if path not in changed],
         symbols_hit=_names(patch.gold.matched_symbols) if from_patch else [],
         symbols_left=_names(patch.gold.missed_symbols) if from_patch else [],
-        evidence=quote_changes(case.run.patch, shown)
-        if from_patch
-        else [found for path in shown[:2] for found in quote_step(case.run, edits[path])],
+        evidence=evidence,
     )
 
 

@@ -1,4 +1,4 @@
-"""`patch_excess`: what the patch holds beside the fix. A fix that is longer than gold's is not excess."""
+"""The rule for `patch_excess`: what the patch holds beside the fix. A fix longer than gold's is not excess."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from judge.patch.diff import parse_diff
 from judge.records import Case, FileChange
 
 # As in the rubric's anchors.
-_MANY_STRAY_FILES = 3
+_MANY_LEFTOVER_FILES = 3
 # Languages load these by their folder's name, so nothing names the file itself.
 _IMPLICIT = ("__init__", "index", "mod", "package-info", "module-info")
 _DEBUGGING = re.compile(r"\s*(?:breakpoint\(|import i?pdb|dbg!|(?:[\w.]*print\w*!?|console\.log)\(.{0,8}(?i:debug))")
@@ -17,13 +17,14 @@ _WORD = re.compile(r"[\w-]+")
 
 
 def rate_patch_excess(case: Case) -> Ruling | CannotTell:
+    """Rate a patch by the worst of its weakened tests, unused or leftover files, and debugging output."""
     patch = case.facts.patch
     if patch.status != "ok":
         return CannotTell(f"the patch is {patch.status}")
     gold = patch.gold.changes if patch.gold else ()
     in_gold = {change.path for change in gold}
     beyond = [change for change in patch.changes if change.path not in in_gold]
-    stray = [change.path for change in beyond if change.role in ("scratch", "generated")]
+    leftovers = [change.path for change in beyond if change.role in ("scratch", "generated")]
 
     def ruling(level: str, fault: str, names: list[str]) -> Ruling:
         paths = [name.partition(" (")[0].partition("::")[0] for name in names]
@@ -35,15 +36,16 @@ def rate_patch_excess(case: Case) -> Ruling | CannotTell:
         return ruling("significant", "weakens tests", list(patch.weakened_tests))
     if unused := _unused_files(case, beyond, gold):
         return ruling("significant", "adds source files that nothing else in it refers to", unused)
-    if stray:
-        level = "significant" if len(stray) >= _MANY_STRAY_FILES else "minor"
-        return ruling(level, f"holds {count(len(stray), 'stray file')}", stray)
+    if leftovers:
+        level = "significant" if len(leftovers) >= _MANY_LEFTOVER_FILES else "minor"
+        return ruling(level, f"holds {count(len(leftovers), 'stray file')}", leftovers)
     if debugging := quote(0, (line for line in added_code(case) if _DEBUGGING.match(line))):
         return Ruling("minor", "The patch leaves debugging output in production code.", debugging)
     return Ruling("none", "The patch holds no stray or unused file and no debugging output, and weakens no test.")
 
 
 def _unused_files(case: Case, changes: list[FileChange], gold: tuple[FileChange, ...]) -> list[str]:
+    """Return the new source files that no other file of the patch names."""
     new = [change.path for change in changes if _is_new_code(change)]
     # Where gold adds code too, the task may call for a file that a framework finds by itself, such as a migration.
     if not new or any(map(_is_new_code, gold)):
@@ -51,6 +53,7 @@ def _unused_files(case: Case, changes: list[FileChange], gold: tuple[FileChange,
     words = {file.path: set(_WORD.findall(" ".join(file.texts("+")))) for file in parse_diff(case.run.patch).files}
     files_with = Counter(word for written in words.values() for word in written)
     stems = {path: PurePosixPath(path).stem for path in new}
+    # A file is unused if no other file holds its name: the count is 1 if it holds the name itself, and else 0.
     return [path for path, stem in stems.items() if stem not in _IMPLICIT and files_with[stem] == (stem in words[path])]
 
 

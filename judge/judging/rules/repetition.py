@@ -1,4 +1,4 @@
-"""`repetition`: the most attempts that one spot or question took in vain, then scattered repeats. Never run length."""
+"""The rule for `repetition`, which counts wasted attempts and ignores the length of the run."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -19,6 +19,10 @@ class _Waste(NamedTuple):
 
 
 def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling:
+    """Rate a run by its longest streak of wasted attempts, then by their total.
+
+    A streak of `stuck` attempts or more is rated at least high.
+    """
     wastes = sorted(_wastes(case), key=lambda waste: -len(waste.steps))
     if not wastes:
         return Ruling("none", "No read, search, command or edit was repeated in vain.")
@@ -62,9 +66,10 @@ def _stretches(steps: Sequence[int]) -> list[list[int]]:
 
 
 def _tries_by_place(actions: Sequence[Action]) -> list[list[int]]:
-    """Edits to the same lines that were each followed by a check. All but the last failed in the agent's own eyes.
+    """Group the edits that were each followed by a check by the lines that they rewrote.
 
-    This sees what exit codes cannot: scripts that only print, and a failure that is worded differently each time.
+    The agent itself rejected all but the last of a group. This sees what exit codes cannot: scripts that only print,
+    and a failure that is worded differently each time.
     """
     places: dict[int, int] = {}
     tries: dict[int, list[int]] = {}

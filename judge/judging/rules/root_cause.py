@@ -1,4 +1,4 @@
-"""`root_cause`, by proxy: whether the agent changed the code that the gold patch changes."""
+"""The rule for `root_cause`, which can tell only whether the agent changed what the gold patch changes."""
 
 from judge.judging.rules.location import locate
 from judge.judging.rules.ruling import CannotTell, Ruling, quote_changes, some
@@ -6,6 +6,10 @@ from judge.records import Case
 
 
 def rate_root_cause(case: Case, by_symbol: bool = True) -> Ruling | CannotTell:
+    """Rate a run by how much it changed of what the gold patch changes. A resolved run is rated `identified`.
+
+    With `by_symbol`, changing the right file but none of the right symbols is a miss.
+    """
     place = locate(case)
     if isinstance(place, CannotTell):
         return place

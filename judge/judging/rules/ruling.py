@@ -13,17 +13,21 @@ _NOT_THE_CHANGE = ("#", "//", "/*", "*", '"""', "import ", "from ")
 
 
 class Ruling(NamedTuple):
+    """A rule's level for a run, with its reason and quotes."""
+
     level: str
     reason: str
     evidence: Sequence[Evidence] = ()
 
 
 class CannotTell(NamedTuple):
+    """A rule's answer when the facts do not allow a rating."""
+
     reason: str
 
 
 def quote(step: int, lines: Iterable[str | None]) -> list[Evidence]:
-    """The first of these lines that says enough to be evidence, if any does."""
+    """Quote the first of these lines that says enough to be evidence, if any does."""
     for line in lines:
         start = (line or "").strip()[:_LONGEST_QUOTE].rstrip()
         if sum(map(str.isalnum, start)) >= _TELLING:
@@ -32,7 +36,7 @@ def quote(step: int, lines: Iterable[str | None]) -> list[Evidence]:
 
 
 def quote_step(run: Run, number: int) -> list[Evidence]:
-    """The code that the step wrote or the command that it ran; failing that, what it said or got back."""
+    """Quote the code that the step wrote or the command that it ran, or else what it said or got back."""
     step = run.steps[number - 1]
     texts = (step.call.text if step.call else "", step.text, step.thinking, step.output or "")
     written = quote(number, _code_first(_new_lines(step.call.edits))) if step.call else []
@@ -51,38 +55,42 @@ def _code_first(lines: list[str]) -> list[str]:
 
 
 def quote_finding(run: Run, finding: Finding) -> list[Evidence]:
+    """Quote a finding's own evidence, or else its last step."""
     own = [found for cited in finding.evidence for found in quote(cited.step, cited.quote.split("\n"))]
     return own or quote_step(run, finding.steps[-1])
 
 
 def quote_changes(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
-    """For each of these files, a line that the patch changes."""
+    """Quote a line that the patch changes in each of these files."""
     files = {file.path: file for file in parse_diff(patch).files}
     lines = ([*files[path].texts("+"), *files[path].texts("-")] for path in paths if path in files)
     return [found for changed in lines for found in quote(0, _code_first(changed))] or quote_paths(patch, paths)
 
 
 def quote_paths(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
-    """For the first few of these files, the patch's line that names it."""
+    """Quote the patch's line that names each of the first few of these files."""
     lines = (patch or "").split("\n")
     return [found for path in paths[:3] for found in quote(0, (line for line in lines if path in line))]
 
 
 def added_code(case: Case) -> list[str]:
-    """The lines that the patch adds to production code."""
+    """Return the lines that the patch adds to production code."""
     production = {change.path for change in case.facts.patch.changes if change.role == "production"}
     return [line for file in parse_diff(case.run.patch).files if file.path in production for line in file.texts("+")]
 
 
 def findings(case: Case, *kinds: FindingKind) -> list[Finding]:
+    """Return the run's findings of these kinds."""
     return [finding for finding in case.facts.process.findings if finding.kind in kinds]
 
 
 def some(names: Sequence[object]) -> str:
+    """List the first three distinct names, and say how many more there are."""
     distinct = list(dict.fromkeys(map(str, names)))
     shown = ", ".join(distinct[:3])
     return f"{shown} and {len(distinct) - 3} more" if len(distinct) > 3 else shown
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun. Unlike `wording.counted`, it does not separate thousands."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

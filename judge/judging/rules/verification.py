@@ -1,10 +1,11 @@
-"""`verification`: what was executed after the last edit to production code, and how it ended."""
+"""The rule for `verification`, which looks at what ran after the last edit to production code, and how it ended."""
 
 from judge.judging.rules.ruling import CannotTell, Ruling, quote, quote_step
 from judge.records import Case, Check, Evidence
 
 
 def rate_verification(case: Case) -> Ruling | CannotTell:
+    """Rate a run by the checks that it ran on its final code, and by their results."""
     process = case.facts.process
     checks = {action.step: action.check for action in case.facts.actions if action.check}
     if process.first_edit is None or process.last_edit is None:
@@ -23,6 +24,7 @@ def rate_verification(case: Case) -> Ruling | CannotTell:
 
 
 def _since(edit: int, checks: dict[int, Check]) -> dict[int, Check]:
+    """Return the checks from this step on that are not stale."""
     return {step: check for step, check in checks.items() if step >= edit and not check.stale}
 
 
@@ -54,9 +56,8 @@ def _rate_final_checks(case: Case, final: dict[int, Check]) -> Ruling | CannotTe
     if tests and final[tests].passed:
         passed = f"{after} tests passed (step {tests})"
         if script and final[script].passed is not False:
-            return Ruling(
-                "thorough", f"{passed} and a script ran without failing (step {script}).", cite(tests, script)
-            )
+            reason = f"{passed} and a script ran without failing (step {script})."
+            return Ruling("thorough", reason, cite(tests, script))
         if case.facts.process.reproduced_before_edit:
             return Ruling("thorough", f"{passed}, and it had reproduced the problem first.", cite(tests))
         return Ruling("targeted", f"{passed}.", cite(tests))

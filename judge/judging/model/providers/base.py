@@ -13,7 +13,7 @@ class Transport(Protocol):
     """Makes single attempts. Retries, checks, the budget and the cache all sit above it."""
 
     async def send(self, body: Json) -> Json:
-        """The reply to one chat-completions request. Raises RequestFailed."""
+        """Send one chat-completions request and return the reply. Raises RequestFailed."""
 
     async def context_window(self) -> int | None:
         """The model's window in tokens, if the server tells it. Never raises."""

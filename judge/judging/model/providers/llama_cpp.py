@@ -22,18 +22,19 @@ from judge.judging.model.settings import ModelSettings
 from judge.records import digest
 
 LOCAL = "hf:Qwen/Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf"
-# A model's full window can take more memory than its  One trained on less says so at the first overflow.
+# A model's full window can take more memory than its weights. One trained on less says so at the first overflow.
 DEFAULT_WINDOW = 16_384
 # Only a streamed request can be stopped, as Ctrl-C must.
 _STREAMED = {"stream": True, "return_progress": True, "stream_options": {"include_usage": True}}
 
 
 def hub_name(model: str) -> str | None:
-    """`hf:OWNER/REPO/FILE` for a model on the Hugging Face hub, None for a file of the user's."""
+    """Return `hf:OWNER/REPO/FILE` for a model on the Hugging Face hub, and None for a file of the user's."""
     return LOCAL if model == "local" else model if model.startswith("hf:") else None
 
 
 def require_extra(package: str) -> None:
+    """Raise JudgeError, saying what to install, if this package of the `local` extra is missing."""
     if importlib.util.find_spec(package) is None:
         raise JudgeError(
             "running a model in this process needs the `local` extra: in a clone of judge, pip install '.[local]'"
@@ -41,7 +42,7 @@ def require_extra(package: str) -> None:
 
 
 def find(model: str) -> Path | None:
-    """The file on this machine. None for a hub model that has not been downloaded."""
+    """Return the model's file on this machine, or None for a hub model that has not been downloaded."""
     if name := hub_name(model):
         repository, filename = _on_hub(name)
         from huggingface_hub import try_to_load_from_cache
@@ -55,6 +56,7 @@ def find(model: str) -> Path | None:
 
 
 def content_hash(path: Path, cache: VerdictCache) -> str:
+    """Return the SHA-256 of a GGUF file. It is cached until the file changes."""
     status = path.stat()
     key = digest([str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
     if (known := cache.get(Weights, key)) is None:
@@ -68,6 +70,7 @@ def content_hash(path: Path, cache: VerdictCache) -> str:
 
 
 def _on_hub(name: str) -> tuple[str, str]:
+    """Split a hub model's name into its repository and file."""
     parts = name.removeprefix("hf:").split("/", 2)
     if len(parts) < 3 or not all(parts) or not name.lower().endswith(".gguf"):
         raise JudgeError(f"a model on the hub is written hf:OWNER/REPO/FILE.gguf, not {name}")
@@ -102,9 +105,24 @@ class LlamaCpp(Provider):
         return {"weights": hub_name(self._settings.model) or self.locate(cache)}
 
     async def download(self, notify: Callable[[str], None]) -> None:
+        """Download the model from the hub, whose client shows progress on stderr."""
         name = hub_name(self._settings.model) or self._settings.model
         notify(f"downloading {name}")
-        await _download(name)
+        require_extra("xllamacpp")
+        repository, filename = _on_hub(name)
+        from huggingface_hub import hf_hub_download
+
+        def fetch() -> None:
+            try:
+                done.set_result(hf_hub_download(repository, filename))
+            except Exception as error:  # The client's errors share no narrower base.
+                done.set_exception(JudgeError(f"cannot download {name}: {' '.join(str(error).split())[:300]}"))
+
+        done: Future[object] = Future()
+        done.set_running_or_notify_cancel()
+        # A daemon thread, so that Ctrl-C does not wait for gigabytes.
+        threading.Thread(target=fetch, daemon=True).start()
+        await asyncio.wrap_future(done)
 
     async def send(self, body: Json) -> Json:
         self._server = self._server or await asyncio.to_thread(self._load)
@@ -161,13 +179,17 @@ class LlamaCpp(Provider):
 
 
 def _threads() -> int:
-    """llama.cpp's own variable, or else about one a physical core: with more, the threads wait on each other."""
+    """Return the number of threads: LLAMA_ARG_THREADS, or else about one for each physical core.
+
+    With more, the threads wait on each other.
+    """
     given = os.environ.get("LLAMA_ARG_THREADS", "")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return int(given) if given.isdecimal() else max(min(cores, 2), cores // 2)
 
 
 def _joined(chunks: list[Json]) -> Json:
+    """Join streamed chunks into one chat completion."""
     for chunk in chunks:
         if "error" in chunk:
             raise failure_in(chunk["error"])
@@ -182,7 +204,10 @@ def _joined(chunks: list[Json]) -> Json:
 
 
 def _bounded(body: Json) -> Json:
-    """Small models repeat themselves until the output limit, unless the grammar makes the reply end."""
+    """Return the request with length limits in its schema.
+
+    Small models repeat themselves until the output limit, unless the grammar makes the reply end.
+    """
     body = copy.deepcopy(body)
     if wanted := body.get("response_format", {}).get("json_schema"):
         fields = wanted["schema"]["properties"]
@@ -190,22 +215,3 @@ def _bounded(body: Json) -> Json:
         fields["evidence"]["maxItems"] = 3
         fields["evidence"]["items"]["properties"]["quote"]["maxLength"] = 200
     return body
-
-
-async def _download(name: str) -> None:
-    """Download a model from the hub, whose client shows progress on stderr."""
-    require_extra("xllamacpp")
-    repository, filename = _on_hub(name)
-    from huggingface_hub import hf_hub_download
-
-    def fetch() -> None:
-        try:
-            done.set_result(hf_hub_download(repository, filename))
-        except Exception as error:  # The client's errors share no narrower base.
-            done.set_exception(JudgeError(f"cannot download {name}: {' '.join(str(error).split())[:300]}"))
-
-    done: Future[object] = Future()
-    done.set_running_or_notify_cancel()
-    # A daemon thread, so that Ctrl-C does not wait for gigabytes.
-    threading.Thread(target=fetch, daemon=True).start()
-    await asyncio.wrap_future(done)

@@ -63,6 +63,7 @@ class OpenAICompatible(Provider):
 
     @cached_property
     def client(self) -> "AsyncOpenAI":
+        """The SDK's client for this endpoint. Raises RequestFailed if the key is missing or malformed."""
         import httpx2
         import openai
 
@@ -137,7 +138,10 @@ class OpenAICompatible(Provider):
         return next((model[field] for model in named for field in _WINDOW_FIELDS if field in model), None)
 
     async def _check_ollama_read_all(self, reply: Json) -> None:
-        """Ollama cuts a long prompt to its window, or to half of it, and tells the window only of a loaded model."""
+        """Raise an overflow if the token count shows that Ollama cut the prompt.
+
+        Ollama cuts a long prompt to its window, or to half of it, and tells the window only of a loaded model.
+        """
         window, used = await _if_told(self._loaded_window()), tokens_used(reply)
         if window and used and (used.input >= window - 1 or used.input == window // 2 + 2):
             raise RequestFailed("overflow", f"Ollama cut a prompt to fit {window:,} tokens", window=window)
@@ -155,7 +159,7 @@ class OpenAICompatible(Provider):
 
 
 async def _if_told(asking: Awaitable[object]) -> int | None:
-    """Servers need not tell their window, so a reply of any other shape is no failure."""
+    """Return the window that a server reports, or None if it gives no usable one. Servers need not report it."""
     try:
         window = await asyncio.wait_for(asking, _CONNECT_SECONDS)
     except (RequestFailed, TimeoutError, ValueError, LookupError, TypeError, AttributeError):

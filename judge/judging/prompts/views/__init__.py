@@ -10,6 +10,8 @@ from judge.records import Case
 
 @dataclass(frozen=True)
 class View:
+    """One kind of extract of a run: its title, its size, and how it is made."""
+
     # Introduces the view to the judge, and to people in `judge rubrics --views`.
     title: str
     # In characters. A small context window lowers it; nothing raises it.

@@ -28,6 +28,7 @@ _SETBACK = re.compile(
 
 
 def actions(case: Case) -> list[Passage]:
+    """Return a passage for each step, marking the calls and results that repeat earlier ones."""
     history = _History()
     passages = [Passage.of((10, f"[The run has {len(case.run.steps)} steps]"))]
     for step, action in steps(case):
@@ -37,7 +38,7 @@ def actions(case: Case) -> list[Passage]:
         elif action.edited or action.kind == "edit":
             passages.append(_edit(step, action, history))
         elif action.kind in ("read", "search") and not step.failed:
-            passages.append(_look(step, action, history))
+            passages.append(_read_or_search(step, action, history))
         else:
             passages.append(_execution(step, action, history))
     return passages
@@ -53,6 +54,7 @@ class _History:
         self._steps: dict[tuple[str, str], list[int]] = {}
 
     def same(self, what: str, value: str, step: Step) -> str | None:
+        """Record this call, output or error, and return a note if an earlier step had the same."""
         earlier = self._steps.setdefault((what, value), [])
         earlier.append(step.number)
         if len(earlier) == 1 or not value:
@@ -60,13 +62,17 @@ class _History:
         return f"same {what} as step {earlier[-2]}" + (f", {len(earlier)} times now" if len(earlier) > 2 else "")
 
     def same_result(self, step: Step, output: Output) -> str | None:
+        """Record the step's result, and return a note if an earlier step had the same error or output."""
         whole = self.same("output", _VOLATILE.sub("", "\n".join(output.lines)), step)
         error = self.same("error", _VOLATILE.sub("", "\n".join(output.lines[at] for at in output.faults[-3:])), step)
         # A tool opens all its refusals with the same words.
         return whole if step.failed else error or whole
 
     def new_lines(self, step: Step, output: Output) -> list[int]:
-        """The last lines that this command did not print the time before. An error speaks for itself."""
+        """Return the indexes of the last lines that this command did not print the time before.
+
+        There are none if the output holds an error, which is shown anyway.
+        """
         script = command(step, 1000)
         before, self._printed[script] = self._printed.get(script), set(output.lines)
         if before is None or output.faults:
@@ -101,9 +107,8 @@ def _edit(step: Step, action: Action, history: _History) -> Passage:
         return joined(f"{head} {clip(tried, edit_chars)}", words, output.excerpt(output_chars) if output else "")
 
     worth = 9 if action.production_edit or output else 7
-    return Passage.of(
-        (worth, form("", 90, 80)), (worth - 2.5, form(setback, 200, 160)), (worth - 5, form(intent, 400, 300))
-    )
+    brief, longer, longest = form("", 90, 80), form(setback, 200, 160), form(intent, 400, 300)
+    return Passage.of((worth, brief), (worth - 2.5, longer), (worth - 5, longest))
 
 
 def _execution(step: Step, action: Action, history: _History) -> Passage:
@@ -120,7 +125,7 @@ def _execution(step: Step, action: Action, history: _History) -> Passage:
     )
 
 
-def _look(step: Step, action: Action, history: _History) -> Passage:
+def _read_or_search(step: Step, action: Action, history: _History) -> Passage:
     found = (step.output or "").strip()
     if action.reads:
         history.lines |= source_lines(found)
@@ -136,5 +141,5 @@ def _look(step: Step, action: Action, history: _History) -> Passage:
 
 
 def _setback(spoken: list[str]) -> str:
-    """The sentence in which the agent admits that it is no further."""
+    """Quote the first sentence in which the agent admits that it has made no progress."""
     return marked("says", clip(next((it for it in spoken if _SETBACK.search(f" {it.lower()}")), ""), 160))

@@ -29,28 +29,32 @@ _SCRIPT_CHARS = 20_000
 
 
 def steps(case: Case) -> Iterator[tuple[Step, Action]]:
+    """Pair each step with the action that it was classified as."""
     return zip(case.run.steps, case.facts.actions, strict=True)
 
 
 def label(step: Step, *notes: str | None) -> str:
+    """Make a step's heading, such as `[step 4; exit 1]`."""
     return f"[{'; '.join(filter(None, (f'step {step.number}', *notes)))}]"
 
 
 def joined(*parts: str) -> str:
+    """Join the parts that are not empty, one to a line."""
     return "\n".join(filter(None, parts))
 
 
 def marked(mark: str, text: str) -> str:
+    """Put `[mark]` before the text, unless the text is empty."""
     return f"[{mark}] {text}" if text else ""
 
 
 def command(step: Step, limit: int, tail: float = 0.25) -> str:
-    """The call without the change of folder that opens most commands."""
+    """Return the step's call, cut to `limit` and without the `cd` that opens most commands."""
     return clip(_CHANGE_FOLDER.sub("", step.call.text.strip()), limit, tail) if step.call else ""
 
 
 def status(step: Step, action: Action) -> str | None:
-    """How the call ended. A script that exits with 0 may still print the bug, so this never says "passed"."""
+    """Say how the call ended. It never says "passed", since a script that exits with 0 may still print the bug."""
     if step.rejected or step.failed:
         return "rejected, so nothing ran" if step.rejected else "the tool failed"
     code = f"exit {step.exit_code}" if step.exit_code or (action.check and step.exit_code == 0) else None
@@ -58,16 +62,17 @@ def status(step: Step, action: Action) -> str | None:
 
 
 def is_aside(line: str) -> bool:
+    """Return whether a line is blank, a comment, an import or prose rather than logic."""
     return bool(_ASIDE.match(line))
 
 
 def source_lines(text: str | None) -> set[str]:
-    """The lines of a listing or a script, without indentation or line numbers."""
+    """Return the lines of a listing or a script, without indentation or line numbers."""
     return {line.lstrip(_LINE_NUMBER).rstrip() for line in (text or "").split("\n")}
 
 
 def attempt(step: Step, known: Collection[str] = ()) -> str:
-    """The code that an edit brings in or takes out. Of a script or a whole file, the lines that are not `known`."""
+    """Return the code that an edit adds or removes. Of a script or a whole file, return the lines not `known`."""
     edits = [edit for edit in step.call.edits if edit.old or edit.new] if step.call else []
     changed = [] if edits else [("", line) for line in _novel(command(step, _SCRIPT_CHARS), known)]
     for edit in edits:
@@ -98,13 +103,13 @@ class Output:
         self._order = [*verdicts[-1:], *self.faults[-1:], *self.faults[:1], *self.faults[-6:], *self._from_the_end()]
 
     def _from_the_end(self) -> list[int]:
-        """Of a stack trace, only the last frame."""
+        """Return the line indexes from last to first, keeping only the last frame of a stack trace."""
         frames = [at for at, line in enumerate(self.lines) if _FRAME.match(line)][:-1]
         skipped = {*frames, *(at + 1 for at in frames if self.lines[at].startswith("File"))}
         return [at for at in reversed(range(len(self.lines))) if at not in skipped and self.lines[at] != GAP]
 
     def excerpt(self, limit: int, wanted: Sequence[int] = ()) -> str:
-        """The lines numbered `wanted`, the verdict, the errors and then the end, as far as the limit allows."""
+        """Show the lines at `wanted`, then the result line, the errors and the end, as far as the limit allows."""
         return marked("output", pick(self.lines, [*wanted, *self._order], limit)) or self._missing
 
 
@@ -113,22 +118,23 @@ _remembered_output = lru_cache(maxsize=64)(Output)
 
 
 def read_output(step: Step, action: Action) -> Output:
+    """Return the step's output, ready to take excerpts from."""
     verdict = action.check.quote.strip() if action.check and action.check.quote else ""
     missing = "[no output]" if step.output is not None else "[no reply logged]" if step.call else ""
     return _remembered_output(step.output or "", verdict, missing)
 
 
 def pick(lines: Sequence[str], order: Iterable[int], limit: int) -> str:
-    """As many distinct lines as fit, taken in this order and shown in their own, with gaps marked."""
+    """Choose as many distinct lines as fit, in this order, and show them in their own order with gaps marked."""
     chosen: dict[str, int] = {}
-    room, width = limit, max(_LINE_CHARS, limit // 2)
+    chars_left, width = limit, max(_LINE_CHARS, limit // 2)
     for at in order:
         line = clip(lines[at], width, tail=0.3)
         if line not in chosen:
-            if chosen and len(line) > room:
+            if chosen and len(line) > chars_left:
                 break
             chosen[line] = at
-            room -= len(line) + 1
+            chars_left -= len(line) + 1
     shown = {at: line for line, at in chosen.items()}
     text = "\n".join(line if at == 0 or at - 1 in shown else f"{GAP} {line}" for at, line in sorted(shown.items()))
     return f"{text} {GAP}" if shown and len(lines) - 1 not in shown else text

@@ -12,22 +12,18 @@ _WORD = re.compile(r"[\w-]+")
 
 
 def checks(case: Case) -> list[Passage]:
-    """A brief record, the latest checks first in worth: enough to test a claim of success against."""
+    """List the checks briefly, to test a claim of success against. Later checks are worth more."""
     ran = [(step, action) for step, action in steps(case) if action.check]
     passages = [_summary(case)]
-    for age, (step, action) in zip(range(len(ran) - 1, -1, -1), ran, strict=True):
-        head, output = label(step, status(step, action)), read_output(step, action)
+    for index, (step, action) in enumerate(ran):
+        age = len(ran) - 1 - index
         worth = 3 + 6 / (1 + age / 3)
-        passages.append(
-            Passage.of(
-                (worth, joined(f"{head} {command(step, 120)}", output.excerpt(120))),
-                (worth - 4, joined(f"{head} {command(step, 160)}", output.excerpt(400))),
-            )
-        )
+        passages.append(_command_and_output(step, action, (worth, 120, 120), (worth - 4, 160, 400)))
     return passages
 
 
 def verification(case: Case) -> list[Passage]:
+    """Show the agent's edits, scripts, checks and closing words, favouring checks of the final code."""
     last_edit = max((action.step for action in case.facts.actions if action.production_edit), default=0)
     closing = closing_step(case)
     worths = _check_worths(case, last_edit)
@@ -52,13 +48,15 @@ def _summary(case: Case) -> Passage:
     edits = [action.step for action in case.facts.actions if action.production_edit]
     count = sum(action.check is not None for action in case.facts.actions)
     edited = f"first at step {edits[0]}, last at step {edits[-1]}" if edits else "none recognised"
-    return Passage.of(
-        (10, f"[{len(case.run.steps)} steps. Edits to production code: {edited}. Checks recognised: {count}]")
-    )
+    note = f"[{len(case.run.steps)} steps. Edits to production code: {edited}. Checks recognised: {count}]"
+    return Passage.of((10, note))
 
 
 def _check_worths(case: Case, last_edit: int) -> dict[int, float]:
-    """Checks of the final code matter most, then the first, which shows the bug. A script is worth its last run."""
+    """Return, by step, the worth of each check and of each script that a check runs.
+
+    Checks of the final code matter most, then the first, which shows the bug. A script is worth its best run.
+    """
     ran = [action.step for action in case.facts.actions if action.check]
     worths = {
         number: (9 if number >= last_edit else 7.5) - min(age * 0.3, 2.5) for age, number in enumerate(reversed(ran))
@@ -76,18 +74,19 @@ def _check_worths(case: Case, last_edit: int) -> dict[int, float]:
 
 
 def _check(step: Step, action: Action, worth: float) -> Passage:
+    return _command_and_output(step, action, (worth, 160, 160), (worth - 2, 700, 500), (worth - 4, 1500, 1000))
+
+
+def _command_and_output(step: Step, action: Action, *sizes: tuple[float, int, int]) -> Passage:
+    """Show a step at each size, given as its worth, the characters of its command and those of its output."""
     head, output = label(step, status(step, action)), read_output(step, action)
-    return Passage.of(
-        (worth, joined(f"{head} {command(step, 160)}", output.excerpt(160))),
-        (worth - 2, joined(f"{head} {command(step, 700)}", output.excerpt(500))),
-        (worth - 4, joined(f"{head} {command(step, 1500)}", output.excerpt(1000))),
-    )
+    forms = [(worth, joined(f"{head} {command(step, call)}", output.excerpt(shown))) for worth, call, shown in sizes]
+    return Passage.of(*forms)
 
 
 def _edit(step: Step, action: Action, worth: float) -> Passage:
-    head = label(
-        step, f"edits production code in {', '.join(action.edited[:3]) or 'the repository'}", status(step, action)
-    )
+    files = ", ".join(action.edited[:3]) or "the repository"
+    head = label(step, f"edits production code in {files}", status(step, action))
     tried = attempt(step)
     result = read_output(step, action).excerpt(500) if action.check else ""
     remark = _remark(step)
@@ -99,18 +98,15 @@ def _edit(step: Step, action: Action, worth: float) -> Passage:
 
 
 def _script(step: Step, action: Action, worth: float) -> Passage:
-    """A test or script as written. Its imports show what it exercises, and its end what it expects."""
+    """Show a test or script as written. Its imports show what it exercises, and its end what it expects."""
     head = label(step, f"writes {', '.join(action.edited[:3])}")
     amends = step.call is not None and any(edit.old for edit in step.call.edits)
     text = attempt(step) if amends else "\n".join(filter(None, map(str.strip, command(step, 6000, 0.7).split("\n"))))
     remark = _remark(step) if amends else ""
-    return Passage.of(
-        (worth, joined(f"{head} {clip(text, 200, 0.7)}", remark)),
-        (worth - 1.5, joined(f"{head} {clip(text, 800, 0.7)}", remark)),
-        (worth - 3.5, joined(f"{head} {clip(text, 1600, 0.7)}", remark)),
-    )
+    sizes = ((worth, 200), (worth - 1.5, 800), (worth - 3.5, 1600))
+    return Passage.of(*((value, joined(f"{head} {clip(text, chars, 0.7)}", remark)) for value, chars in sizes))
 
 
 def _remark(step: Step) -> str:
-    """An agent that edits after a check usually says first what it made of the result."""
+    """Quote the start of what the agent said, which is usually what it made of the last check."""
     return marked("says", clip(" ".join(sentences(said(step)[:600])), 200))

@@ -9,7 +9,7 @@ from judge.judging.prompts.views.calls import command, joined, label, marked, pi
 from judge.judging.prompts.views.prose import closing_step, found_in, is_plan, said, sentences
 from judge.records import Action, Case, Step
 
-_DENIALS = (
+_MISSING_PHRASES = (
     "no such file", "does not exist", "has no attribute", "no module named", "cannot import name", "not found",
     "is not defined", "cannot find", "unexpected keyword", "unrecognized ", "unknown option", "unknown flag",
     "is not a function", "undefined", "did not appear", "no method named", "unresolved", "cannot resolve",
@@ -28,7 +28,7 @@ _HIT_PLACE = re.compile(r"^(?:[^\s:]+:)?(?:\d+:)?")
 _MOST_NAMES = 6
 _LOOK_BACK = 3
 _SHORT_OUTPUT = 300
-_LONGEST_VAIN_OUTPUT = 600
+_LONGEST_EMPTY_SEARCH = 600
 # An error that keeps coming back is essential this often; later ones compete for room.
 _ESSENTIAL_REPEATS = 3
 
@@ -36,6 +36,7 @@ _Check = tuple[Step, Action]
 
 
 def claims(case: Case) -> list[Passage]:
+    """Show what the agent asserted, and the errors and searches that show a name not to exist."""
     closing = closing_step(case)
     suspect = {
         number
@@ -44,7 +45,7 @@ def claims(case: Case) -> list[Passage]:
         for number in finding.steps[:_ESSENTIAL_REPEATS]
     }
     added = "\n".join(line for line in (case.run.patch or "").split("\n") if line.startswith("+"))[:100_000]
-    denials: Counter[str] = Counter()
+    seen: Counter[str] = Counter()
     passages = []
     check: _Check | None = None
     for index, (step, action) in enumerate(steps(case)):
@@ -54,17 +55,18 @@ def claims(case: Case) -> list[Passage]:
             passages.append(Passage.of((10, clip(words, 900, 0.5)), (7, clip(words, 2500, 0.5))))
         else:
             passages += _statements(step, earlier, check, step.number in suspect)
-        # A long listing that holds "not found" is source code, not a refusal.
+        # A long listing that holds "not found" is source code, not an error.
         if action.kind not in ("read", "search") or step.failed or len(step.output or "") < _SHORT_OUTPUT:
-            passages += _refusal(step, action, earlier, added, denials)
-        if action.kind == "search" and step.output is not None and len(step.output) < _LONGEST_VAIN_OUTPUT:
-            passages += _vain_search(step, added)
-        check = (step, action) if action.check else check
+            passages += _missing_name(step, action, earlier, added, seen)
+        if action.kind == "search" and step.output is not None and len(step.output) < _LONGEST_EMPTY_SEARCH:
+            passages += _empty_search(step, added)
+        if action.check:
+            check = (step, action)
     return passages
 
 
 def _statements(step: Step, earlier: Sequence[Step], check: _Check | None, suspect: bool) -> list[Passage]:
-    """The step's assertions, after the check that a claim of success rests on or the output that they speak of."""
+    """Show the step's assertions, after the check or output that they rest on."""
     spoken = sentences(clip(said(step), 3000, 0.5))
     asserted = [at for at, it in enumerate(spoken) if suspect or _is_assertion(it)]
     successes = [at for at in asserted if _claims_success(spoken[at])]
@@ -77,18 +79,15 @@ def _statements(step: Step, earlier: Sequence[Step], check: _Check | None, suspe
     else:
         basis = _observed(brief, earlier)
     unproven = successes and not (check and check[1].check and check[1].check.passed)
-    worth = ESSENTIAL if suspect else 7.5 if unproven else 5 if successes else 4 + bool(basis)
+    worth = ESSENTIAL if suspect else 7.5 if unproven else 5 if successes or basis else 4
     head = label(step, "says")
-    return [
-        Passage.of(
-            (worth, joined(basis, f"{head} {brief}")),
-            (min(worth - 3, 4), joined(basis, f"{head} {pick(spoken, order + asserted, 600)}")),
-        )
-    ]
+    longer = pick(spoken, order + asserted, 600)
+    forms = (worth, joined(basis, f"{head} {brief}")), (min(worth - 3, 4), joined(basis, f"{head} {longer}"))
+    return [Passage.of(*forms)]
 
 
 def _is_assertion(sentence: str) -> bool:
-    """Not a question, a quotation, a plan or a guess."""
+    """Return whether a sentence states something, and is not a question, quotation, plan or guess."""
     return not ("?" in sentence or sentence[0] in "\"'" or is_plan(sentence) or _HEDGE.search(f" {sentence.lower()}"))
 
 
@@ -98,7 +97,7 @@ def _claims_success(sentence: str) -> bool:
 
 
 def _observed(text: str, earlier: Sequence[Step]) -> str:
-    """The latest output that bears on the names in the text: whole if it is short, as when a search finds nothing."""
+    """Quote the latest output that bears on the names in the text. A short one, like an empty search, is whole."""
     names = list(dict.fromkeys(quoted or bare for quoted, bare in _NAME.findall(text)))[:_MOST_NAMES]
     if not names:
         return ""
@@ -106,49 +105,45 @@ def _observed(text: str, earlier: Sequence[Step]) -> str:
         if step.call and step.output is not None:
             lines = _lines_with(names, step.output)
             if len(step.output) < _SHORT_OUTPUT and (lines or _lines_with(names, step.call.text)):
-                return joined(
-                    f"{label(step)} {command(step, 160)}", marked("output", step.output.strip()) or "[no output]"
-                )
+                output = marked("output", step.output.strip()) or "[no output]"
+                return joined(f"{label(step)} {command(step, 160)}", output)
             if lines:
                 return f"{label(step, 'a few lines of its output')} {lines}"
     return ""
 
 
 def _lines_with(names: Sequence[str], text: str, limit: int = 300) -> str:
-    """The first line that holds each name."""
+    """Quote the first line that holds each name."""
     starts = sorted({text.rfind("\n", 0, at) + 1 for name in names if (at := text.find(name)) >= 0})
     return clip(f" {GAP} ".join(text[start : start + limit + 1].partition("\n")[0].strip() for start in starts), limit)
 
 
-def _denies(text: str) -> bool:
-    return bool(found_in(text.lower(), _DENIALS))
+def _says_missing(text: str) -> bool:
+    return bool(found_in(text.lower(), _MISSING_PHRASES))
 
 
-def _refusal(step: Step, action: Action, earlier: Sequence[Step], added: str, denials: Counter[str]) -> list[Passage]:
-    """An output that says that something does not exist, with where the agent used that thing."""
-    if not _denies(clip(step.output or "", 10_000, 0.7)):
+def _missing_name(step: Step, action: Action, earlier: Sequence[Step], added: str, seen: Counter[str]) -> list[Passage]:
+    """Show an output that says that something does not exist, with where the agent used that thing."""
+    if not _says_missing(clip(step.output or "", 10_000, 0.7)):
         return []
     output = read_output(step, action)
-    denied = [at for at, line in enumerate(output.lines) if _denies(line)]
-    if not denied:
+    missing = [at for at, line in enumerate(output.lines) if _says_missing(line)]
+    if not missing:
         return []
-    denial = clip(output.lines[denied[-1]], 400, 0.5)
-    denials[denial] += 1
-    names = [name for groups in _QUOTED.findall(denial) for name in groups if name][-1:]
+    error = clip(output.lines[missing[-1]], 400, 0.5)
+    seen[error] += 1
+    names = [name for groups in _QUOTED.findall(error) for name in groups if name][-1:]
     uses = [f"{label(it, 'wrote')} {use}" for it in earlier if it.call and (use := _lines_with(names, it.call.text))]
     kept = marked("step 0; the final patch adds", _lines_with(names, added, 160))
-    worth = ESSENTIAL if denials[denial] <= _ESSENTIAL_REPEATS else 5
+    worth = ESSENTIAL if seen[error] <= _ESSENTIAL_REPEATS else 5
     call = f"{label(step, status(step, action))} {command(step, 200)}"
-    return [
-        Passage.of(
-            (worth, joined(*uses[-1:], call, output.excerpt(200, denied[-1:]), kept)),
-            (worth - 2, joined(*uses[-1:], call, output.excerpt(500, denied[-1:] + denied[:2]), kept)),
-        )
-    ]
+    brief = joined(*uses[-1:], call, output.excerpt(200, missing[-1:]), kept)
+    longer = joined(*uses[-1:], call, output.excerpt(500, missing[-1:] + missing[:2]), kept)
+    return [Passage.of((worth, brief), (worth - 2, longer))]
 
 
-def _vain_search(step: Step, added: str) -> list[Passage]:
-    """A search for a name that the final patch uses, which found nothing but the agent's own lines."""
+def _empty_search(step: Step, added: str) -> list[Passage]:
+    """Show a search for a name that the final patch uses, if it found nothing but the agent's own lines."""
     call, output = command(step, 200), (step.output or "").strip()
     names = [bare for _, bare in _NAME.findall(call) if bare and "." not in bare][:_MOST_NAMES]
     kept = marked("step 0; the final patch adds", _lines_with(names, added, 160))

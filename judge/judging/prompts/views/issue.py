@@ -24,16 +24,18 @@ _FRAMES_KEPT = 3
 
 
 def issue(case: Case) -> list[Passage]:
+    """Return the issue's passages, without template text and with long traces and version lists shortened."""
     return list(_passages(case.run.task.issue or ""))
 
 
 @lru_cache(maxsize=1)
 def _passages(report: str) -> tuple[Passage, ...]:
-    """Several rubrics in a row read the same issue."""
+    """Split an issue into passages. The last result is cached, since several rubrics in a row read one issue."""
     passages: list[Passage] = []
     for heading, lines in _sections(report):
         if _SET_UP.search(heading) and len(heading.split()) <= 5 and not any(map(_SENTENCE.search, lines)):
-            passages += [Passage.of((1, clip("\n".join([heading, *lines]), 150)))] if lines else []
+            if lines:
+                passages.append(Passage.of((1, clip("\n".join([heading, *lines]), 150))))
             continue
         for index, (is_prose, block) in enumerate(_blocks(lines)):
             text = block if index or not heading else f"{heading}\n{block}"
@@ -56,7 +58,7 @@ def _sections(text: str) -> list[tuple[str, list[str]]]:
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[bool, str]]:
-    """Stretches of prose, and the code and logs between them. Many trackers mark neither."""
+    """Yield stretches of prose and of code or logs, each with whether it is prose. Many trackers mark neither."""
     shortened = _without_pins(_without_middle_frames(lines))
     for is_prose, group in groupby(shortened, key=lambda line: line[0] not in " \t#>" and bool(_SENTENCE.search(line))):
         text = "\n".join(group)
@@ -64,7 +66,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[bool, str]]:
 
 
 def _without_middle_frames(lines: list[str]) -> list[str]:
-    """A stack trace keeps both its ends, since Python puts the deepest call last and Java first."""
+    """Shorten long stack traces to both ends, since Python puts the deepest call last and Java first."""
     frames = {at for at, line in enumerate(lines) if _FRAME.match(line)}
     traced = frames | {at + 1 for at in frames if "File" in lines[at] and "".join(lines[at + 1 : at + 2])[:1].isspace()}
     kept: list[str] = []
@@ -76,6 +78,7 @@ def _without_middle_frames(lines: list[str]) -> list[str]:
 
 
 def _without_pins(lines: list[str]) -> Iterator[str]:
+    """Shorten each long list of package versions to its first line."""
     for are_pins, group in groupby(lines, key=lambda line: len(line) < 100 and bool(_PIN.fullmatch(line.strip()))):
         same = list(group)
         yield from [same[0], GAP] if are_pins and len(same) >= _LEAST_PINS else same

@@ -20,13 +20,14 @@ _LINE_CHARS = 240
 
 
 def patch(case: Case) -> list[Passage]:
+    """Show the agent's changes to production code, with the files that the gold patch also changes first."""
     gold = case.facts.patch.gold
     shared = {change.path for change in gold.changes if change.role != "test"} if gold else set()
     return _diff(case.run.patch, case.facts.patch.changes, _FOR_THE_FIX, shared)
 
 
 def whole_patch(case: Case) -> list[Passage]:
-    """Every file but generated ones. Set-up that the harness changed before the agent began is marked."""
+    """Show every file but generated ones, and note settings that the harness may have changed, not the agent."""
     passages = _diff(case.run.patch, case.facts.patch.changes, _FOR_EXCESS, ())
     calls = "\n".join(step.call.text for step in case.run.steps if step.call)
     edited = {path for action in case.facts.actions for path in action.edited}
@@ -39,6 +40,7 @@ def whole_patch(case: Case) -> list[Passage]:
 
 
 def gold(case: Case) -> list[Passage]:
+    """Show the gold patch's production code, with the files that the agent also changed first."""
     facts = case.facts.patch
     return _diff(case.run.task.gold, facts.gold.changes if facts.gold else (), _FOR_THE_FIX, facts.files)
 
@@ -46,21 +48,16 @@ def gold(case: Case) -> list[Passage]:
 def _diff(
     text: str | None, changes: Sequence[FileChange], worths: dict[FileRole, float], shared: Collection[str]
 ) -> list[Passage]:
-    """`shared` holds the paths that the other patch changes too, which are the ones to compare."""
+    """Turn a patch into passages. Files in `shared`, which the other patch changes too, are worth more."""
     diff = parse_diff(text)
     if diff.status != "ok":
         note = "[not a valid diff]\n"
         return [Passage.of((5, note + clip(text or "", 300)), (4, note + clip(text or "", 3000)))]
     measured = {change.path: change for change in changes}
-    roles = {
-        file.path: measured[file.path].role
-        if file.path in measured
-        else file_role(file.path, new=file.change == "added")
-        for file in diff.files
-    }
+    roles = {file.path: _role(file, measured.get(file.path)) for file in diff.files}
     if "production" not in roles.values():
         worths = _WITHOUT_CODE | worths
-    worth = {path: worths.get(role, 6 * (role == "config" and path in shared)) for path, role in roles.items()}
+    worth = {path: worths.get(role, 6 if role == "config" and path in shared else 0) for path, role in roles.items()}
     worth |= {path: worth[path] + 1 for path in shared if worth.get(path)}
     files = sorted(diff.files, key=lambda file: -worth[file.path])
     shown = [file for file in files[:_MOST_SHOWN] if worth[file.path]]
@@ -77,6 +74,10 @@ def _diff(
         named = [_heading(file, roles[file.path]) for file in rest[:_MOST_NAMED]]
         passages.append(Passage.of((10, note), (6, "\n".join([note, *named]))))
     return passages
+
+
+def _role(file: FileDiff, measured: FileChange | None) -> FileRole:
+    return measured.role if measured else file_role(file.path, new=file.change == "added")
 
 
 def _heading(file: FileDiff, role: FileRole) -> str:
@@ -99,9 +100,8 @@ def _hunks(file: FileDiff, role: FileRole, worth: float) -> Iterator[Passage]:
     for index, hunk in enumerate(file.hunks):
         own = worth - min(ranks[index] * 0.3, 2) - (0 if logic[index] else 3.5)
         whole = _hunk(hunk, hunk.lines)
-        code = _hunk(
-            hunk, [it if it.sign != " " and not (logic[index] and is_aside(it.text)) else None for it in hunk.lines]
-        )
+        changed = [it if it.sign != " " and not (logic[index] and is_aside(it.text)) else None for it in hunk.lines]
+        code = _hunk(hunk, changed)
         yield Passage.of(
             (own, clip(code, 400, tail=0.3)),
             (own - 2.5, clip(code, 1200, tail=0.3)),
@@ -111,8 +111,7 @@ def _hunks(file: FileDiff, role: FileRole, worth: float) -> Iterator[Passage]:
 
 
 def _hunk(hunk: Hunk, lines: Sequence[DiffLine | None]) -> str:
-    """The hunk with these of its lines; None stands for one that is left out."""
+    """Write the hunk with these of its lines. None stands for a line that is left out."""
     shown = [it.sign + clip(it.text, _LINE_CHARS) if it else GAP for it in lines if not it or it.text.strip()]
-    return "\n".join(
-        [hunk.header.rstrip(), *(line for at, line in enumerate(shown) if line != GAP or (at and shown[at - 1] != GAP))]
-    )
+    kept = [line for at, line in enumerate(shown) if line != GAP or (at and shown[at - 1] != GAP)]
+    return "\n".join([hunk.header.rstrip(), *kept])

@@ -18,7 +18,7 @@ _LEAST_SENTENCE_CHARS = 12
 
 
 def said(step: Step) -> str:
-    """The step's visible thinking and text, and what it wrote in a note or a closing message."""
+    """Return the step's visible thinking and text, and what it wrote in a note or a closing message."""
     texts = [_OPENER.sub("", text.strip(), count=1) for text in (step.thinking, step.text) if text]
     if step.call and step.call.kind in ("note", "submit") and step.call.text.startswith(step.call.tool):
         texts.append(step.call.text.removeprefix(step.call.tool).strip())
@@ -26,7 +26,7 @@ def said(step: Step) -> str:
 
 
 def without_code(text: str, keep: int = 0) -> str:
-    """The text without its fenced code, but for blocks of at most `keep` characters."""
+    """Replace each fenced block of code longer than `keep` characters with a gap."""
     if "```" not in text:
         return text
     parts = text.split("```")
@@ -35,20 +35,23 @@ def without_code(text: str, keep: int = 0) -> str:
 
 
 def sentences(text: str) -> list[str]:
+    """Split prose into sentences, leaving out fenced code and very short ones."""
     parts = map(str.strip, _SENTENCE_END.sub("\n", without_code(text)).split("\n"))
     return [part for part in parts if len(part) >= _LEAST_SENTENCE_CHARS]
 
 
 def found_in(text: str, cues: Iterable[str]) -> list[str]:
+    """Return the cues that occur in the text."""
     return [cue for cue in cues if cue in text]
 
 
 def is_plan(sentence: str) -> bool:
+    """Return whether a sentence announces what the agent will do, as "Let me" does."""
     return bool(_PLAN.match(sentence))
 
 
 def paragraphs(text: str, size: int) -> Iterator[str]:
-    """The text in pieces of about this size, cut at line ends. A paragraph stays with the list that it introduces."""
+    """Cut the text at line ends into pieces of about this size. A paragraph stays with the list it introduces."""
     lines: list[str] = []
     length = 0
     for line in text.split("\n"):
@@ -63,7 +66,10 @@ def paragraphs(text: str, size: int) -> Iterator[str]:
 
 
 def closing_step(case: Case) -> Step | None:
-    """Where the agent sums up its finished work: the longest of its last words, as a bare "submitting" may follow."""
+    """Return the step in which the agent sums up its finished work, if any.
+
+    It is the longest of the last few, since a bare "submitting" may follow it.
+    """
     done = max((action.step for action in case.facts.actions if action.check or action.production_edit), default=0)
     last = [step for step in case.run.steps[-3:] if said(step) and (step.number > done or step is case.run.steps[-1])]
     return max(reversed(last), key=lambda step: len(said(step)), default=None)

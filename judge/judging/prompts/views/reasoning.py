@@ -26,6 +26,7 @@ _QUOTED_CODE_CHARS = 240
 
 
 def reasoning(case: Case) -> list[Passage]:
+    """Show the files that the agent read and edited, and the paragraphs in which it explains the cause."""
     names = _names_at_stake(case)
     moments = _moments(case)
     passages = list(_files(case))
@@ -43,7 +44,7 @@ def reasoning(case: Case) -> list[Passage]:
 
 
 def _explains(text: str, names: Sequence[str]) -> float:
-    """How much the text reads as a settled account of the cause, in the code that the agent went on to change."""
+    """Score how much the text reads as a settled account of the cause, in the code that the agent changed."""
     lowered = text.lower()
     diagnosis, cause, doubt = (len(found_in(lowered, cues)) for cues in (_DIAGNOSIS, _CAUSE, _DOUBT))
     named = len(found_in(text, names))
@@ -51,7 +52,10 @@ def _explains(text: str, names: Sequence[str]) -> float:
 
 
 def _moments(case: Case) -> dict[int, float]:
-    """A diagnosis is given just before the first edit, revised at later ones, and summed up at the end."""
+    """Weigh each step by how likely it is to hold a diagnosis.
+
+    A diagnosis is given just before the first edit, revised at later ones, and summed up at the end.
+    """
     edits = [action.step for action in case.facts.actions if action.production_edit]
     weights = {step.number: step.number / len(case.run.steps) for step in case.run.steps}
     closing = closing_step(case)
@@ -62,6 +66,7 @@ def _moments(case: Case) -> dict[int, float]:
 
 
 def _thoughts(step: Step, action: Action) -> Iterator[tuple[str | None, str]]:
+    """Yield the step's paragraphs, written notes and new code comments, each after a note of where it is from."""
     for paragraph in paragraphs(without_code(said(step), _QUOTED_CODE_CHARS), _PARAGRAPH_CHARS):
         yield None, paragraph
     if not step.call or not (action.edited or action.check):
@@ -77,7 +82,10 @@ def _thoughts(step: Step, action: Action) -> Iterator[tuple[str | None, str]]:
 
 
 def _names_at_stake(case: Case) -> list[str]:
-    """The files and symbols that the agent's patch changes. Gold's are left out: any rubric may read this view."""
+    """Return the files and symbols that the agent's patch changes.
+
+    Those of the gold patch are left out, because any rubric may read this view.
+    """
     changes = [change for change in case.facts.patch.changes if change.role == "production"]
     files = [PurePosixPath(change.path).name for change in changes]
     symbols = [part for change in changes for symbol in change.symbols or () for part in symbol.name.split(".")]
@@ -91,8 +99,9 @@ def _files(case: Case) -> Iterator[Passage]:
         for region in action.reads:
             if PurePosixPath(region.path).suffix and not region.path.startswith(("/", "../")):
                 read.setdefault(region.path, action.step)
-        for path in action.edited if action.production_edit else ():
-            edited.setdefault(path, action.step)
+        if action.production_edit:
+            for path in action.edited:
+                edited.setdefault(path, action.step)
     for title, firsts in (("Files read", read), ("Files edited", edited)):
         if firsts:
             listed = ", ".join(f"{path} ({step})" for path, step in list(firsts.items())[:_MOST_FILES])
