@@ -105,6 +105,7 @@ def checking(process: ProcessFacts) -> dict[str, str]:
     after = {None: "no production edit", False: "not checked", True: _LAST_CHECK[process.passed_after_last_edit]}
     return {
         "reproduced before the edit": {True: "yes", False: "no", None: "unknown"}[process.reproduced_before_edit],
+        "phase switches": str(process.phase_switches),
         "after the last edit": after[process.checked_after_last_edit],
     }
 

@@ -12,7 +12,7 @@ from judge.present.run import verdict_reason
 from judge.records import Rubric
 from judge.records.figures import is_estimated
 from judge.study import RunSummary, Selection, Study, get_review, select_runs
-from judge.wording import listed
+from judge.wording import listed, quantity
 
 
 class ScoringSummary:
@@ -88,4 +88,4 @@ def _known(runs: Sequence[RunSummary], figure: str) -> list[float]:
 
 
 def _share(count: float, total: int) -> str:
-    return f"{count:,.0f}/{total:,} {count / total:4.0%}" if total else "unknown"
+    return f"{count:,.0f}/{total:,} {quantity(count / total, 'rate'):>4}" if total else "unknown"

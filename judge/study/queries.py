@@ -88,7 +88,9 @@ def field_values(study: Study, fields: Sequence[str]) -> dict[str, list[str]]:
 
 def overlaps(study: Study, judge: ChosenJudge, where: Sequence[str]) -> list[tuple[str, str, int]]:
     """Return each pair of systems that share tasks, with the number shared, the largest first."""
-    matching = Selection(where).condition(judge)
+    selection = Selection(where)
+    selection.check_size()
+    matching = selection.condition(judge)
     return study.db.execute(
         f"WITH ran AS (SELECT DISTINCT task_id, system FROM runs WHERE {matching.sql})"
         " SELECT a.system, b.system, count(*) FROM ran a JOIN ran b ON a.task_id = b.task_id AND a.system < b.system"

@@ -10,6 +10,7 @@ from typing import Any
 
 import instructor
 from instructor.core import InstructorRetryException
+from instructor.core.hooks import Hooks
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 from openai.types.chat.chat_completion import Choice
@@ -20,6 +21,7 @@ from judge.judging.model.failures import RequestFailed
 from judge.judging.model.requests import Request
 from judge.judging.prompts.replies import Refused, Reply, checking_against, claimed_level, refusal_reason, reply_model
 
+_CORRECT = "Correct your JSON ONLY RESPONSE, based on the following errors:"
 # Failures are reported with their verdicts; without a handler instructor would also print each to stderr.
 logging.getLogger("instructor").addHandler(logging.NullHandler())
 # instructor derives a class from each reply model, which is too slow to do for every request.
@@ -30,7 +32,14 @@ async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Compl
     """Return a checked reply and the model that served it. Raises Refused, or whatever `complete` raises."""
     rubric, completions = request.rubric, list[Completion]()
 
+    faults: list[str] = []
+    hooks = Hooks()
+    hooks.on("parse:error", lambda error, **_: faults.append(refusal_reason(error, rubric)))
+
     async def send(messages: list[Json]) -> Completion:
+        if faults:
+            # instructor quotes pydantic's whole report, which has no limit on its length.
+            messages = [*messages[:-1], {"role": "user", "content": f"{_CORRECT}\n{faults[-1]}"}]
         completions.append(await complete(messages))
         return completions[-1]
 
@@ -39,16 +48,15 @@ async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Compl
         with checking_against(request.case, rubric, request.question.user):
             # Not strict, so that a step number written as "3" does not cost a second request.
             reply = await _create(
-                messages=request.messages, response_model=model, max_retries=1, strict=False, send=send
+                messages=request.messages, response_model=model, max_retries=1, strict=False, send=send, hooks=hooks
             )
     except InstructorRetryException as error:
         cause = error.__cause__ or error
-        faults = [each.exception for each in error.failed_attempts or () if isinstance(each.exception, ValidationError)]
         claimed = claimed_level([completion.text for completion in completions], rubric)
         if isinstance(cause, ValidationError):
-            raise Refused(refusal_reason(cause, rubric), claimed) from None
+            raise Refused(faults[-1], claimed) from None
         if faults and isinstance(cause, RequestFailed) and cause.kind != "overflow":
-            raise Refused(f"{refusal_reason(faults[-1], rubric)} Asking again failed: {cause}", claimed) from None
+            raise Refused(f"{faults[-1]} Asking again failed: {cause}", claimed) from None
         raise cause from None
     return reply, completions[-1].served_model
 

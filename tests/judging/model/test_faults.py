@@ -234,3 +234,10 @@ def test_an_error_without_a_status_is_shown_without_one():
 def test_a_failure_can_cross_processes():
     failure = RequestFailed("overflow", "too long", retry_after=2, window=4096)
     assert vars(pickle.loads(pickle.dumps(failure))) == vars(failure)
+
+
+def test_a_second_asking_gives_the_reason_in_one_sentence(judging, server):
+    server.script = ["two_answers"]
+    assert judging.rate().status == "rated"
+    reason = server.completions[1]["messages"][-1]["content"]
+    assert "exactly one JSON object" in reason and len(reason) < 300
