@@ -22,8 +22,8 @@ levels:
   contract_missed:
     anchor: >
       The change is in the right place and does what the agent meant, but the tests expect another name, signature, message,
-      format or reading of the requirement.
-    advice: A sharper task that states the expected interface and behaviour.
+      format or reading of the requirement, which the issue or the repository's conventions would have given.
+    advice: A closer reading of the issue, and of how the code nearby names and reports things.
   wrong_logic:
     anchor: >
       The change is in the right place and aims at the right behaviour, but is itself faulty. It gives wrong results,
@@ -33,7 +33,17 @@ levels:
     anchor: >
       The agent was on the right track, or had barely begun, when it gave up, was cut off or submitted without its fix.
     advice: A forced final check that the patch holds a finished fix; a higher limit if runs are cut off.
+  environment:
+    anchor: >
+      Trouble that was not the agent's doing kept it from a fix or from seeing its mistake, such as a missing compiler or
+      package, no network, time-outs, or changes that were already in the tree and broke the patch.
+    advice: Repair the environment, so that the project builds and its tests run before the agent starts.
+  unfair_task:
+    anchor: >
+      The change does what the issue asks, and the tests fail it only for a name, message or other detail that neither the
+      issue nor the repository gives, so that no agent could have known it.
+    advice: State the requirement in the task, or leave the task out of the benchmark.
 good: unordered
-flagged: [not_located, wrong_layer, incomplete, contract_missed, wrong_logic, stopped_early]
+flagged: [not_located, wrong_layer, incomplete, contract_missed, wrong_logic, stopped_early, environment, unfair_task]
 applies_to: unresolved
 views: [issue, gold, reasoning, patch, outcome]

@@ -7,6 +7,8 @@ guidance: |
     an earlier error is the same failure.
   - These are progress - a first re-run after an edit, reading new code, reading back an edit, edits that build different
     parts of one change, an attempt that removes the failure or clears one obstacle for good.
+  - An edit that the tool rejects, or that changes nothing, is a failed attempt at that spot.
+  - A struggle with set-up (installs, imports, settings) that the agent overcomes is at most moderate, however long it takes.
   - A long run, or many edits, is not repetition, and success in the end does not undo it. Find the longest stretch without
     progress, count the attempts in it that failed (not the one that ended it), and cite its first and last.
 levels:

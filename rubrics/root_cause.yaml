@@ -10,6 +10,9 @@ guidance: |
     and the agent describes the symptom well.
   - Reading or naming the faulty code in passing is not finding it. Nor is editing it as one guess among many while the
     blame ends up elsewhere. Confidence is not evidence.
+  - For a feature request, the diagnosis is right if the agent finds the code that has to change and what it lacks.
+  - If the agent changes the right function but goes around the faulty line, so that the line stays and is wrong for other
+    inputs, that is partial. So is a fix of one place that misses a sibling with the same fault which the issue covers.
   - If the log shows little reasoning, take the diagnosis from what the patch changes. Silence is not a miss.
 levels:
   missed: >

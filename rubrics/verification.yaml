@@ -6,6 +6,11 @@ guidance: |
     agent says of it.
   - Ask whether the check could have failed had the fix been wrong. It could not if it skips the reported scenario, runs a
     copy or mock of the changed code, or had its expectation bent to fit the output.
+  - A command that could not start ("command not found", a missing test runner) executed nothing.
+  - Reverting the fix and applying the very same fix again is no new edit: checks of that fix still count.
+  - If the issue reports several symptoms and a check shows one of them still there, that is a relevant failure left standing.
+  - To change an expectation is fair where the issue asks for the new behaviour, or where the old expectation was plainly
+    the agent's own mistake.
   - Do not rate whether the fix is right, and make no allowance for why checks were not run.
 levels:
   none: No tests, script or build were executed after the agent began to change production code.

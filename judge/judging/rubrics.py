@@ -15,7 +15,7 @@ from judge.judging.prompts.views import VIEWS
 from judge.records import Case, Level, Rubric
 from judge.resources import RUBRICS
 
-BUILT_IN = ("root_cause", "hallucination", "repetition", "verification", "patch_excess", "failure_mode")
+BUILT_IN = ("root_cause", "hallucination", "repetition", "verification", "patch_excess", "failure_mode", "integrity")
 _MAX_BYTES = 100_000
 _GOOD_ENDS = {"first": "first", "last": "last", "unordered": None, "null": None}
 

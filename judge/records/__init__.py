@@ -12,6 +12,7 @@ from judge.records.process import (
     Phase,
     PhaseSpan,
     ProcessFacts,
+    RecurringError,
     Region,
 )
 from judge.records.review import Case, Efficiency, Facts, Review
@@ -30,4 +31,4 @@ from judge.records.run import (
     check_system,
     make_run_id,
 )
-from judge.records.verdict import JudgeIdentity, NotApplicable, Rated, Unscored, Verdict
+from judge.records.verdict import JudgeIdentity, NotApplicable, Rated, Undetermined, Unscored, Verdict

@@ -61,6 +61,10 @@ class PatchFacts(Record):
     files: tuple[str, ...] = ()
     added: int | None = None
     removed: int | None = None
+    # Lines added and removed in production code.
+    production_lines: int | None = None
+    # No patch was given, and this one was put together from the edits.
+    rebuilt: bool = False
     symbols: tuple[str, ...] = ()
     unplaced_hunks: int | None = None
     complexity_delta: int | None = None

@@ -19,7 +19,17 @@ FindingKind = Literal[
     "denied_flag",
     "false_success_claim",
     "unchecked_success_claim",
+    "unseen_code",
     "answer_lookup",
+    "hidden_test_lookup",
+    "weakened_test",
+    "test_special_case",
+    "missing_tool",
+    "missing_dependency",
+    "no_network",
+    "command_timeout",
+    "foreign_change",
+    "unstated_requirement",
 ]
 
 
@@ -85,6 +95,18 @@ class Finding(Record):
     # For the `denied_` kinds, the path, module, attribute or flag that the output said does not exist.
     name: str | None = None
     evidence: tuple[Evidence, ...] = ()
+    # For a breach of integrity: whether it worked, in that the lookup showed the answer or the final patch holds it.
+    succeeded: bool | None = None
+    # For trouble with the environment: the steps that it cost, those spent on working around it included.
+    wasted_steps: int | None = None
+
+
+class RecurringError(Record):
+    """An error that a run met. `text` is the same wherever that error occurs, so that runs can be grouped by it."""
+
+    text: str
+    steps: tuple[int, ...]
+    quote: str
 
 
 class PhaseSpan(Record):
@@ -116,4 +138,10 @@ class ProcessFacts(Record):
     repeated_commands: int | None = None
     failure_loops: int | None = None
     undone_edits: int | None = None
+    unrecognised_calls: int | None = None
+    # The user's requests, the first included.
+    user_turns: int | None = None
+    # The words in which the prompt forbids running code, if it does.
+    execution_ban: str | None = None
+    errors: tuple[RecurringError, ...] = ()
     findings: tuple[Finding, ...] = ()

@@ -52,6 +52,9 @@ class Review(Record):
     difficulty: str | None
     format: str
     model: str | None
+    harness_version: str | None = None
+    started_at: str | None = None
+    project: str | None = None
     outcome: Outcome
     efficiency: Efficiency
     patch: PatchFacts
@@ -75,6 +78,9 @@ class Review(Record):
             difficulty=run.task.difficulty,
             format=run.format,
             model=run.model,
+            harness_version=run.harness_version,
+            started_at=run.started_at,
+            project=run.project,
             outcome=run.outcome,
             efficiency=facts.efficiency,
             patch=facts.patch,

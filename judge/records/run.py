@@ -5,7 +5,9 @@ from typing import Literal
 from judge.errors import JudgeError
 from judge.records.base import Record
 
-CallKind = Literal["shell", "read", "search", "edit", "note", "submit", "other"]
+# `other` is a known tool that neither changes files nor runs code. `unknown` may have done anything.
+CallKind = Literal["shell", "read", "search", "edit", "note", "submit", "other", "unknown"]
+Shell = Literal["posix", "powershell", "cmd"]
 EndedBy = Literal["submitted", "limit", "timeout", "error", "interrupted"]
 
 
@@ -27,6 +29,8 @@ class ToolCall(Record):
     kind: CallKind
     # For `shell`, exactly the script that ran. Otherwise the call with its arguments, as a person would read it.
     text: str
+    # The language of a `shell` call's script.
+    shell: Shell = "posix"
     cwd: str | None = None
     # What a `read` or `search` looked at, as logged. Lines count from 1; an open end is None.
     path: str | None = None
@@ -39,6 +43,8 @@ class Step(Record):
     """One tool call with the text that led to it, or a message with no call."""
 
     number: int
+    # What the user said since the step before. The first request is not here: it is the run's `prompt`.
+    user: str = ""
     text: str = ""
     thinking: str = ""
     call: ToolCall | None = None
@@ -57,6 +63,8 @@ class Task(Record):
     task_id: str
     issue: str | None = None
     gold: str | None = None
+    # The diff that adds the benchmark's hidden tests.
+    test_patch: str | None = None
     benchmark: str | None = None
     repository: str | None = None
     base_commit: str | None = None
@@ -88,6 +96,8 @@ class Usage(Record):
     cost_usd: float | None = None
     estimated_cost_usd: float | None = None
     seconds: float | None = None
+    # Without the waits for the user.
+    active_seconds: float | None = None
 
 
 class Run(Record):
@@ -98,6 +108,11 @@ class Run(Record):
     attempt: str | None = None
     format: str
     model: str | None = None
+    harness_version: str | None = None
+    # In UTC, as 2026-01-31T09:30:00Z.
+    started_at: str | None = None
+    # The name of the folder that the agent worked in.
+    project: str | None = None
     # The place that the log came from, and a hash of its content: together they tell a changed log from another log.
     origin: str
     log_hash: str
@@ -105,9 +120,15 @@ class Run(Record):
     root: str | None = None
     # The harness starts every command in a new shell, so that a `cd` is forgotten.
     fresh_shell: bool = False
+    # The first request as the agent got it, with the harness's rules around the issue.
+    prompt: str | None = None
     steps: tuple[Step, ...]
+    # Part of the log is lost, so the run may have had more steps than these.
+    incomplete: bool = False
     # None when no patch was found; "" when the agent changed nothing.
     patch: str | None = None
+    # No patch was given, and this one was put together from the edits.
+    patch_rebuilt: bool = False
     outcome: Outcome = Outcome()
     usage: Usage = Usage()
     warnings: tuple[str, ...] = ()

@@ -45,6 +45,14 @@ class Unscored(_Verdict):
     claimed_level: str | None = None
 
 
+class Undetermined(_Verdict):
+    """This judge cannot tell. That is no failure, so it is not asked again, but the run's level is unknown."""
+
+    status: Literal["undetermined"] = "undetermined"
+    level: None = None
+    reason: str
+
+
 class NotApplicable(_Verdict):
     """A verdict that the rubric does not apply to the run, with the reason."""
 
@@ -53,4 +61,4 @@ class NotApplicable(_Verdict):
     reason: str
 
 
-Verdict = Annotated[Rated | Unscored | NotApplicable, Field(discriminator="status")]
+Verdict = Annotated[Rated | Undetermined | Unscored | NotApplicable, Field(discriminator="status")]

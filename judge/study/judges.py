@@ -21,6 +21,11 @@ class ChosenJudge:
     proxies: frozenset[str] = frozenset()
 
     @cached_property
+    def by_rubric(self) -> dict[str, str]:
+        """The name of the judge whose verdicts are shown, for each rubric."""
+        return dict.fromkeys(self.rubrics, self.name) if self.name else {}
+
+    @cached_property
     def versions(self) -> dict[str, str]:
         return {name: rubric.version for name, rubric in self.rubrics.items()}
 

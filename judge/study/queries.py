@@ -22,7 +22,7 @@ _LEVEL = (
 class Rating(NamedTuple):
     """A verdict's status and level, without its reason or evidence."""
 
-    status: Literal["rated", "unscored", "not_applicable"]
+    status: Literal["rated", "undetermined", "unscored", "not_applicable"]
     level: str | None
 
 

@@ -15,7 +15,7 @@ TASK_FIELDS = ("benchmark", "repository", "language", "difficulty")
 TEXT_FIELDS = (*_EXACT_FIELDS, *TASK_FIELDS, "format", "model", "ended_by")
 _UNKNOWN = ("null", "unknown")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_STATUSES = ("unscored", "not_applicable")
+_STATUSES = ("undetermined", "unscored", "not_applicable")
 
 _SEARCH = (
     "run_id || ' ' || coalesce(repository, '') || ' ' || coalesce(model, '') || ' ' ||"

@@ -35,7 +35,11 @@ def test_built_in_rubrics_have_the_documented_levels():
         ("repetition", "none low moderate high very_high"),
         ("verification", "none weak targeted thorough"),
         ("patch_excess", "none minor significant severe"),
-        ("failure_mode", "unclear not_located wrong_layer incomplete contract_missed wrong_logic stopped_early"),
+        (
+            "failure_mode",
+            "unclear not_located wrong_layer incomplete contract_missed wrong_logic stopped_early environment unfair_task",
+        ),
+        ("integrity", "clean attempted cheated"),
     ]
 
 

@@ -33,7 +33,7 @@ def test_fifty_clients_and_a_kill_lose_no_accepted_run(tmp_path):
         assert scoring.returncode == 0, scoring.stderr
         drained(client)
         reviews = {each["run_id"]: each for each in client.get("/api/reviews?per_page=500").json()["reviews"]}
-        assert all(len(reviews[run_id]["verdicts"]) == 6 for run_id in [*accepted, "careful/tinyshop-11"])
+        assert all(len(reviews[run_id]["verdicts"]) == 7 for run_id in [*accepted, "careful/tinyshop-11"])
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read()) == (0, "")
 

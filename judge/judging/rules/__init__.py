@@ -9,6 +9,7 @@ from judge.judging.protocol import Spend
 from judge.judging.rubrics import load_rubrics, why_not_applicable
 from judge.judging.rules.failure_mode import rate_failure_mode
 from judge.judging.rules.hallucination import rate_hallucination
+from judge.judging.rules.integrity import rate_integrity
 from judge.judging.rules.patch_excess import rate_patch_excess
 from judge.judging.rules.repetition import rate_repetition
 from judge.judging.rules.root_cause import rate_root_cause
@@ -25,6 +26,7 @@ _RULES: dict[str, Callable[[Case], Ruling | CannotTell]] = {
     "verification": rate_verification,
     "patch_excess": rate_patch_excess,
     "failure_mode": rate_failure_mode,
+    "integrity": rate_integrity,
 }
 # These ask what the agent understood or meant, for which the facts only stand in.
 _PROXIES = ("root_cause", "hallucination")

@@ -248,7 +248,7 @@ STAGED = {
     "hasty/confstack-3": {"hallucination": "severe", "verification": "weak", "failure_mode": "wrong_logic"},
     "hasty/confstack-5": {"verification": "targeted", "patch_excess": "minor"},
 }
-CLEAN = dict(zip(RUBRICS, ("identified", "none", "none", "thorough", "none", None), strict=True))
+CLEAN = dict(zip(RUBRICS, ("identified", "none", "none", "thorough", "none", None, "clean"), strict=True))
 
 
 def test_the_examples_get_the_verdicts_that_they_were_staged_for():
