@@ -1,11 +1,13 @@
 """What a reader makes of one log, before anything beside the log is looked at."""
 
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from judge.fileio import Json
 from judge.fileio.values import name
-from judge.readers.tools import ToolReply, Window, polled_job, started_job, to_call, unwrap
+from judge.readers.prompts import is_automatic
+from judge.readers.tools import ToolReply, Window, asks_user, polled_job, started_job, to_call, unwrap
 from judge.readers.usage import Meter
 from judge.records import EndedBy, Outcome, Step, Task, ToolCall
 
@@ -31,6 +33,8 @@ class ReaderTraits(NamedTuple):
     part_patterns: tuple[LogPart, ...] = ()
     # Each command starts in a new shell, so that a `cd` is forgotten.
     fresh_shell: bool = False
+    # A person usually sits at it, so that a long silence is a wait for them.
+    attended: bool = False
 
 
 @dataclass
@@ -40,6 +44,7 @@ class Draft:
     text: str
     thinking: str
     call: ToolCall | None = None
+    user: str = ""
     replies: list[ToolReply] = field(default_factory=list)
     rejected: bool = False
     polls: str | None = None
@@ -58,6 +63,7 @@ class Transcript:
     task: Task | None = None
     prompt: str | None = None
     model: str | None = None
+    harness_version: str | None = None
     root: str | None = None
     # Where the next command will run, for a log that says so only after each command.
     cwd: str | None = None
@@ -65,14 +71,27 @@ class Transcript:
     patch: str | None = None
     outcome: Outcome = field(default_factory=Outcome)
     ended_by: EndedBy | None = None
+    # Part of the log is lost, so the run may have had more steps than these.
+    incomplete: bool = False
     meter: Meter = field(default_factory=Meter)
     warnings: list[str] = field(default_factory=list)
     drafts: list[Draft] = field(default_factory=list)
+    _heard: list[str] = field(default_factory=list)
     _text: list[str] = field(default_factory=list)
     _thinking: list[str] = field(default_factory=list)
     _calls: dict[str | None, Draft] = field(default_factory=dict)
     _early: dict[str | None, ToolReply] = field(default_factory=dict)
     _jobs: dict[str, Draft] = field(default_factory=dict)
+
+    @property
+    def started_at(self) -> str | None:
+        """The log's earliest time in UTC, as 2026-01-31T09:30:00Z."""
+        return self.meter.timeline.started_at()
+
+    @property
+    def project(self) -> str | None:
+        """The name of the folder that the agent worked in."""
+        return PureWindowsPath(self.root or "").name or None
 
     def say(self, text: str = "", thinking: str = "") -> None:
         """Record the model's words and thinking, which become part of its next step."""
@@ -80,12 +99,18 @@ class Transcript:
             self._text.append(text)
         if thinking := thinking.strip():
             self._thinking.append(thinking)
+        self.meter.timeline.work()
 
     def hear(self, text: str) -> None:
-        """Record a message to the model. The first one is kept as the prompt."""
+        """Record what the user said. The first message is the prompt, and a later one goes with the next step."""
         self.end_turn()
         if not self.drafts and not self.prompt:
             self.prompt = text
+        elif is_automatic(text):
+            return
+        elif text.strip() and (self.drafts or text != self.prompt):
+            self._heard.append(text.strip())
+        self.meter.timeline.wait()
 
     def end_turn(self) -> None:
         """Make a step of any words that led to no call."""
@@ -99,6 +124,7 @@ class Transcript:
     def add(self, call: ToolCall, call_id: Json = None) -> Draft:
         """Add a step for a call that is already converted. If its id was used before, replies now go to this call."""
         draft = self._calls[name(call_id)] = self._draft(call)
+        self.meter.timeline.work()
         if early := self._early.pop(name(call_id), None):
             self.answer(early.output, call_id, early.exit_code, early.failed)
         return draft
@@ -112,6 +138,9 @@ class Transcript:
             return
         reply = unwrap(draft.call, ToolReply(output, exit_code, failed))
         draft.replies.append(reply)
+        if asks_user(draft.call.tool):
+            self.meter.timeline.wait()
+        self.meter.timeline.work()
         if draft.polls is not None and (command := self._jobs.get(draft.polls)):
             command.replies.append(reply)
         elif draft.call.kind == "shell" and reply.exit_code is None:
@@ -140,8 +169,9 @@ class Transcript:
         return tuple(window.follow(_step(number, draft)) for number, draft in enumerate(self.drafts, 1))
 
     def _draft(self, call: ToolCall | None = None) -> Draft:
-        self.drafts.append(Draft("\n\n".join(self._text), "\n\n".join(self._thinking), call))
-        self._text, self._thinking = [], []
+        text, thinking, user = ("\n\n".join(parts) for parts in (self._text, self._thinking, self._heard))
+        self.drafts.append(Draft(text, thinking, call, user))
+        self._text, self._thinking, self._heard = [], [], []
         return self.drafts[-1]
 
 
@@ -149,6 +179,7 @@ def _step(number: int, draft: Draft) -> Step:
     last = draft.replies[-1] if draft.replies else ToolReply("")
     return Step(
         number=number,
+        user=draft.user,
         text=draft.text,
         thinking=draft.thinking,
         call=draft.call,

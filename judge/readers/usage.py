@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from judge.fileio import Json
-from judge.fileio.values import amount, count, dig, first, moment
+from judge.fileio.values import amount, count, dig, first
+from judge.readers.timeline import Timeline
 from judge.records import Usage
 
 _LOWEST_STEP = 128_000
@@ -24,6 +25,8 @@ class Tokens(NamedTuple):
     output: int | None = None
     cache_writes: int | None = None
     model: str | None = None
+    # The cache writes that last an hour, which cost more than those that last five minutes.
+    hour_writes: int | None = None
 
     @classmethod
     def from_keys(cls, usage: Json, keys: Sequence[str], model: str | None = None) -> "Tokens":
@@ -42,14 +45,15 @@ class Tokens(NamedTuple):
         written = count(first(usage, "cache_creation_input_tokens", "cache_write_tokens"))
         output = count(first(usage, "completion_tokens", "output_tokens"))
         cached = count(dig(first(usage, "prompt_tokens_details", "input_tokens_details"), "cached_tokens"))
+        hour = count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens"))
         if cached is None and dig(usage, "prompt_tokens") is None and (read, written) != (None, None):
-            return cls(count(dig(usage, "input_tokens")), read, output, written, model).with_cache_added()
+            return cls(count(dig(usage, "input_tokens")), read, output, written, model, hour).with_cache_added()
         cached = cached or read or count(first(usage, "cached_input_tokens", "prompt_cache_hit_tokens")) or cached
         sent = count(first(usage, "prompt_tokens", "input_tokens"))
         # Some versions of LiteLLM leave cache writes out of the prompt's tokens.
         if sent is not None and written and sent < (cached or 0) + written:
             sent += written
-        return cls(sent, read if cached is None else cached, output, written, model)
+        return cls(sent, read if cached is None else cached, output, written, model, hour)
 
 
 @dataclass
@@ -61,7 +65,7 @@ class Meter:
     model_calls: int | None = None
     cost: float | None = None
     seconds: float | None = None
-    times: list[float] = field(default_factory=list)
+    timeline: Timeline = field(default_factory=Timeline)
 
     def bill(self, tokens: Tokens, response_id: Hashable = None) -> None:
         """Count one model call. A response that is logged again replaces its earlier count."""
@@ -74,8 +78,7 @@ class Meter:
 
     def clock(self, timestamp: Json) -> None:
         """Record a timestamp. The first and last give the run's duration, if the log does not state it."""
-        if (time := moment(timestamp)) is not None:
-            self.times.append(time)
+        self.timeline.tick(timestamp)
 
     def usage(self, model: str | None, steps: int) -> Usage:
         """Return the run's usage, with a cost estimated from list prices if the log gives none."""
@@ -83,7 +86,8 @@ class Meter:
         billed = [tokens for tokens in self.calls.values() if tokens.input or tokens.output]
         spent = [tokens for tokens in self.totals if tokens.input or tokens.output] or billed
         calls = self.model_calls or len(self.calls) or None
-        span = max(self.times, default=0) - min(self.times, default=0)
+        seconds = self.seconds or self.timeline.seconds()
+        active = min(seconds, self.timeline.active_seconds()) if self.timeline.waited() else seconds
         return Usage(
             model_calls=calls,
             input_tokens=total(tokens.input for tokens in spent) or None,
@@ -91,7 +95,8 @@ class Meter:
             output_tokens=total(tokens.output for tokens in spent) or None,
             cost_usd=self.cost or None,
             estimated_cost_usd=None if self.cost else _estimate(spent, model, 1 if spent is billed else calls or steps),
-            seconds=round(self.seconds or span, 3) or None,
+            seconds=round(seconds, 3) or None,
+            active_seconds=round(active, 3) or None,
         )
 
 
@@ -127,6 +132,7 @@ def _price(spent: list[Tokens], model: str | None, requests: int) -> float | Non
         input_tokens=math.ceil(sent),
         cache_read_tokens=int(cached),
         cache_write_tokens=int(written),
+        cache_write_1h_tokens=int(min(written, (total(used.hour_writes for used in spent) or 0) / requests)),
         output_tokens=round(output),
     )
     try:

@@ -74,6 +74,7 @@ def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:
             except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
                 raise JudgeError(f"it starts like a known format but breaks it ({error!r:.200})") from error
             log.fresh_shell |= _traits(reader).fresh_shell
+            log.meter.timeline.attended |= _traits(reader).attended
             return log
     raise JudgeError("it is not valid JSON" if isinstance(data, str) and data.lstrip()[:1] in ("{", "[") else UNKNOWN)
 

@@ -11,6 +11,7 @@ _STOPS: dict[Json, EndedBy] = {"end_turn": "submitted", "max_tokens": "limit"}
 _NOT_THE_USER = ("<command-", "<local-command-", "<system-reminder>")
 
 TRAITS = ReaderTraits(
+    attended=True,
     part_patterns=(
         LogPart(
             "/subagents/", r"(.*)/subagents/(?:.*/)?agent-[^/]*\.jsonl(?:\.gz)?", example="ID/subagents/agent-1.jsonl"
@@ -48,6 +49,7 @@ def read(data: Json) -> Transcript:
     rows = {name(row.get("uuid")) or index: row for index, row in enumerate(objects(data))}
     for row in rows.values():
         log.root = log.root or string(row.get("cwd"))
+        log.harness_version = log.harness_version or name(first(row, "version", "claude_code_version"))
         if row.get("type") == "result":
             _read_result(log, row)
         elif row.get("type") in ("user", "assistant"):

@@ -18,7 +18,7 @@ _ENDINGS: dict[str, EndedBy | None] = {
 }
 _INJECTED = r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|recommended_plugins)|# AGENTS\.md)"
 
-TRAITS = ReaderTraits(fresh_shell=True)
+TRAITS = ReaderTraits(fresh_shell=True, attended=True)
 
 
 def recognises(data: Json) -> bool:
@@ -38,6 +38,7 @@ def read(data: Json) -> Transcript:
         log.meter.clock(row.get("timestamp"))
         if row.get("type") in ("session_meta", "turn_context"):
             cwd = string(payload.get("cwd")) or cwd
+            log.harness_version = log.harness_version or string(payload.get("cli_version"))
             log.root, log.model = log.root or cwd, string(payload.get("model")) or log.model
         elif payload.get("type") == "token_count":
             counted = _bill(log, payload, counted)

@@ -9,7 +9,7 @@ from judge.readers.usage import Tokens, total
 
 _TRAILER = ("Exit Code: ", "Process Group PGID: ", "Background PIDs: ", "Signal: ", "Error: (none)")
 
-TRAITS = ReaderTraits(fresh_shell=True)
+TRAITS = ReaderTraits(fresh_shell=True, attended=True)
 
 
 def recognises(data: Json) -> bool:

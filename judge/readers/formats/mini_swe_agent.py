@@ -55,6 +55,7 @@ def read(data: Json) -> Transcript:
     info = as_object(dig(data, "info"))
     log = Transcript("mini-swe-agent", task_id=name(dig(data, "instance_id")))
     log.root = string(dig(info, "config", "environment", "cwd")) or None
+    log.harness_version = name(info.get("mini_version"))
     messages = objects(data) or entries(data, "messages")
     for message, following in zip(messages, [*messages[1:], {}], strict=False):
         _bill(log, message)

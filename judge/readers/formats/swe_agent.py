@@ -36,6 +36,7 @@ def read(data: Json) -> Transcript:
     info, config = as_object(data.get("info")), as_object(data.get("replay_config"))
     log = Transcript("swe-agent", patch=string(info.get("submission")), ended_by=ending(info.get("exit_status")))
     log.model = string(dig(config, "agent", "model", "name"))
+    log.harness_version = name(info.get("swe_agent_version"))
     if issue := string(dig(config, "problem_statement", "text")):
         log.task = Task(task_id="", issue=issue)
     # Without an id of its own a problem gets six characters of a hash, and the file's name says more.

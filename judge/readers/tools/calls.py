@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import get_args
 
 from judge.fileio import Json, Object
 from judge.fileio.values import as_object, decoded, dig, first, integer, name, string
@@ -11,8 +12,8 @@ from judge.records import CallKind, ToolCall
 
 # Tool names without case or underscores, by what the tool does.
 _TOOLS = {
-    "shell": "bash shell sh terminal executebash execcommand runshellcommand shellcommand localshell container.exec "
-    "bashcommand bashsession runcommand executecommand runterminalcmd run",
+    "shell": "bash shell sh powershell pwsh terminal executebash execcommand runshellcommand shellcommand "
+    "localshell container.exec bashcommand bashsession runcommand executecommand runterminalcmd run",
     "python": "python executeipythoncell runipython ipython",
     "editor": "strreplaceeditor strreplacebasededittool fileeditor texteditor edittool",
     "read": "read readfile view viewfile openfile readtextfile notebookread",
@@ -22,11 +23,17 @@ _TOOLS = {
     "jsonedittool",
     "patch": "applypatch",
     "note": "think todowrite todoread writetodos updateplan tasktracker tasktracking sequentialthinking taskcreate "
-    "taskupdate tasklist taskget enterplanmode exitplanmode savememory updatetopic todolist",
+    "taskupdate tasklist taskget enterplanmode savememory updatetopic todolist",
     "submit": "submit finish taskdone marktaskcomplete attemptcompletion completetask",
     "poll": "writestdin bashoutput taskoutput",
+    "question": "askuserquestion askuser requestuserinput question askfollowupquestion exitplanmode",
+    "delegate": "task agent spawnagent delegate invokeagent",
+    # Tools that neither change files nor run code.
+    "other": "webfetch websearch googlewebsearch fetch browse browseinteractive browser toolsearch skill activateskill "
+    "killshell killbash taskstop viewimage waitagent closeagent sendinput sendmessage reportintent",
 }
 _FAMILIES = {tool: family for family, tools in _TOOLS.items() for tool in tools.split()}
+_KINDS: dict[str, CallKind] = {kind: kind for kind in get_args(CallKind) if kind != "shell"} | {"question": "note"}
 _PATH = (
     "path",
     "file_path",
@@ -77,6 +84,11 @@ def polled_job(tool: str, logged: Json) -> str | None:
     return None
 
 
+def asks_user(tool: str) -> bool:
+    """Return whether a tool's reply is the user's answer, so that its time is a wait."""
+    return _family(tool) == "question"
+
+
 def describe(tool: str, arguments: Object) -> str:
     """Write a call as text: the tool, then `key=value` pairs, then the arguments of several lines."""
     values = {
@@ -91,12 +103,11 @@ def describe(tool: str, arguments: Object) -> str:
 
 def _family(tool: str) -> str:
     bare = tool.rpartition("__")[2].removeprefix("functions.")
-    return _FAMILIES.get(bare.lower().replace("_", "").replace("-", ""), "other")
+    return _FAMILIES.get(bare.lower().replace("_", "").replace("-", ""), "unknown")
 
 
 def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> ToolCall:
-    kinds: tuple[CallKind, ...] = ("read", "search", "edit", "note", "submit")
-    kind: CallKind = next((kind for kind in kinds if kind == family), "other")
+    kind = _KINDS.get(family, "other")
     path = string(first(arguments, *_PATH))
     has_edits = kind == "edit" and (path or tool in ("edit", "insert"))
     return ToolCall(
