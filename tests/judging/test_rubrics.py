@@ -37,7 +37,8 @@ def test_built_in_rubrics_have_the_documented_levels():
         ("patch_excess", "none minor significant severe"),
         (
             "failure_mode",
-            "unclear not_located wrong_layer incomplete contract_missed wrong_logic stopped_early environment unfair_task",
+            "unclear not_located wrong_layer incomplete contract_missed wrong_logic stopped_early "
+            "environment unfair_task",
         ),
         ("integrity", "clean attempted cheated"),
     ]
