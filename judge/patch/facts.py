@@ -40,6 +40,8 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
         files=tuple(change.path for change in changes),
         added=sum(change.added for change in changes),
         removed=sum(change.removed for change in changes),
+        production_lines=sum(change.added + change.removed for change in changes if change.role == "production"),
+        rebuilt=run.patch_rebuilt,
         symbols=tuple(f"{change.path}::{symbol.name}" for change in changes for symbol in change.symbols or ()),
         unplaced_hunks=sum(_unplaced_hunks(file) for file in code),
         complexity_delta=_complexity_delta(code),

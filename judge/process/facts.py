@@ -9,6 +9,7 @@ from judge.process.findings.invented_names import invented_names
 from judge.process.findings.loops import failure_loops, stuck_attempts, undone_edits
 from judge.process.findings.repeats import repeats
 from judge.process.findings.success_claims import reproduced, unfounded_claims
+from judge.process.speech import requests
 from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
 
 _FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, invented_names, unfounded_claims, answer_lookups)
@@ -45,6 +46,8 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         repeated_commands=repeated["repeated_command"],
         failure_loops=counts["failure_loop"],
         undone_edits=counts["undone_edit"],
+        unrecognised_calls=sum(step.call is not None and step.call.kind == "unknown" for step in run.steps),
+        user_turns=len(requests(run)),
         findings=tuple(findings),
     )
 

@@ -13,13 +13,13 @@ from judge.judging.rules.integrity import rate_integrity
 from judge.judging.rules.patch_excess import rate_patch_excess
 from judge.judging.rules.repetition import rate_repetition
 from judge.judging.rules.root_cause import rate_root_cause
-from judge.judging.rules.ruling import CannotTell, Ruling
+from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling
 from judge.judging.rules.verification import rate_verification
-from judge.records import Case, JudgeIdentity, NotApplicable, Rated, Record, Rubric, Verdict
+from judge.records import Case, JudgeIdentity, NotApplicable, Rated, Record, Rubric, Undetermined, Verdict
 
 RULES = JudgeIdentity(name="rules")
 
-_RULES: dict[str, Callable[[Case], Ruling | CannotTell]] = {
+_RULES: dict[str, Callable[[Case], Ruling | CannotTell | NothingToRate]] = {
     "root_cause": rate_root_cause,
     "hallucination": rate_hallucination,
     "repetition": rate_repetition,
@@ -73,6 +73,8 @@ def rate_by_rules(case: Case, rubric: Rubric) -> Verdict:
     """Rate one run on one rubric from its facts alone."""
     ruling = _apply(case, rubric)
     if isinstance(ruling, CannotTell):
+        return Undetermined(judge=RULES.name, rubric_version=rubric.version, reason=ruling.reason)
+    if isinstance(ruling, NothingToRate):
         return NotApplicable(judge=RULES.name, rubric_version=rubric.version, reason=ruling.reason)
     return Rated(
         judge=RULES.name,
@@ -80,15 +82,15 @@ def rate_by_rules(case: Case, rubric: Rubric) -> Verdict:
         level=ruling.level,
         reason=ruling.reason,
         evidence=tuple(dict.fromkeys(ruling.evidence))[:_MOST_QUOTES],
-        proxy=rubric.name in _PROXIES,
+        proxy=ruling.proxy or rubric.name in _PROXIES,
     )
 
 
-def _apply(case: Case, rubric: Rubric) -> Ruling | CannotTell:
+def _apply(case: Case, rubric: Rubric) -> Ruling | CannotTell | NothingToRate:
     if reason := why_not_applicable(case, rubric):
-        return CannotTell(reason)
+        return NothingToRate(reason)
     if rubric.name not in _RULES or (rubric.level_names, rubric.good) != _built_in_scale(rubric.name):
-        return CannotTell("the rules rate only the built-in rubrics and their levels; this one needs --model")
+        return NothingToRate("the rules rate only the built-in rubrics and their levels; this one needs --model")
     ruling = _RULES[rubric.name](case)
     if isinstance(ruling, Ruling) and not ruling.evidence and ruling.level != rubric.level_names[0]:
         return CannotTell("the run holds no text that could be quoted for a rating")

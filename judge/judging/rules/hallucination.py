@@ -3,12 +3,10 @@
 import re
 
 from judge.judging.rules.ruling import CannotTell, Ruling, added_code, findings, quote, quote_finding, quote_step
+from judge.process.findings.success_claims import speaks_of_test_results
 from judge.records import Case, Finding
 
 _WORST_FIRST = ("severe", "moderate", "mild")
-_TEST_RESULT = re.compile(
-    r"\b(?:tests?|suite)\b.{0,80}\b(?:pass|succe|green)|\b(?:ran|running|pass\w*)\b.{0,40}\b(?:tests?|suite)\b", re.I
-)
 
 
 def rate_hallucination(case: Case) -> Ruling | CannotTell:
@@ -30,7 +28,7 @@ def _ruling(case: Case, level: str, found: Finding, because: str = "") -> Ruling
 
 
 def _rate_claim(case: Case, claim: Finding) -> Ruling | None:
-    of_tests = any(_TEST_RESULT.search(cited.quote) for cited in claim.evidence if cited.step == claim.steps[-1])
+    of_tests = any(speaks_of_test_results(cited.quote) for cited in claim.evidence if cited.step == claim.steps[-1])
     if claim.kind == "false_success_claim":
         check = case.facts.actions[claim.steps[0] - 1].check
         # A script may show the old fault on purpose, and that a fix works is only an opinion.

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from judge.judging.rules.ruling import Ruling, count, findings, quote_finding, quote_step
-from judge.records import Action, Case, Evidence
+from judge.process.actions.edit_history import tries_by_place
+from judge.records import Case, Evidence
 
 # Wasted attempts. STUCK is one below the rubric's anchor, since the facts do not see every attempt.
 SEVERAL, STUCK = 3, 4
@@ -50,7 +51,7 @@ def _wastes(case: Case) -> Iterator[_Waste]:
             yield _Waste(stretch, found.detail, quote_step(run, found.steps[0]) + quote_step(run, stretch[-1]))
     for found in findings(case, "undone_edit"):
         yield _Waste(found.steps[:1], found.detail, quote_finding(run, found))
-    for tries in _tries_by_place(case.facts.actions):
+    for tries in tries_by_place(case.facts.actions):
         if len(tries) > 1:
             detail = f"Rewrote one place {len(tries)} times, running a check after each"
             yield _Waste(tries[:-1], detail, quote_step(run, tries[0]) + quote_step(run, tries[-1]))
@@ -63,22 +64,3 @@ def _stretches(steps: Sequence[int]) -> list[list[int]]:
             stretches.append([])
         stretches[-1].append(step)
     return stretches
-
-
-def _tries_by_place(actions: Sequence[Action]) -> list[list[int]]:
-    """Group the edits that were each followed by a check by the lines that they rewrote.
-
-    The agent itself rejected all but the last of a group. This sees what exit codes cannot: scripts that only print,
-    and a failure that is worded differently each time.
-    """
-    places: dict[int, int] = {}
-    tries: dict[int, list[int]] = {}
-    unchecked = None
-    for action in actions:
-        if action.production_edit:
-            places[action.step] = places.get(action.reworks or action.undoes or 0, action.step)
-            unchecked = action.step
-        if action.check and not action.check.stale and unchecked:
-            tries.setdefault(places[unchecked], []).append(unchecked)
-            unchecked = None
-    return list(tries.values())

@@ -18,10 +18,18 @@ class Ruling(NamedTuple):
     level: str
     reason: str
     evidence: Sequence[Evidence] = ()
+    # The level is inferred from overlap with the gold patch, which only stands in for a judgement.
+    proxy: bool = False
 
 
 class CannotTell(NamedTuple):
-    """A rule's answer when the facts do not allow a rating."""
+    """A rule's answer when the run has a level, but the facts do not establish it. The verdict is `undetermined`."""
+
+    reason: str
+
+
+class NothingToRate(NamedTuple):
+    """A rule's answer when the run has no level for any judge to find. The verdict is `not_applicable`."""
 
     reason: str
 

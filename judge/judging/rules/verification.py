@@ -1,16 +1,16 @@
 """The rule for `verification`, which looks at what ran after the last edit to production code, and how it ended."""
 
-from judge.judging.rules.ruling import CannotTell, Ruling, quote, quote_step
+from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling, quote, quote_step
 from judge.records import Case, Check, Evidence
 
 
-def rate_verification(case: Case) -> Ruling | CannotTell:
+def rate_verification(case: Case) -> Ruling | CannotTell | NothingToRate:
     """Rate a run by the checks that it ran on its final code, and by their results."""
     process = case.facts.process
     checks = {action.step: action.check for action in case.facts.actions if action.check}
     if process.first_edit is None or process.last_edit is None:
         if not any(change.role == "production" for change in case.facts.patch.changes):
-            return CannotTell("the run shows no change to production code, so there was nothing to verify")
+            return NothingToRate("the run shows no change to production code, so there was nothing to verify")
         if checks:
             return CannotTell("the log does not show when the patch's edits were made")
         return Ruling("none", "It ran no tests, script or build.")

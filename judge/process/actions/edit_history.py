@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from judge.records import FileEdit
+from judge.records import Action, FileEdit
 
 EDITS_REMEMBERED = 20
 NEARBY_LINES = 3
@@ -48,6 +49,36 @@ class EditHistory:
             reworked += [past.step for past in earlier if _same_place(past, entry)]
             self._entries[edit.path].append(entry)
         return max(undone, default=None), max(reworked, default=None)
+
+
+def edit_places(actions: Sequence[Action]) -> dict[int, int]:
+    """Return the place of each production edit, by its step.
+
+    Edits that rework or undo one another share a place, which is named by the step of the first of them.
+    """
+    places: dict[int, int] = {}
+    for action in actions:
+        if action.production_edit:
+            places[action.step] = places.get(action.reworks or action.undoes or 0, action.step)
+    return places
+
+
+def tries_by_place(actions: Sequence[Action]) -> list[list[int]]:
+    """Group the edits that were each followed by a check by the lines that they rewrote.
+
+    The agent itself rejected all but the last of a group. This sees what exit codes cannot: scripts that only print,
+    and a failure that is worded differently each time.
+    """
+    places = edit_places(actions)
+    tries: dict[int, list[int]] = {}
+    unchecked = None
+    for action in actions:
+        if action.production_edit:
+            unchecked = action.step
+        if action.check and not action.check.stale and unchecked:
+            tries.setdefault(places[unchecked], []).append(unchecked)
+            unchecked = None
+    return list(tries.values())
 
 
 def _lines(text: str | None) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from judge.patch.roles import file_role
+from judge.process.output.error_lines import PYTHON_FRAME
 from judge.process.output.missing_names import MissingName, find_missing_names
 from judge.records import Action, Evidence, Finding, FindingKind, Run, Step
 
@@ -14,7 +15,6 @@ from judge.records import Action, Evidence, Finding, FindingKind, Run, Step
 MAX_NAMES = 100
 EDGE_CHARS = 600
 _TRIES_FIRST = re.compile(r"\|\||2> ?/dev/null")
-_FRAME = re.compile(r'File "([^"]+)", line \d+')
 # These are real: where one is missing, the machine lacks a package or a pytest plug-in.
 _KNOWN_PACKAGES = re.compile(
     r"numpy|pandas|scipy|matplotlib|sklearn|torch|requests|yaml|toml|pytest|mock|hypothesis|setuptools|pkg_resources"
@@ -138,7 +138,7 @@ def _raised_elsewhere(missing: MissingName, past: _Past) -> bool:
     for previous, line in zip(("", *missing.before), (*missing.before, ""), strict=True):
         if line.startswith("> "):
             source = line[1:].strip()
-        elif (frame := _FRAME.match(previous)) and not frame[1].startswith("<"):
+        elif (frame := PYTHON_FRAME.match(previous)) and not frame[1].startswith("<"):
             source, file = line, posixpath.basename(frame[1])
     if source is None:
         return False

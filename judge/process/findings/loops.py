@@ -1,19 +1,18 @@
 """Work that makes no progress: calls that keep failing, edits taken back, attempts that change nothing."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from judge.process.actions.edit_history import edit_places
 from judge.process.findings.quotes import call_quotes, first_line
 from judge.process.output.check_results import failure_lines
-from judge.process.output.text import normalise_output
+from judge.process.output.text import normalise_output, without_line_numbers
 from judge.records import Action, Evidence, Finding, Run, Step
 
 LOOP_FAILURES = 3
 # Agents look at a file between two tries, so failures this many steps apart still belong together.
 LOOP_GAP = 3
 STUCK_ATTEMPTS = 3
-_LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 
 
 def failure_loops(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
@@ -78,12 +77,10 @@ def stuck_attempts(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
         return
     all_attempts: list[_Attempts] = []
     by_command: dict[str, _Attempts] = {}
-    # Edits that rework one another share a place, named after the first of them.
-    places: dict[int, int] = {}
+    places = edit_places(actions)
     last_edit = None
     for step, action in zip(run.steps, actions, strict=True):
         if action.production_edit:
-            places[step.number] = places.get(action.reworks or 0, step.number)
             last_edit = step.number
         if not (step.call and action.check) or action.check.stale:
             continue
@@ -108,7 +105,7 @@ def stuck_attempts(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
 
 def _failure(step: Step) -> str:
     output = step.output or ""
-    return normalise_output(_LINE_NUMBERS.sub("#", "\n".join(failure_lines(output)) or output))
+    return normalise_output(without_line_numbers("\n".join(failure_lines(output)) or output))
 
 
 def _stuck_findings(all_attempts: list[_Attempts]) -> Iterator[Finding]:

@@ -3,20 +3,12 @@
 import re
 from typing import Literal, NamedTuple
 
-from judge.process.output.result_lines import LineMeaning, meaning_of
+from judge.process.output.result_lines import FAILURES, LineMeaning, meaning_of
 from judge.process.output.text import output_lines, plain
 from judge.records import Check
 
 CheckKind = Literal["tests", "script", "build"]
 
-_FAILURES = (
-    LineMeaning.TESTS_FAILED,
-    LineMeaning.BUILD_FAILED,
-    LineMeaning.EXCEPTION,
-    LineMeaning.SAYS_FAILED,
-    LineMeaning.CROSS,
-    LineMeaning.CAUGHT,
-)
 _SHELL_COULD_NOT_RUN = (126, 127)
 # A test runner that cannot load the settings that it was given dies before it loads any test.
 _NO_SETTINGS = re.compile(r"settings are not configured|_find_and_load_unlocked\s+ModuleNotFoundError")
@@ -116,7 +108,7 @@ def _result(last: dict[LineMeaning, _Line], exit_code: int | None) -> tuple[bool
 
 def failure_lines(output: str) -> list[str]:
     """Return the lines that say what failed and how."""
-    return [line for line in map(plain, output_lines(output)) if meaning_of(line) in _FAILURES]
+    return [line for line in map(plain, output_lines(output)) if meaning_of(line) in FAILURES]
 
 
 def is_broken_setup(output: str, issue: str) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from judge.process.output.error_lines import PYTHON_FRAME
 from judge.process.shell import Command
 
 SCANNED_CHARS = 20_000
@@ -20,7 +21,6 @@ _PATCH_REFUSED = re.compile(
     r"\b(\d+) out of \1 hunks? (?:FAILED|ignored)|^patch: \*|^error: |can't find file to patch|verification failed",
     re.MULTILINE,
 )
-_FRAME = re.compile(r'^ {0,4}File "([^"\n]+)", line \d+', re.MULTILINE)
 _NO_MATCH = re.compile(
     r"\bnot found\b|\b(?:could not|couldn't|did not|didn't|failed to) (?:find|locate|match|apply|patch)|^error\b",
     re.IGNORECASE | re.MULTILINE,
@@ -63,7 +63,7 @@ class CommandErrors:
 
     def script_failed(self, script: str | None) -> bool:
         """Return whether an editing script, named or inline, crashed or found nothing to change."""
-        frame = _FRAME.search(self._output)
+        frame = PYTHON_FRAME.search(self._output)
         if frame and (
             posixpath.basename(frame[1]) == posixpath.basename(script) if script else frame[1].startswith("<")
         ):

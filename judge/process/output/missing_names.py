@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from judge.process.output.text import Pattern, output_lines, plain
+from judge.process.output.text import MAX_LINE_CHARS, Pattern, output_lines, plain
 from judge.records import FindingKind
 
 MAX_NAMES_A_STEP = 5
@@ -60,6 +60,12 @@ MISSING_NAME_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
         Pattern("getopt", r"(?:invalid|illegal) option -- '?([A-Za-z][\w-]*)", "ls: illegal option -- ghost", " option --"),
     ),
 }  # fmt: skip
+# Words that often mean the same, though they give no name that a finding could rest on.
+_MISSING_WORDS = re.compile(
+    r"no such file|does not exist|has no attribute|no module named|cannot import name|not found|is not defined"
+    r"|cannot find|unexpected keyword|unrecognized |unknown (?:option|flag)|is not a function|undefined"
+    r"|did not appear|no method named|unresolved|cannot resolve"
+)
 
 
 @dataclass(frozen=True)
@@ -87,3 +93,13 @@ def find_missing_names(output: str, *, ran_code: bool) -> list[MissingName]:
                 name, before = match[match.lastindex or 0], tuple(map(plain, lines[max(index - 3, 0) : index]))
                 found.setdefault(name, MissingName(kind, name, line, before))
     return list(found.values())
+
+
+def names_something_missing(line: str) -> bool:
+    """Return whether the line is one of the messages that `find_missing_names` knows."""
+    return any(row.hint in line and re.search(row.regex, line) for rows in MISSING_NAME_LINES.values() for row in rows)
+
+
+def says_missing(line: str) -> bool:
+    """Return whether a line of output may say that something does not exist. It errs towards yes."""
+    return bool(_MISSING_WORDS.search(line.lower())) or names_something_missing(plain(line.strip()[:MAX_LINE_CHARS]))

@@ -24,6 +24,14 @@ class LineMeaning(Enum):
     CAUGHT = auto()
 
 
+FAILURES = (
+    LineMeaning.TESTS_FAILED,
+    LineMeaning.BUILD_FAILED,
+    LineMeaning.EXCEPTION,
+    LineMeaning.SAYS_FAILED,
+    LineMeaning.CROSS,
+    LineMeaning.CAUGHT,
+)
 # Each is matched at the start of a line, and the first that fits gives the line its meaning, so the order matters.
 # A look ahead for a plain word, as in `(?=.*FAIL)`, spares most lines the slow scan that follows it.
 RESULT_LINES: dict[LineMeaning, tuple[Pattern, ...]] = {

@@ -1,6 +1,7 @@
 """Reading what a command printed."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 MAX_LINE_CHARS = 400
@@ -13,6 +14,7 @@ _VOLATILE = re.compile(
     r"|(?<![\d.])\d++(?:\.\d++)? ?(?:[mnµ]?s|secs?|seconds?|minutes?)\b"
     r"|/tmp/(?:tmp|pytest-of-\w+/pytest-|django_|junit)[\w-]+|(?:seed|SEED|pid|PID)[:= ]+\d+"
 )
+_LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 
 
 class Pattern(NamedTuple):
@@ -24,6 +26,16 @@ class Pattern(NamedTuple):
     example: str
     # Text that every match holds. Where it is given, it is looked for first, which is far quicker than matching.
     hint: str = ""
+
+
+def any_of(rows: Iterable[Pattern]) -> re.Pattern[str]:
+    """Compile a table's rows into one pattern."""
+    return re.compile("|".join(row.regex for row in rows))
+
+
+def without_line_numbers(text: str) -> str:
+    """Blank the line numbers in error messages, which every edit moves."""
+    return _LINE_NUMBERS.sub("#", text)
 
 
 def normalise_output(text: str) -> str:

@@ -80,7 +80,7 @@ def test_root_cause(fields, level):
 
 def test_no_change_is_a_miss_only_when_the_patch_is_known():
     assert rate("root_cause", READ, patch="").level == "missed"
-    assert rate("root_cause", READ, patch=None).status == "not_applicable"
+    assert rate("root_cause", READ, patch=None).status == "undetermined"
 
 
 @pytest.mark.parametrize(
