@@ -24,6 +24,13 @@ class LogPart(NamedTuple):
     log: str = r"\1"
 
 
+class Session(NamedTuple):
+    """The id that a harness gave a log, and for a subagent's log, the id of the session that started it."""
+
+    id: str
+    parent: str | None = None
+
+
 class ReaderTraits(NamedTuple):
     """What a reader may declare of its harness, as `TRAITS` in its module. Patterns match a whole lower-case name."""
 

@@ -9,7 +9,7 @@ from typing import Protocol, cast
 from judge.errors import JudgeError
 from judge.fileio import Json
 from judge.fileio.values import dig
-from judge.readers.transcript import ReaderTraits, Transcript
+from judge.readers.transcript import ReaderTraits, Session, Transcript
 from judge.records import Run
 
 UNKNOWN = (
@@ -58,6 +58,18 @@ def find_reader(data: Json) -> Reader | None:
 def holds_runs(data: Json) -> bool:
     """Return whether this is a list whose items are whole runs."""
     return isinstance(data, list) and any(isinstance(row, dict) and find_reader(row) for row in data[:3])
+
+
+def session_of(data: Json, path: str) -> Session | None:
+    """Return a log's session and its parent's, in a format whose subagents have logs of their own.
+
+    The start of the log is enough. A log with a parent is one of the `parts` of its topmost ancestor.
+    """
+    for candidate in (data, [data]):
+        if reader := find_reader(candidate):
+            found: Session | None = reader.session(candidate, path) if hasattr(reader, "session") else None
+            return found
+    return None
 
 
 def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:

@@ -5,7 +5,7 @@ import re
 from judge.fileio import Json, Object
 from judge.fileio.values import as_object, dig, has, objects, string, text_of
 from judge.readers.formats.messages import add_item
-from judge.readers.transcript import ReaderTraits, Transcript
+from judge.readers.transcript import ReaderTraits, Session, Transcript
 from judge.readers.usage import Tokens
 from judge.records import EndedBy
 
@@ -27,6 +27,13 @@ def recognises(data: Json) -> bool:
     # Rollouts from before the `payload` envelope open with the session's id and instructions.
     is_early = has(opening, "id", "timestamp", "instructions")
     return is_early or (has(opening, "payload") and opening.get("type") in _ROW_TYPES)
+
+
+def session(data: Json, path: str) -> Session | None:
+    """Return the rollout's thread, with the thread that started it if it is a subagent's."""
+    meta = as_object(dig(data, 0, "payload"))
+    parent = meta.get("parent_thread_id") or dig(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
+    return Session(str(meta["id"]), string(parent)) if meta.get("id") else None
 
 
 def read(data: Json) -> Transcript:

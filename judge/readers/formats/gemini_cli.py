@@ -1,10 +1,11 @@
 """Gemini CLI sessions, as JSON Lines or as the older single object."""
 
 import re
+from pathlib import PurePath
 
 from judge.fileio import Json, Object
 from judge.fileio.values import as_object, count, dig, entries, first, has, objects, string, text_of
-from judge.readers.transcript import ReaderTraits, Transcript
+from judge.readers.transcript import ReaderTraits, Session, Transcript
 from judge.readers.usage import Tokens, total
 
 _TRAILER = ("Exit Code: ", "Process Group PGID: ", "Background PIDs: ", "Signal: ", "Error: (none)")
@@ -15,6 +16,12 @@ TRAITS = ReaderTraits(fresh_shell=True, attended=True)
 def recognises(data: Json) -> bool:
     """Return whether the data is a Gemini CLI session."""
     return has(dig(data, 0), "sessionId", "projectHash") or has(data, "sessionId", "projectHash", "messages")
+
+
+def session(data: Json, path: str) -> Session:
+    """Return the session's id. A subagent's file lies in a folder that is named after its parent."""
+    header = dig(data, 0) or data
+    return Session(str(header["sessionId"]), PurePath(path).parent.name if header.get("kind") == "subagent" else None)
 
 
 def read(data: Json) -> Transcript:
