@@ -16,6 +16,8 @@ from judge.errors import JudgeError
 from judge.fileio import Json, Object
 from judge.fileio.files import MAX_BYTES, TOO_DEEP, TOO_LARGE, naming, open_bytes, read_bytes, read_start, regular_file
 
+SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+EXCEL_CELL_LIMIT = 32_767
 _HEADER_ROWS = 50
 _DELIMITERS = ",;\t|"
 _Line = tuple[int, Sequence[Json]]
@@ -48,8 +50,15 @@ def read_rows(path: Path, header: Collection[str]) -> Iterator[Row]:
 
 
 def column_name(cell: object) -> str:
-    """Put a header cell in snake case: "Task ID" becomes `task_id`."""
-    return re.sub(r"[\s_-]+", "_", str(cell).strip().strip("\ufeff\u200b").lower())
+    """Put a header cell in snake case: "Task ID" becomes `task_id`, "Resolved?" `resolved`, "Cost ($)" `cost_usd`."""
+    text = re.sub(r"(?:us)?\$", " usd ", str(cell).lower())
+    return "_".join(re.findall(r"[^\s_\-?:*()\[\]\ufeff\u200b]+", text))
+
+
+def check_whole(cell: Json) -> None:
+    """Raise if Excel has cut the cell off."""
+    if isinstance(cell, str) and len(cell) == EXCEL_CELL_LIMIT:
+        raise JudgeError(f"it has a cell cut off at Excel's {EXCEL_CELL_LIMIT:,} characters; use JSONL or Parquet")
 
 
 def open_parquet(path: str | Path) -> Any:

@@ -9,6 +9,12 @@ from pydantic_core import from_json
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
 
+# With the words that Excel writes in German, French and Spanish.
+_TRUE_WORDS = ("true", "yes", "y", "t", "1", "1.0", "resolved", "pass", "passed", "wahr", "vrai", "verdadero")
+_FALSE_WORDS = ("false", "no", "n", "f", "0", "0.0", "unresolved", "fail", "failed", "falsch", "faux", "falso")
+_TRUTH_WORDS = dict.fromkeys(_TRUE_WORDS, True) | dict.fromkeys(_FALSE_WORDS, False)
+_UNKNOWN_WORDS = ("", "null", "none", "na", "n/a", "#n/a", "nan", "unknown", "-")
+
 
 def dig(value: Json, *keys: str | int) -> Json:
     """Follow the keys and list indexes into the value. Return None where one is missing."""
@@ -102,8 +108,15 @@ def integer(value: Json) -> int | None:
 
 
 def truth(value: Json) -> bool | None:
-    """Return a flag or a score of 0 or 1 as a boolean, and None for anything else."""
+    """Return a flag or a score of 0 or 1 as a boolean, also if it is written as text. Anything else gives None."""
+    if isinstance(value, str):
+        return _TRUTH_WORDS.get(value.strip().lower())
     return bool(value) if value in (True, False) else None
+
+
+def is_unknown(value: Json) -> bool:
+    """Return whether the value is null, or is how a person or a spreadsheet writes that it is not known."""
+    return str(value).strip().lower() in _UNKNOWN_WORDS
 
 
 def text_of(content: Json) -> str:

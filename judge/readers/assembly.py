@@ -30,21 +30,30 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
     own = list(_readable([*source.own, *(sidecar for sidecar in nearby if sidecar.names)], log))
     shared = list(_readable([sidecar for sidecar in nearby if not sidecar.names], log))
     task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
+    if given is None and not find_task(source.tasks, task_id):
+        # A folder of logs is one benchmark's, even where its tasks file has gaps. A service is sent runs of any.
+        task = fill(task, Task(task_id=task_id, benchmark=common_benchmark(source.tasks)))
     patch = _patch(log, source, task_id, own, shared)
     outcome = _outcome(log, source, task_id, own, shared)
     submitted = bool(steps and steps[-1].call and steps[-1].call.kind == "submit")
     log.meter.cost = source.cost_usd or log.meter.cost
+    attempt = source.attempt if source.from_manifest else source.attempt or log.attempt
     run = Run(
         system=source.system,
         task=task,
-        attempt=source.attempt if source.from_manifest else source.attempt or log.attempt,
+        attempt=".".join(filter(None, (source.given_attempt, attempt))) or None,
         format=log.format,
         model=log.model,
+        harness_version=log.harness_version,
+        started_at=log.started_at,
+        project=log.project,
         origin=source.log.path,
         log_hash=log_hash,
         root=find_root(log.root, log.prompt, steps, f"{patch or ''}\n{task.gold or ''}"),
         fresh_shell=log.fresh_shell,
+        prompt=log.prompt or None,
         steps=steps,
+        incomplete=log.incomplete,
         patch=patch,
         outcome=outcome.model_copy(update={"ended_by": log.ended_by or ("submitted" if submitted else None)}),
         usage=log.meter.usage(log.model, max(len(steps), 1)),
@@ -90,7 +99,7 @@ def _task_id(log: Transcript, source: Source) -> str:
 
 def _task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], steps: tuple[Step, ...]) -> Task:
     """Build the task from the run's own files, then the tasks files, then the log, then its prompt."""
-    gold, issue = (_agreed(list(_texts(own, kind)), kind, log) for kind in ("gold", "issue"))
+    gold, issue = (_agreed(list(_texts(source, own, kind)), kind, log) for kind in ("gold", "issue"))
     listed = find_task(source.tasks, task_id)
     if source.tasks and listed is None and gold is None and not (log.task and log.task.gold):
         log.warnings.append(f"No tasks file has {task_id}, so there is no gold patch to compare with.")
@@ -100,14 +109,13 @@ def _task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], ste
         Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark),
         listed,
         log.task,
-        Task(task_id=task_id, benchmark=None if listed else common_benchmark(source.tasks)),
         Task(task_id=task_id, issue=prompted, repository=f"{named[1]}/{named[2]}" if named else None),
     )
 
 
 def _patch(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> str | None:
     """Choose the patch: a manifest's, then the log's own, then the one that the files beside the log agree on."""
-    found = [*_texts(own, "patch"), *_predicted(own, task_id)] or _predicted(shared, task_id)
+    found = [*_texts(source, own, "patch"), *_predicted(own, task_id)] or _predicted(shared, task_id)
     if source.from_manifest and found:
         return found[0][1]
     if log.patch and log.patch.strip():
@@ -142,12 +150,18 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Sidecar], 
         places = " and ".join(path for path, _ in found)
         log.warnings.append(f"{places} disagree on whether the task was resolved, so the outcome is unknown.")
         return Outcome()
+    if not found:
+        for sidecar in (item for item in own + shared if item.kind in VERDICT_KINDS):
+            doubts = read_report(sidecar.file).doubts
+            if doubt := doubts.get(task_id.lower()) or (sidecar in own and doubts.get("")):
+                log.warnings.append(f"{sidecar.file.path} {doubt}.")
     outcomes = (outcome for _, outcome in found)
     return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=log.outcome)
 
 
-def _texts(sidecars: list[Sidecar], kind: str) -> Iterator[tuple[str, str]]:
-    return ((sidecar.file.path, read_text(sidecar.file.path)) for sidecar in sidecars if sidecar.kind == kind)
+def _texts(source: Source, sidecars: list[Sidecar], kind: str) -> Iterator[tuple[str, str]]:
+    yield from (("the manifest", text) for given, text in source.texts if given == kind)
+    yield from ((sidecar.file.path, read_text(sidecar.file.path)) for sidecar in sidecars if sidecar.kind == kind)
 
 
 def _agreed(found: _Found[str], what: str, log: Transcript) -> str | None:

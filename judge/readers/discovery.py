@@ -1,6 +1,7 @@
 """Find the logs under the user's paths, and the resolve rate that the result files beside them claim."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -94,9 +95,19 @@ class Discovery(Iterator[Source | Unreadable]):
 
 
 def discover(
-    paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
+    paths: Sequence[str | Path],
+    *,
+    tasks: Sequence[Path] = (),
+    system: str | None = None,
+    benchmark: str | None = None,
+    attempt: str | None = None,
 ) -> Discovery:
-    """Find every log under the paths, in a fixed order. Fatal errors are raised here, not during iteration."""
+    """Find every log under the paths, in a fixed order. Fatal errors are raised here, not during iteration.
+
+    With `attempt`, the runs are that attempt of their tasks. A run that already has one gets both: `ATTEMPT.OWN`.
+    """
+    if attempt is not None and not re.fullmatch(r"[^\s/|~]+", attempt):
+        raise JudgeError(f"{attempt!r} cannot name an attempt: a name must not be empty or hold a space, /, | or ~.")
     if system is not None:
         check_system(system)
     task_files = task_files_in(tasks)
@@ -110,23 +121,30 @@ def discover(
         chain.from_iterable(read_manifest(manifest, system) for manifest in manifests),
         chain.from_iterable(sources(found.systems[key]) for key in sorted(found.systems)),
     )
-    stamped = (_stamped(item, task_files, benchmark) if isinstance(item, Source) else item for item in items)
+    stamped = (_stamped(item, task_files, benchmark, attempt) if isinstance(item, Source) else item for item in items)
     return Discovery(stamped, found.systems.values())
 
 
 def read_runs(
-    paths: Sequence[str | Path], *, tasks: Sequence[Path] = (), system: str | None = None, benchmark: str | None = None
+    paths: Sequence[str | Path],
+    *,
+    tasks: Sequence[Path] = (),
+    system: str | None = None,
+    benchmark: str | None = None,
+    attempt: str | None = None,
 ) -> Iterator[Run | Unreadable]:
     """Find and read every run under the paths, in this process."""
-    found = discover(paths, tasks=tasks, system=system, benchmark=benchmark)
+    found = discover(paths, tasks=tasks, system=system, benchmark=benchmark, attempt=attempt)
     return chain.from_iterable(load(item) if isinstance(item, Source) else [item] for item in found)
 
 
-def _stamped(source: Source, tasks: tuple[File, ...], benchmark: str | None) -> Source:
-    """Complete the source with its tasks files, its benchmark and a stamp of all that its runs depend on."""
+def _stamped(source: Source, tasks: tuple[File, ...], benchmark: str | None, attempt: str | None) -> Source:
+    """Complete the source with what the user said of all the runs, and a stamp of all that its runs depend on."""
     place = source.place.encode(errors="backslashreplace").decode()
     benchmark = benchmark or source.benchmark
-    source = replace(source, system=encodable(source.system), place=place, tasks=tasks, benchmark=benchmark)
+    source = replace(
+        source, system=encodable(source.system), place=place, tasks=tasks, benchmark=benchmark, given_attempt=attempt
+    )
     return replace(source, stamp=_digest((replace(source, shared=()), _shared_digest(source.shared))))
 
 

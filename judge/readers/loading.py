@@ -32,9 +32,9 @@ def load(source: Source) -> list[Run | Unreadable]:
             try:
                 results.append(build())
             except (JudgeError, RecursionError, *READ_ERRORS) as error:
-                results.append(_unreadable(place, error))
+                results.append(_unreadable(place, error, source.system))
     except (JudgeError, RecursionError, *READ_ERRORS) as error:
-        results.append(_unreadable(source.log.path, error))
+        results.append(_unreadable(source.log.path, error, source.system))
     return results
 
 
@@ -71,12 +71,12 @@ def read_submission(
         log.patch = log.patch if patch is None else patch
         return assemble(log, source, digest(document.data), Task(task_id=task_id, issue=issue, gold=gold))
     except (JudgeError, RecursionError) as error:
-        raise JudgeError(f"The trajectory cannot be read: {_unreadable('api', error).cause}") from error
+        raise JudgeError(f"The trajectory cannot be read: {_unreadable('api', error, system).cause}") from error
 
 
-def _unreadable(place: str, error: Exception) -> Unreadable:
+def _unreadable(place: str, error: Exception, system: str) -> Unreadable:
     cause = TOO_DEEP if isinstance(error, RecursionError) else str(error)
-    return Unreadable(place=encodable(place), cause=redact(cause))
+    return Unreadable(place=encodable(place), cause=redact(cause), system=system)
 
 
 def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
@@ -112,6 +112,7 @@ def _file_run(source: Source, document: Document, content: bytes) -> Run:
     for path, part in parts.items():
         log_hash.update(part)
         if documents[path].damage or isinstance(documents[path].data, str):
+            log.incomplete = True
             log.warnings.append(f"{path}, a part of the log, is damaged.")
     for sidecar in source.own:
         if sidecar.kind == "native":
@@ -126,6 +127,7 @@ def _file_run(source: Source, document: Document, content: bytes) -> Run:
 def _transcript(document: Document, parts: Sequence[Json] = ()) -> Transcript:
     log = read_log(document.data, parts)
     if document.damage:
+        log.incomplete = True
         log.warnings.append(f"The log is damaged: {document.damage}.")
     # The last row before a cut is not how the run ended.
     if document.damage == CUT_OFF and isinstance(document.data, list):

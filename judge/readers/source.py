@@ -43,10 +43,14 @@ class Source:
     # What the log's path says. An id inside the log counts first, unless a manifest gave this one.
     task_id: str = ""
     attempt: str | None = None
+    # What the user called this attempt at all the tasks.
+    given_attempt: str | None = None
     from_manifest: bool = False
     # Files of this run alone, and files in which its task must be looked up.
     own: tuple[Sidecar, ...] = ()
     shared: tuple[Sidecar, ...] = ()
+    # The patch, gold patch or issue, where a manifest holds the text itself.
+    texts: tuple[tuple[SidecarKind, str], ...] = ()
     tasks: tuple[File, ...] = ()
     benchmark: str | None = None
     resolved: bool | None = None

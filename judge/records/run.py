@@ -143,6 +143,8 @@ class Unreadable(Record):
 
     place: str
     cause: str
+    # The system in whose folder or manifest the log was found.
+    system: str | None = None
 
 
 def make_run_id(system: str, task_id: str, attempt: str | None) -> str:

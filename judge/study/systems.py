@@ -56,6 +56,7 @@ def rename_system(study: Study, old: str, new: str) -> int:
         if new in system_names(study):
             raise JudgeError(f"there is already a system {new}, and two systems are never merged")
         db.execute("DELETE FROM finished WHERE run_id IN (SELECT run_id FROM runs WHERE system = ?)", (old,))
+        db.execute("UPDATE skipped_inputs SET system = ? WHERE system = ?", (new, old))
         return db.execute(
             "UPDATE runs SET system = :new, run_id = :new || substr(run_id, length(:old) + 1) WHERE system = :old",
             {"old": old, "new": new},
@@ -66,4 +67,5 @@ def remove_system(study: Study, system: str) -> int:
     """Remove the system's runs and verdicts. Returns its number of runs."""
     with study.transaction() as db:
         require_system(study, system)
+        db.execute("DELETE FROM skipped_inputs WHERE system = ?", (system,))
         return db.execute("DELETE FROM runs WHERE system = ?", (system,)).rowcount

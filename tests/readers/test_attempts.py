@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from judge.errors import JudgeError
 from judge.readers import read_runs
+from tests.readers.logs import chat, runs, write
 
 
 def write_jsonl(path, rows):
@@ -30,3 +32,19 @@ def test_one_result_for_a_task_is_given_to_none_of_several_attempts(tmp_path, wr
     runs = list(read_runs([tmp_path]))
     assert [run.outcome.resolved for run in runs] == [None, None, True]
     assert "which attempt" in runs[0].warnings[0]
+
+
+def test_the_user_names_the_attempt(tmp_path):
+    write(tmp_path / "alpha", {"shop-1.json": chat(), "shop-2/run_1/trajectory.json": chat()})
+    assert list(runs(tmp_path, attempt="b")) == ["alpha/shop-1~b", "alpha/shop-2~b.run_1"]
+
+
+def test_a_named_attempt_keeps_its_outcome(tmp_path):
+    write(tmp_path, {"acme__shop-1.json": chat(), "results.json": {"resolved": ["acme__shop-1"]}})
+    assert [run.outcome.resolved for run in runs(tmp_path, attempt="2").values()] == [True]
+
+
+@pytest.mark.parametrize("attempt", ["", "a/b", "a|b"])
+def test_an_attempt_name_must_fit_in_a_run_id(tmp_path, attempt):
+    with pytest.raises(JudgeError, match="cannot name an attempt"):
+        runs(tmp_path, attempt=attempt)

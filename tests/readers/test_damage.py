@@ -59,3 +59,9 @@ def test_an_impossible_cost_is_unknown(cost):
 def test_terminal_escapes_are_dropped():
     run = read(chat(output="\x1b]0;title\x07\x1b[?2004l\x1b[1;31mFAILED\x1b(B\x1b[m test_total [100%]"))
     assert run.steps[0].output == "FAILED test_total [100%]"
+
+
+def test_a_cut_or_damaged_log_is_incomplete():
+    whole = lines(chat() + chat())
+    damaged = whole.replace('"Looking."', '"Looking', 1)
+    assert [read(log).incomplete for log in (whole, whole[:-9], damaged)] == [False, True, True]

@@ -9,25 +9,35 @@ from pathlib import Path
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
 from judge.fileio.files import File, naming
-from judge.fileio.tables import read_rows
-from judge.fileio.values import first, name
+from judge.fileio.tables import check_whole, read_rows
+from judge.fileio.values import is_unknown, name, truth
 from judge.readers.path_names import stem
 from judge.readers.source import Sidecar, SidecarKind, Source
 from judge.records import check_system
+from judge.wording import listed
 
-_HEADER = ("task_id", "trajectory", "system")
-_FILES: tuple[SidecarKind, ...] = ("patch", "gold", "issue")
-_UNKNOWN = ("null", "none", "na", "n/a", "#n/a", "nan", "unknown", "-")
-_FLAGS = {
-    True: ("true", "yes", "y", "t", "1", "1.0", "resolved", "pass", "passed", "wahr", "vrai", "verdadero"),
-    False: ("false", "no", "n", "f", "0", "0.0", "unresolved", "fail", "failed", "falsch", "faux", "falso"),
+_HEADER = ("task_id", "trajectory", "system", "instance_id")
+# Each column, with the other names that people and harnesses give it.
+_COLUMNS = {
+    "system": ("system_name",),
+    "task_id": ("instance_id",),
+    "trajectory": ("trajectory_path", "trajectory_file"),
+    "attempt": (),
+    "benchmark": (),
+    "patch": ("model_patch", "patch_path", "patch_file"),
+    "gold": ("gold_patch", "reference_patch", "gold_path", "gold_file"),
+    "issue": ("problem_statement", "issue_path", "issue_file"),
+    "resolved": ("is_resolved",),
+    "cost_usd": ("cost", "cost_in_usd", "total_cost", "total_cost_usd"),
 }
+_TEXTS: tuple[SidecarKind, ...] = ("patch", "gold", "issue")
 
 
 def read_manifest(path: Path, system: str | None) -> Iterator[Source]:
     """Yield a source for each row. Stamps, tasks files and the user's benchmark are added later."""
     names_systems = None
-    for number, row in read_rows(path, _HEADER):
+    for number, cells in read_rows(path, _HEADER):
+        row = _with_usual_names(cells)
         with naming(f"{path}: row {number}"):
             source = _source(path, row, system)
             if not system and names_systems not in (None, "system" in row):
@@ -46,13 +56,24 @@ def check_manifest(path: Path, system: str | None) -> None:
         raise JudgeError(f"{path} lists no runs.")
 
 
+def _with_usual_names(cells: Object) -> Object:
+    """Rename the cells that go by another name, such as `gold_patch`, unless the row also has the usual one."""
+    row = dict(cells)
+    for column, others in _COLUMNS.items():
+        for other in others:
+            if other in row and column not in row:
+                row[column] = row.pop(other)
+    return row
+
+
 def _source(manifest: Path, row: Object, system: str | None) -> Source:
-    task_id = _id(first(row, "task_id", "instance_id"))
+    task_id = _id(row.get("task_id"))
     if not task_id or "trajectory" not in row:
         raise JudgeError(f"it has no {'trajectory' if task_id else 'task_id'}")
     system = system or _id(row.get("system")) or stem(manifest.stem)
     check_system(system)
     log, attempt = _file(manifest, row, "trajectory"), _id(row.get("attempt"))
+    texts = {kind: row[kind] for kind in _TEXTS if _is_text_itself(manifest, kind, row.get(kind))}
     return Source(
         system=system,
         place=f"{log.path}#{task_id}~{attempt or ''}",
@@ -61,18 +82,43 @@ def _source(manifest: Path, row: Object, system: str | None) -> Source:
         task_id=task_id,
         attempt=attempt,
         from_manifest=True,
-        own=tuple(Sidecar(kind, _file(manifest, row, kind)) for kind in _FILES if kind in row),
+        own=tuple(Sidecar(kind, _file(manifest, row, kind)) for kind in _TEXTS if kind in row and kind not in texts),
+        texts=tuple(texts.items()),
         benchmark=name(row.get("benchmark")),
         resolved=_flag(row.get("resolved")),
         cost_usd=_cost(row.get("cost_usd")),
+        warnings=_unread_columns(row),
     )
+
+
+def _unread_columns(row: Object) -> tuple[str, ...]:
+    """Return a warning that names the row's filled columns that mean nothing here, if it has any."""
+    if unread := sorted(row.keys() - _COLUMNS.keys()):
+        return (f"Manifest columns not read: {listed(unread)}. Those that count are {listed(list(_COLUMNS))}.",)
+    return ()
+
+
+def _is_text_itself(manifest: Path, kind: SidecarKind, cell: Json) -> bool:
+    """Return whether the cell holds a patch or an issue, and not the path of a file that does."""
+    if not isinstance(cell, str):
+        return False
+    check_whole(cell)
+    if "\n" in cell.strip():
+        return True
+    # An issue may be one line. A mistyped path must not pass for one.
+    is_sentence = " " in cell.strip() and not re.search(r"\.(?:txt|md)$", cell.strip(), re.IGNORECASE)
+    return kind == "issue" and is_sentence and File.at(_path(manifest, cell)).stamp == "absent"
 
 
 def _file(manifest: Path, row: Object, column: str) -> File:
     cell = row[column]
     if not isinstance(cell, str) or "\n" in cell.strip() or "\0" in cell or len(cell) > 1024:
         raise JudgeError(f"{column} must be the path of a file, relative to the manifest")
-    return File.at((manifest.parent / cell.strip().replace("\\", "/")).resolve())
+    return File.at(_path(manifest, cell).resolve())
+
+
+def _path(manifest: Path, cell: str) -> Path:
+    return manifest.parent / cell.strip().replace("\\", "/")
 
 
 def _id(cell: Json) -> str | None:
@@ -84,20 +130,15 @@ def _id(cell: Json) -> str | None:
 
 
 def _flag(cell: Json) -> bool | None:
-    word = str(cell).strip().lower()
-    for flag, words in _FLAGS.items():
-        if word in words:
-            return flag
-    if word not in _UNKNOWN:
+    if truth(cell) is None and not is_unknown(cell):
         raise JudgeError(f"resolved is {cell!r}; write true or false, or leave it empty")
-    return None
+    return truth(cell)
 
 
 def _cost(cell: Json) -> float | None:
-    text = str(cell).strip().lower()
-    if text in _UNKNOWN:
+    if is_unknown(cell):
         return None
-    text = re.sub(r"us\$|\$|usd|\s", "", text)
+    text = re.sub(r"us\$|\$|usd|\s", "", str(cell).lower())
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise JudgeError(f"cost_usd is {cell!r}, where the comma could mark decimals or thousands; use a point")
     try:

@@ -14,6 +14,7 @@ from judge.readers.containers import slices
 from judge.readers.layout.sniff import FoundFile
 from judge.readers.layout.system_files import MANY_RUNS, System
 from judge.readers.path_names import Position, is_task_id, log_key, names_in, names_word, stem
+from judge.readers.redact import encodable
 from judge.readers.source import Container, Sidecar, SidecarKind, Source
 from judge.records import Unreadable
 
@@ -93,7 +94,7 @@ def _many_runs(
         if not parts:
             raise JudgeError("it holds no runs")
     except JudgeError as error:
-        yield Unreadable(place=entry.path, cause=str(error))
+        yield Unreadable(place=entry.path, cause=str(error), system=encodable(system.name))
         return
     for part in parts:
         place = f"{log.path}#{part.start}" if part else log.path

@@ -1,18 +1,21 @@
 """What a file is, from its name and as little of its content as will tell."""
 
 import re
+from contextlib import suppress
 from functools import cache
+from itertools import islice
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json
 from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
-from judge.fileio.tables import column_name, open_parquet
+from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet, read_rows
 from judge.fileio.values import dig, has
 from judge.readers.formats import all_traits, find_reader, holds_runs
 from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
-from judge.readers.sidecars.outcomes import parse_report
+from judge.readers.sidecars.outcomes import TASK_COLUMNS, VERDICT_COLUMNS, parse_report
 from judge.readers.sidecars.predictions import is_predictions
 from judge.readers.source import Container, SidecarKind
 from judge.records import Outcome
@@ -87,10 +90,24 @@ def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
             return kind
     if name.endswith(".parquet"):
         return "parquet" if set(open_parquet(path).schema_arrow.names).intersection(MESSAGE_KEYS) else "other"
-    if name.endswith((".csv", ".tsv", ".xlsx")):
-        cells = {column_name(cell) for cell in re.split(r'[,;\t|"\r\n]', to_text(read_start(path, _FIRST_LOOK)[0]))}
-        return "manifest" if is_named or {"task_id", "trajectory"} <= cells else "other"
+    if name.endswith(SPREADSHEET_SUFFIXES):
+        return _spreadsheet_kind(path, is_named)
     return None if is_named or re.fullmatch(_TEXT, name) else "other"
+
+
+def _spreadsheet_kind(path: str, is_named: bool) -> Kind:
+    """Tell a manifest from a table of outcomes by the cells at the top. One that the user named is one of the two."""
+    cells: set[str] = set()
+    if path.lower().endswith(".xlsx"):
+        with suppress(JudgeError):
+            cells.update(*(row.cells for row in islice(read_rows(Path(path), TASK_COLUMNS), 50)))
+    else:
+        cells.update(map(column_name, re.split(r'[,;\t|"\r\n]', to_text(read_start(path, _FIRST_LOOK)[0]))))
+    # This tool's own export has outcomes too, beside a `run_id`.
+    is_other_table = any(cell == "run_id" or cell.startswith("trajectory") for cell in cells)
+    if cells.intersection(TASK_COLUMNS) and cells.intersection(VERDICT_COLUMNS) and not is_other_table:
+        return "summary"
+    return "manifest" if is_named or {"task_id", "trajectory"} <= cells else "other"
 
 
 @cache

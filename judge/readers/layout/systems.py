@@ -16,6 +16,7 @@ from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System,
 from judge.readers.layout.unrecognised_files import has_sidecar_name, missed_files, unreadable
 from judge.readers.layout.walk import COPIES, walk
 from judge.readers.path_names import Position, folders_above, home_of, is_plain, is_task_id, locate, names_in, stem
+from judge.readers.redact import encodable
 from judge.readers.source import SidecarKind
 from judge.records import Unreadable
 
@@ -140,13 +141,14 @@ def _add_folder(found: Survey, top: Path, entries: list[FoundFile], system: str 
     if listed := {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}:
         entries = [entry for entry in entries if os.path.realpath(entry.path) not in listed]
     groups = dict.fromkeys(_add_log(found, entry, top, system) for entry in entries if entry.kind in _LOGS)
-    unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    for problem in missed_files(unrecognised, (log for group in groups for log in group.logs.items())):
-        found.unreadable[problem.place] = problem
     homes = defaultdict(list)
     for group in groups:
         if top in (group.home, *group.home.parents):
             homes[str(group.home)].append(group)
+    unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
+    for problem in missed_files(unrecognised, (log for group in groups for log in group.logs.items())):
+        owner = next((homes[folder][0].name for folder in folders_above(problem.place) if folder in homes), None)
+        found.unreadable[problem.place] = problem.model_copy(update={"system": owner and encodable(owner)})
     outside = []
     for entry in entries:
         if entry.kind in _SIDECARS:

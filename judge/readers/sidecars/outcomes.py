@@ -1,18 +1,25 @@
 """Outcomes, from each shape of report that evaluation harnesses write."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from judge.fileio import Json, Object
 from judge.fileio.files import File, read_json
-from judge.fileio.values import count, dig, first, has, name, objects, truth
+from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, read_rows
+from judge.fileio.values import count, dig, first, has, is_unknown, name, objects, truth
 from judge.readers.path_names import is_task_id
 from judge.records import Outcome
 
 MOST_NAMES = 50
 # Rows of predictions may carry their verdicts.
 VERDICT_KINDS = ("report", "summary", "predictions")
+TASK_COLUMNS = ("instance_id", "task_id")
+VERDICT_COLUMNS = ("resolved", "is_resolved")
+_NOT_GRADED = "lists the task among its errors, so the run was not graded"
+_ROWS_DIFFER = "has rows that disagree on whether the task was resolved, so the outcome is unknown"
 
 
 class Report(NamedTuple):
@@ -23,6 +30,8 @@ class Report(NamedTuple):
     # Every task that was attempted, with or without an outcome. None where the file lists only successes.
     attempted: frozenset[str] | None
     is_of_one_run: bool = False
+    # Why a task that the file names has no outcome, in words that follow the file's path.
+    doubts: Mapping[str, str] = {}
 
     def outcome(self, task_id: str) -> Outcome | None:
         """Return the task's outcome, or None. A task missing from a list of successes counts as unresolved."""
@@ -35,15 +44,22 @@ class Report(NamedTuple):
 @lru_cache(maxsize=16)
 def read_report(file: File) -> Report:
     """Read a result file. Task ids are put in lower case, because some harnesses write them so."""
-    outcomes, attempted, _ = parse_report(read_json(file.path)) or Report({}, frozenset())
-    lowered = {task_id.lower(): outcome for task_id, outcome in outcomes.items()}
-    return Report(lowered, attempted and frozenset(map(str.lower, attempted)))
+    if file.path.lower().endswith(SPREADSHEET_SUFFIXES):
+        data = [row.cells for row in read_rows(Path(file.path), (*TASK_COLUMNS, *VERDICT_COLUMNS))]
+    else:
+        data = read_json(file.path)
+    report = parse_report(data) or Report({}, frozenset())
+    return Report(
+        {task_id.lower(): outcome for task_id, outcome in report.outcomes.items()},
+        report.attempted and frozenset(map(str.lower, report.attempted)),
+        doubts={task_id.lower(): doubt for task_id, doubt in report.doubts.items()},
+    )
 
 
 def run_outcome(report: Json) -> Outcome:
     """Read the outcome and the test results from the report of one run."""
     report = _verdict(report)
-    resolved = truth(first(report, "resolved", "is_resolved"))
+    resolved = truth(_cell(report, VERDICT_COLUMNS))
     target, kept = (dig(report, "tests_status", group) for group in ("FAIL_TO_PASS", "PASS_TO_PASS"))
     fixed, failing, broken = _names(target, "success"), _names(target, "failure"), _names(kept, "failure")
     ungrouped = None if resolved else _names(report, "failed_tests")
@@ -63,21 +79,43 @@ def parse_report(data: Json) -> Report | None:
         return _from_lists(data)
     rows = objects(first(data, "instances", "results") or data) or objects([data])
     if any(map(_is_run_report, rows)):
-        outcomes: dict[str, Outcome] = {}
-        for row in rows:
-            task_id, outcome = name(first(row, "instance_id", "task_id")) or "", run_outcome(row)
-            outcomes[task_id] = outcome if outcomes.get(task_id, outcome).resolved == outcome.resolved else Outcome()
-    elif isinstance(data, dict) and any(_is_run_report(row) for key, row in data.items() if key != "info"):
-        outcomes = {task_id: run_outcome(row) for task_id, row in data.items() if isinstance(row, dict)}
-    elif isinstance(data, dict) and data and all("__" in key and type(flag) is bool for key, flag in data.items()):
-        outcomes = {task_id: Outcome(resolved=flag) for task_id, flag in data.items()}
-    else:
+        return _from_rows([(name(_cell(row, TASK_COLUMNS)) or "", row) for row in rows])
+    if not isinstance(data, dict):
         return None
-    return Report(outcomes, frozenset(outcomes), len(outcomes) == 1)
+    if any(_is_run_report(row) for key, row in data.items() if key != "info"):
+        return _from_rows([(task_id, row) for task_id, row in data.items() if isinstance(row, dict)])
+    if data and all("__" in key and _is_flag(flag) for key, flag in data.items()):
+        return _from_rows([(task_id, {"resolved": flag}) for task_id, flag in data.items()])
+    return None
+
+
+def _from_rows(rows: list[tuple[str, Object]]) -> Report:
+    outcomes: dict[str, Outcome] = {}
+    doubts: dict[str, str] = {}
+    for task_id, row in rows:
+        outcome, said = run_outcome(row), _cell(_verdict(row), VERDICT_COLUMNS)
+        if outcome.resolved is None and not is_unknown(said):
+            doubts[task_id] = f"gives resolved as {said!r:.40}, not true or false, so the outcome is unknown"
+        elif outcomes.get(task_id, outcome).resolved != outcome.resolved:
+            doubts.setdefault(task_id, _ROWS_DIFFER)
+        outcomes[task_id] = Outcome() if task_id in doubts else outcome
+    return Report(outcomes, frozenset(outcomes), len(outcomes) == 1, doubts)
+
+
+def _cell(row: Json, columns: tuple[str, ...]) -> Json:
+    """Return the value of the first of these columns, also where it is spelt as a spreadsheet's header."""
+    if (value := first(row, *columns)) is not None or not isinstance(row, dict):
+        return value
+    return first({column_name(key): cell for key, cell in row.items()}, *columns)
+
+
+def _is_flag(value: Json) -> bool:
+    """Return whether the value is true or false. A bare 0 or 1 under a task's id may be a count of anything."""
+    return str(value).strip().lower() in ("true", "false")
 
 
 def _is_run_report(row: Json) -> bool:
-    return truth(first(_verdict(row), "resolved", "is_resolved")) is not None and not has(row, "total")
+    return truth(_cell(_verdict(row), VERDICT_COLUMNS)) is not None and not has(row, "total")
 
 
 def _verdict(row: Json) -> Json:
@@ -98,7 +136,8 @@ def _from_lists(data: Object) -> Report:
         is_partial = has(data, "error_ids") or count(data.get("total_instances")) is not None
         if not is_partial:
             return Report(outcomes, None)
-    return Report(outcomes, frozenset([*outcomes, *listed("submitted_ids", "error_ids")]))
+    doubts = {task_id: _NOT_GRADED for task_id in listed("error_ids") if task_id not in outcomes}
+    return Report(outcomes, frozenset([*outcomes, *doubts, *listed("submitted_ids")]), doubts=doubts)
 
 
 def _names(group: Json, key: str) -> tuple[str, ...] | None:

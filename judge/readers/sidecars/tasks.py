@@ -8,15 +8,14 @@ from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.fileio import Object
-from judge.fileio.files import File
-from judge.fileio.tables import read_rows
+from judge.fileio.files import File, naming
+from judge.fileio.tables import EXCEL_CELL_LIMIT, check_whole, read_rows
 from judge.fileio.values import decoded, dig, first, name, objects, string, text_of
 from judge.readers.redact import encodable
 from judge.records import Task
 
 _HEADER = ("instance_id", "task_id", "problem_statement", "fix_patch")
-_UNUSED = ("test_patch", "hints_text", "fail_to_pass", "pass_to_pass")
-_EXCEL_CELL = 32_767
+_UNUSED = ("hints_text", "fail_to_pass", "pass_to_pass")
 _PLAIN_NAME = r"(?:tasks?|test|train|dev|data|.*__.*_dataset|dataset|instances)(?:-\d+-of-\d+.*)?"
 
 
@@ -29,6 +28,7 @@ def task_from_row(row: Object) -> Task:
         task_id=name(first(row, "instance_id", "task_id")) or (f"{org}__{repo}-{number}" if org and number else ""),
         issue=string(first(row, "problem_statement", "issue")) or "\n\n".join(issues) or None,
         gold=string(first(row, "gold_patch", "gold", "fix_patch", "patch")) or None,
+        test_patch=string(row.get("test_patch")) or None,
         benchmark=name(row.get("benchmark")),
         repository=f"{org}/{repo}" if org and repo else repo or name(row.get("repository")),
         base_commit=name(row.get("base_commit") or dig(decoded(row.get("base")), "sha")),
@@ -57,6 +57,11 @@ def find_task(files: tuple[File, ...], task_id: str) -> Task | None:
     return Task.model_validate_json(zlib.decompress(packed)) if packed else None
 
 
+def lists_any_task(path: Path, task_ids: Iterable[str]) -> bool:
+    """Return whether the tasks file, or the folder of them, has any of these tasks."""
+    return not _index(task_files_in([path])).keys().isdisjoint(map(str.lower, task_ids))
+
+
 @lru_cache(maxsize=2)
 def common_benchmark(files: tuple[File, ...]) -> str | None:
     """Return the benchmark that all the listed tasks share, if any. It is assumed for tasks that are not listed."""
@@ -79,6 +84,9 @@ def _index(files: tuple[File, ...]) -> dict[str, bytes]:
         has_tasks = False
         for number, row in read_rows(path, _HEADER):
             place = f"{path}: row {number}"
+            # Only one finding needs the tests, so a cell that Excel has cut off is no reason to stop.
+            if len(string(row.get("test_patch")) or "") == EXCEL_CELL_LIMIT:
+                del row["test_patch"]
             task = task_from_row({key: _whole(cell, place) for key, cell in row.items() if key not in _UNUSED})
             if not task.task_id:
                 raise JudgeError(f"{place} has no instance_id")
@@ -100,8 +108,8 @@ def _merge(known: Task, task: Task, place: str) -> Task:
 
 def _whole(cell: object, place: str) -> object:
     """Return the cell without lone surrogates; raise if Excel has cut it off."""
-    if isinstance(cell, str) and len(cell) == _EXCEL_CELL:
-        raise JudgeError(f"{place} has a cell cut off at Excel's {_EXCEL_CELL:,} characters; use JSONL or Parquet")
+    with naming(place):
+        check_whole(cell)
     return encodable(cell) if isinstance(cell, str) else cell
 
 

@@ -20,6 +20,10 @@ LOGS = {f"trajs/{task}.json": chat() for task in TASKS}
             None,
         ),
         ({f"{A}_result.json": {"resolved": True}, "r2.json": {"instance_id": B, "resolved": False}}, None),
+        ({"r.jsonl": [{"instance_id": A, "resolved": "True"}, {"instance_id": B, "resolved": "false"}]}, None),
+        ({"r.json": [{"Instance ID": A, "Resolved?": "yes"}, {"Instance ID": B, "Resolved?": 0}]}, None),
+        ({"r.json": {A: "TRUE", B: "false"}}, None),
+        ({"r.csv": f"My results\nInstance ID;Resolved\n{A};TRUE\n{B};FALSE\n{C};\n"}, None),
     ],
 )
 def test_every_shape_of_outcome(tmp_path, files, last):
@@ -57,3 +61,19 @@ def test_reported_outcomes_count_tasks_without_logs(tmp_path):
     write(tmp_path / "alpha", {"all_preds.jsonl": [{"instance_id": task, "model_patch": PATCH} for task in TASKS]})
     assert discover([tmp_path], system="x").reported()["x"].model_dump() == {"resolved": 2, "total": 3}
     assert only(tmp_path).patch == PATCH
+
+
+@pytest.mark.parametrize(
+    ("said", "warning"),
+    [(["maybe"], "gives resolved as 'maybe'"), ([True, False, False], "rows that disagree"), ([None], None)],
+)
+def test_an_unclear_row_gives_no_outcome_and_says_why(tmp_path, said, warning):
+    rows = [{"instance_id": B, "resolved": True}, *({"instance_id": A, "resolved": flag} for flag in said)]
+    run = only(write(tmp_path, {f"{A}.json": chat(), "results.json": rows}))
+    assert run.outcome.resolved is None
+    assert warning in run.warnings[0] if warning else not run.warnings
+
+
+def test_an_export_is_no_result_file(tmp_path):
+    run = only(write(tmp_path, {f"{A}.json": chat(), "export.csv": f"run_id,task_id,resolved\nb/{A},{A},true\n"}))
+    assert run.outcome.resolved is None

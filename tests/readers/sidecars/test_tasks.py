@@ -1,6 +1,7 @@
 import pytest
 
 from judge.errors import JudgeError
+from judge.readers import read_submission
 from tests.readers.logs import OTHER_PATCH, PATCH, chat, only, write
 
 ROW = {
@@ -57,3 +58,15 @@ def test_a_folder_stands_for_its_tables(tmp_path):
     write(tmp_path, files | {"alpha/shop-1.json": chat()})
     task = only(tmp_path / "alpha", tasks=[tmp_path / "lite"]).task
     assert (task.gold, task.benchmark) == (PATCH, "lite")
+
+
+@pytest.mark.parametrize("row", [ROW, MULTI])
+@pytest.mark.parametrize(("cell", "kept"), [(OTHER_PATCH, OTHER_PATCH), ("x" * 32_767, None)], ids=["whole", "cut"])
+def test_the_hidden_tests_are_kept_if_whole(tmp_path, row, cell, kept):
+    assert task(tmp_path, [row | {"test_patch": cell}]).test_patch == kept
+
+
+@pytest.mark.parametrize(("task_id", "benchmark"), [("acme__shop-1", "lite"), ("ticket-9", None)])
+def test_a_submission_has_the_benchmark_only_of_a_listed_task(tmp_path, task_id, benchmark):
+    tasks = [write(tmp_path, {"lite.jsonl": [ROW]}) / "lite.jsonl"]
+    assert read_submission(system="a", task_id=task_id, trajectory=chat(), tasks=tasks).task.benchmark == benchmark

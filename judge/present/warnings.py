@@ -1,0 +1,165 @@
+"""The warnings of many runs, summed up by cause, each with what to do about it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from judge.study import Selection, Study, choose_judge
+from judge.study.judges import ChosenJudge
+from judge.study.warnings import SkippedInput, run_warnings, skipped_inputs
+from judge.wording import counted, first_few, listed, shortened
+
+
+class Cause(NamedTuple):
+    """A kind of warning. A review stores only the warning's sentence, so its kind is told from a `phrase` in it."""
+
+    phrase: str
+    # What is wrong, to follow "3 runs".
+    trouble: str
+    # None where the warning itself says what to do.
+    advice: str | None
+
+
+# Those that bear most on a result come first.
+_CAUSES = (
+    Cause(
+        r"so the run was not graded",
+        "that the benchmark's harness failed to grade, left out of the resolve rate",
+        "Grade them again: the rate may be too high",
+    ),
+    Cause(
+        r"disagree on whether the task was resolved",
+        "with reports that disagree, left out of the resolve rate",
+        "Remove the outdated report, or give `resolved` in a manifest",
+    ),
+    Cause(
+        r"so the outcome is unknown",
+        "with an outcome that is neither true nor false, left out of the resolve rate",
+        "Correct the result file",
+    ),
+    Cause(
+        r"^The log is damaged|a part of the log, is damaged|^The run goes on in",
+        "with a cut or damaged log, where what the lost part could change is unknown",
+        "Score whole copies of the logs",
+    ),
+    Cause(
+        r"subagent's log is missing",
+        "without a subagent's log, whose work is not counted",
+        "Keep the subagents' files where the harness put them",
+    ),
+    Cause(r"\. It went unused\.$", "with a result file that cannot be read", "Restore the file and score again"),
+    Cause(
+        r"could belong to|cannot say which attempt|each fit as the",
+        "with a patch or result file that went unused, since it fits several runs or has a rival",
+        "Pair logs and files in a manifest",
+    ),
+    Cause(
+        r"^No tasks file has",
+        "whose task is in no tasks file, so with no gold patch to compare with",
+        "Check that --tasks is the right benchmark, with the same ids",
+    ),
+    Cause(r"^Manifest columns not read", "with values in a manifest that went unused", advice=None),
+    Cause(
+        r"differs from the log's own",
+        "whose patch file differs from the log's own patch, which was used",
+        "To use the file, name it in a manifest",
+    ),
+    Cause(
+        r"^The row's `patch` does not match",
+        "whose row holds another run's patch, which was left out",
+        "Give the right patch in a manifest",
+    ),
+    Cause(r"^The gold patch ", "with a damaged gold patch", "Check the tasks file"),
+    Cause(r"^The patch is malformed", "with a malformed patch, which was not measured", "Give the patch as a diff"),
+    Cause(
+        r"^The patch (?:was stripped|miscounts)",
+        "with a patch that was cut or miscounted, and was read as far as it goes",
+        "Save patches exactly as git writes them",
+    ),
+    Cause(
+        r"too few for its own text",
+        "whose logged token counts are too low to be true, and were left unknown",
+        "Compare by cost or steps",
+    ),
+    Cause(
+        r"^No source was read from --repos|is not in the clone at|^A patch does not match",
+        "whose source files could not be taken from --repos",
+        "Check that the clone has the task's base commit",
+    ),
+    Cause(
+        r"^The symbols of |^Symbols were read in",
+        "with changed files whose functions were not read",
+        "Rely on their file and line figures",
+    ),
+)
+_MOST_OTHERS = 3
+_QUOTED_CHARACTERS = 300
+
+
+def warning_lines(
+    study: Study, selection: Selection, judge: ChosenJudge | None = None, *, skipped_logs: bool = True
+) -> list[str]:
+    """Sum up the selected runs' warnings and the inputs that were skipped, in a line for each cause.
+
+    `judge` is the one whose ratings the selection filters on, if that is not the study's default.
+    """
+    judge = judge or choose_judge(study)
+    skipped = skipped_inputs(study, judge, selection)
+    lines = list(_unmatched_tasks_lines(skipped))
+    if skipped_logs:
+        lines += _skipped_log_lines(skipped)
+    return lines + _run_lines(run_warnings(study, judge, selection))
+
+
+def _cause_of(warning: str) -> Cause | None:
+    """Return the kind of a review's warning, or None for one that is not listed, such as a plug-in's."""
+    return next((cause for cause in _CAUSES if re.search(cause.phrase, warning)), None)
+
+
+def _run_lines(warned: Iterator[tuple[str, list[str]]]) -> list[str]:
+    # Warnings of no known cause are grouped by their words, without the numbers and paths.
+    group_of = lru_cache(maxsize=4096)(lambda warning: _cause_of(warning) or _plain_words(warning))
+    runs: Counter[Cause | str] = Counter()
+    examples: dict[Cause | str, tuple[str, str]] = {}
+    for run_id, warnings in warned:
+        for group, warning in {group_of(warning): warning for warning in warnings}.items():
+            runs[group] += 1
+            examples.setdefault(group, (run_id, warning))
+    others = [group for group, _ in runs.most_common() if isinstance(group, str)]
+    shown: list[Cause | str] = [*(cause for cause in _CAUSES if cause in runs), *others[:_MOST_OTHERS]]
+    lines = [_line(group, runs[group], *examples[group]) for group in shown]
+    if more := len(others[_MOST_OTHERS:]):
+        lines.append(f"{counted(more, 'other warning')}; `judge show` gives a run's own.")
+    return lines
+
+
+def _plain_words(warning: str) -> str:
+    return " ".join(word for word in warning.split() if word.rstrip(".,;:").isalpha())
+
+
+def _line(group: Cause | str, runs: int, run_id: str, warning: str) -> str:
+    """Word one cause, given its number of runs, and the first of them with its warning."""
+    trouble, advice = (group.trouble, group.advice) if isinstance(group, Cause) else ("with a warning", None)
+    example = run_id if runs == 1 else f"such as {run_id}"
+    advice = advice or shortened(warning, _QUOTED_CHARACTERS).removesuffix(".")
+    return f"{counted(runs, 'run')} {trouble} ({example}). {advice}."
+
+
+def _unmatched_tasks_lines(skipped: list[SkippedInput]) -> Iterator[str]:
+    for place in dict.fromkeys(item.place for item in skipped if item.kind == "tasks"):
+        yield f"The tasks file {place} matches no run. Check that it is the right benchmark, with the same task ids."
+
+
+def _skipped_log_lines(skipped: list[SkippedInput]) -> Iterator[str]:
+    logs = [item for item in skipped if item.kind == "log"]
+    if logs:
+        counts = Counter(log.system for log in logs if log.system)
+        systems = listed(first_few([f"{count:,} of {system}" for system, count in counts.most_common()], 3))
+        shares = f" ({systems})" if systems else ""
+        cause = shortened(logs[0].cause, _QUOTED_CHARACTERS).rstrip(".")
+        yield (
+            f"{counted(len(logs), 'log')} skipped, and in no figure{shares}. Repair or remove each and score again. "
+            f"The first is {logs[0].place}: {cause}."
+        )
