@@ -30,10 +30,17 @@ class Spend:
         return Spend(*(None if a is None or b is None else a + b for a, b in pairs))  # type: ignore[arg-type]
 
     def __str__(self) -> str:
-        known = self.input_tokens is not None and self.output_tokens is not None
-        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out" if known else "tokens unknown"
-        cost = "cost unknown" if self.cost_usd is None else f"${self.cost_usd:,.{2 if self.cost_usd >= 1 else 4}f}"
+        tokens = "tokens unknown"
+        if self.input_tokens is not None and self.output_tokens is not None:
+            cached = f" ({self.cached_tokens:,} from the provider's cache)" if self.cached_tokens else ""
+            tokens = f"{self.input_tokens:,} tokens in{cached}, {self.output_tokens:,} out"
+        cost = "cost unknown" if self.cost_usd is None else dollars(self.cost_usd)
         return f"{counted(self.requests, 'request')}, {counted(self.cache_hits, 'cache hit')}, {tokens}, {cost}"
+
+
+def dollars(cost: float) -> str:
+    """Write what a judge costs, with enough decimals that a few requests do not read as free."""
+    return f"${cost:,.{2 if cost >= 1 else 4}f}"
 
 
 class Planner(Protocol):

@@ -37,16 +37,21 @@ class DryRun:
 
     judge: str
     runs: int = 0
-    spend: Spend = field(default_factory=Spend)
+    by_rubric: dict[str, Spend] = field(default_factory=dict)
     # Verdicts that would be unscored without a request, because the rubric cannot fit the window.
     cannot_fit: int = 0
     unreadable: list[Unreadable] = field(default_factory=list)
+
+    @property
+    def spend(self) -> Spend:
+        """The total over all rubrics."""
+        return sum(self.by_rubric.values(), Spend())
 
 
 async def estimate_inputs(inputs: RunInputs, setup: Setup, prompts: Path | None = None) -> DryRun:
     """Estimate the requests and cost of scoring these runs. With `prompts`, write each question to that folder."""
     async with start_workers_and_judge(setup) as (workers, judge):
-        estimate = DryRun(judge.identity.name)
+        estimate = DryRun(judge.identity.name, by_rubric={rubric.name: Spend() for rubric in setup.rubrics})
         work_for = setup.work_for(judge)
         started = started_ahead(
             inputs.sources(), lambda found: workers.submit(prepare_source, found, *work_for), workers
@@ -75,6 +80,6 @@ def _add(estimate: DryRun, prepared: Prepared, judge: Judge, rubrics: Sequence[R
     estimate.cannot_fit += sum(verdict.status == "unscored" for verdict in prepared.verdicts.values())
     for rubric in rubrics:
         if prepared.case and (questions := prepared.questions.get(rubric.name)):
-            estimate.spend += judge.estimate(prepared.case, rubric, questions)
+            estimate.by_rubric[rubric.name] += judge.estimate(prepared.case, rubric, questions)
             if prompts:
                 write_prompts(prompts, prepared.packed.run_id, questions)

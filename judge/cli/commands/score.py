@@ -1,17 +1,15 @@
 """The `judge score` command."""
 
 import asyncio
-import json
 import shlex
-import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from judge.cli import options
+from judge.cli.render.dry_run import print_dry_run
 from judge.cli.render.scoring import progress_line, summary_tables
 from judge.cli.render.terminal import print_json, say, show
 from judge.cli.scoring_options import RunOptions, with_option_groups
@@ -82,17 +80,7 @@ def score_and_print(inputs: RunInputs, setup: Setup, as_json: bool = False) -> b
 
 def _estimate(inputs: RunInputs, setup: Setup, prompts: Path | None, as_json: bool) -> bool:
     estimate = asyncio.run(estimate_inputs(inputs, setup, prompts))
-    if as_json:
-        line = {"judge": estimate.judge, "runs": estimate.runs, **asdict(estimate.spend)}
-        sys.stdout.write(json.dumps(line) + "\n")
-    about = " (tokens and price are estimates)" if estimate.spend.requests else ""
-    show(f"Dry run of {estimate.runs:,} runs, judged by {estimate.judge}: {estimate.spend}{about}", stderr=as_json)
-    if estimate.spend.cost_usd is None:
-        say("No price is known for this model at this endpoint; --input-price and --output-price give one.")
-    if estimate.cannot_fit:
-        say(f"Verdicts left unscored, as their rubric does not fit the context window: {estimate.cannot_fit:,}.")
-    if prompts:
-        say(f"The prompts are in {prompts}.")
+    print_dry_run(estimate, prompts, as_json)
     _report(estimate.unreadable)
     return not (estimate.unreadable or estimate.cannot_fit)
 
