@@ -1,4 +1,4 @@
-"""Rubrics from their YAML files, and which runs they apply to."""
+"""Rubrics to and from their YAML files, and which runs they apply to."""
 
 import re
 from collections import Counter
@@ -11,12 +11,14 @@ import yaml
 from pydantic import ValidationError
 
 from judge.errors import JudgeError
+from judge.judging.prompts.version import prompt_version
 from judge.judging.prompts.views import VIEWS
 from judge.records import Case, Level, Rubric
 from judge.resources import RUBRICS
 
 BUILT_IN = ("root_cause", "hallucination", "repetition", "verification", "patch_excess", "failure_mode", "integrity")
 _MAX_BYTES = 100_000
+_KEYS = [key for key in Rubric.model_fields if key != "prompt_version"]
 _GOOD_ENDS = {"first": "first", "last": "last", "unordered": None, "null": None}
 
 
@@ -26,6 +28,18 @@ def load_rubrics(names_or_files: Sequence[str] = ()) -> tuple[Rubric, ...]:
     if name := _repeated(rubric.name for rubric in rubrics):
         raise JudgeError(f"two different rubrics are named {name!r}: change `name` in one of the files")
     return rubrics
+
+
+def with_current_prompts(rubric: Rubric) -> Rubric:
+    """Return the rubric with the version that it has under today's views and templates."""
+    return rubric.model_copy(update={"prompt_version": prompt_version()})
+
+
+def rubric_as_yaml(rubric: Rubric) -> str:
+    """Write the rubric as the text of a file, which loads back as the same rubric."""
+    fields = rubric.model_dump(mode="json", include=set(_KEYS), exclude_defaults=True)
+    fields["good"] = rubric.good or "unordered"
+    return yaml.dump(fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
 def why_not_applicable(case: Case, rubric: Rubric) -> str | None:
@@ -55,6 +69,13 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes a text of several lines as a block, which is easier to edit than a quoted string."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 def _load(path: Path) -> Rubric:
     if path.stat().st_size > _MAX_BYTES:
         raise JudgeError(f"{path}: a rubric file may hold at most {_MAX_BYTES:,} bytes")
@@ -74,13 +95,13 @@ def _load(path: Path) -> Rubric:
         raise JudgeError(f"{path}: nested too deeply") from error
     except ValueError as error:
         raise JudgeError(f"{path}: {error}") from error
-    return rubric
+    return with_current_prompts(rubric)
 
 
 def _parse(document: object, file_name: str) -> Rubric:
     if not isinstance(document, dict):
         raise ValueError("a rubric is a YAML mapping with `question`, `levels`, `good` and `views`")
-    fields = {"name": file_name} | _tidy_fields(document, Rubric.model_fields)
+    fields = {"name": file_name} | _tidy_fields(document, _KEYS)
     if "good" not in fields:
         raise ValueError("`good` is missing: say which end of `levels` is good (first or last), or unordered")
     if isinstance(good := fields["good"], str):
@@ -130,6 +151,8 @@ def _check(rubric: Rubric) -> None:
     _require("|" not in "".join(rubric.level_names), "a level's name cannot hold |, which joins levels in labels")
     _require(not twice, f"{twice!r} is given twice")
     _require(rubric.views, "`views` is empty")
+    _require(0 <= rubric.output_share <= 1, "`output_share` must be between 0 and 1")
+    _require(rubric.split or rubric.output_share == 1, "`output_share` needs `split: yes`")
     if rubric.split:
         _require(rubric.good, "`split` needs ordered levels, so that the worst finding can stand")
         _require(len(spread) == 1, f"`split` needs exactly one of the views {', '.join(divisible)}")

@@ -31,6 +31,10 @@ class Rubric(Record):
     applies_to: Literal["all", "unresolved"] = "all"
     # Whether evidence that cannot fit one request is spread over several, the worst finding standing.
     split: bool = False
+    # With `split`, the share of the run's output that is shown. The agent's own words and calls are always whole.
+    output_share: float = 1.0
+    # A hash of the views and templates that it was loaded with. Empty in the rubrics that release 0.1.0 stored.
+    prompt_version: str = ""
 
     @property
     def level_names(self) -> tuple[str, ...]:
@@ -45,7 +49,7 @@ class Rubric(Record):
 
     @property
     def version(self) -> str:
-        """A short hash of the rubric's content, which changes whenever the rubric is edited."""
+        """A short hash that changes whenever the rubric, a view or a prompt template is edited."""
         return _version(self)
 
 

@@ -17,6 +17,8 @@ from judge.resources import PROMPTS
 # With less than this for each view, a judge would be rating nothing.
 _LEAST_VIEW_CHARS = 200
 _SEAL_CHARS = 8
+# Every question is given this much room, so that rubrics which differ only in it cut a run at the same places.
+QUESTION_CHARS = 500
 
 
 class Question(Record):
