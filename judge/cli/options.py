@@ -12,7 +12,7 @@ StudyFile = Annotated[Path, typer.Option("--study", metavar="FILE", help="The st
 AsJson = Annotated[bool, typer.Option("--json", help="JSON Lines on stdout; all else goes to stderr.")]
 JudgeName = Annotated[
     str | None,
-    typer.Option("--judge", metavar="NAME", help="Whose verdicts to show. Default: the judge last scored with."),
+    typer.Option("--judge", metavar="NAME", help="Whose verdicts to show. Default: each rubric's last judge."),
 ]
 Where = Annotated[
     list[str] | None,

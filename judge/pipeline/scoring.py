@@ -25,7 +25,7 @@ from judge.readers import Reported, Source
 from judge.records import Rubric, Run, Unreadable, Verdict, digest
 from judge.study import ChosenJudge, RunConflict, Study, enrol_judge, put_run, put_verdicts
 from judge.study.finished import finished_runs, mark_finished
-from judge.study.judges import with_proxies
+from judge.study.judges import as_scored
 from judge.study.runs import is_stored
 
 # Beyond one run for each request in flight, so that neither the model nor a worker process waits for the next.
@@ -189,7 +189,7 @@ class Scoring:
                 if self._full:
                     break
         if self.origins:
-            self.chosen = with_proxies(self._scorer.study, self._scorer.enrolled())
+            self.chosen = as_scored(self._scorer.study, self._scorer.enrolled())
 
     @property
     def _full(self) -> bool:

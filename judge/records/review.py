@@ -62,6 +62,8 @@ class Review(Record):
     judge: str | None = None
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    # An earlier release measured the run, so a fact or finding that it did not know is missing, not absent.
+    outdated: bool = False
 
     @classmethod
     def of(cls, case: Case) -> "Review":

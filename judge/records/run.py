@@ -131,6 +131,8 @@ class Run(Record):
     patch_rebuilt: bool = False
     outcome: Outcome = Outcome()
     usage: Usage = Usage()
+    # Which of "issue", "patch" and "outcome" came from outside the log. None where the reader did not say.
+    given: tuple[str, ...] | None = None
     warnings: tuple[str, ...] = ()
 
     @property

@@ -22,7 +22,7 @@ def mark_finished(study: Study, stamp: str, plan: str, position: int, total: int
     with study.transaction() as db:
         db.execute("DELETE FROM finished WHERE run_id = ? AND stamp != ?", (packed.run_id, stamp))
         db.execute(
-            "INSERT OR REPLACE INTO finished SELECT ?, ?, ?, ?, run_id FROM run_details"
+            "INSERT OR REPLACE INTO finished SELECT ?, ?, ?, ?, run_id, NULL FROM run_details"
             " WHERE run_id = ? AND review = ? AND case_data = ?",
             (stamp, plan, position, total, packed.run_id, packed.review, packed.case_data),
         )

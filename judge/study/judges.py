@@ -1,8 +1,8 @@
 """Which judges have scored the study, and with which version of each rubric."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from judge.errors import JudgeError
@@ -12,18 +12,27 @@ from judge.study.database import Study
 
 @dataclass(frozen=True)
 class ChosenJudge:
-    """One judge with one version of each rubric. A reported number never mixes verdicts from outside this choice."""
+    """For each rubric, one judge, one version and one served model. No reported number mixes in other verdicts."""
 
-    # None in a study that nobody has scored yet.
+    # The judge that was named, or else the one last scored with. None in a study that nobody has scored yet.
     name: str | None
     rubrics: dict[str, Rubric]
     # The rubrics on which its levels stand in for a judgement that it cannot make.
     proxies: frozenset[str] = frozenset()
+    # The rubrics that another judge than `name` is shown for, with that judge.
+    others: dict[str, str] = field(default_factory=dict)
+    # By rubric, the model that the server named, where it named one.
+    served: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def by_rubric(self) -> dict[str, str]:
         """The name of the judge whose verdicts are shown, for each rubric."""
-        return dict.fromkeys(self.rubrics, self.name) if self.name else {}
+        return {rubric: self.others.get(rubric, self.name) for rubric in self.rubrics} if self.name else {}
+
+    def shows(self, judge: str, rubric: str, version: str, served: str) -> bool:
+        """Return whether a stored verdict is one of those chosen."""
+        is_chosen = (judge, version) == (self.by_rubric.get(rubric), self.versions.get(rubric))
+        return is_chosen and served in ("", self.served.get(rubric, served))
 
     @cached_property
     def versions(self) -> dict[str, str]:
@@ -49,7 +58,8 @@ def enrol_judge(study: Study, identity: JudgeIdentity, rubrics: Sequence[Rubric]
             key = (rubric.name, rubric.version)
             db.execute("INSERT OR IGNORE INTO rubrics VALUES (?, ?, ?)", (*key, rubric.model_dump_json()))
             db.execute(
-                "INSERT INTO scorings VALUES (?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET turn = excluded.turn",
+                "INSERT INTO scorings (judge, rubric, version, turn) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET turn = excluded.turn",
                 (name, *key, turn),
             )
     return ChosenJudge(name, {rubric.name: rubric for rubric in rubrics})
@@ -70,8 +80,7 @@ def rubric_versions(study: Study, judge: str) -> dict[str, list[Rubric]]:
         " WHERE judge = ? ORDER BY turn DESC",
         (judge,),
     )
-    first_seen = study.db.execute("SELECT name FROM rubrics GROUP BY name ORDER BY min(rowid)")
-    versions: dict[str, list[Rubric]] = {name: [] for (name,) in first_seen}
+    versions: dict[str, list[Rubric]] = {name: [] for name in _rubric_names(study)}
     for (definition,) in rows:
         rubric = Rubric.model_validate_json(definition)
         versions[rubric.name].append(rubric)
@@ -79,27 +88,69 @@ def rubric_versions(study: Study, judge: str) -> dict[str, list[Rubric]]:
 
 
 def choose_judge(study: Study, name: str | None = None) -> ChosenJudge:
-    """Return the named judge, or else the most recently used. `NAME@VERSION` picks an earlier version of a rubric."""
+    """Return the named judge, or else for each rubric the judge that last rated it.
+
+    `NAME@VERSION` picks an earlier version of a rubric, and `NAME@MODEL` an earlier served model.
+    """
+    if name is None:
+        return latest_judges(study)
     judges = list(list_judges(study))
-    if name is None and not judges:
-        return ChosenJudge(None, {})
-    wanted = judges[0] if name is None else name
     # A model's own name may hold an @.
-    judge, _, version = (wanted, "", "") if wanted in judges else wanted.rpartition("@")
-    if judge not in judges:
-        raise JudgeError(f"no judge {wanted} has scored {study.path}; it has: {', '.join(judges) or 'none'}")
-    versions = rubric_versions(study, judge)
-    pinned = {rubric.name: rubric for found in versions.values() for rubric in found if rubric.version == version}
-    if version and not pinned:
-        raise JudgeError(f"{judge} has rated no rubric version {version}; `judge study list` shows the versions")
-    return with_proxies(study, ChosenJudge(judge, {rubric: found[0] for rubric, found in versions.items()} | pinned))
+    judge = max((known for known in judges if f"{name}@".startswith(f"{known}@")), key=len, default=None)
+    if judge is None:
+        raise JudgeError(f"no judge {name} has scored {study.path}; it has: {', '.join(judges) or 'none'}")
+    pin, versions = name[len(judge) + 1 :], rubric_versions(study, judge)
+    latest = {rubric: found[0] for rubric, found in versions.items()}
+    pinned = {rubric.name: rubric for found in versions.values() for rubric in found if rubric.version == pin}
+    chosen = as_scored(study, ChosenJudge(judge, latest | pinned))
+    if pinned or not pin:
+        return chosen
+    if pin not in served_models(study, judge):
+        raise JudgeError(f"{judge} has no rubric version or served model {pin}; `judge study list` shows them")
+    return replace(chosen, served=dict.fromkeys(chosen.rubrics, pin))
 
 
-def with_proxies(study: Study, judge: ChosenJudge) -> ChosenJudge:
-    """Fill in the judge's `proxies` from the verdicts stored so far."""
-    rows = study.db.execute("SELECT rubric, version FROM scorings WHERE judge = ? AND proxy", (judge.name,))
-    proxies = frozenset(rubric for rubric, version in rows if judge.versions.get(rubric) == version)
-    return replace(judge, proxies=proxies)
+def latest_judges(study: Study, preferred: Collection[tuple[str, str, str]] = ()) -> ChosenJudge:
+    """Choose for each rubric the judge and version last scored with.
+
+    Any judge, rubric and version in `preferred` goes before the others.
+    """
+    rows = study.db.execute(
+        "SELECT judge, rubric, version, definition FROM scorings JOIN rubrics USING (version)"
+        " WHERE rubric = name ORDER BY turn DESC"
+    ).fetchall()
+    if not rows:
+        return ChosenJudge(None, {})
+    rows.sort(key=lambda row: row[:3] not in preferred)
+    latest = {rubric: (judge, definition) for judge, rubric, _, definition in reversed(rows)}
+    name = rows[0][0]
+    rubrics = {each: Rubric.model_validate_json(latest[each][1]) for each in _rubric_names(study) if each in latest}
+    others = {rubric: judge for rubric, (judge, _) in latest.items() if judge != name}
+    return as_scored(study, ChosenJudge(name, rubrics, others=others))
+
+
+def as_scored(study: Study, judge: ChosenJudge) -> ChosenJudge:
+    """Fill in the judge's `proxies` and `served` from the verdicts stored so far."""
+    rows = study.db.execute("SELECT judge, rubric, version, proxy, served FROM scorings")
+    shown = [row for row in rows if judge.shows(row[0], row[1], row[2], served="")]
+    return replace(
+        judge,
+        proxies=frozenset(rubric for _, rubric, _, proxy, _ in shown if proxy),
+        served={rubric: served for _, rubric, _, _, served in shown if served},
+    )
+
+
+def served_models(study: Study, judge: str) -> list[str]:
+    """Return the models that servers have named in this judge's verdicts, sorted."""
+    rows = study.db.execute(
+        "SELECT DISTINCT served FROM verdicts WHERE judge = ? AND served != '' ORDER BY 1", (judge,)
+    )
+    return [served for (served,) in rows]
+
+
+def _rubric_names(study: Study) -> list[str]:
+    """Return the names of the study's rubrics, in the order in which they were first used."""
+    return [name for (name,) in study.db.execute("SELECT name FROM rubrics GROUP BY name ORDER BY min(rowid)")]
 
 
 def _canonical(identity: JudgeIdentity) -> str:

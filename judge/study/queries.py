@@ -1,22 +1,16 @@
 """Read many runs at once: their summaries, their ids in an order, and how systems and tasks relate."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from judge.errors import JudgeError
-from judge.records.figures import FIGURES
 from judge.study.database import Study
-from judge.study.judges import ChosenJudge, choose_judge, list_judges
+from judge.study.judges import ChosenJudge, choose_judge, latest_judges
 from judge.study.reviews import verdict_holders
-from judge.study.selection import EVERY_RUN, TEXT_FIELDS, Condition, Selection
-
-_LEVEL = (
-    "(SELECT level FROM verdicts v WHERE v.run_id = runs.run_id AND v.judge = ? AND v.inputs_hash = runs.inputs_hash"
-    " AND v.rubric = ? AND v.version = ?)"
-)
+from judge.study.runs import decoding
+from judge.study.selection import EVERY_RUN, STANDING_VERDICTS, TEXT_FIELDS, Condition, Selection, field_value
 
 
 class Rating(NamedTuple):
@@ -32,11 +26,18 @@ class RunSummary(NamedTuple):
     run_id: str
     system: str
     task_id: str
+    # What runs are paired by: the task's id, with a suffix where that id stands for several tasks.
+    task_key: str
     attempt: str | None
     benchmark: str | None
     repository: str | None
     language: str | None
     difficulty: str | None
+    project: str | None
+    started_at: str | None
+    # The ISO week of `started_at`, as 2026-W05.
+    week: str | None
+    harness_version: str | None
     origin: str
     log_hash: str
     # Only the figures that are known: see records.figures.
@@ -51,18 +52,27 @@ def select_runs(study: Study, judge: ChosenJudge, selection: Selection = EVERY_R
     # Runs share few combinations of levels, so each is parsed once.
     @lru_cache(maxsize=20_000)
     def ratings(packed: str) -> Mapping[str, Rating]:
-        found = {(rubric, version): Rating(status, level) for rubric, version, status, level in from_json(packed)}
-        return {key[0]: found[key] for key in judge.versions.items() if key in found}
+        found = {row[1]: Rating(*row[4:]) for row in from_json(packed) if judge.shows(*row[:4])}
+        return {rubric: found[rubric] for rubric in judge.rubrics if rubric in found}
 
-    matching = selection.condition(judge)
+    def summaries(rows: Iterable[tuple[Any, ...]]) -> Iterator[RunSummary]:
+        for row in rows:
+            try:
+                figures = from_json(row[-2])
+            except ValueError:
+                with decoding(study, row[0]):
+                    raise
+            yield RunSummary._make((*row[:-2], figures, ratings(row[-1])))
+
+    matching, judges = selection.condition(judge), sorted(set(judge.by_rubric.values()))
     rows = study.db.execute(
         f"SELECT {', '.join(RunSummary._fields[:-1])},"
-        " (SELECT json_group_array(json_array(rubric, version, status, level)) FROM verdicts v"
-        "  WHERE v.run_id = runs.run_id AND v.judge = ? AND v.inputs_hash = runs.inputs_hash)"
+        " (SELECT json_group_array(json_array(judge, rubric, version, served, status, level))"
+        f"  FROM {STANDING_VERDICTS} AND v.judge IN ({', '.join('?' for _ in judges)}))"
         f" FROM runs WHERE {matching.sql} ORDER BY run_id",
-        (judge.name, *matching.parameters),
+        (*judges, *matching.parameters),
     )
-    return (RunSummary._make((*row[:-2], from_json(row[-2]), ratings(row[-1]))) for row in rows)
+    return summaries(rows)
 
 
 def select_ids(study: Study, judge: ChosenJudge, selection: Selection, sort: str = "run_id") -> list[str]:
@@ -92,8 +102,8 @@ def overlaps(study: Study, judge: ChosenJudge, where: Sequence[str]) -> list[tup
     selection.check_size()
     matching = selection.condition(judge)
     return study.db.execute(
-        f"WITH ran AS (SELECT DISTINCT task_id, system FROM runs WHERE {matching.sql})"
-        " SELECT a.system, b.system, count(*) FROM ran a JOIN ran b ON a.task_id = b.task_id AND a.system < b.system"
+        f"WITH ran AS (SELECT DISTINCT task_key, system FROM runs WHERE {matching.sql})"
+        " SELECT a.system, b.system, count(*) FROM ran a JOIN ran b ON a.task_key = b.task_key AND a.system < b.system"
         " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2",
         matching.parameters,
     ).fetchall()
@@ -102,7 +112,7 @@ def overlaps(study: Study, judge: ChosenJudge, where: Sequence[str]) -> list[tup
 def peers_of(study: Study, run_id: str) -> list[tuple[str, bool | None]]:
     """Return the id of each other run of this run's task, with whether it resolved the task."""
     rows = study.db.execute(
-        "SELECT peer.run_id, peer.resolved FROM runs JOIN runs peer USING (task_id)"
+        "SELECT peer.run_id, peer.resolved FROM runs JOIN runs peer USING (task_id, task_key)"
         " WHERE runs.run_id = ? AND peer.run_id != runs.run_id ORDER BY 1",
         (run_id,),
     )
@@ -115,21 +125,16 @@ def log_hashes(study: Study) -> dict[str, str]:
 
 
 def judge_of_run(study: Study, run_id: str, name: str | None) -> ChosenJudge:
-    """Return the named judge, or else the most recently used of those that have rated this run."""
-    if name is None:
-        holders = {judge for judge, _, _ in verdict_holders(study, run_id)}
-        name = next((judge for judge in list_judges(study) if judge in holders), None)
-    return choose_judge(study, name)
+    """Return the named judge, or else for each rubric the most recently used of those that have rated this run."""
+    if name is not None:
+        return choose_judge(study, name)
+    return latest_judges(study, preferred={holder[:3] for holder in verdict_holders(study, run_id)})
 
 
 def _sort_key(field: str, judge: ChosenJudge) -> Condition:
-    if field in TEXT_FIELDS:
-        return Condition(field, ())
-    if field in judge.rubrics:
-        levels = judge.rubrics[field].level_names
-        ranks = " ".join(f"WHEN ? THEN {rank}" for rank in range(len(levels)))
-        return Condition(f"CASE {_LEVEL} {ranks} END", (judge.name, field, judge.versions[field], *levels))
-    if any(figure.name == field for figure in FIGURES):
-        return Condition(f"json_extract(figures, '$.{field}')", ())
-    fields = ", ".join([*TEXT_FIELDS, *judge.rubrics, *(figure.name for figure in FIGURES)])
-    raise JudgeError(f"runs cannot be sorted by {field}. The fields are {fields}")
+    value = field_value(field, judge)
+    if field in TEXT_FIELDS or field not in judge.rubrics:
+        return value
+    levels = judge.rubrics[field].level_names
+    ranks = " ".join(f"WHEN ? THEN {rank}" for rank in range(len(levels)))
+    return Condition(f"CASE {value.sql} {ranks} END", (*value.parameters, *levels))

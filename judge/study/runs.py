@@ -3,7 +3,11 @@
 import hashlib
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
 from typing import Any
 
 from judge.errors import JudgeError
@@ -11,9 +15,14 @@ from judge.readers.formats import with_traits
 from judge.records import Case, Review, Run
 from judge.records.figures import figures_of
 from judge.study.database import Study
+from judge.study.task_keys import Wording, settle_task_keys, wording_of
 
 # The origin of a run that was sent to the service.
 SUBMITTED = "api"
+_FROM_REVIEW = {
+    *("system", "task_id", "attempt", "benchmark", "repository", "language", "difficulty"),
+    *("format", "model", "project", "started_at", "harness_version"),
+}
 # What a judge is shown.
 _SHOWN: dict[str, Any] = {"steps": True, "patch": True, "outcome": True, "task": {"issue", "gold"}}
 
@@ -42,6 +51,21 @@ class UnknownRun(JudgeError):
         super().__init__(f"there is no run {run_id} in {study.path}. An id is SYSTEM/TASK: {hint}")
 
 
+class DamagedRun(JudgeError):
+    """What the study holds of a run cannot be read."""
+
+
+@contextmanager
+def decoding(study: Study, run_id: str) -> Iterator[None]:
+    """Raise DamagedRun, naming the run, if the block cannot decode what the study holds of it."""
+    try:
+        yield
+    except (zlib.error, ValueError, TypeError) as error:
+        # Otherwise the next scoring would skip its log as unchanged, and never repair it.
+        study.db.execute("DELETE FROM finished WHERE run_id = ?", (run_id,))
+        raise DamagedRun(f"{run_id} is damaged in {study.path}. Score its log again to repair it.") from error
+
+
 @dataclass(frozen=True)
 class PackedRun:
     """A case serialised into the rows that store it. Packing is the costly part of storing, so workers do it."""
@@ -53,26 +77,32 @@ class PackedRun:
     columns: dict[str, str | bool | None]
     review: str
     case_data: bytes
+    wording: Wording | None = None
 
 
-def pack(case: Case) -> PackedRun:
-    """Serialise a case for `put_run`."""
+def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> PackedRun:
+    """Serialise a case for `put_run`, noting the code that measured it and the folder of clones that it had."""
     run, review = case.run, Review.of(case)
     shown = run.model_dump_json(include=_SHOWN, exclude_defaults=True)
-    named = {"system", "task_id", "attempt", "benchmark", "repository", "language", "difficulty", "format", "model"}
+    wording = wording_of(run.task)
     return PackedRun(
         run_id=run.run_id,
         origin=run.origin,
         log_hash=run.log_hash,
         inputs_hash=hashlib.sha256(shown.encode()).hexdigest()[:16],
         columns={
-            **review.model_dump(include=named),
+            **review.model_dump(include=_FROM_REVIEW),
             "resolved": run.outcome.resolved,
             "ended_by": run.outcome.ended_by,
+            "week": run.started_at and date.fromisoformat(run.started_at[:10]).strftime("%G-W%V"),
+            "wording": wording.name if wording else None,
+            "measured_by": measured_by,
+            "repos": str(repos) if repos else None,
             "figures": json.dumps(figures_of(review), separators=(",", ":")),
         },
         review=review.model_dump_json(),
         case_data=_compressed(case),
+        wording=wording,
     )
 
 
@@ -102,8 +132,11 @@ def queue_run(study: Study, run: Run) -> None:
 
 def read_queued_run(study: Study, condition: str, value: str | int) -> Run | None:
     """Return the run of the job that meets an SQL condition with one parameter, if there is such a job."""
-    row = study.db.execute(f"SELECT run_data FROM jobs WHERE {condition}", (value,)).fetchone()
-    return with_traits(Run.model_validate_json(zlib.decompress(row[0]))) if row else None
+    row = study.db.execute(f"SELECT run_id, run_data FROM jobs WHERE {condition}", (value,)).fetchone()
+    if row is None:
+        return None
+    with decoding(study, row[0]):
+        return with_traits(Run.model_validate_json(zlib.decompress(row[1])))
 
 
 def is_stored(study: Study, packed: PackedRun) -> bool:
@@ -121,10 +154,13 @@ def put_run(study: Study, packed: PackedRun) -> None:
         # A submission that gave no review holds no id, and would hide this run's review.
         db.execute("DELETE FROM jobs WHERE run_id = ? AND error IS NOT NULL", (packed.run_id,))
         db.execute(
-            f"INSERT INTO runs ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
+            f"INSERT INTO runs (task_key, {', '.join(row)}) VALUES (:task_id, {', '.join(f':{name}' for name in row)})"
             f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = :{name}' for name in row)}",
             row,
         )
+        if packed.wording:
+            db.execute("INSERT OR IGNORE INTO wordings VALUES (?, ?)", (packed.wording.name, packed.wording.phrases))
+        settle_task_keys(study, str(row["system"]), str(row["task_id"]))
         changed = db.execute(
             "INSERT INTO run_details VALUES (:run_id, :review, :case_data) ON CONFLICT DO UPDATE"
             " SET review = :review, case_data = :case_data WHERE review != :review OR case_data != :case_data",
@@ -142,7 +178,8 @@ def get_case(study: Study, run_id: str) -> Case:
     ).fetchone()
     if row is None:
         raise UnknownRun(study, run_id)
-    case = Case.model_validate_json(zlib.decompress(row[0]))
+    with decoding(study, run_id):
+        case = Case.model_validate_json(zlib.decompress(row[0]))
     # Renaming a system changes only the `runs` row, and only that row keeps a submission's origin and hash.
     current = dict(zip(("system", "origin", "log_hash"), row[1:], strict=True))
     return case.model_copy(update={"run": with_traits(case.run.model_copy(update=current))})

@@ -10,12 +10,25 @@ from judge.errors import JudgeError
 from judge.records.figures import FIGURES
 from judge.study.judges import ChosenJudge
 
-_EXACT_FIELDS = ("system", "task_id", "run_id", "attempt")
+_EXACT_FIELDS = ("system", "task_id", "run_id", "attempt", "task_key")
 TASK_FIELDS = ("benchmark", "repository", "language", "difficulty")
-TEXT_FIELDS = (*_EXACT_FIELDS, *TASK_FIELDS, "format", "model", "ended_by")
+TEXT_FIELDS = (
+    *_EXACT_FIELDS,
+    *TASK_FIELDS,
+    "format",
+    "model",
+    "ended_by",
+    "project",
+    "started_at",
+    "week",
+    "harness_version",
+)
 _UNKNOWN = ("null", "unknown")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _STATUSES = ("undetermined", "unscored", "not_applicable")
+
+# The verdicts `v` that stand on a row of `runs`: those of a judge that saw the run as it is now.
+STANDING_VERDICTS = "verdicts v WHERE v.run_id = runs.run_id AND v.inputs_hash = runs.inputs_hash"
 
 _SEARCH = (
     "run_id || ' ' || coalesce(repository, '') || ' ' || coalesce(model, '') || ' ' ||"
@@ -63,15 +76,16 @@ class Selection:
     systems: Collection[str] | None = None
     run_ids: Collection[str] | None = None
     task_ids: Collection[str] | None = None
+    task_keys: Collection[str] | None = None
 
     def condition(self, judge: ChosenJudge) -> Condition:
         """Return the selection as a condition on the `runs` table."""
         parts = [_where(self.where, judge), *(Condition(_SEARCH, (_holding(word),)) for word in self.search.split())]
         parts += [_has_value(figure, judge) for figure in set(self.known)]
         counted = _where(self.shared_where, judge)
-        has_run = f"task_id IN (SELECT task_id FROM runs WHERE system = ? AND {counted.sql})"
+        has_run = f"task_key IN (SELECT task_key FROM runs WHERE system = ? AND {counted.sql})"
         parts += [Condition(has_run, (system, *counted.parameters)) for system in self.shared]
-        listed = {"system": self.systems, "run_id": self.run_ids, "task_id": self.task_ids}
+        listed = {"system": self.systems, "run_id": self.run_ids, "task_id": self.task_ids, "task_key": self.task_keys}
         parts += [_among(field, ids) for field, ids in listed.items() if ids is not None]
         return _joined(" AND ", parts)
 
@@ -115,17 +129,37 @@ def _joined(operator: str, parts: list[Condition]) -> Condition:
     return Condition(f"({sql})", tuple(parameter for part in parts for parameter in part.parameters))
 
 
+def field_value(field: str, judge: ChosenJudge) -> Condition:
+    """Return the SQL for a run's value of a field, which is null where it is unknown.
+
+    A rubric's value is its level, or else its verdict's status. Raises JudgeError if there is no such field.
+    """
+    if field in TEXT_FIELDS:
+        return Condition(f"runs.{field}", ())
+    if field in judge.rubrics:
+        return Condition(
+            f"(SELECT coalesce(v.level, v.status) FROM {STANDING_VERDICTS}"
+            " AND v.judge = ? AND v.rubric = ? AND v.version = ? AND v.served IN ('', coalesce(?, v.served)))",
+            (judge.by_rubric.get(field), field, judge.versions[field], judge.served.get(field)),
+        )
+    figures = [figure.name for figure in FIGURES]
+    if field in figures:
+        # Quoted, because a name may hold a dot.
+        return Condition(f"""json_extract(runs.figures, '$."{field}"')""", ())
+    fields = ", ".join([*TEXT_FIELDS, *judge.rubrics, *figures])
+    raise JudgeError(f"there is no such field as {field}. The fields are {fields}")
+
+
 def _match(field: str, value: str, judge: ChosenJudge) -> Condition:
     if field in TEXT_FIELDS:
         return _match_text(field, value)
+    held = field_value(field, judge)
+    wanted: Parameter
     if field in judge.rubrics:
-        return _match_level(field, value, judge)
-    figures = [figure.name for figure in FIGURES]
-    if field in figures:
-        number = None if value.lower() in _UNKNOWN else _number(field, value)
-        return Condition(f"json_extract(runs.figures, '$.{field}') IS ?", (number,))
-    fields = ", ".join([*TEXT_FIELDS, *judge.rubrics, *figures])
-    raise JudgeError(f"--where {field}={value}: there is no such field. The fields are {fields}")
+        wanted = _level(field, value, judge)
+    else:
+        wanted = None if value.lower() in _UNKNOWN else _number(field, value)
+    return Condition(f"{held.sql} IS ?", (*held.parameters, wanted))
 
 
 def _match_text(field: str, value: str) -> Condition:
@@ -136,20 +170,16 @@ def _match_text(field: str, value: str) -> Condition:
     if field not in TASK_FIELDS:
         return Condition(f"runs.{equals}", (value,))
     # What one system's logs say of a task holds for the others' runs of it, which must stay paired.
-    elsewhere = f"runs.{field} IS NULL AND runs.task_id IN (SELECT task_id FROM runs WHERE {equals})"
+    elsewhere = f"runs.{field} IS NULL AND runs.task_key IN (SELECT task_key FROM runs WHERE {equals})"
     return Condition(f"(runs.{equals} OR ({elsewhere}))", (value, value))
 
 
-def _match_level(rubric: str, value: str, judge: ChosenJudge) -> Condition:
+def _level(rubric: str, value: str, judge: ChosenJudge) -> str:
     choices = {name.lower(): name for name in (*judge.rubrics[rubric].level_names, *_STATUSES)}
     level = choices.get(value.lower()) or choices.get(value.lower().replace(" ", "_"))
     if level is None:
         raise JudgeError(f"--where {rubric}={value}: the levels are {', '.join(choices.values())}")
-    return Condition(
-        "EXISTS (SELECT 1 FROM verdicts v WHERE v.run_id = runs.run_id AND v.inputs_hash = runs.inputs_hash"
-        " AND v.judge = ? AND v.rubric = ? AND v.version = ? AND coalesce(v.level, v.status) = ?)",
-        (judge.name, rubric, judge.versions[rubric], level),
-    )
+    return level
 
 
 def _number(field: str, value: str) -> float:

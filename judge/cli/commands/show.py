@@ -9,7 +9,7 @@ from judge.cli.render.run import run_profile, step_list, transcript
 from judge.cli.render.terminal import console, print_json, say
 from judge.cli.render.terminal import show as print_result
 from judge.errors import JudgeError
-from judge.study import Study, choose_judge, get_case, get_review, verdict_holders
+from judge.study import ChosenJudge, Study, choose_judge, get_case, get_review, verdict_holders
 
 app = options.new_app()
 
@@ -42,10 +42,13 @@ def show(
         print_result(run_profile(review, case, chosen.rubrics, console().width))
         if steps:
             print_result(step_list(case))
-    others = {
-        name if name != chosen.name else f"{name}@{version}"
-        for name, rubric, version in holders
-        if name != chosen.name or rubric not in review.verdicts
-    }
+    others = {_judge_flag(chosen, *holder) for holder in holders if not chosen.shows(*holder)}
     if others:
         say(f"Other verdicts on this run: {', '.join(f'--judge {name}' for name in sorted(others))}")
+
+
+def _judge_flag(chosen: ChosenJudge, judge: str, rubric: str, version: str, served: str) -> str:
+    """Return the value of `--judge` that shows a verdict which the chosen judge does not."""
+    if judge != chosen.by_rubric.get(rubric):
+        return judge
+    return f"{judge}@{served if version == chosen.versions[rubric] else version}"

@@ -25,6 +25,7 @@ from judge.study import (
     rubric_versions,
     select_runs,
 )
+from judge.study.judges import as_scored
 from judge.study.labels import Label, list_labels
 from judge.wording import counted, listed
 
@@ -50,7 +51,7 @@ class StudyJudges:
 
     def rated_by(self, judge: ChosenJudge) -> list[RunSummary]:
         """Return the runs that match `--where`, with this judge's ratings."""
-        key = (judge.name, *judge.versions.values())
+        key = (*judge.by_rubric.values(), *judge.versions.values(), *judge.served.values())
         if key not in self._rated:
             runs = self.runs.values() if judge == self.chosen else select_runs(self._study, judge)
             self._rated[key] = [run for run in runs if run.run_id not in self.left_out]
@@ -68,7 +69,7 @@ class StudyJudges:
     def line(self, judge: ChosenJudge, name: str, reference: str, given: LabelsByRun, scale: Scale) -> JudgeAudit:
         """Audit one judge on the named rubric against these labels, adding its evidence where they disagree."""
         rubric = judge.rubrics[name]
-        answers = JudgeRatings(str(judge.name), Scale.of(rubric), self.ratings(judge, name))
+        answers = JudgeRatings(judge.by_rubric[name], Scale.of(rubric), self.ratings(judge, name))
         held = {run_id: labels for run_id, labels in given.items() if run_id in self.runs}
         line = judge_line(name, reference, held, scale, answers, self.subject)
         return line.model_copy(
@@ -241,17 +242,19 @@ def _counterparts(study: Study, chosen: ChosenJudge) -> list[ChosenJudge]:
     earlier = {
         name: other
         for name, versions in rubric_versions(study, chosen.name).items()
-        if (other := next((rubric for rubric in versions if rubric.version != chosen.versions[name]), None))
+        if name in chosen.versions
+        and name not in chosen.others
+        and (other := next((rubric for rubric in versions if rubric.version != chosen.versions[name]), None))
     }
-    others = (choose_judge(study, name) for name in list_judges(study) if name != chosen.name)
-    return [*others, ChosenJudge(chosen.name, earlier)]
+    others = (choose_judge(study, name) for name in list_judges(study))
+    return [*others, as_scored(study, ChosenJudge(chosen.name, earlier))]
 
 
 def _between(judges: StudyJudges, other: ChosenJudge) -> Iterator[JudgeAudit]:
     """Audit the chosen judge against the other, on each shared rubric where the judge or the version differs."""
     for name, version in judges.chosen.versions.items():
         theirs = other.versions.get(name)
-        if theirs is None or (other.name, theirs) == (judges.chosen.name, version):
+        if theirs is None or (other.name, theirs) == (judges.chosen.by_rubric[name], version):
             continue
         reference = str(other.name) if theirs == version else f"{other.name}@{theirs}"
         ratings = judges.ratings(other, name)
