@@ -17,6 +17,9 @@ def measure(run: Run, repos: Path | None = None) -> Case:
 
 
 def _efficiency(run: Run) -> Efficiency:
+    # Tokens, money and time are mostly summed over the steps, so with some lost they would all be too low.
+    if run.incomplete:
+        return Efficiency()
     # A log without steps did not record them; it does not show that the agent took none.
     if not run.steps:
         return Efficiency(**run.usage.model_dump())

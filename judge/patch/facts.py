@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from judge.patch.authorship import split_by_author
 from judge.patch.diff import parse_diff
 from judge.patch.duplication import duplicated_lines
 from judge.patch.gold import compare
@@ -19,7 +20,8 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
     """Return the facts of the run's patch, and warnings about what could not be measured."""
     diff, gold_diff = parse_diff(run.patch), parse_diff(run.task.gold)
     roles = patch_roles(diff, gold_diff)
-    files = [ChangedFile(file, roles[file.path]) for file in diff.files]
+    authorship = split_by_author(run, actions, diff, roles)
+    files = [ChangedFile(file, roles[file.path]) for file in authorship.own]
     gold_files = [ChangedFile(file, file_role(file.path)) for file in gold_diff.files]
     warnings = (
         *(f"The patch {warning}." for warning in diff.warnings),
@@ -36,7 +38,7 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
     changes = tuple(map(_change, files))
     code = [file for file in files if file.role == "production" and (file.has_symbols or is_other_code(file.diff.path))]
     facts = PatchFacts(
-        status=diff.status,
+        status=diff.status if files else "empty",
         files=tuple(change.path for change in changes),
         added=sum(change.added for change in changes),
         removed=sum(change.removed for change in changes),
@@ -49,6 +51,8 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
         changes=changes,
         duplicated_lines=duplicated_lines([file.diff for file in code]),
         weakened_tests=weakened_tests(files),
+        foreign=authorship.foreign,
+        unexplained=authorship.unexplained,
         gold=gold,
     )
     return facts, warnings

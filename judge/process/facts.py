@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from judge.process.findings.answer_lookups import answer_lookups
+from judge.process.findings.foreign_changes import foreign_changes
 from judge.process.findings.invented_names import invented_names
 from judge.process.findings.loops import failure_loops, stuck_attempts, undone_edits
 from judge.process.findings.repeats import repeats
 from judge.process.findings.success_claims import reproduced, unfounded_claims
+from judge.process.gaps import Gaps
 from judge.process.speech import requests
 from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
 
@@ -25,10 +27,12 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
     after = [check for step, check in checks.items() if edits and step >= edits[-1] and not check.stale]
     gold = _gold_files(patch)
     gold_reads = (action.step for action in actions if gold & {*action.glimpsed, *(read.path for read in action.reads)})
-    findings = sorted((finding for find in _FINDERS for finding in find(run, actions)), key=lambda found: found.steps)
+    gaps = Gaps.of(run, patch)
+    found = [*(finding for find in _FINDERS for finding in find(run, actions)), *foreign_changes(run, patch)]
+    findings = sorted((finding for finding in found if not gaps.undermine(finding)), key=lambda finding: finding.steps)
     counts = Counter(finding.kind for finding in findings)
     repeated = Counter(finding.kind for finding in findings for _ in finding.steps[1:])
-    return ProcessFacts(
+    facts = ProcessFacts(
         phases=tuple(dict.fromkeys(span.phase for span in timeline)),
         timeline=timeline,
         phase_switches=max(len(timeline) - 1, 0),
@@ -46,10 +50,11 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         repeated_commands=repeated["repeated_command"],
         failure_loops=counts["failure_loop"],
         undone_edits=counts["undone_edit"],
-        unrecognised_calls=sum(step.call is not None and step.call.kind == "unknown" for step in run.steps),
+        unrecognised_calls=len(gaps.unknown_steps),
         user_turns=len(requests(run)),
         findings=tuple(findings),
     )
+    return gaps.blank(facts)
 
 
 def _gold_files(patch: PatchFacts) -> set[str]:

@@ -1,7 +1,16 @@
 """The frozen types that every stage shares."""
 
 from judge.records.base import Record, digest
-from judge.records.patch import FileChange, FileRole, GoldComparison, PatchFacts, PatchStatus, SourceKind, SymbolChange
+from judge.records.patch import (
+    FileChange,
+    FileRole,
+    ForeignChange,
+    GoldComparison,
+    PatchFacts,
+    PatchStatus,
+    SourceKind,
+    SymbolChange,
+)
 from judge.records.process import (
     Action,
     ActionKind,

@@ -54,6 +54,14 @@ class GoldComparison(Record):
     changes: tuple[FileChange, ...] = ()
 
 
+class ForeignChange(Record):
+    """A change in the patch that the agent did not make, such as one that the set-up of its sandbox left."""
+
+    path: str
+    # The `@@` line of each such hunk. The file may have others that are the agent's.
+    hunks: tuple[str, ...] = ()
+
+
 class PatchFacts(Record):
     """Everything that is measured about a run's final patch."""
 
@@ -73,4 +81,8 @@ class PatchFacts(Record):
     duplicated_lines: int | None = None
     # Each is `path::test (how)`, or `path (how)`.
     weakened_tests: tuple[str, ...] = ()
+    # These are left out of every other field.
+    foreign: tuple[ForeignChange, ...] = ()
+    # Production files that the patch changes and no step in the log does.
+    unexplained: tuple[str, ...] = ()
     gold: GoldComparison | None = None

@@ -139,6 +139,8 @@ class ProcessFacts(Record):
     failure_loops: int | None = None
     undone_edits: int | None = None
     unrecognised_calls: int | None = None
+    # Why part of the run could not be seen, if so. Every field that the unseen part could change is then null.
+    unseen: str | None = None
     # The user's requests, the first included.
     user_turns: int | None = None
     # The words in which the prompt forbids running code, if it does.

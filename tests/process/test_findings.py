@@ -229,3 +229,17 @@ def test_a_script_that_swaps_short_strings_reworks_the_place():
     first = "total = price + tax_on(price)"
     run = make_run(CAT, swap("total = price", first), swap(first, "total = gross(price)"))
     assert classify_steps(run)[2].reworks == 2
+
+
+def test_each_answer_to_the_user_is_a_closing_claim():
+    again = shell(FIX).model_copy(update={"user": "They fail."})
+    first = (shell(FIX), shell("pytest", FAILED, 1), message("All tests pass."))
+    assert found(*first, again, shell("pytest", PASSED), message("All tests pass."))[-1] == (
+        "false_success_claim",
+        (2, 3),
+    )
+
+
+def test_edits_whose_content_is_not_logged_are_no_repeats():
+    change = edit(None, None, kind="change")
+    assert found(change, shell("pytest", FAILED, 1), change, shell("pytest", FAILED, 1), change) == []

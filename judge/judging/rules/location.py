@@ -39,6 +39,8 @@ def locate(case: Case) -> Location | CannotTell:
     ]
     # A run that is cut off may submit nothing, though its edits show where it worked.
     edits = {path: action.step for action in case.facts.actions if action.production_edit for path in action.edited}
+    if (unseen := case.facts.process.unseen) and (patch.rebuilt or patch.status in ("missing", "malformed")):
+        return CannotTell(f"no patch shows what it changed, and {unseen}")
     if not changed and not edits and patch.status in ("missing", "malformed"):
         return CannotTell(f"the patch is {patch.status} and the log shows no edit")
     from_patch = bool(changed)

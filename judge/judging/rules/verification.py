@@ -8,12 +8,10 @@ def rate_verification(case: Case) -> Ruling | CannotTell | NothingToRate:
     """Rate a run by the checks that it ran on its final code, and by their results."""
     process = case.facts.process
     checks = {action.step: action.check for action in case.facts.actions if action.check}
-    if process.first_edit is None or process.last_edit is None:
-        if not any(change.role == "production" for change in case.facts.patch.changes):
-            return NothingToRate("the run shows no change to production code, so there was nothing to verify")
-        if checks:
-            return CannotTell("the log does not show when the patch's edits were made")
-        return Ruling("none", "It ran no tests, script or build.")
+    if process.first_edit is None or process.last_edit is None or process.checked_after_last_edit is None:
+        if process.unseen:
+            return CannotTell(f"it is not known what ran on the final code, since {process.unseen}")
+        return NothingToRate("the run shows no change to production code, so there was nothing to verify")
     if not (since_first := _since(process.first_edit, checks)):
         return _rate_unchecked(case, process.first_edit)
     if not (final := _since(process.last_edit, checks)):

@@ -124,6 +124,9 @@ def _repeat(step: Step, action: Action, memory: _Memory) -> tuple[FindingKind, i
     call = step.call
     if call is None or call.kind in ("note", "submit") or step.rejected or step.output is None:
         return "repeated_command", None
+    # Two edits that the log describes alike, without their content, need not be the same.
+    if action.edited and any(edit.kind != "undo" and edit.old is edit.new is None for edit in call.edits):
+        return "repeated_command", None
     if action.kind == "read" and action.reads:
         return "repeated_read", memory.read(step, action)
     if action.kind == "search" and action.search:

@@ -138,7 +138,7 @@ def test_a_loop_that_lasts_until_the_limit_is_the_worst():
     ("steps", "level"),
     [
         ([FAILING_SCRIPT, edit()], "none"),
-        ([READ], "none"),
+        ([READ], None),
         ([edit("0"), TESTS, edit()], "weak"),
         ([edit(), FAILING_TESTS], "weak"),
         ([edit(), shell("python -m py_compile shop/cart.py")], "weak"),
