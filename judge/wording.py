@@ -36,7 +36,7 @@ def quantity(value: float | None, unit: Unit, decimals: int = 0) -> str:
     """Format a value with its unit: 54%, $0.56, 212s. An unknown value is `?`."""
     if value is None:
         return "?"
-    form = {"rate": "{}%", "ratio": "{}%", "usd": "${}", "seconds": "{}s", "count": "{}"}[unit]
+    form = {"rate": "{}%", "ratio": "{}%", "usd": "${}", "seconds": "{}s", "count": "{}", "factor": "{}×"}[unit]
     return ("−" if value < 0 else "") + form.format(bare(abs(value), unit, decimals))
 
 
@@ -75,6 +75,11 @@ def listed(names: Sequence[str]) -> str:
 def marked_estimate(text: str, is_estimated: bool) -> str:
     """Say in a sentence that a cost is estimated, if it is."""
     return f"an estimated {text}" if is_estimated else text
+
+
+def at_least(text: str, is_lower_bound: object) -> str:
+    """Say that a value is only a lower bound, if it is."""
+    return f"at least {text}" if is_lower_bound else text
 
 
 def coefficient(value: float | None) -> str:

@@ -8,16 +8,19 @@ import numpy as np
 from pydantic import Field
 
 from judge.errors import JudgeError
-from judge.insight.differences import Difference, SystemRuns, comparable, difference, tested_metrics
-from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, rubric_metrics
+from judge.insight.differences import Difference, Families, SystemRuns, comparable, difference, tested_metrics
+from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, root_cause_found, rubric_metrics
 from judge.insight.run_table import Mask, RunTable, load_runs, selection_caveat
 from judge.records import Record, Review
-from judge.study import Selection, Study, choose_judge, get_review, require_system, select_ids
+from judge.study import RunSummary, Selection, Study, choose_judge, get_review, require_system, select_runs
 from judge.study.selection import narrowed
-from judge.wording import p_text, quantity
+from judge.wording import counted, p_text, quantity
 
 Cell = Literal["both", "neither", "only_a", "only_b", "unknown"]
-_COST_AND_SIZE = ("cost", "steps", "input_tokens", "lines_changed", "extra_files", "complexity_delta")
+_COST_AND_SIZE = (
+    *("cost", "steps", "input_tokens"),
+    *("production_lines", "size_against_gold", "lines_changed", "extra_files", "complexity_delta"),
+)
 
 
 class TaskPair(Record):
@@ -44,6 +47,8 @@ class Gaps(Record):
     a: int
     b: int
     either: int
+    # Of `a` and of `b`, the tasks that lack it only because it is undetermined, which scoring again would not change.
+    undetermined: tuple[int, int] = (0, 0)
 
 
 class Comparison(Record):
@@ -52,6 +57,8 @@ class Comparison(Record):
     a: str
     b: str
     judge: str | None
+    # The judge whose verdicts are shown, by rubric.
+    judges: dict[str, str]
     rubric_versions: dict[str, str]
     where: tuple[str, ...]
     # The shared tasks with an outcome on both sides. With repeated attempts, `only_a` are the tasks that A resolved
@@ -72,9 +79,11 @@ class Comparison(Record):
     p_value: float | None
     winner: str | None
     summary: str
-    # The resolve rate is the one planned comparison and is tested alone. The others share one 5% level.
+    # The resolve rate is the one planned comparison and is tested alone. The findings that occur share one 5% level,
+    # and the other metrics another.
     differences: tuple[Difference, ...]
     corrected_for: int
+    findings_corrected_for: int
     # The titles of the metrics that cannot be compared, for want of values on both sides.
     not_compared: tuple[str, ...]
     # By the name of every metric, compared or not.
@@ -86,6 +95,14 @@ class Comparison(Record):
     # With `by`: a comparison for each value of that field, corrected for their number too.
     by: str | None = None
     slices: dict[str, "Comparison"] = Field(default_factory=dict)
+
+    @property
+    def not_compared_names(self) -> list[str]:
+        """What cannot be compared, with each rubric named once, and the kinds of finding counted."""
+        findings = {metric.title for metric in FIGURE_METRICS.values() if metric.is_finding}
+        names = dict.fromkeys(title.partition(":")[0] for title in self.not_compared if title not in findings)
+        kinds = len(findings.intersection(self.not_compared))
+        return [*names, f"{counted(kinds, 'kind')} of finding"] if kinds else list(names)
 
 
 def compare(
@@ -116,14 +133,20 @@ def side_by_side(
     """Return the reviews of A's attempts at one task, and those of B's."""
     chosen = choose_judge(study, judge)
 
-    def attempts(system: str) -> list[Review]:
+    def attempts(system: str) -> list[RunSummary]:
         require_system(study, system)
-        found = select_ids(study, chosen, Selection(systems=[system], task_ids=[task_id]))
-        if not found:
-            raise JudgeError(f"{system} has no run of the task {task_id}")
-        return [get_review(study, run_id, chosen) for run_id in found]
+        by_key = Selection(systems=[system], task_keys=[task_id])
+        by_id = Selection(systems=[system], task_ids=[task_id])
+        if found := list(select_runs(study, chosen, by_key)) or list(select_runs(study, chosen, by_id)):
+            return found
+        raise JudgeError(f"{system} has no run of the task {task_id}")
 
-    return attempts(a), attempts(b)
+    sides = attempts(a), attempts(b)
+    shared = {run.task_key for run in sides[0]} & {run.task_key for run in sides[1]}
+    if not shared:
+        raise JudgeError(f"{a} and {b} were given different issues under the id {task_id}, so these are two tasks")
+    of_a, of_b = ([get_review(study, run.run_id, chosen) for run in side if run.task_key in shared] for side in sides)
+    return of_a, of_b
 
 
 def _share_a_task(runs: RunTable, a: str, b: str) -> bool:
@@ -136,11 +159,13 @@ def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int
     shared = runs.on_tasks(of_a & of_b)
     sides = SystemRuns(a, shared), SystemRuns(b, shared)
     groups = [sides, _with_outcome(shared, sides, resolved=False), _with_outcome(shared, sides, resolved=True)]
-    wanted = [tested_metrics(runs), _diagnosis_metrics(runs), _cost_and_size_metrics(runs)]
+    attempts = min(side.runs.fewest_attempts() for side in sides)
+    wanted = [tested_metrics(runs, attempts), _diagnosis_metrics(runs), _cost_and_size_metrics(runs)]
     metrics = [comparable(*group, listed) for group, listed in zip(groups, wanted, strict=True)]
-    family = slices * sum(metric is not RESOLVED for listed in metrics for metric in listed)
+    tests = [(*group, metric) for group, listed in zip(groups, metrics, strict=True) for metric in listed]
+    families = Families.of(tests, slices)
     overall, failures, successes = (
-        tuple(filter(None, (difference(*group, each, slices if each is RESOLVED else family) for each in listed)))
+        tuple(filter(None, (difference(*group, each, families.size_for(each)) for each in listed)))
         for group, listed in zip(groups, metrics, strict=True)
     )
     outcome = next((found for found in overall if found.metric == RESOLVED.name), None)
@@ -149,6 +174,7 @@ def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int
         a=a,
         b=b,
         judge=runs.judge.name,
+        judges=runs.judge.by_rubric,
         rubric_versions=runs.judge.versions,
         where=where,
         tasks=len(shared.task_ids) - len(cells["unknown"]),
@@ -162,7 +188,8 @@ def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int
         winner={"a": a, "b": b}[outcome.favours] if outcome and outcome.favours else None,
         summary=" ".join(filter(None, (_summary(a, b, outcome), selection_caveat(where)))),
         differences=overall,
-        corrected_for=family,
+        corrected_for=families.others,
+        findings_corrected_for=families.findings,
         not_compared=tuple(metric.title for metric in wanted[0] if metric not in metrics[0]),
         gaps={metric.name: _gaps(*sides, metric) for metric in wanted[0]},
         shared_failures=Subset(tasks=len(groups[1][0].runs.task_ids), differences=failures),
@@ -174,22 +201,22 @@ def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int
 
 def _gaps(a: SystemRuns, b: SystemRuns, metric: Metric) -> Gaps:
     of_a, of_b = a.by_task(metric).unknown > 0, b.by_task(metric).unknown > 0
-    return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()))
+    left_a, left_b = (side.by_task(metric, at_least=True).unknown > 0 for side in (a, b))
+    undetermined = int((of_a & ~left_a).sum()), int((of_b & ~left_b).sum())
+    return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()), undetermined=undetermined)
 
 
 def _with_outcome(
     shared: RunTable, sides: tuple[SystemRuns, SystemRuns], *, resolved: bool
 ) -> tuple[SystemRuns, SystemRuns]:
     """Return the two systems' runs on the tasks where every attempt had this outcome."""
-    keep = np.ones(len(shared.task_ids), dtype=bool)
-    keep[shared.tasks[shared.figures["resolved"] != resolved]] = False
-    part = shared.on_tasks(keep)
+    part = shared.on_tasks(shared.tasks_where_all(shared.figures["resolved"] == resolved))
     return SystemRuns(sides[0].system, part), SystemRuns(sides[1].system, part)
 
 
 def _diagnosis_metrics(runs: RunTable) -> list[Metric]:
-    rubric = runs.judge.rubrics.get("root_cause")
-    return rubric_metrics(rubric, runs.judge.proxies)[::-1] if rubric else []
+    found = root_cause_found(runs.judge)
+    return [*rubric_metrics(runs.judge.rubrics[found.field], runs.judge.proxies)[::-1], found] if found else []
 
 
 def _cost_and_size_metrics(runs: RunTable) -> list[Metric]:

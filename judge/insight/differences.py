@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from judge.insight.circumstances import Circumstance, Explanation, could_explain, uneven_circumstances
 from judge.insight.estimates import estimated_costs
-from judge.insight.metrics import COST_PER_RESOLVED, Metric, figure_metrics, rubric_metrics
+from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED, Metric, rubric_metrics, run_metrics
 from judge.insight.run_table import RunTable
 from judge.records import Record
 from judge.stats.intervals import ByTask, ratio_terms
@@ -45,6 +46,10 @@ class Difference(Record):
     # Whether A's value, and B's, rests on costs that were worked out from tokens.
     estimated: tuple[bool, bool]
     caveats: tuple[str, ...]
+    # Whether A's value, and B's, is a lower bound, because some runs are undetermined and count as a no.
+    at_least: tuple[bool, bool] = (False, False)
+    # For a difference that is not `unclear`: the circumstances that could account for it.
+    explained_by: tuple[Explanation, ...] = ()
 
     @property
     def supported(self) -> bool:
@@ -57,13 +62,25 @@ class SystemRuns:
 
     def __init__(self, system: str, runs: RunTable) -> None:
         self.system, self.runs = system, runs.of_system(system)
-        self._by_task: dict[str, ByTask] = {}
+        self._by_task: dict[tuple[str, bool], ByTask] = {}
+        self._circumstances: dict[str, list[tuple[Circumstance, Explanation]]] = {}
 
-    def by_task(self, metric: Metric) -> ByTask:
-        """Return the metric's values grouped by task."""
-        if metric.name not in self._by_task:
-            self._by_task[metric.name] = self.runs.by_task(metric)
-        return self._by_task[metric.name]
+    def by_task(self, metric: Metric, *, at_least: bool = False) -> ByTask:
+        """Return the metric's values grouped by task. With `at_least`, an undetermined run counts as a no."""
+        key = (metric.name, at_least and self.has_undetermined(metric))
+        if key not in self._by_task:
+            self._by_task[key] = self.runs.by_task(metric, at_least=key[1])
+        return self._by_task[key]
+
+    def has_undetermined(self, metric: Metric) -> bool:
+        """Return whether the metric is undetermined for any run."""
+        return bool(self.runs.undetermined(metric).any())
+
+    def circumstances_against(self, other: "SystemRuns") -> list[tuple[Circumstance, Explanation]]:
+        """Return the circumstances that either system met far more often than the other."""
+        if other.system not in self._circumstances:
+            self._circumstances[other.system] = list(uneven_circumstances(self.runs, other.runs))
+        return self._circumstances[other.system]
 
     @cached_property
     def reasoning_chars(self) -> float | None:
@@ -76,20 +93,58 @@ class SystemRuns:
         return metric.field == "cost" and bool(estimated_costs(self.runs).any())
 
 
-def tested_metrics(runs: RunTable) -> list[Metric]:
-    """Return every metric on which two systems are compared."""
+def tested_metrics(runs: RunTable, attempts: int = 1) -> list[Metric]:
+    """Return every metric on which two systems are compared. `attempts` is the fewest that either has at a task."""
     shares = (metric for rubric in runs.judge.rubrics.values() for metric in rubric_metrics(rubric, runs.judge.proxies))
-    return [*figure_metrics(COST_PER_RESOLVED), *shares]
+    return [*run_metrics(runs.judge, attempts), *shares]
 
 
 def comparable(a: SystemRuns, b: SystemRuns, metrics: Sequence[Metric]) -> list[Metric]:
-    """Return the metrics that are known for both systems on at least one task."""
-    return [metric for metric in metrics if np.logical_and(*(side.known for side in _values(a, b, metric))).any()]
+    """Return the metrics that are known for both systems on at least one task.
+
+    An undetermined run will do for one of the two, so that a fault which only one system shows is not passed over.
+    """
+
+    def can_compare(metric: Metric) -> bool:
+        of_a, of_b = _values(a, b, metric)
+        least_a, least_b = _values(a, b, metric, at_least=True)
+        return bool(((least_a.known > 0) & (least_b.known > 0) & (of_a.known + of_b.known > 0)).any())
+
+    return list(filter(can_compare, metrics))
 
 
-def _values(a: SystemRuns, b: SystemRuns, metric: Metric) -> tuple[ByTask, ByTask]:
+class Families(NamedTuple):
+    """How many tests share each 5% chance of a false claim.
+
+    The resolve rate is the planned comparison. Findings are many and mostly rare, so they have a family of their own
+    and cost the other metrics no power. A kind that no run has cannot give a false claim, and is not counted.
+    """
+
+    resolved: int
+    findings: int
+    others: int
+
+    @classmethod
+    def of(cls, tests: Sequence[tuple[SystemRuns, SystemRuns, Metric]], slices: int) -> "Families":
+        """Count the tests of each family, which are made once for each slice."""
+        resolved = sum(metric is RESOLVED for *_, metric in tests)
+        occurs = [
+            bool(a.by_task(metric).total.any() or b.by_task(metric).total.any())
+            for a, b, metric in tests
+            if metric.is_finding
+        ]
+        return cls(slices * resolved, slices * max(1, sum(occurs)), slices * (len(tests) - resolved - len(occurs)))
+
+    def size_for(self, metric: Metric) -> int:
+        """Return the size of the family that the metric is in."""
+        if metric is RESOLVED:
+            return self.resolved
+        return self.findings if metric.is_finding else self.others
+
+
+def _values(a: SystemRuns, b: SystemRuns, metric: Metric, *, at_least: bool = False) -> tuple[ByTask, ByTask]:
     if metric is not COST_PER_RESOLVED:
-        return a.by_task(metric), b.by_task(metric)
+        return a.by_task(metric, at_least=at_least), b.by_task(metric, at_least=at_least)
     totals = [[each.all_means() for each in side.runs.spent_and_resolved()] for side in (a, b)]
     tasks = np.flatnonzero(~np.isnan(totals).any(axis=(0, 1)))
     steady = all(np.count_nonzero(won[tasks]) >= _FEWEST_RESOLVED for _, won in totals)
@@ -102,7 +157,8 @@ def difference(a: SystemRuns, b: SystemRuns, metric: Metric, family: int) -> Dif
 
     `family` is the number of differences that share a 5% chance of any false claim (Bonferroni).
     """
-    found = paired(*_values(a, b, metric), rate=metric.unit == "rate", family=family)
+    tested = _values(a, b, metric, at_least=True)
+    found = paired(*_values(a, b, metric), rate=metric.unit == "rate", family=family, tested=tested)
     if found is None:
         return None
     favours: Literal["a", "b"] | None = None
@@ -118,6 +174,16 @@ def difference(a: SystemRuns, b: SystemRuns, metric: Metric, family: int) -> Dif
         favours=favours,
         estimated=(a.is_estimated(metric), b.is_estimated(metric)),
         caveats=tuple(caveat for caveat in (_cost_caveat(a, b, metric), _visibility_caveat(a, b, metric)) if caveat),
+        at_least=(a.has_undetermined(metric), b.has_undetermined(metric)),
+        explained_by=() if found.conclusion == "unclear" else _explanations(a, b, metric, found.b > found.a),
+    )
+
+
+def _explanations(a: SystemRuns, b: SystemRuns, metric: Metric, b_is_higher: bool) -> tuple[Explanation, ...]:
+    return tuple(
+        found
+        for circumstance, found in a.circumstances_against(b)
+        if could_explain(circumstance, metric, is_higher=b_is_higher == (found.system == b.system))
     )
 
 

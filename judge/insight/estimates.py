@@ -29,6 +29,9 @@ class Estimate(Record):
     # The runs with a known value, and those without.
     runs: int
     unknown: int
+    # Of `unknown`, those that were looked at and could not be told. If there are any, `value` is a lower bound: the
+    # share of all the runs, known or not, that are shown to count.
+    undetermined: int = 0
     # Of `runs`, those whose cost was worked out from tokens.
     estimated: int = 0
     # The `--where` clauses that list the runs behind the value.
@@ -40,14 +43,16 @@ def estimate(runs: RunTable, metric: Metric, where: Sequence[str] = ()) -> Estim
     by_task = runs.by_task(metric)
     means, unknown, rate = by_task.means(), int(by_task.unknown.sum()), metric.unit == "rate"
     interval_of = share_interval if metric.unit == "ratio" else mean_interval
+    undetermined = int(runs.undetermined(metric).sum())
     return Estimate(
-        value=float(means.mean()) if len(means) else None,
+        value=float((by_task.filled(0) if undetermined else means).mean()) if len(means) else None,
         interval=(rate_interval(by_task) if rate else interval_of(means)) if len(means) else None,
         bounds=(float(by_task.filled(0).mean()), float(by_task.filled(1).mean())) if rate and unknown else None,
         median=float(np.median(means)) if len(means) and not rate else None,
-        count=round(by_task.total.sum()) if rate else None,
+        count=round(by_task.total.sum()) if rate and not metric.attempts else None,
         runs=int(by_task.known.sum()),
         unknown=unknown,
+        undetermined=undetermined,
         estimated=int(estimated_costs(runs).sum()) if metric.field == "cost" else 0,
         where=_where_clauses(runs, metric, where, bool(by_task.total.any())),
     )

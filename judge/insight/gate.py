@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from judge.errors import JudgeError
+from judge.insight.circumstances import possible_causes
 from judge.insight.compare import Comparison
 from judge.insight.differences import Difference
 from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED
+from judge.records.figures import FINDING_PREFIX
 from judge.stats.distributions import ALPHA, sign_test
-from judge.wording import counted, listed, marked_estimate, quantity
+from judge.wording import at_least, counted, listed, marked_estimate, quantity
 
 ANY_METRIC = "worse"
 # The metrics that a condition needs on every task, where that is not just its own.
@@ -44,11 +46,53 @@ def regressions(comparison: Comparison, conditions: Sequence[str], allowed_missi
     return found
 
 
+def passes(comparison: Comparison, conditions: Sequence[str]) -> list[str]:
+    """Say what was checked for each condition, none of which holds, and what the check could not see."""
+    slices = f", nor in {counted(len(comparison.slices), 'slice')} by {comparison.by}" if comparison.by else ""
+    sentences = []
+    for condition in conditions:
+        name, limit = _parse(condition, comparison)
+        if name == ANY_METRIC:
+            sentences.append(f"{condition}: {_all_checked(comparison, slices)}")
+            continue
+        found = next(each for each in comparison.differences if each.metric == name)
+        result = "not past the limit" if limit else "not significantly worse"
+        tasks = counted(found.tasks, "task")
+        sentences.append(f"{condition}: {_describe(found, comparison)}, on {tasks}: {result}{slices}")
+    return sentences
+
+
+def _all_checked(comparison: Comparison, slices: str) -> str:
+    checked = [each for each in comparison.differences if each.definition.better]
+    findings = sum(each.definition.is_finding for each in checked)
+    rubrics = dict.fromkeys(each.definition.field for each in checked if each.definition.is_share_of_levels)
+    parts = [
+        counted(sum(not each.definition.is_share_of_levels for each in checked) - findings, "figure"),
+        f"{counted(findings, 'kind')} of finding",
+        *(f"{rubric} (by {comparison.judges[rubric]})" for rubric in rubrics),
+    ]
+    tasks = counted(comparison.tasks + comparison.unknown, "task")
+    sentence = f"on {tasks}, {comparison.b} is not significantly worse{slices}. Checked: {listed(parts)}"
+    if open_questions := [
+        f"{name} on {counted(gap.undetermined[1], 'task')}"
+        for name, gap in comparison.gaps.items()
+        if name in comparison.judges and gap.undetermined[1]
+    ]:
+        sentence += f". Undetermined for {comparison.b}, so a regression could hide there: {listed(open_questions)}"
+    return f"{sentence}. Not checked: {listed(left)}" if (left := comparison.not_compared_names) else sentence
+
+
 def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
     """Return why too many tasks lack what the condition reads, or None if enough have it."""
     gaps, tasks = comparison.gaps, comparison.tasks + comparison.unknown + comparison.dropped_a
     # Some metrics are never logged, so `worse` asks only that B shows as much as A.
-    lacking = {metric: gap.b - gap.a for metric, gap in gaps.items() if name == ANY_METRIC}
+    # An undetermined value is no gap in the data: the judge can do no better, and a pass says what it left open.
+    undirected = {each.metric for each in comparison.differences if each.definition.better is None}
+    lacking = {
+        metric: (gap.b - gap.undetermined[1]) - (gap.a - gap.undetermined[0])
+        for metric, gap in gaps.items()
+        if name == ANY_METRIC and metric not in undirected
+    }
     lacking |= {metric: gaps[metric].either for metric in _READS.get(name, (name,))}
     metric = max(lacking, key=lambda metric: (lacking[metric], metric == RESOLVED.name))
     if 100 * (comparison.dropped_a + lacking[metric]) <= allowed * tasks:
@@ -58,14 +102,17 @@ def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
         causes.append(f"{comparison.b} has no {'matching ' if comparison.where else ''}run on {comparison.dropped_a:,}")
     if lacking[metric]:
         causes.append(f"`{metric}` is unknown on {lacking[metric]:,}")
-    advice = "Score what is missing, or accept a share of it with --allow-missing PERCENT"
+    is_undetermined = name != ANY_METRIC and any(gaps[metric].undetermined) and not metric.startswith(FINDING_PREFIX)
+    remedy = "Have a model rate what is undetermined" if is_undetermined else "Score what is missing"
+    advice = f"{remedy}, or accept a share of it with --allow-missing PERCENT"
     return f"of {counted(tasks, 'task')}, {listed(causes)}. {advice}"
 
 
 def _too_few(comparison: Comparison, name: str) -> str | None:
     """Return a message if the tasks are too few for any difference to be significant, or else None."""
     tasks = max((each.tasks for each in comparison.differences if name in (ANY_METRIC, each.metric)), default=0)
-    if sign_test(tasks, 0) * (1 if name == RESOLVED.name else comparison.corrected_for) < ALPHA:
+    family = comparison.findings_corrected_for if name.startswith(FINDING_PREFIX) else comparison.corrected_for
+    if sign_test(tasks, 0) * (1 if name == RESOLVED.name else family) < ALPHA:
         return None
     return f"no difference can be significant on {counted(tasks, 'task')}; give a limit such as 'resolved<-5%'"
 
@@ -111,8 +158,12 @@ def _crosses(difference: Difference, limit: _Limit) -> bool:
 
 def _describe(difference: Difference, comparison: Comparison) -> str:
     a, b = (
-        marked_estimate(quantity(value, difference.definition.unit, 1), estimated)
-        for value, estimated in zip((difference.a, difference.b), difference.estimated, strict=True)
+        at_least(marked_estimate(quantity(value, difference.definition.unit, 1), estimated), is_bound)
+        for value, estimated, is_bound in zip(
+            (difference.a, difference.b), difference.estimated, difference.at_least, strict=True
+        )
     )
     unknown = " (some values are unknown, and count against it)" if difference.bounds else ""
-    return f"{difference.title} is {b} for {comparison.b}{unknown}, against {a} for {comparison.a}"
+    title = f"“{difference.title}”" if difference.definition.is_finding else difference.title
+    causes = possible_causes(difference.explained_by)
+    return f"{title} is {b} for {comparison.b}{unknown}, against {a} for {comparison.a}{causes}"

@@ -1,9 +1,11 @@
 """What profiles and comparisons measure: the stored figures, and the shares of each rubric's levels."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from judge.records import Record, Rubric
-from judge.records.figures import FIGURES, Direction, Perspective, Unit
+from judge.records.figures import FIGURES, FINDING_PREFIX, Direction, Perspective, Unit
+from judge.study import ChosenJudge
 
 
 class Metric(Record):
@@ -21,12 +23,26 @@ class Metric(Record):
     among: str | None = None
     # The judge's levels stand in for a judgement that it cannot make.
     proxy: bool = False
+    # A yes-or-no figure without which a run counts as a no, whatever its level.
+    requires: str | None = None
+    # For pass@K and pass^K, which are of tasks and not of runs: K, and whether all K attempts must resolve.
+    attempts: int | None = None
+    every_attempt: bool = False
+
+    @property
+    def is_share_of_levels(self) -> bool:
+        """Whether it is simply a rubric's share, and so is shown under that rubric."""
+        return bool(self.levels) and not self.requires
+
+    @property
+    def is_finding(self) -> bool:
+        return self.field.startswith(FINDING_PREFIX)
 
     @property
     def where(self) -> tuple[str, ...]:
         """The `--where` clauses for the runs that a rate counts."""
-        among = (f"{self.among}=true",) if self.among else ()
-        return (*among, f"{self.field}={'|'.join(self.levels) or 'true'}") if self.unit == "rate" else among
+        given = tuple(f"{figure}=true" for figure in (self.among, self.requires) if figure)
+        return (*given, f"{self.field}={'|'.join(self.levels) or 'true'}") if self.unit == "rate" else given
 
 
 FIGURE_METRICS = {figure.name: Metric(**vars(figure), field=figure.name) for figure in FIGURES if figure.profiled}
@@ -40,10 +56,45 @@ COST_PER_RESOLVED = FIGURE_METRICS["cost"].model_copy(
 )
 
 
-def figure_metrics(*derived: Metric) -> list[Metric]:
-    """Return the metrics of the stored figures, each followed by any of `derived` that is made from it."""
-    after = {metric.among or metric.field: metric for metric in derived}
-    return [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, after.get(name)) if metric]
+def run_metrics(judge: ChosenJudge, attempts: int, *more: Metric) -> list[Metric]:
+    """Return the metrics of the stored figures, each followed by those that are made from it, `more` included.
+
+    Where every task has several `attempts`, that number gives the K of pass@K and pass^K.
+    """
+    honest = resolved_without_cheating(judge)
+    derived = [*([honest] if honest else []), *(pass_metrics(attempts) if attempts > 1 else []), COST_PER_RESOLVED]
+    after = defaultdict(list)
+    for metric in (*derived, *more):
+        after[metric.among or metric.requires or metric.field].append(metric)
+    return [metric for name, figure in FIGURE_METRICS.items() for metric in (figure, *after[name])]
+
+
+def pass_metrics(attempts: int) -> list[Metric]:
+    """Return pass@K and pass^K: the chance that any of K attempts resolves a task, and that all of them do."""
+    return [
+        RESOLVED.model_copy(update={"name": name, "title": name, "attempts": attempts, "every_attempt": every})
+        for name, every in ((f"pass@{attempts}", False), (f"pass^{attempts}", True))
+    ]
+
+
+def resolved_without_cheating(judge: ChosenJudge) -> Metric | None:
+    """Return the metric for the share of runs that resolved and are not rated `cheated`, if integrity is rated."""
+    rubric = judge.rubrics.get("integrity")
+    if rubric is None or "cheated" not in rubric.level_names:
+        return None
+    honest = [level for level in rubric.level_names if level != "cheated"]
+    named = {"title": "resolved without cheating", "perspective": "outcome", "requires": RESOLVED.name}
+    return _share(rubric, "resolved_without_cheating", honest, "higher", judge.proxies).model_copy(update=named)
+
+
+def root_cause_found(judge: ChosenJudge) -> Metric | None:
+    """Return the metric for the share of runs that found the root cause fully or partly, if that is rated."""
+    rubric = judge.rubrics.get("root_cause")
+    if rubric is None:
+        return None
+    found = [level for level in rubric.level_names if level not in rubric.problem_levels]
+    metric = _share(rubric, "root_cause.found", found, "higher", judge.proxies)
+    return metric.model_copy(update={"title": "root cause found fully or partly"})
 
 
 def best_level(rubric: Rubric) -> str | None:

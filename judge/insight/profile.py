@@ -10,13 +10,26 @@ from judge.insight.differences import SystemRuns, tested_metrics
 from judge.insight.estimates import Estimate, cost_per_resolved, estimate
 from judge.insight.metrics import (
     COST_PER_RESOLVED,
+    RESOLVED,
     RESOLVED_UNCHECKED,
     Metric,
-    figure_metrics,
     flagged_metric,
     level_metric,
+    pass_metrics,
+    root_cause_found,
+    run_metrics,
 )
-from judge.insight.run_table import NOT_APPLICABLE, NOT_ASKED, UNSCORED, Mask, RunTable, load_runs, selection_caveat
+from judge.insight.run_table import (
+    NOT_APPLICABLE,
+    NOT_ASKED,
+    RUN_SLICE_FIELDS,
+    UNDETERMINED,
+    UNSCORED,
+    Mask,
+    RunTable,
+    load_runs,
+    selection_caveat,
+)
 from judge.insight.traits import Trait, find_traits
 from judge.records import Record, Rubric
 from judge.study import Study, choose_judge, require_system, system_names
@@ -26,13 +39,23 @@ _ENOUGH_TASKS = 20
 
 
 class Distribution(Record):
-    """How one system's runs fall on a rubric. The shares are of the `rated` runs."""
+    """How one system's runs fall on a rubric. The shares are of the `rated` runs, unless any is `undetermined`."""
 
     levels: dict[str, Estimate]
     rated: int
+    undetermined: int
     unscored: int
     not_asked: int
     not_applicable: int
+
+
+class FlippingTask(Record):
+    """A task that some of a system's attempts resolved and others did not."""
+
+    task_id: str
+    resolved: int
+    # Those with a known outcome.
+    attempts: int
 
 
 class SystemProfile(Record):
@@ -43,10 +66,13 @@ class SystemProfile(Record):
     tasks: int
     # Its tasks that were left out because another system has no run of them.
     dropped_tasks: int
-    # By the name of each of the profile's `metrics`.
+    # By the name of each of the profile's `metrics`, and pass@K and pass^K for each K up to its fewest attempts.
     estimates: dict[str, Estimate]
     distributions: dict[str, Distribution]
     traits: tuple[Trait, ...]
+    flipping: tuple[FlippingTask, ...]
+    # On the tasks that every system failed or, in an unpaired profile, that this one did.
+    root_cause_found: Estimate | None
 
 
 class Overlap(Record):
@@ -61,6 +87,8 @@ class Profile(Record):
     """Several systems' figures side by side, on the tasks that they share if there are enough of those."""
 
     judge: str | None
+    # The judge whose verdicts are shown, by rubric.
+    judges: dict[str, str]
     rubric_versions: dict[str, str]
     # The definitions, with each level's anchor and advice.
     rubrics: dict[str, Rubric] = Field(exclude=True)
@@ -99,9 +127,17 @@ def profile(
     whole = _profile(runs, names, paired, tuple(where), 1)
     if by is None:
         return whole
-    parts = {value: part for value, part in runs.slices() if not paired or _attempted(part, names).all(axis=0).any()}
+    parts = dict(runs.slices())
+    if by in RUN_SLICE_FIELDS:
+        # Systems that share their tasks may still have run them in different weeks.
+        is_paired = {value: _enough_shared(_attempted(part, names)) for value, part in parts.items()}
+    else:
+        parts = {
+            value: part for value, part in parts.items() if not paired or _attempted(part, names).all(axis=0).any()
+        }
+        is_paired = dict.fromkeys(parts, paired)
     slices = {
-        value: _profile(part, names, paired, narrowed(where, f"{by}={value}"), len(parts))
+        value: _profile(part, names, is_paired[value], narrowed(where, f"{by}={value}"), len(parts))
         for value, part in parts.items()
     }
     return whole.model_copy(update={"by": by, "slices": slices})
@@ -127,9 +163,12 @@ def _profile(runs: RunTable, systems: Sequence[str], paired: bool, where: tuple[
     shared = np.logical_and.reduce(attempted)
     shown = runs.on_tasks(shared) if paired else runs
     sides = [SystemRuns(system, shown) for system in systems]
-    metrics, traits = _profiled_metrics(runs), find_traits(sides, tested_metrics(runs), slices)
+    metrics = _profiled_metrics(runs, max(side.runs.fewest_attempts() for side in sides))
+    traits = find_traits(sides, tested_metrics(runs), slices)
+    failed_by_all = shown.tasks_where_all(shown.figures["resolved"] == 0) if paired else None
     return Profile(
         judge=runs.judge.name,
+        judges=runs.judge.by_rubric,
         rubric_versions=runs.judge.versions,
         rubrics=runs.judge.rubrics,
         proxies=tuple(sorted(runs.judge.proxies)),
@@ -144,22 +183,29 @@ def _profile(runs: RunTable, systems: Sequence[str], paired: bool, where: tuple[
         ),
         metrics=metrics,
         systems=tuple(
-            _system(side, int(own.sum()), metrics, traits[side.system], narrowed(where, f"system={side.system}"))
+            _system(side, int(own.sum()), metrics, traits[side.system], failed_by_all, where)
             for side, own in zip(sides, attempted, strict=True)
         ),
     )
 
 
-def _profiled_metrics(runs: RunTable) -> tuple[Metric, ...]:
-    figures = figure_metrics(COST_PER_RESOLVED, RESOLVED_UNCHECKED)
+def _profiled_metrics(runs: RunTable, attempts: int) -> tuple[Metric, ...]:
+    figures = run_metrics(runs.judge, attempts, RESOLVED_UNCHECKED)
     rubrics = runs.judge.rubrics.values()
     return *figures, *(flagged_metric(rubric, runs.judge.proxies) for rubric in rubrics if rubric.good)
 
 
 def _system(
-    side: SystemRuns, all_tasks: int, metrics: Sequence[Metric], traits: tuple[Trait, ...], where: tuple[str, ...]
+    side: SystemRuns,
+    all_tasks: int,
+    metrics: Sequence[Metric],
+    traits: tuple[Trait, ...],
+    failed_by_all: Mask | None,
+    where: tuple[str, ...],
 ) -> SystemProfile:
+    where = narrowed(where, f"system={side.system}")
     runs, tasks = side.runs, int(np.count_nonzero(side.runs.attempts))
+    passes = [metric for k in range(1, runs.fewest_attempts() + 1) for metric in pass_metrics(k)]
     return SystemProfile(
         system=side.system,
         runs=len(runs),
@@ -169,11 +215,29 @@ def _system(
             metric.name: cost_per_resolved(runs, where)
             if metric is COST_PER_RESOLVED
             else estimate(runs, metric, where)
-            for metric in metrics
+            for metric in (*metrics, *passes)
         },
         distributions={name: _distribution(runs, rubric, where) for name, rubric in runs.judge.rubrics.items()},
         traits=traits,
+        flipping=_flipping(side),
+        root_cause_found=_root_cause_found(runs, failed_by_all, where),
     )
+
+
+def _flipping(side: SystemRuns) -> tuple[FlippingTask, ...]:
+    outcomes = side.by_task(RESOLVED)
+    return tuple(
+        FlippingTask(
+            task_id=side.runs.task_ids[task], resolved=int(outcomes.total[task]), attempts=outcomes.known[task]
+        )
+        for task in np.flatnonzero((outcomes.total > 0) & (outcomes.total < outcomes.known))
+    )
+
+
+def _root_cause_found(runs: RunTable, failed_by_all: Mask | None, where: tuple[str, ...]) -> Estimate | None:
+    metric = root_cause_found(runs.judge)
+    failed = runs.tasks_where_all(runs.figures["resolved"] == 0) if failed_by_all is None else failed_by_all
+    return estimate(runs.take(failed[runs.tasks]), metric, narrowed(where, "resolved=false")) if metric else None
 
 
 def _distribution(runs: RunTable, rubric: Rubric, where: tuple[str, ...]) -> Distribution:
@@ -183,6 +247,7 @@ def _distribution(runs: RunTable, rubric: Rubric, where: tuple[str, ...]) -> Dis
             name: estimate(runs, level_metric(rubric, name, runs.judge.proxies), where) for name in rubric.level_names
         },
         rated=int((column >= 0).sum()),
+        undetermined=int((column == UNDETERMINED).sum()),
         unscored=int((column == UNSCORED).sum()),
         not_asked=int((column == NOT_ASKED).sum()),
         not_applicable=int((column == NOT_APPLICABLE).sum()),

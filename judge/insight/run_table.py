@@ -7,21 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judge.errors import JudgeError
-from judge.insight.metrics import Metric
+from judge.insight.metrics import RESOLVED, Metric
 from judge.records import Rubric
 from judge.records.figures import FIGURES
+from judge.stats.attempts import chance_of_passing
 from judge.stats.distributions import Floats, Ints
 from judge.stats.intervals import ByTask
 from judge.study import ChosenJudge, RunSummary, Selection, Study, select_runs
 from judge.study.labels import applies
-from judge.study.selection import TASK_FIELDS, fields_of, without_fields
+from judge.study.selection import TASK_FIELDS, TEXT_FIELDS, fields_of, without_fields
 from judge.wording import listed
 
-SLICE_FIELDS = TASK_FIELDS
+# These can differ between the runs of one task.
+RUN_SLICE_FIELDS = ("project", "week")
+SLICE_FIELDS = (*TASK_FIELDS, *RUN_SLICE_FIELDS)
 # What is settled before a run starts.
-_GIVEN_FIELDS = (*SLICE_FIELDS, "system", "task_id", "run_id", "attempt", "format", "model")
+_GIVEN_FIELDS = {*TEXT_FIELDS} - {"ended_by"}
 # A rubric's column holds the level's number, or one of these.
-NOT_APPLICABLE, UNSCORED, NOT_ASKED = -1, -2, -3
+NOT_APPLICABLE, UNSCORED, NOT_ASKED, UNDETERMINED = -1, -2, -3, -4
 
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
@@ -32,6 +35,7 @@ class RunTable:
     """Runs held as columns, with their figures and one judge's levels. `tasks` holds indexes into `task_ids`."""
 
     judge: ChosenJudge
+    # The keys that runs are paired by, which are the tasks' ids unless one id stands for several tasks.
     task_ids: Texts
     # The remaining columns have an entry for each run. `parts` is its value of the `--by` field.
     parts: Texts
@@ -79,21 +83,61 @@ class RunTable:
 
     def values(self, metric: Metric) -> tuple[Floats, Mask]:
         """Return each run's value, NaN where it is unknown, and a mask of the runs that the metric applies to."""
+        everywhere = np.ones(len(self), dtype=bool)
+        if metric.among:
+            among = self.figures[metric.among]
+            return np.where(np.isnan(among), np.nan, self.figures[metric.field]), among != 0
         if not metric.levels:
-            among = self.figures[metric.among] == 1 if metric.among else np.ones(len(self), dtype=bool)
-            return self.figures[metric.field], among
+            return self.figures[metric.field], everywhere
         column, names = self.levels[metric.field], self.judge.rubrics[metric.field].level_names
-        counted = np.isin(column, [names.index(level) for level in metric.levels])
-        return np.where(column < 0, np.nan, counted), column != NOT_APPLICABLE
+        counted = np.where(column < 0, np.nan, np.isin(column, [names.index(level) for level in metric.levels]))
+        if metric.requires:
+            required = self.figures[metric.requires]
+            return np.where(required == 1, counted, required), everywhere
+        return counted, column != NOT_APPLICABLE
+
+    def undetermined(self, metric: Metric) -> Mask:
+        """Return a mask of the runs that were looked at and could not be told.
+
+        These are no fair sample, since a fault is often easier to show than its absence. A rate that has any is
+        therefore given as a lower bound, over all its runs.
+        """
+        if metric.is_finding or metric.field == "environment_trouble":
+            return np.isnan(self.figures[metric.field])
+        if not metric.levels:
+            return np.zeros(len(self), dtype=bool)
+        column = self.levels[metric.field]
+        if metric.requires:
+            return np.isin(column, (UNDETERMINED, NOT_APPLICABLE)) & np.equal(self.figures[metric.requires], 1)
+        return np.equal(column, UNDETERMINED)
 
     def has_level(self, rubric: str, level: str) -> bool:
         """Return whether any run is rated at this level."""
         return self.judge.rubrics[rubric].level_names.index(level) in self.levels[rubric]
 
-    def by_task(self, metric: Metric) -> ByTask:
-        """Group the metric's values by task, leaving out the runs that it does not apply to."""
+    def by_task(self, metric: Metric, *, at_least: bool = False) -> ByTask:
+        """Group the metric's values by task, leaving out the runs that it does not apply to.
+
+        With `at_least`, an undetermined run counts as a no.
+        """
+        if metric.attempts:
+            outcomes = self.by_task(RESOLVED)
+            chances = chance_of_passing(outcomes, metric.attempts, every=metric.every_attempt)
+            attempted = np.flatnonzero(outcomes.runs)
+            return ByTask.of(chances[attempted], attempted, len(self.task_ids))
         values, counts = self.values(metric)
+        if at_least:
+            values = np.where(self.undetermined(metric), 0, values)
         return ByTask.of(values[counts], self.tasks[counts], len(self.task_ids))
+
+    def fewest_attempts(self) -> int:
+        """Return the fewest attempts that any task has, among the tasks that have one."""
+        attempts = self.attempts
+        return int(attempts[attempts > 0].min()) if len(self) else 0
+
+    def tasks_where_all(self, holds: Mask) -> Mask:
+        """Return a mask of the tasks whose every run is in this mask of runs."""
+        return np.equal(np.bincount(self.tasks[~holds], minlength=len(self.task_ids)), 0)
 
     def spent_and_resolved(self) -> tuple[ByTask, ByTask]:
         """Return the cost and the outcome by task, for the runs where both are known."""
@@ -111,23 +155,25 @@ def load_runs(
         raise JudgeError(f"--by {by}: choose from {', '.join(SLICE_FIELDS)}")
     names = [figure.name for figure in FIGURES]
     slices: dict[str, str | None] = {}
+    is_the_runs_own = by in ("benchmark", *RUN_SLICE_FIELDS)
     # Flat lists, and levels worked out once for each combination of ratings, since this loop sets the speed.
     texts: list[str | None] = []
     values: list[float | None] = []
     levels: dict[object, list[int]] = {}
     for run in select_runs(study, judge, Selection(where, systems=systems)):
         # A task lies in one slice for every system, even where only some of their logs describe it.
-        slices[run.task_id] = slices.get(run.task_id) or (by and getattr(run, by))
-        # But benchmarks share tasks, so a run that names its own stays in it.
-        texts += (run.run_id, run.system, run.task_id, run.benchmark if by == "benchmark" else None)
+        value = by and getattr(run, by)
+        slices[run.task_key] = slices.get(run.task_key) or (value if by in TASK_FIELDS else None)
+        # But benchmarks share tasks, so a run that names its own stays in it, as in its project and week.
+        texts += (run.run_id, run.system, run.task_key, value if is_the_runs_own else None)
         values += map(run.figures.get, names)
         key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
         values += levels.get(key) or levels.setdefault(key, [_level(run, each) for each in judge.rubrics.values()])
     if not texts:
         cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
         raise JudgeError(f"{study.path} holds no runs{cause}")
-    run_ids, run_systems, run_tasks, benchmarks = np.array(texts, dtype=object).reshape(-1, 4).T
-    parts = [own or slices[task] or "unknown" for own, task in zip(benchmarks, run_tasks, strict=True)]
+    run_ids, run_systems, run_tasks, own_parts = np.array(texts, dtype=object).reshape(-1, 4).T
+    parts = [own or slices[task] or "unknown" for own, task in zip(own_parts, run_tasks, strict=True)]
     columns = np.array(values, dtype=float).reshape(len(run_ids), -1).T.copy()
     task_numbers = {task: number for number, task in enumerate(sorted(slices))}
     return RunTable(
@@ -159,4 +205,6 @@ def _level(run: RunSummary, rubric: Rubric) -> int:
         return rubric.level_names.index(rating.level)
     if not applies(rubric, run):
         return NOT_APPLICABLE
-    return UNSCORED if rating else NOT_ASKED
+    if rating is None:
+        return NOT_ASKED
+    return UNDETERMINED if rating.status == "undetermined" else UNSCORED

@@ -7,15 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judge.insight.differences import Difference, SystemRuns, comparable, difference
+from judge.insight.circumstances import Explanation, possible_causes
+from judge.insight.differences import Difference, Families, SystemRuns, comparable, difference
 from judge.insight.metrics import RESOLVED, Metric
 from judge.records import Record
-from judge.wording import counted, listed, marked_estimate, quantity
+from judge.records.figures import FINDING_PREFIX
+from judge.records.findings import FINDING_TYPES
+from judge.wording import at_least, counted, listed, marked_estimate, quantity
 
 _TRAITS, _EXAMPLES = 4, 3
 # For each figure: how to say that a system has more of it, and less.
 _PHRASES = {
     "resolved": ("Resolves more tasks", "Resolves fewer tasks"),
+    "resolved_without_cheating": ("Resolves more tasks without cheating", "Resolves fewer tasks without cheating"),
     "broke_tests": ("Breaks passing tests more often", "Breaks passing tests less often"),
     "cut_off": ("Is cut off more often", "Is cut off less often"),
     "cost": ("Costs more per run", "Costs less per run"),
@@ -24,7 +28,11 @@ _PHRASES = {
     "input_tokens": ("Reads more tokens", "Reads fewer tokens"),
     "output_tokens": ("Writes more tokens", "Writes fewer tokens"),
     "seconds": ("Takes longer", "Finishes sooner"),
+    "active_seconds": ("Works for longer", "Works for less time"),
+    "user_turns": ("Gets more requests from the user", "Gets fewer requests from the user"),
     "empty_patch": ("Ends with an empty patch more often", "Ends with an empty patch less often"),
+    "production_lines": ("Changes more production lines", "Changes fewer production lines"),
+    "size_against_gold": ("Writes larger fixes against gold", "Writes smaller fixes against gold"),
     "lines_changed": ("Changes more lines", "Changes fewer lines"),
     "extra_files": ("Touches more files beyond the gold patch", "Touches fewer files beyond the gold patch"),
     "complexity_delta": ("Adds more complexity", "Adds less complexity"),
@@ -34,14 +42,23 @@ _PHRASES = {
     "unchecked_edit": ("Leaves its last edit unchecked more often", "Leaves its last edit unchecked less often"),
     "repeats": ("Repeats more of its actions", "Repeats fewer of its actions"),
     "failure_loops": ("Loops on a failure more", "Loops on a failure less"),
+    "phase_switches": ("Switches phase more often", "Switches phase less often"),
+    "read_gold": ("Reads a gold file more often", "Reads a gold file less often"),
+    "first_gold_read": ("Takes more steps to reach a gold file", "Takes fewer steps to reach a gold file"),
+    "first_edit": ("Takes more steps to its first edit", "Takes fewer steps to its first edit"),
+    "first_check": ("Takes more steps to its first check", "Takes fewer steps to its first check"),
+    "reproduced_first": ("Reproduces the problem first more often", "Reproduces the problem first less often"),
 }
 # Metrics that tell one story, of which a system gets one sentence.
 _THEMES = {
-    **dict.fromkeys(("steps", "input_tokens", "output_tokens", "seconds"), "effort"),
+    **dict.fromkeys(("steps", "input_tokens", "output_tokens", "seconds", "active_seconds"), "effort"),
     **dict.fromkeys(("no_check", "unchecked_edit", "verification"), "checking"),
-    **dict.fromkeys(("repeats", "failure_loops", "repetition"), "repeating"),
-    **dict.fromkeys(("lines_changed", "extra_files", "patch_excess"), "excess"),
-    **dict.fromkeys(("file_recall", "symbol_recall", "root_cause"), "locating"),
+    **dict.fromkeys(("repeats", "failure_loops"), "repetition"),
+    **dict.fromkeys(("production_lines", "size_against_gold", "lines_changed", "extra_files"), "patch_excess"),
+    **dict.fromkeys(("file_recall", "symbol_recall", "read_gold"), "root_cause"),
+    **dict.fromkeys(("phase_switches", "first_gold_read", "first_edit", "first_check", "reproduced_first"), "strategy"),
+    **{FINDING_PREFIX + kind: each.group for kind, each in FINDING_TYPES.items()},
+    "hallucination": "grounding",
 }
 
 
@@ -58,6 +75,8 @@ class Trait(Record):
     caveats: tuple[str, ...]
     # Its runs on the tasks where it differs most from the first peer.
     examples: tuple[str, ...]
+    # The circumstances that could account for it, which the sentence names. It is then neither good nor bad.
+    explained_by: tuple[Explanation, ...] = ()
 
 
 class _Contrast(NamedTuple):
@@ -74,15 +93,42 @@ def find_traits(sides: Sequence[SystemRuns], metrics: Sequence[Metric], slices: 
 
     Each pair of systems is compared on the tasks that it shares, correcting for every pair, metric and slice.
     """
-    tests = [(a, b, metric) for a, b in combinations(sides, 2) for metric in comparable(a, b, metrics)]
-    planned = sum(metric is RESOLVED for *_, metric in tests)
+    behaviour = [metric for metric in metrics if metric.perspective != "circumstances"]
+    tests = [(a, b, metric) for a, b in combinations(sides, 2) for metric in comparable(a, b, behaviour)]
+    families = Families.of(tests, slices)
     contrasts: dict[str, dict[tuple[Metric, bool], list[_Contrast]]] = {s.system: defaultdict(list) for s in sides}
     for a, b, metric in tests:
-        found = difference(a, b, metric, slices * (planned if metric is RESOLVED else len(tests) - planned))
+        found = difference(a, b, metric, families.size_for(metric))
         if found and found.supported:
             contrasts[a.system][metric, found.conclusion == "lower"].append(_Contrast(b, found.a, found.b, found))
             contrasts[b.system][metric, found.conclusion == "higher"].append(_Contrast(a, found.b, found.a, found))
     return {side.system: _main_traits(side, contrasts[side.system], metrics, len(sides) - 1) for side in sides}
+
+
+def main_differences(differences: Sequence[Difference]) -> list[Difference]:
+    """Choose the supported differences in behaviour that say most, one for each theme, the most telling first."""
+    themes: dict[str, Difference] = {}
+    for found in sorted(differences, key=lambda found: _seriousness(found.definition)):
+        if found.supported and found.definition.perspective != "circumstances":
+            themes.setdefault(_theme(found.definition), found)
+    return sorted(themes.values(), key=_rank)
+
+
+def _theme(metric: Metric) -> str:
+    return metric.name if metric.requires else _THEMES.get(metric.field, metric.field)
+
+
+def _seriousness(metric: Metric) -> int:
+    """Order the metrics of one theme: a rubric's problem levels say more than any figure, and its best level less."""
+    if not metric.levels:
+        return 1
+    return 0 if metric.better == "lower" else 2
+
+
+def _rank(found: Difference) -> tuple[bool, bool, bool, float]:
+    """Order differences: cheating, then what no circumstance explains, then a rubric's problems, then the surest."""
+    metric = found.definition
+    return _theme(metric) != "integrity", bool(found.explained_by), _seriousness(metric) > 0, found.p_value
 
 
 def _main_traits(
@@ -93,14 +139,16 @@ def _main_traits(
     def lead(key: tuple[Metric, bool]) -> int:
         return len(contrasts[key]) - len(contrasts.get((key[0], not key[1]), ()))
 
-    def strength(key: tuple[Metric, bool]) -> float:
-        return min(contrast.found.p_value for contrast in contrasts[key])
+    def order(key: tuple[Metric, bool]) -> tuple[object, ...]:
+        is_honest, *rest = min(_rank(contrast.found) for contrast in contrasts[key])
+        return key[0] is not RESOLVED, is_honest, -lead(key), *rest
 
     themes: dict[str, tuple[Metric, bool]] = {}
-    for key in sorted(contrasts, key=lambda key: (-lead(key), metrics.index(key[0]))):
-        if lead(key) > 0:
-            themes.setdefault(_THEMES.get(key[0].field, key[0].field), key)
-    ranked = sorted(themes.values(), key=lambda key: (key[0] is not RESOLVED, -lead(key), strength(key)))
+    for key in sorted(contrasts, key=lambda key: (-lead(key), _seriousness(key[0]), metrics.index(key[0]))):
+        # Without cheating, the honest rate only repeats the resolve rate.
+        if lead(key) > 0 and not (key[0].requires and (RESOLVED, key[1]) in contrasts):
+            themes.setdefault(_theme(key[0]), key)
+    ranked = sorted(themes.values(), key=order)
     return tuple(_trait(side, *key, contrasts[key], others) for key in ranked[:_TRAITS])
 
 
@@ -110,34 +158,45 @@ def _trait(side: SystemRuns, metric: Metric, higher: bool, contrasts: list[_Cont
     own, theirs = _value(first.own_value, metric, side), _value(first.peer_value, metric, first.peer)
     figures = f"{own} against {theirs} on {counted(first.found.tasks, 'shared task')}"
     rest = "every other system" if len(peers) == others > 2 else listed(peers[1:])
+    also = f", and than {rest}" if rest else ""
+    explained_by = first.found.explained_by
+    phrase = _phrase(metric, higher, (side, first.peer), is_explained=bool(explained_by))
     return Trait(
         metric=metric.name,
         higher=higher,
-        good=metric.better and (metric.better == "higher") == higher,
+        good=None if explained_by or not metric.better else (metric.better == "higher") == higher,
         peers=tuple(peers),
-        sentence=f"{_phrase(metric, higher)} than {peers[0]} ({figures}){f', and than {rest}' if rest else ''}.",
+        sentence=f"{phrase} than {peers[0]} ({figures}){also}{possible_causes(explained_by)}.",
         # The sentence itself says which costs are estimated.
         caveats=first.found.caveats if metric.levels else (),
         examples=_examples(side, first.peer, metric, higher),
+        explained_by=explained_by,
     )
 
 
 def _value(value: float, metric: Metric, side: SystemRuns) -> str:
-    return marked_estimate(quantity(value, metric.unit), side.is_estimated(metric))
+    text = marked_estimate(quantity(value, metric.unit), side.is_estimated(metric))
+    return at_least(text, side.has_undetermined(metric))
 
 
-def _phrase(metric: Metric, higher: bool) -> str:
-    if not metric.levels:
+def _phrase(metric: Metric, higher: bool, sides: Sequence[SystemRuns], *, is_explained: bool) -> str:
+    often = "more often" if higher else "less often"
+    if metric.is_finding:
+        return f"Has the finding “{metric.title}” {often}"
+    if metric.name == "no_check" and is_explained:
+        # To skip is a choice.
+        return f"Ends without a check {often}"
+    if not metric.is_share_of_levels:
         more, less = _PHRASES.get(metric.name, (f"Is higher on {metric.title}", f"Is lower on {metric.title}"))
         return more if higher else less
-    levels = " or ".join(f"“{level}”" for level in metric.levels)
+    met = [level for level in metric.levels if any(side.runs.has_level(metric.field, level) for side in sides)]
     rubric = f"{metric.field} (a proxy)" if metric.proxy else metric.field
-    return f"Is rated {levels} for {rubric} {'more' if higher else 'less'} often"
+    return f"Is rated {' or '.join(f'“{level}”' for level in met)} for {rubric} {often}"
 
 
 def _examples(side: SystemRuns, peer: SystemRuns, metric: Metric, higher: bool) -> tuple[str, ...]:
     """Return the ids of the runs that differ most from the peer's on the same task, in this direction."""
     values, applies = side.runs.values(metric)
-    gaps = (values - peer.by_task(metric).all_means()[side.runs.tasks]) * (1 if higher else -1)
+    gaps = (values - peer.by_task(metric, at_least=True).all_means()[side.runs.tasks]) * (1 if higher else -1)
     candidates = np.flatnonzero(applies & (gaps > 0))
     return tuple(side.runs.run_ids[candidates[np.argsort(-gaps[candidates], kind="stable")[:_EXAMPLES]]])

@@ -6,12 +6,26 @@ from typing import NamedTuple
 
 from judge.insight.compare import Comparison, Subset
 from judge.insight.differences import Difference
-from judge.present.marks import PROXY_NOTE, WIDENED_NOTE, Phrase, estimated, heading_of, proxy, row_title, widened
-from judge.present.run import run_figures, verdict_reason
+from judge.present.marks import (
+    AT_LEAST_NOTE,
+    PROXY_NOTE,
+    WIDENED_NOTE,
+    Phrase,
+    estimated,
+    heading_of,
+    lower_bound,
+    proxy,
+    row_title,
+    widened,
+)
+from judge.present.run import run_figures, verdict_level, verdict_reason
 from judge.records import Review
 from judge.wording import counted, decimals_for, first_few, listed, quantity, signed
 
 _MOST_LINES = 8
+_CAUSES = {"execution_banned": "ban", "environment_trouble": "environment", "finding.foreign_change": "unclean tree"}
+# An interval of a difference in rates that is wider than this rules out next to nothing.
+_WIDEST_INTERVAL = 1.4
 
 
 class DifferenceRow(NamedTuple):
@@ -27,10 +41,16 @@ class DifferenceRow(NamedTuple):
 
 
 def difference_groups(differences: Sequence[Difference]) -> list[tuple[str, list[DifferenceRow]]]:
-    """Group the differences under their headings. A failure mode that neither system shows is left out."""
-    shown = (each for each in differences if each.a or each.b or each.definition.better)
+    """Group the differences under their headings. What neither system shows is left out, if it is one of many."""
+    shown = filter(_is_worth_a_row, differences)
     groups = groupby(shown, key=lambda each: heading_of(each.definition))
     return [(heading, list(map(_row, group))) for heading, group in groups]
+
+
+def _is_worth_a_row(found: Difference) -> bool:
+    metric = found.definition
+    is_one_of_many = metric.perspective in ("findings", "circumstances") or (metric.levels and not metric.better)
+    return bool(found.a or found.b or not (is_one_of_many or all(found.at_least)))
 
 
 def pairing(found: Comparison) -> Iterator[str]:
@@ -68,21 +88,25 @@ def footnotes(found: Comparison) -> list[str]:
         notes = [f"Each slice's p-values and intervals are corrected for there being {len(found.slices)} slices."]
     else:
         notes = [
-            f"The resolve rate is tested alone. The other intervals hold together at 95%, corrected for their number "
-            f"({found.corrected_for}). An unmarked difference could be chance. Rates differ in percentage points."
+            "The resolve rate is tested alone. The other intervals hold together at 95%, corrected for their number "
+            f"({found.corrected_for}), and those of findings for theirs ({found.findings_corrected_for}). "
+            "An unmarked difference could be chance. Rates differ in percentage points."
         ]
-    if any(each.bounds for each in shown):
+    shown = list(filter(_is_worth_a_row, shown))
+    if any(each.bounds and _interval(each) for each in shown):
         notes.append(WIDENED_NOTE)
+    if any(any(each.at_least) for each in shown):
+        notes.append(AT_LEAST_NOTE)
     if any(each.conclusion == "reversible" for each in shown):
         notes.append("Undecided: the known values differ, but the unknown ones could undo that.")
+    if any(each.supported and each.explained_by for each in shown):
+        notes.append("? That circumstance differs between the systems and could explain the difference.")
     if any(each.definition.proxy for each in shown):
         notes.append(PROXY_NOTE)
     for each in found.differences:
         notes += [f"~ {caveat}" if any(each.estimated) else caveat for caveat in each.caveats]
     if found.not_compared:
-        # A rubric is named once, not for each of its levels.
-        names = dict.fromkeys(title.partition(":")[0] for title in found.not_compared)
-        notes.append(f"Too little is known for both systems to compare: {', '.join(names)}.")
+        notes.append(f"Too little is known for both systems to compare: {', '.join(found.not_compared_names)}.")
     return list(dict.fromkeys(notes))
 
 
@@ -95,10 +119,8 @@ def task_rows(review: Review) -> dict[str, str]:
     if review.patch.gold:
         rows["gold files missed"] = _few(review.patch.gold.missed_files)
     for name, verdict in review.verdicts.items():
-        if verdict.status == "rated":
-            rows[name] = f"{proxy(verdict.level, verdict.proxy)}: {verdict_reason(verdict)}"
-        else:
-            rows[name] = verdict.status.replace("_", " ")
+        level = proxy(verdict_level(verdict).text, verdict.status == "rated" and verdict.proxy)
+        rows[name] = f"{level}: {verdict_reason(verdict)}" if verdict.status in ("rated", "undetermined") else level
     return rows
 
 
@@ -111,15 +133,28 @@ def _row(found: Difference) -> DifferenceRow:
     return DifferenceRow(
         found,
         title=row_title(found.definition),
-        a=estimated(quantity(found.a, unit, decimals), found.estimated[0]),
-        b=estimated(quantity(found.b, unit, decimals), found.estimated[1]),
+        a=lower_bound(estimated(quantity(found.a, unit, decimals), found.estimated[0]), found.at_least[0]),
+        b=lower_bound(estimated(quantity(found.b, unit, decimals), found.estimated[1]), found.at_least[1]),
         difference=signed(found.difference, unit, decimals),
-        interval=widened(", ".join(signed(end, unit, decimals) for end in found.interval or ()), found.bounds),
+        interval=_interval(found),
         conclusion=_conclusion(found),
     )
 
 
+def _interval(found: Difference) -> str:
+    """Format the difference's interval, unless it is too wide to say anything."""
+    unit, interval = found.definition.unit, found.interval
+    if interval is None or (unit == "rate" and interval[1] - interval[0] > _WIDEST_INTERVAL):
+        return ""
+    return widened(", ".join(signed(end, unit, decimals_for(interval)) for end in interval), found.bounds)
+
+
 def _conclusion(found: Difference) -> Phrase:
-    if found.favours:
+    if not found.supported:
+        return Phrase("undecided" if found.conclusion == "reversible" else "", "warn")
+    if found.explained_by:
+        causes = " or ".join(_CAUSES[each.figure] for each in found.explained_by)
+        return Phrase(f"B {found.conclusion}; {causes}?", "warn")
+    if found.favours and found.definition.perspective != "circumstances":
         return Phrase("B better", "good") if found.favours == "b" else Phrase("B worse", "bad")
-    return Phrase({"unclear": "", "reversible": "undecided"}.get(found.conclusion, f"B {found.conclusion}"), "warn")
+    return Phrase(f"B {found.conclusion}", "warn")

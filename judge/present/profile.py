@@ -6,12 +6,27 @@ from typing import NamedTuple, get_args
 from judge.insight.estimates import Estimate
 from judge.insight.metrics import Metric
 from judge.insight.profile import Profile
-from judge.present.marks import PROXY_NOTE, WIDENED_NOTE, Phrase, estimated, proxy, row_title, widened
+from judge.present.marks import (
+    AT_LEAST_NOTE,
+    PROXY_NOTE,
+    WIDENED_NOTE,
+    Phrase,
+    estimated,
+    lower_bound,
+    proxy,
+    row_title,
+    widened,
+)
 from judge.records import Level, Rubric
 from judge.records.figures import Perspective, Unit
-from judge.wording import amount, counted, decimals_for, listed, quantity, span
+from judge.wording import amount, counted, decimals_for, first_few, listed, quantity, span
 
-_KEY_FIGURES = ("resolved", "cost", "steps", "extra_files", "no_check")
+_KEY_FIGURES = ("resolved", "cost", "steps", "active_seconds", "extra_files", "no_check", "unchecked_edit")
+# An interval says nothing if it covers this much of a rate's range, or this factor for a mean.
+_WIDEST_SPAN, _WIDEST_FACTOR = 0.75, 20
+# A mean this many times its median is carried by a few runs, so both are shown.
+_SKEWED = 2
+_MOST_NAMES = 12
 NO_TRAITS = "No difference from another system is supported."
 
 
@@ -34,12 +49,27 @@ def estimate_cell(found: Estimate, unit: Unit) -> EstimateCell:
     """Put an estimate in words."""
     if found.value is None:
         return EstimateCell(Phrase("unknown" if found.unknown and not found.runs else "–", "faint"))
+    interval = interval_text(found, unit)
     if unit == "rate":
-        share = Phrase(quantity(found.value, unit, decimals_for(found.interval)))
-        runs = f"{_count(found.count or 0)}/{_count(found.runs)}"
-        return EstimateCell(share, runs, widened(span(found.interval, unit), found.unknown))
+        share = Phrase(lower_bound(quantity(found.value, unit, decimals_for(found.interval)), found.undetermined))
+        total = found.runs + found.unknown if found.undetermined else found.runs
+        runs = "" if found.count is None else f"{_count(found.count)}/{_count(total)}"
+        return EstimateCell(share, runs, widened(interval, interval and found.unknown))
     value = Phrase(estimated(quantity(found.value, unit), found.estimated))
-    return EstimateCell(value, f"n={_count(found.runs)}" if found.unknown else "", span(found.interval, unit))
+    if found.median and found.value > _SKEWED * found.median > 0:
+        interval = f"median {quantity(found.median, unit)}"
+    return EstimateCell(value, f"n={_count(found.runs)}" if found.unknown else "", interval)
+
+
+def interval_text(found: Estimate, unit: Unit) -> str:
+    """Format an estimate's interval, unless it is too wide to say anything."""
+    if found.interval is None:
+        return ""
+    low, high = found.interval
+    if unit in ("rate", "ratio"):
+        return "" if high - low > _WIDEST_SPAN else span(found.interval, unit)
+    says_nothing = high > _WIDEST_FACTOR * low if low >= 0 else high - low > _WIDEST_FACTOR * abs(found.value or 0)
+    return "" if says_nothing else span(found.interval, unit)
 
 
 def headline(profile: Profile) -> str:
@@ -62,11 +92,28 @@ def cautions(profile: Profile) -> Iterator[str]:
         yield profile.caveat
 
 
+def shown_metrics(profile: Profile) -> list[Metric]:
+    """List the metrics that are worth a row: those known for some system, less the findings that no run has."""
+
+    def is_worth_a_row(metric: Metric) -> bool:
+        estimates = [system.estimates[metric.name] for system in profile.systems]
+        if metric.perspective in ("findings", "circumstances"):
+            return any(found.value for found in estimates)
+        if metric.name == "user_turns":
+            return any(found.value not in (None, 1) for found in estimates)
+        if metric.name == "active_seconds":
+            pairs = zip(estimates, profile.systems, strict=True)
+            return any(found.value not in (None, system.estimates["seconds"].value) for found, system in pairs)
+        return _is_known(metric, profile)
+
+    return list(filter(is_worth_a_row, profile.metrics))
+
+
 def full_rows(profile: Profile) -> Iterator[ProfileRow]:
-    """Yield every metric that is known for some system, under the headings of its perspective or rubric."""
-    known = [metric for metric in profile.metrics if _is_known(metric, profile)]
+    """Yield every metric that is worth a row, under the headings of its perspective or rubric."""
+    known = shown_metrics(profile)
     for perspective in get_args(Perspective):
-        if metrics := [metric for metric in known if metric.perspective == perspective and not metric.levels]:
+        if metrics := [each for each in known if each.perspective == perspective and not each.is_share_of_levels]:
             yield ProfileRow(Phrase(perspective.title(), "strong"))
             yield from (_metric_row(metric, profile) for metric in metrics)
     for rubric in profile.rubrics.values():
@@ -75,6 +122,15 @@ def full_rows(profile: Profile) -> Iterator[ProfileRow]:
         for metric in known:
             if metric.name == rubric.name and len(metric.levels) > 1:
                 yield _metric_row(metric, profile)._replace(title=Phrase(row_title(metric)))
+        if rubric.name == "root_cause":
+            yield from _root_cause_row(profile)
+
+
+def _root_cause_row(profile: Profile) -> Iterator[ProfileRow]:
+    found = [system.root_cause_found for system in profile.systems if system.root_cause_found]
+    if any(each.runs for each in found):
+        failures = "shared failures" if profile.paired and len(found) > 1 else "failures"
+        yield ProfileRow(Phrase(f"found fully or partly, in {failures}"), [estimate_cell(it, "rate") for it in found])
 
 
 def slice_rows(profile: Profile) -> Iterator[ProfileRow]:
@@ -82,8 +138,8 @@ def slice_rows(profile: Profile) -> Iterator[ProfileRow]:
     for value, part in profile.slices.items():
         yield ProfileRow(Phrase(f"{profile.by}={value}", "strong"))
         yield ProfileRow(Phrase("tasks"), [EstimateCell(Phrase(f"{system.tasks:,}")) for system in part.systems])
-        for metric in part.metrics:
-            if (metric.name in _KEY_FIGURES or metric.levels) and _is_known(metric, part):
+        for metric in shown_metrics(part):
+            if metric.name in _KEY_FIGURES or metric.levels:
                 yield _metric_row(metric, part)
 
 
@@ -109,7 +165,8 @@ def _count(number: int) -> str:
 def footnotes(profile: Profile) -> Iterator[str]:
     """Explain the marks and limits of a profile."""
     rates = [metric.name for metric in profile.metrics if metric.unit == "rate"]
-    estimates = [(name, found) for system in profile.systems for name, found in system.estimates.items()]
+    shown = [metric.name for metric in shown_metrics(profile)]
+    estimates = [(name, system.estimates[name]) for system in profile.systems for name in shown]
     yield "Values are means, or shares with their count of runs. A range such as 44–63 is the 95% interval."
     if any(name not in rates and found.unknown and found.runs for name, found in estimates):
         yield "n= counts the runs where a mean is known; the others are left out of it."
@@ -118,15 +175,20 @@ def footnotes(profile: Profile) -> Iterator[str]:
         yield f"The shares of {listed(of_failures)} are of the unresolved runs."
     if any(system.runs > system.tasks for system in profile.systems):
         yield "Each task weighs the same however often it was attempted, and intervals are clustered by task."
-    if any(name in rates and found.unknown and found.runs for name, found in estimates):
+    if any(name in rates and found.unknown and interval_text(found, "rate") for name, found in estimates):
         yield WIDENED_NOTE
+    if any(found.undetermined and found.runs for _, found in estimates):
+        yield AT_LEAST_NOTE
     for system in profile.systems:
         if (cost := system.estimates["cost"]).estimated:
             yield f"~ {system.system}: cost is estimated from tokens for {cost.estimated:,} of {cost.runs:,} runs."
     if profile.proxies:
         yield PROXY_NOTE
-    if absent := [m.title for m in profile.metrics if not _is_known(m, profile) and not m.among and not m.levels]:
-        yield f"Not known for any run: {listed(absent)}."
+    unknown = [each for each in profile.metrics if not (_is_known(each, profile) or each.among or each.levels)]
+    absent = [f"“{each.title}”" if each.is_finding else each.title for each in unknown]
+    if absent:
+        yield f"Not known for any run: {listed(first_few(absent, _MOST_NAMES))}."
+    yield "A kind of finding that no run has is left out."
     yield "A profile describes a model together with its scaffold and prompt."
 
 
@@ -143,9 +205,12 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
             # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
             flagged = (level,) == rubric.problem_levels
             shares = [spread.levels[level] for spread in spreads]
+            if rubric.good is None and not any(share.count for share in shares):
+                continue
             cells = [estimate_cell(share, "rate") if flagged else _share(share) for share in shares]
             yield ProfileRow(Phrase(f" {level}"), cells)
     missing = {
+        "undetermined": [spread.undetermined for spread in spreads],
         "unscored": [spread.unscored for spread in spreads],
         "not asked": [spread.not_asked for spread in spreads],
         "not applicable": [] if rated and rubric.applies_to != "all" else [each.not_applicable for each in spreads],
@@ -156,6 +221,6 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
 
 
 def _share(share: Estimate) -> EstimateCell:
-    if share.runs and not share.count:
+    if share.runs and not share.count and not share.undetermined:
         return EstimateCell(Phrase("0%", "faint"))
     return estimate_cell(share, "rate")._replace(interval="")

@@ -54,7 +54,7 @@ def run_figures(review: Review) -> list[RunFigure]:
     return [
         RunFigure(figure.name, figure.perspective, figure.title.removesuffix(" per run"), figure_text(figure, figures))
         for figure in FIGURES
-        if figure.profiled
+        if figure.profiled and figure.perspective in ("outcome", "efficiency", "patch", "process")
     ]
 
 
@@ -146,11 +146,11 @@ def files_beside_gold(patch: PatchFacts) -> Iterator[tuple[FileChange, Phrase, P
         yield files[path], UNKNOWN if patch.status in ("missing", "malformed") else ours, theirs
 
 
-def verdict_level(verdict: Verdict, rubric: Rubric) -> Phrase:
-    """Return a verdict's level, or its status if it has none."""
+def verdict_level(verdict: Verdict, rubric: Rubric | None = None) -> Phrase:
+    """Return a verdict's level, or its status if it has none. With the rubric, a problem level is marked as bad."""
     if verdict.status == "rated":
-        return Phrase(verdict.level, "bad" if verdict.level in rubric.problem_levels else "strong")
-    return Phrase(verdict.status.replace("_", " "), "warn" if verdict.status == "unscored" else "faint")
+        return Phrase(verdict.level, "bad" if rubric and verdict.level in rubric.problem_levels else "strong")
+    return Phrase(verdict.status.replace("_", " "), "faint" if verdict.status == "not_applicable" else "warn")
 
 
 def verdict_reason(verdict: Verdict) -> str:

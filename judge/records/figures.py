@@ -2,13 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
+from judge.records.findings import FINDING_TYPES, FindingType, has_finding, holds, kinds_in
 from judge.records.review import Review
 
-Perspective = Literal["outcome", "efficiency", "patch", "process"]
-Unit = Literal["rate", "count", "usd", "seconds", "ratio"]
+Perspective = Literal["outcome", "efficiency", "patch", "process", "strategy", "findings", "circumstances"]
+Unit = Literal["rate", "count", "usd", "seconds", "ratio", "factor"]
 Direction = Literal["higher", "lower"]
+
+FINDING_PREFIX = "finding."
+# The findings that get in the agent's way while it works, and so cost steps.
+OBSTACLES = tuple(kind for kind in kinds_in("environment") if kind != "foreign_change")
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,45 @@ def _no_check(review: Review) -> bool | None:
 
 
 def _edited(review: Review) -> bool | None:
-    return None if review.process.checks is None else review.process.checked_after_last_edit is not None
+    process = review.process
+    if process.first_edit is not None or process.checked_after_last_edit is not None:
+        return True
+    return None if process.checks is None or process.unseen else False
+
+
+def _checked(review: Review) -> bool | None:
+    return review.process.first_check is not None or _any(review.process.checks)
+
+
+def _read_gold(review: Review) -> bool | None:
+    if review.process.first_gold_read is not None:
+        return True
+    return False if review.patch.gold and holds(review, "steps") and not review.process.unseen else None
+
+
+def _size_against_gold(review: Review) -> float | None:
+    return review.patch.gold.size_ratio if review.patch.gold else None
+
+
+def _execution_banned(review: Review) -> bool | None:
+    return review.process.execution_ban is not None if review.efficiency.steps and not review.outdated else None
+
+
+def _environment_trouble(review: Review) -> bool | None:
+    if any(finding.kind in OBSTACLES for finding in review.process.findings):
+        return True
+    return False if holds(review, "steps") else None
+
+
+def _wasted_steps(review: Review) -> int | None:
+    if _environment_trouble(review) is None:
+        return None
+    return sum(finding.wasted_steps or 0 for finding in review.process.findings)
+
+
+def _finding_figure(of: FindingType) -> Figure:
+    perspective: Perspective = "circumstances" if of.group in ("environment", "task") else "findings"
+    return Figure(FINDING_PREFIX + of.kind, of.title, perspective, "rate", partial(has_finding, kind=of.kind), "lower")
 
 
 def _unchecked_edit(review: Review) -> bool | None:
@@ -92,7 +136,11 @@ FIGURES = (
     Figure("input_tokens", "input tokens", "efficiency", "count", lambda r: r.efficiency.input_tokens, "lower"),
     Figure("output_tokens", "output tokens", "efficiency", "count", lambda r: r.efficiency.output_tokens, "lower"),
     Figure("seconds", "time", "efficiency", "seconds", lambda r: r.efficiency.seconds, "lower"),
+    Figure("active_seconds", "active time", "efficiency", "seconds", lambda r: r.efficiency.active_seconds, "lower"),
+    Figure("user_turns", "user requests", "efficiency", "count", lambda r: r.process.user_turns),
     Figure("empty_patch", "empty patch", "patch", "rate", _empty_patch, "lower"),
+    Figure("production_lines", "production lines", "patch", "count", lambda r: r.patch.production_lines),
+    Figure("size_against_gold", "size against gold", "patch", "factor", _size_against_gold),
     Figure("lines_changed", "lines changed", "patch", "count", lambda r: _total(r.patch.added, r.patch.removed)),
     Figure("extra_files", "extra files", "patch", "count", _extra_files, "lower"),
     Figure("complexity_delta", "complexity added", "patch", "count", lambda r: r.patch.complexity_delta, "lower"),
@@ -107,6 +155,33 @@ FIGURES = (
     Figure(
         "reasoning_chars", "reasoning shown", "process", "count", lambda r: r.efficiency.reasoning_chars, profiled=False
     ),
+    Figure("phase_switches", "phase switches", "strategy", "count", lambda r: r.process.phase_switches),
+    Figure("read_gold", "read a gold file", "strategy", "rate", _read_gold),
+    Figure(
+        "first_gold_read",
+        "steps to first gold read",
+        "strategy",
+        "count",
+        lambda r: r.process.first_gold_read,
+        among="read_gold",
+    ),
+    Figure("first_edit", "steps to first edit", "strategy", "count", lambda r: r.process.first_edit, among="edited"),
+    Figure("checked", "ran a check", "strategy", "rate", _checked, profiled=False),
+    Figure(
+        "first_check", "steps to first check", "strategy", "count", lambda r: r.process.first_check, among="checked"
+    ),
+    Figure(
+        "reproduced_first",
+        "reproduced before editing",
+        "strategy",
+        "rate",
+        lambda r: r.process.reproduced_before_edit,
+        among="edited",
+    ),
+    Figure("execution_banned", "forbidden to run code", "circumstances", "rate", _execution_banned),
+    Figure("environment_trouble", "environment trouble", "circumstances", "rate", _environment_trouble, "lower"),
+    Figure("wasted_steps", "steps lost to it", "circumstances", "count", _wasted_steps, "lower"),
+    *map(_finding_figure, FINDING_TYPES.values()),
 )
 
 

@@ -55,6 +55,10 @@ class Review(Record):
     harness_version: str | None = None
     started_at: str | None = None
     project: str | None = None
+    # Part of the log is lost.
+    incomplete: bool = False
+    # The task came with its hidden tests and its gold patch.
+    has_hidden_tests: bool = False
     outcome: Outcome
     efficiency: Efficiency
     patch: PatchFacts
@@ -83,6 +87,8 @@ class Review(Record):
             harness_version=run.harness_version,
             started_at=run.started_at,
             project=run.project,
+            incomplete=run.incomplete,
+            has_hidden_tests=bool(run.task.test_patch and run.task.gold),
             outcome=run.outcome,
             efficiency=facts.efficiency,
             patch=facts.patch,

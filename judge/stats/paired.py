@@ -43,18 +43,23 @@ def paired_p_value(differences: Floats, least_error: float = 0.0) -> float:
     return max(floor, t_tails(mean / standard_error(differences), freedom), sign_test(len(moved), 0))
 
 
-def paired(a: ByTask, b: ByTask, *, rate: bool, family: int = 1) -> Paired | None:
+def paired(
+    a: ByTask, b: ByTask, *, rate: bool, family: int = 1, tested: tuple[ByTask, ByTask] | None = None
+) -> Paired | None:
     """Compare B with A task by task, or return None if no task has a known value for both.
 
-    `family` is the number of comparisons that share the 5% level.
+    `family` is the number of comparisons that share the 5% level. `tested` gives the means and the p-value in
+    place of A and B, which then only bound the difference.
     """
     alpha = ALPHA / family
-    known = np.flatnonzero((a.known > 0) & (b.known > 0))
+    tested_a, tested_b = tested or (a, b)
+    known = np.flatnonzero((tested_a.known > 0) & (tested_b.known > 0))
     if not len(known):
         return None
-    means_a, means_b = a.take(known).means(), b.take(known).means()
+    tested_a, tested_b = tested_a.take(known), tested_b.take(known)
+    means_a, means_b = tested_a.means(), tested_b.means()
     least = most = differences = means_b - means_a
-    noise = _attempt_noise(a.take(known), b.take(known))
+    noise = _attempt_noise(tested_a, tested_b)
     shared = np.flatnonzero((a.runs > 0) & (b.runs > 0))
     a, b = a.take(shared), b.take(shared)
     bounded = rate and bool(a.unknown.any() or b.unknown.any())

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from judge.errors import JudgeError
-from judge.records.figures import FIGURES
+from judge.records.figures import FIGURES, FINDING_PREFIX
+from judge.records.findings import FINDING_TYPES, kinds_in
 from judge.study.judges import ChosenJudge
 
 _EXACT_FIELDS = ("system", "task_id", "run_id", "attempt", "task_key")
@@ -146,13 +147,16 @@ def field_value(field: str, judge: ChosenJudge) -> Condition:
     if field in figures:
         # Quoted, because a name may hold a dot.
         return Condition(f"""json_extract(runs.figures, '$."{field}"')""", ())
-    fields = ", ".join([*TEXT_FIELDS, *judge.rubrics, *figures])
+    named = [name for name in figures if not name.startswith(FINDING_PREFIX)]
+    fields = ", ".join([*TEXT_FIELDS, *judge.rubrics, *named, "finding", f"{FINDING_PREFIX}KIND"])
     raise JudgeError(f"there is no such field as {field}. The fields are {fields}")
 
 
 def _match(field: str, value: str, judge: ChosenJudge) -> Condition:
     if field in TEXT_FIELDS:
         return _match_text(field, value)
+    if field == "finding":
+        return _match_finding(value, judge)
     held = field_value(field, judge)
     wanted: Parameter
     if field in judge.rubrics:
@@ -160,6 +164,16 @@ def _match(field: str, value: str, judge: ChosenJudge) -> Condition:
     else:
         wanted = None if value.lower() in _UNKNOWN else _number(field, value)
     return Condition(f"{held.sql} IS ?", (*held.parameters, wanted))
+
+
+def _match_finding(value: str, judge: ChosenJudge) -> Condition:
+    """Match the runs with a finding of this kind, or of any kind in this group."""
+    name = value.lower().replace(" ", "_")
+    kinds = (name,) if name in FINDING_TYPES else kinds_in(name)
+    if not kinds:
+        groups = ", ".join(dict.fromkeys(each.group for each in FINDING_TYPES.values()))
+        raise JudgeError(f"--where finding={value}: the kinds are {', '.join(FINDING_TYPES)}, in the groups {groups}")
+    return _joined(" OR ", [_match(FINDING_PREFIX + kind, "true", judge) for kind in kinds])
 
 
 def _match_text(field: str, value: str) -> Condition:

@@ -53,7 +53,7 @@ class Links:
     def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
         """Return the address of a list of runs.
 
-        `cell` holds a table cell's `run_ids` or `task_ids`, which spares a report from working them out again.
+        `cell` holds a table cell's `run_ids` or `task_keys`, which spares a report from working them out again.
         """
         return self.page("runs", **RunsQuery(**query).model_dump(exclude_defaults=True))
 

@@ -6,11 +6,13 @@ from judge.records import (
     Efficiency,
     Evidence,
     Facts,
+    Finding,
     JudgeIdentity,
     NotApplicable,
     PatchFacts,
     ProcessFacts,
     Rated,
+    Undetermined,
     Unscored,
     digest,
 )
@@ -18,6 +20,13 @@ from judge.study import Study, enrol_judge, pack, put_run, put_verdicts
 from tests.builders import make_run
 
 RUBRICS = {rubric.name: rubric for rubric in load_rubrics()}
+
+
+def found(kind, name=None, wasted_steps=None, quote="the line that shows it"):
+    """The `process` of a run with one finding."""
+    evidence = (Evidence(step=2, quote=quote),)
+    finding = Finding(kind=kind, steps=(2,), detail="", name=name, evidence=evidence, wasted_steps=wasted_steps)
+    return {"findings": (finding,)}
 
 
 class Staged:
@@ -33,17 +42,33 @@ class Staged:
         self.judge = enrol_judge(self.study, JudgeIdentity(name=judge), rubrics or list(RUBRICS.values()))
 
     def add(
-        self, system, task, resolved=None, *, attempt=None, log="first", checks=1, checked=None, about=None, **fields
+        self,
+        system,
+        task,
+        resolved=None,
+        *,
+        attempt=None,
+        log="first",
+        checks=1,
+        checked=None,
+        about=None,
+        process=None,
+        patch=None,
+        run=None,
+        **fields,
     ):
-        """Keywords are levels by rubric, or else fields of the run's efficiency. `about` describes the task."""
+        """Keywords are levels by rubric, or else fields of the run's efficiency. `about` describes the task.
+
+        `process`, `patch` and `run` hold fields of those records.
+        """
         levels = {name: fields.pop(name) for name in list(fields) if name in self.judge.rubrics}
-        run = make_run(system=system, task_id=f"t{task}", resolved=resolved, attempt=attempt)
+        run = make_run(system=system, task_id=f"t{task}", resolved=resolved, attempt=attempt, **(run or {}))
         described = run.task.model_copy(update=about)
         run = run.model_copy(update={"task": described, "log_hash": digest([system, task, attempt, log])})
         facts = Facts(
             efficiency=Efficiency(**fields),
-            patch=PatchFacts(status="missing"),
-            process=ProcessFacts(checks=checks, checked_after_last_edit=checked),
+            patch=PatchFacts(**{"status": "missing"} | (patch or {})),
+            process=ProcessFacts(checks=checks, checked_after_last_edit=checked, **(process or {})),
             actions=(),
         )
         packed = pack(Case(run=run, facts=facts))
@@ -60,6 +85,8 @@ class Staged:
         common = {"judge": self.judge.name, "rubric_version": self.judge.versions[rubric]}
         if level == "unscored":
             return Unscored(error="no quote checked out", **common)
+        if level == "undetermined":
+            return Undetermined(reason="the facts do not tell", **common)
         if level == "not_applicable":
             return NotApplicable(reason="nothing to rate", **common)
         evidence = (Evidence(step=3, quote="the telling line"),)

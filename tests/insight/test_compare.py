@@ -140,7 +140,7 @@ def test_fail_if(staged, cli, condition, status):
         staged.add("b", task, task < 9, cost_usd=1.5, steps=5)
     done = cli("compare", "a", "b", "--fail-if", condition)
     assert done.status == status
-    assert (condition in done.err) == bool(status)
+    assert f"{['passed:', 'failed:', '--fail-if'][status]} {condition}" in done.err
 
 
 def test_unknown_outcomes_count_against_a_limit(staged, cli):

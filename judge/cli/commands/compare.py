@@ -11,7 +11,7 @@ from judge.cli.render.terminal import print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.compare import compare as compare_systems
 from judge.insight.compare import side_by_side
-from judge.insight.gate import regressions
+from judge.insight.gate import passes, regressions
 from judge.study import Study
 
 app = options.new_app()
@@ -72,3 +72,5 @@ def compare(
         for failure in failures:
             say(f"failed: {failure}", style="red")
         raise typer.Exit(1)
+    for sentence in passes(found, fail_if or ()):
+        say(f"passed: {sentence}.", style="green")

@@ -10,7 +10,7 @@ from judge.cli.render.terminal import Cell, grid, notes, section, styled
 from judge.insight.compare import Comparison, TaskPair
 from judge.insight.differences import Difference
 from judge.present import compare as words
-from judge.present.marks import PROXY_NOTE, UNKNOWN, Phrase, Tone, scope
+from judge.present.marks import PROXY_NOTE, UNKNOWN, Phrase, Tone, judges, scope
 from judge.records import Review
 from judge.wording import first_few, p_text, quantity
 
@@ -21,7 +21,7 @@ def compare_text(found: Comparison) -> Group:
     """Lay out two systems paired by task."""
     heading: list[RenderableType] = [
         Text.assemble(("A  ", "bold"), found.a, "\n", ("B  ", "bold"), found.b),
-        Text(scope(found.judge, bool(found.rubric_versions), found.where), "dim"),
+        Text(scope(found.judges, found.where), "dim"),
         "",
         Text(found.summary, "bold"),
         *words.pairing(found),
@@ -59,7 +59,8 @@ def task_text(of_a: Sequence[Review], of_b: Sequence[Review]) -> Group:
     hints = [f"judge show {review.run_id}" for review in reviews]
     if any(verdict.status == "rated" and verdict.proxy for review in reviews for verdict in review.verdicts.values()):
         hints.insert(0, PROXY_NOTE)
-    return Group(Text(of_a[0].task_id, "bold"), Text(f"Judge: {of_a[0].judge}.", "dim"), "", table, notes(hints))
+    by_rubric = {name: verdict.judge for review in reviews for name, verdict in review.verdicts.items()}
+    return Group(Text(of_a[0].task_id, "bold"), Text(judges(by_rubric), "dim"), "", table, notes(hints))
 
 
 def _counts(found: Comparison) -> list[str]:

@@ -26,7 +26,7 @@ def profile_text(profile: Profile, width: int) -> Group:
     headers = {name: name if short else _letter(place) for place, name in enumerate(names)}
     parts: list[RenderableType] = [
         Text(words.headline(profile), "bold"),
-        Text(scope(profile.judge, bool(profile.rubric_versions), profile.where), "dim"),
+        Text(scope(profile.judges, profile.where), "dim"),
         *(Text(caution, "yellow") for caution in words.cautions(profile)),
         "",
         _systems(profile, headers),

@@ -63,7 +63,7 @@ def run_table(study: Study, judge: ChosenJudge, run_ids: Sequence[str], named: C
 
 
 def find_runs(study: Study, judge: ChosenJudge, query: RunsQuery, cell: Mapping[str, Collection[str]]) -> list[str]:
-    """Return the sorted ids of the runs that match the query. `cell` can limit their `run_ids` or `task_ids`."""
+    """Return the sorted ids of the runs that match the query. `cell` can limit their `run_ids` or `task_keys`."""
     selection = Selection(query.where, query.q, query.shared, query.shared_where, query.known, **cell)
     selection.check_size()
     return select_ids(study, judge, selection, query.sort)
@@ -93,7 +93,7 @@ def _cell(study: Study, query: RunsQuery) -> dict[str, Collection[str]]:
         if len(query.shared) != 2:
             raise JudgeError("an `outcome` is of two `shared` systems")
         comparison = compare(study, *query.shared, judge=query.judge, where=query.shared_where)
-        return {"task_ids": comparison.cells[query.outcome]}
+        return {"task_keys": comparison.cells[query.outcome]}
     return {}
 
 
