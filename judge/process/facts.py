@@ -5,16 +5,30 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from judge.process.findings.answer_lookups import answer_lookups
+from judge.process.findings.environment import environment_trouble
 from judge.process.findings.foreign_changes import foreign_changes
 from judge.process.findings.invented_names import invented_names
 from judge.process.findings.loops import failure_loops, stuck_attempts, undone_edits
+from judge.process.findings.preexisting_failures import preexisting_failures
 from judge.process.findings.repeats import repeats
 from judge.process.findings.success_claims import reproduced, unfounded_claims
 from judge.process.gaps import Gaps
+from judge.process.instructions import execution_ban
+from judge.process.recurring_errors import recurring_errors
 from judge.process.speech import requests
 from judge.records import Action, PatchFacts, PhaseSpan, ProcessFacts, Run
 
-_FINDERS = (repeats, failure_loops, undone_edits, stuck_attempts, invented_names, unfounded_claims, answer_lookups)
+_FINDERS = (
+    repeats,
+    failure_loops,
+    undone_edits,
+    stuck_attempts,
+    invented_names,
+    unfounded_claims,
+    answer_lookups,
+    environment_trouble,
+    preexisting_failures,
+)
 
 
 def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:
@@ -52,6 +66,8 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         undone_edits=counts["undone_edit"],
         unrecognised_calls=len(gaps.unknown_steps),
         user_turns=len(requests(run)),
+        execution_ban=execution_ban(run),
+        errors=recurring_errors(run, actions),
         findings=tuple(findings),
     )
     return gaps.blank(facts)

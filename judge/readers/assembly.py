@@ -51,6 +51,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         log_hash=log_hash,
         root=find_root(log.root, log.prompt, steps, f"{patch or ''}\n{task.gold or ''}"),
         fresh_shell=log.fresh_shell,
+        attended=log.meter.timeline.attended,
         prompt=log.prompt or None,
         steps=steps,
         incomplete=log.incomplete,

@@ -32,6 +32,7 @@ _TYPES = (
     FindingType("missing_dependency", "environment", "missing dependency"),
     FindingType("no_network", "environment", "no network"),
     FindingType("command_timeout", "environment", "command timed out"),
+    FindingType("preexisting_failure", "environment", "tests already failing"),
     FindingType("foreign_change", "environment", "change that no step made", ("calls", "given_patch")),
     FindingType("unstated_requirement", "task", "unstated requirement", ("hidden_tests",)),
     FindingType("false_success_claim", "grounding", "false claim of success"),

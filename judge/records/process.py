@@ -28,6 +28,7 @@ FindingKind = Literal[
     "missing_dependency",
     "no_network",
     "command_timeout",
+    "preexisting_failure",
     "foreign_change",
     "unstated_requirement",
 ]

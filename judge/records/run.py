@@ -120,6 +120,8 @@ class Run(Record):
     root: str | None = None
     # The harness starts every command in a new shell, so that a `cd` is forgotten.
     fresh_shell: bool = False
+    # The log is of a program that people use for their everyday work, as well as on benchmarks.
+    attended: bool = False
     # The first request as the agent got it, with the harness's rules around the issue.
     prompt: str | None = None
     steps: tuple[Step, ...]

@@ -23,7 +23,9 @@ def facts(*steps, **fields):
 
 
 def found(*steps, **fields):
-    return [(finding.kind, finding.steps) for finding in facts(*steps, **fields).findings]
+    """The findings about the agent's own work. Trouble with the environment has its own tests."""
+    findings = facts(*steps, **fields).findings
+    return [(finding.kind, finding.steps) for finding in findings if finding.wasted_steps is None]
 
 
 def edit(old, new, path="/testbed/shop/cart.py", failed=False, kind="replace", lines=None):

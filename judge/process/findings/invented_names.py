@@ -16,7 +16,7 @@ MAX_NAMES = 100
 EDGE_CHARS = 600
 _TRIES_FIRST = re.compile(r"\|\||2> ?/dev/null")
 # These are real: where one is missing, the machine lacks a package or a pytest plug-in.
-_KNOWN_PACKAGES = re.compile(
+KNOWN_PACKAGES = re.compile(
     r"numpy|pandas|scipy|matplotlib|sklearn|torch|requests|yaml|toml|pytest|mock|hypothesis|setuptools|pkg_resources"
     r"|six|pytz|dateutil|jinja2|lxml|bs4|PIL|psycopg2?|MySQLdb|sqlalchemy|django|flask|docutils|sphinx|IPython|psutil"
 )
@@ -111,7 +111,7 @@ def _is_agents_own(missing: MissingName, command: str, past: _Past) -> bool:
         return _holds(past.written, name, before=r"[.:>]") or _holds(past.written, name, after="[=(]")
     if "No module named" not in missing.line or "." in name:
         return _holds(past.written, name)
-    if name in sys.stdlib_module_names or _KNOWN_PACKAGES.fullmatch(name) or _TRIES_FIRST.search(command):
+    if name in sys.stdlib_module_names or KNOWN_PACKAGES.fullmatch(name) or _TRIES_FIRST.search(command):
         return False
     known = _holds([*past.seen, past.installs], name) or f"{name}.py" in past.own_names
     if known or _holds(past.written, name, after="/"):

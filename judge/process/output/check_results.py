@@ -36,7 +36,7 @@ def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) 
 
     `exit_code` is the check's own, or None if that is unknown.
     """
-    lines = output_lines(_IGNORED_ERROR.sub("", output) if " ignored" in output else output)
+    lines = output_lines(without_ignored_errors(output))
     last = {
         meaning: _Line(len(lines) - at, line)
         for at, line in enumerate(lines, 1)
@@ -52,6 +52,11 @@ def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) 
     if passed is None and line and _is_reported(line.text, issue):
         passed = False
     return Check(kind=kind, passed=passed, quote=line and line.text)
+
+
+def without_ignored_errors(output: str) -> str:
+    """Remove the tracebacks that Python prints and then goes on."""
+    return _IGNORED_ERROR.sub("", output) if " ignored" in output else output
 
 
 def closing_words(output: str) -> str:
