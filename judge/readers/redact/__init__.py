@@ -1,0 +1,152 @@
+"""Remove keys, tokens and passwords from text, keeping its lines where they are."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from typing import TypeVar
+
+from pydantic_core import SchemaValidator, core_schema
+
+from judge.fileio.values import map_strings
+from judge.readers.redact.literals import MASK, is_reference, looks_random, secret_span
+from judge.readers.redact.shapes import SHAPES, Shape
+from judge.records import Record, Run
+from judge.wording import counted
+
+_Record = TypeVar("_Record", bound=Record)
+
+_PRIVATE_KEY = r"(PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).){1,16000})"
+_KEY_LINE = r"(\\n|(?<![A-Za-z0-9+/=\\]))(\+?)[A-Za-z0-9+/=]{16,}"
+# Each secret that is looked for by its own text costs a pass over the run.
+_MOST_FOLLOWED = 100
+
+
+def redact(text: str) -> str:
+    """Return the text with secrets masked and lone surrogates replaced."""
+    return _redact(text, [])
+
+
+def redact_run(run: Run) -> Run:
+    """Redact all the run's text, and add a warning that counts the different secrets that were removed.
+
+    A secret that is recognised in one place also goes where it stands alone, as after `echo $PASSWORD`.
+    """
+    secrets = secrets_in(run)
+    if not secrets and all(encodable(text) == text for text in _strings(run)):
+        return run
+    cleaned = redact_record(run, secrets)
+    if not secrets:
+        return cleaned
+    warning = f"{counted(len(secrets), 'secret')} in its text had to be replaced by {MASK}."
+    # A run is found again by these, whatever they look like.
+    names = {name: getattr(run, name) for name in ("system", "attempt", "origin", "log_hash")}
+    kept = {name: value and encodable(value) for name, value in names.items()}
+    task = cleaned.task.model_copy(update={"task_id": encodable(run.task.task_id)})
+    return cleaned.model_copy(update={**kept, "task": task, "warnings": (*cleaned.warnings, warning)})
+
+
+def secrets_in(record: Record) -> list[str]:
+    """Return the different secrets in the record's text, in the order found."""
+    found: list[str] = []
+    for text in _strings(record):
+        _redact(text, found)
+    return list(dict.fromkeys(found))
+
+
+def redact_record(record: _Record, known: Collection[str] = ()) -> _Record:
+    """Redact every string of a record, such as a stored review or verdict.
+
+    `known` are the secrets of its run, which a quote may hold without the name that gave them away.
+    """
+    followed = sorted([secret for secret in known if _is_distinctive(secret)][:_MOST_FOLLOWED], key=len, reverse=True)
+
+    def clean(text: str) -> str:
+        text = redact(text)
+        for secret in followed:
+            text = text.replace(secret, MASK)
+        return text
+
+    if all(clean(text) == text for text in _strings(record)):
+        return record
+    return record.model_validate(map_strings(record.model_dump(), clean))
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, so that the text can be encoded as UTF-8."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _redact(text: str, found: list[str]) -> str:
+    """Return the redacted text, and add its secrets to `found`."""
+    text = encodable(text)
+    if not _screen(SHAPES)(text) and "PRIVATE KEY" not in text:
+        return text
+    text = re.sub(_PRIVATE_KEY, lambda match: _mask_key(match, found), text, flags=re.DOTALL)
+    for shape in SHAPES:
+        if _screen((shape,))(text):
+            pieces, position = [], 0
+            for start, end in _spans(shape, text):
+                found.append(text[start:end])
+                pieces += [text[position:start], MASK]
+                position = end
+            text = "".join(pieces) + text[position:]
+    return text
+
+
+def _spans(shape: Shape, text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each secret of this shape."""
+    pattern, position = re.compile(shape.pattern), 0
+    while match := pattern.search(text, position):
+        if shape.test in ("assigned", "beside"):
+            span = secret_span(match, is_assigned=shape.test == "assigned")
+            # What follows a harmless name may hold another name.
+            position = span[1] if span else match.end("name")
+        else:
+            start, position = match.span("value" if "value" in pattern.groupindex else 0)
+            span = (start, position) if _passes(shape, text[start:position]) else None
+        if span:
+            yield span
+
+
+def _passes(shape: Shape, value: str) -> bool:
+    if shape.test == "certain":
+        return True
+    return not is_reference(value) and (shape.test == "filled" or looks_random(value))
+
+
+def _is_distinctive(secret: str) -> bool:
+    """Return whether the secret is unlike any word or number, so that it is the secret wherever it stands."""
+    is_mixed = re.search(r"[A-Za-z]", secret) and re.search(r"\d", secret)
+    return looks_random(secret) or (len(secret) >= 10 and bool(is_mixed))
+
+
+def _strings(record: Record) -> Iterator[str]:
+    pending: list[object] = [record]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, (tuple, list)):
+            pending += reversed(value)
+        elif isinstance(value, (Record, dict)):
+            pending += reversed((value if isinstance(value, dict) else vars(value)).values())
+
+
+@cache
+def _screen(shapes: tuple[Shape, ...]) -> Callable[[str], bool]:
+    """Return a fast test of whether a text may hold a secret of these shapes.
+
+    Pydantic's regex engine tries all patterns in one pass, where `re` needs many. It has no lookarounds, defines
+    letters differently and unrolls bounded repeats, so the patterns are widened: they match more, never less.
+    """
+    pattern = re.sub(r"\(\?<?[=!][^)]*\)|\\b|\?P<\w+>", "", "|".join(shape.pattern for shape in shapes))
+    pattern = re.sub(r"(\{\d+,)\d\d+\}", r"\1}", pattern).replace(r"\w", "[[:word:][:^ascii:]]")
+    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+
+
+def _mask_key(match: re.Match[str], found: list[str]) -> str:
+    is_opening = "BEGIN" in match.string[max(0, match.start() - 20) : match.start()]
+    if not is_opening or not (line := re.search(_KEY_LINE, match[2])):
+        return match[0]
+    found.append(line[0].removeprefix("\\n").lstrip("+"))
+    return match[1] + re.sub(_KEY_LINE, rf"\1\2{MASK}", match[2])

@@ -1,0 +1,180 @@
+"""Whether the text after a name such as `password` is a secret, or is ordinary code.
+
+A password can be any word, while `key` and `token` mostly name harmless things. So the more plainly the name says
+"secret", and the more surely the value is a literal, the less the value has to look like one.
+"""
+
+import re
+from typing import Literal
+
+from judge.readers.redact.shapes import LONGEST_VALUE
+
+MASK = "[REDACTED]"
+
+# `secret`: the name can mean little else. `maybe`: it often does, as `token` and `MAPS_KEY`. `key`: it seldom does.
+Meaning = Literal["secret", "maybe", "key"]
+
+# These match the end of a name whose words are joined by spaces.
+_SECRET_NAME = (
+    r"(?:pass ?(?:word|wd|phrase|code)|[a-z]{2} (?:pass|pwd|pw)|secret"
+    r"|(?:api|access|account|secret|private|auth|signing|encryption|master|license|subscription) ?key"
+    r"|(?:api|access|auth|refresh|bearer|bot|private|secret) ?token)(?: base| value)?$"
+)
+_MAYBE_NAME = r"(?:token|\bauth|authorization|\bcreds?|credentials?|\bpass|\bpwd|\w key)$"
+_HARMLESS_NAME = (
+    r"\b(?:cache|sort|primary|foreign|public|pub|publishable|partition|idempotency|object|row|hash|commit|gpg|host"
+    r"|page|next|continuation|cancel|sync|first|second|last|compiler|render) (?:key|token|pass)$"
+    r"| (?:ids?|name|file|path|dir|url|uri|type|hash|sha\d*|digest|fingerprint|commit|ref|version|prefix|chars|arn)$"
+)
+# A reference to a value that is kept elsewhere, or a gap where one should go.
+_REFERENCE = (
+    r"\$(?:[A-Z_][A-Z\d_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+|\([a-z]+(?:\)| .*)?|\{.*)|%\w+%|@\w+@"
+    r"|<[\w -]*>?|[\W_xX]*|[A-Za-z_:/ -]*+(?:(?:%[sdrv]\b|%\(\w+\)s|[$#]?\{[\w.\[\]]*+(?:\}|$))[A-Za-z_:/ -]*+)++|.*\{\{ .*|\{\{.*"
+    r"|x-oauth-basic|[\w-]{0,20}(?:\.\.\.|…|\*{3,})[\w-]{0,8}"
+)
+# What tests, documentation and type hints put where a secret would be.
+_STOCK_WORDS = (
+    r"password|passwd|pass|pwd|pw|secret|token|key|api|access|auth|test|testing|dummy|fake|mock|example|sample"
+    r"|placeholder|changeme|redacted|hidden|your|my|some|the|new|old|other|wrong|bad|invalid|valid|here|not|no|user"
+    r"|foo|bar|baz|value|true|false|null|none|nil|undefined|empty|required|optional|string|str|bytes|text|any|bool|"
+    r"boolean|number|int|default|base64|sha256|utf8|x{3}"
+)
+_MADE_UP = r"(?<![a-z])(?:dummy|fake|mock|tests?|testing|example|sample|placeholder|your|hashed|redacted)(?![a-z])"
+_CODE = r"[&*!@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*"
+# What ends a value that has no quotes: a space, a quote, a closing tag, or the next field of a list or a query.
+_BARE_END = r"""[\s"'`\\]|</|[,;&][\w ]{1,30}[=:]"""
+_START_OF_LINE = r"(?:\n|\\n|\A)[ \t\d+→-]*\Z"
+_NAME_REACH = 80
+
+
+def is_reference(value: str) -> bool:
+    """Return whether the value only stands for a secret, as `$TOKEN`, `{password}`, `<key>` and `****` do."""
+    return MASK[:-1] in value or (bool(re.fullmatch(_REFERENCE, value[:LONGEST_VALUE])) and not _is_long_and_mixed(value))
+
+
+def looks_random(value: str) -> bool:
+    """Return whether the value looks generated, and not like words that a person joined."""
+    value = value[:LONGEST_VALUE]
+    if len(value) < 12 or " " in value or not re.search(r"[A-Za-z]", value):
+        return False
+    runs = re.findall(r"[A-Za-z\d]{8,}", value)
+    mixed = (run for run in runs if not run.isalpha())
+    if any(len(re.findall(r"\d+", run)) > 1 or len(re.findall(r"\d", run)) > 3 for run in mixed):
+        return True
+    in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", value)))
+    return any(len(run) >= 16 for run in runs) and in_words < 0.7 * len(value)
+
+
+def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | None:
+    """Return where the secret lies, in a match with the groups `name`, `quote` and `value`. None if it is no secret."""
+    text, start = match.string, match.start("value")
+    lead = text[max(0, match.start() - _NAME_REACH) : match.start()]
+    before = lead.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.")
+    name = lead[len(before) :] + match["name"]
+    if not (meaning := _meaning(name, before)):
+        return None
+    ending = rf"(?<!\\){re.escape(match['quote'])}|[\r\n]" if match["quote"] else _BARE_END
+    found = re.search(ending, match["value"])
+    value = match["value"][: found.start()] if found else match["value"]
+    is_cut = not found and len(value) == LONGEST_VALUE
+    if match["quote"]:
+        # With no closing quote, this one closed a string, as in `input("Password: ")`.
+        is_literal = bool(found or is_cut) and not _is_after_string(match["value"])
+        is_secret = is_literal and _is_secret(value, meaning, is_literal=is_assigned or name.startswith("--"))
+    else:
+        value = value.rstrip(",;.:)]}>")
+        is_literal = _is_setting(before, name, text[match.end("name") : start], match["value"][len(value) :])
+        is_secret = not _is_code(value, is_literal) and _is_secret(value, meaning, is_literal)
+    if not is_secret:
+        return None
+    if is_cut:
+        found = re.compile(ending).search(text, start)
+        return start, found.start() if found else len(text)
+    return start, start + len(value)
+
+
+def _meaning(name: str, before: str) -> Meaning | None:
+    """Return how plainly the name says that its value is secret, or None if it does not."""
+    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+    if words == "key" and before.lower().endswith(("api ", "secret ", "access ")):
+        return "secret"
+    # Test runners print PASS before a test's name, and encoded data holds any two letters.
+    if re.search(_HARMLESS_NAME, words) or name == "PASS" or re.search(r"\d\w*(?i:(?<!_)pwd?)$", name):
+        return None
+    if re.search(_SECRET_NAME, words):
+        return "secret"
+    # The last case is a secret's name with more after it, such as API_KEY_STAGING.
+    if re.search(_MAYBE_NAME, words) or re.search(r"\b(?:password|secret|api key|token) ", words):
+        return "maybe"
+    return "key" if words == "key" else None
+
+
+def _is_secret(value: str, meaning: Meaning, is_literal: bool) -> bool:
+    if is_reference(value) or _is_address(value):
+        return False
+    if meaning == "key":
+        return _is_long_and_mixed(value) and looks_random(value)
+    if meaning == "maybe":
+        return looks_random(value) or bool(re.fullmatch(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", value))
+    if re.fullmatch(rf"(?:(?>{_STOCK_WORDS})|[ _.-]|ing)*+\d?", value, re.IGNORECASE):
+        return False
+    if re.search(_MADE_UP, value.lower()) and not re.search(r"\d", value):
+        return False
+    if not is_literal:
+        if re.fullmatch(r"[a-z]+\d{0,3}(?:[_-][a-z]+\d{0,3})+", value):
+            return False
+        has_more_than_letters = re.search(r"[A-Za-z]", value) and re.search(r"\d|[A-Za-z][!@#$%^&*]+[A-Za-z]", value)
+        return looks_random(value) or (len(value) >= 6 and " " not in value and bool(has_more_than_letters))
+    # The name of a variable or field, or a label for people.
+    is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[_-][a-z_-]+|[A-Za-z]+(?:\.[A-Za-z_]+){2,}", value)
+    is_label = " " in value and not re.fullmatch(r"[a-z]+(?: [a-z]+){3,}|\S*\d\S*(?: \S+)*", value)
+    return len(value) >= 4 and not is_name and not is_label
+
+
+def _is_long_and_mixed(value: str) -> bool:
+    """Return whether the value has a long run of small letters, capitals and digits, which no hash has."""
+    runs = re.findall(r"[A-Za-z\d]{16,}", value[:LONGEST_VALUE])
+    return any(all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", r"\d")) for run in runs)
+
+
+def _is_address(value: str) -> bool:
+    """Return whether the value is a path or a URL, which says where a secret is kept."""
+    is_path = re.match(r"[~.]{0,2}/|[A-Z]:\\|\$\w+/", value) or re.search(r"\.(?:py|json|pem|key|txt|ya?ml)\b", value)
+    return "://" in value or (bool(is_path) and not _is_long_and_mixed(value))
+
+
+def _is_after_string(text: str) -> bool:
+    """Return whether the text reads as code after a closing quote, as it does in `"password=" + word + "&"`."""
+    return bool(re.match(r"[,;)\]}+%.]+(?:\s|$)|\+[\w.]+\+|\.\w+\(", text))
+
+
+def _is_setting(before: str, name: str, separator: str, after: str) -> bool:
+    """Return whether a value with no quotes stands where code cannot, so that even a plain word is a literal."""
+    if separator == ">":
+        return before.endswith("<") and after.startswith("</")
+    if separator == "=":
+        is_variable = name.isupper() and not after.startswith((",", ")"))
+        is_query_field = before.endswith(("?", "&", ";"))
+        # Code indents its assignments, and a file of properties does not.
+        is_property = _is_whole_line(before, after) and not before.endswith(" ") and not name.startswith("self.")
+        return is_variable or is_query_field or is_property or name.startswith("-")
+    if separator.strip().endswith(":"):
+        return _is_whole_line(before, after) or "value" in separator
+    return name.startswith("--") and not separator.strip()
+
+
+def _is_whole_line(before: str, after: str) -> bool:
+    return bool(re.search(_START_OF_LINE, before) and re.match(r"\s*(?:\Z|#|\\n)", after))
+
+
+def _is_code(value: str, is_setting: bool) -> bool:
+    """Return whether a value with no quotes is a variable, a type, a call or another expression."""
+    if re.match(rf"[(\[{{<>=|-]|{_CODE}(?:[(\[<{{}}]|=[^=])", value):
+        # A generated password may hold a bracket too.
+        return not (is_setting and re.search(r"\d", value) and re.search(r"[!@#%^]|[A-Za-z]\d+[A-Za-z]", value))
+    if not re.fullmatch(_CODE, value) or looks_random(value):
+        return False
+    if re.search(r"\.|::|->", value):
+        return True
+    is_several_words = re.fullmatch(r"_*[A-Za-z][a-z]*(?:_[a-z]+|[A-Z][a-z]+)+\d?|[A-Z_]+\d?", value)
+    return bool(is_several_words)

@@ -1,0 +1,96 @@
+"""Where secrets stand in text: tokens that their prefix gives away, and values beside a name that says "secret".
+
+The kinds follow the default rules of the gitleaks scanner. Every repeat is bounded or cannot restart inside itself,
+so that each pattern takes linear time.
+"""
+
+from typing import Literal, NamedTuple
+
+# How to tell a secret from code, once a pattern has matched:
+#   `certain`   the value is one;
+#   `filled`    it is one unless it stands for a value kept elsewhere, as `$PASSWORD` does;
+#   `random`    it is one if it looks generated;
+#   `assigned`  it is given to the group `name`, which decides how much it must look like one;
+#   `beside`    it only follows that name, as it may in a list or a sentence, so more is asked of it.
+Test = Literal["certain", "filled", "random", "assigned", "beside"]
+
+
+class Shape(NamedTuple):
+    """One way in which a secret is written. The group `value` is the secret, or else the whole match is."""
+
+    source: str
+    pattern: str
+    # With `{}` for a secret of 40 letters and digits, so that no scanner finds one in this file.
+    example: str
+    test: Test = "certain"
+
+
+_TOKENS = (
+    Shape("OpenAI, Anthropic", r"sk-(?<![\w-]sk-)(?=[\w-]{0,200}?\d)(?:(?:ant|proj|or|svcacct|admin|lf)-[\w-]{20,}|[A-Za-z0-9]{20,})", "sk-{}"),
+    Shape("Stripe", r"\b(?:[sr]k_(?:live|test|prod)|whsec)_[A-Za-z0-9]{16,}", "sk_live_{}"),
+    Shape("GitHub", r"\bgh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}", "ghp_{}"),
+    Shape("GitLab", r"gl(?:pat|ptt|rt|dt|oas)-[\w-]{20,}", "glpat-{}"),
+    Shape("Hugging Face", r"\b(?:hf|api_org)_[A-Za-z0-9]{30,}", "hf_{}"),
+    Shape("Groq, xAI, Perplexity, Replicate", r"(?:gsk_|xai-|pplx-|\br8_)[A-Za-z0-9]{37,}", "gsk_{}"),
+    Shape("npm, RubyGems", r"(?:npm|rubygems)_[A-Za-z0-9]{36,}", "npm_{}"),
+    Shape("PyPI", r"pypi-AgE[\w-]{40,}", "pypi-AgE{}"),
+    Shape("Docker Hub, Linear, Shopify", r"\b(?:dckr_pat|lin_api|shp(?:at|ca|pa|ss))_[\w-]{27,}", "dckr_pat_{}"),
+    Shape("DigitalOcean, Databricks, Grafana", r"\b(?:do[opr]_v1_|dapi|glsa_)[A-Za-z0-9]{32,}\w*", "dop_v1_{}"),
+    Shape("Vault, SendGrid", r"\b(?:hv[sb]|SG\.[\w-]{22})\.[\w-]{40,}", "hvs.{}"),
+    Shape("Atlassian, age", r"\b(?:ATATT3|AGE-SECRET-KEY-1)[\w=-]{40,}", "ATATT3{}"),
+    Shape("Slack", r"(?:xox[abeprs]|xapp-\d)-[A-Za-z0-9-]{20,}", "xoxb-{}"),
+    Shape("Slack's webhooks", r"hooks\.slack\.com/\w{1,20}/(?P<value>[\w/]{40,})", "hooks.slack.com/services/{}"),
+    Shape("Discord's webhooks", r"/api/webhooks/\d{1,30}/(?P<value>[\w-]{40,})", "discord.com/api/webhooks/1/{}"),
+    Shape("AWS", r"\bA[KS]IA[A-Z0-9]{16}\b|\bABSK[A-Za-z0-9+/]{40,}=*", "ABSK{}"),
+    Shape("Google", r"AIza[\w-]{35}|\b(?:GOCSPX-|ya29\.)[\w-]{28,}", "GOCSPX-{}"),
+    Shape("JSON Web Tokens", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", "eyJ{}.eyJ{}.{}"),
+)  # fmt: skip
+
+# A value is judged by this much of its start.
+LONGEST_VALUE = 256
+_GAP = r"[ \t]{0,40}+"
+# A line break, also as JSON writes it, with what a diff or a numbered listing puts before the next line.
+_BREAK = r"(?:\r?\n|\\n)[ \t\d+→-]{0,60}+"
+# A quote is escaped where the text is itself inside a string.
+_QUOTE = r"""\\{0,3}["'`]"""
+_STRING = r"(?:[rbuRBU@]|Some\(|\w{0,20}Str(?:ing)?\()?"
+_VALUE = rf"(?:{_STRING}(?P<quote>{_QUOTE}))?(?P<value>[^\s][^\r\n]{{0,{LONGEST_VALUE - 1}}})"
+_QUOTED_VALUE = _VALUE.replace("))?(?P<value>", "))(?P<value>")
+_NAME_WORDS = (
+    "password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "secret", "token", "key", "credentials",
+    "credential", "creds", "authorization", "auth",
+)  # fmt: skip
+# The cases are spelt out because `re` scans several times faster for a plain first letter.
+_NAME_WORD = "|".join(form for word in _NAME_WORDS for form in (word, word.title(), word.upper()))
+# The end of a name, from the word that may make it a secret's.
+_NAME = rf"(?P<name>(?:{_NAME_WORD})(?:[_A-Z\d-][\w-]{{0,30}}+)?)"
+_END_OF_NAME = rf"(?:{_QUOTE}\]?|\*\*)?"
+_TYPE = r"(?::[ ]?[\w&'\[\]|. ]{1,30}?|[ ]string|\[\d{0,4}\])?"
+_WORD = r"""["']?(?P<value>[^\s"'`\\]{1,256}+)"""
+_IN_COMMAND = r"\b[^\n|;&]{0,200}?[ ]"
+
+_NAMED = (
+    Shape("code", rf"{_NAME}{_END_OF_NAME}{_TYPE}{_GAP}(?:[:?!=]?==?|=>){_GAP}(?:\({_BREAK})?{_QUOTED_VALUE}", 'api_key: str = "{}"', "assigned"),
+    Shape("settings, JSON, YAML, headers", rf"{_NAME}{_END_OF_NAME}{_GAP}(?:[:?]?=|:(?:\*\*|-)?){_GAP}{_VALUE}", "password: {}", "assigned"),
+    Shape("XML", rf"{_NAME}>(?=[^<\s]{{1,999}}+</){_VALUE}", "<password>{}</password>", "assigned"),
+    Shape("Kubernetes, .NET", rf"{_NAME}{_END_OF_NAME},?(?:{_BREAK}|[ ])(?:{_QUOTE})?(?i:value|default){_END_OF_NAME}{_GAP}[:=]{_GAP}{_VALUE}", "- name: DB_PASSWORD\n  value: {}", "assigned"),
+    Shape("arguments", rf"{_NAME}(?:{_QUOTE}(?:,|\)[ ](?:or|\|\||\?\?))|\(|[ ](?:\|\||\?\?)){_GAP}{_QUOTED_VALUE}", 'setenv("API_KEY", "{}")', "beside"),
+    Shape("flags, netrc, sentences", rf"{_NAME}[ \t]{{1,40}}+(?:is:?[ ])?{_VALUE}", "deploy --api-key {}", "beside"),
+)  # fmt: skip
+
+_PLACES = (
+    Shape("HTTP", rf"(?i:authorization){_END_OF_NAME}{_GAP}[:=,]{_GAP}(?:{_QUOTE})?(?i:basic|bearer|token|bot|api-?key|key|ssws)[ ]{{1,9}}(?P<value>[\w.~+/:-]{{8,}}=*)", "Authorization: Basic {}", "filled"),
+    Shape("HTTP", r"Bearer (?P<value>[\w.~+/-]{20,}=*)", "Bearer {}", "random"),
+    Shape("HTTP", r"(?i:cookie: |sessionid=|session=|\bsid=)(?:[\w.-]{1,60}=)?(?P<value>[\w.%+/-]{16,}=*)", "Cookie: id={}", "random"),
+    Shape("signed URLs", r"[?&;](?i:sig|(?:x-amz-|x-goog-)?signature)=(?P<value>[\w%+/=-]{16,})", "/a?v=1&sig={}", "random"),
+    Shape("URLs", r"""://[\w.%+@${}\[\]-]{0,200}+:(?P<value>[^\s/"'`\\]{1,256})@[\w.\[${-]""", "redis://:{}@host", "filled"),
+    Shape("URLs", r"://(?P<value>[\w.%+=-]{16,256}+)(?::[\w\[\]-]{0,20}+)?@[\w.-]", "https://{}@host/a.git", "random"),
+    Shape("curl", rf"""curl{_IN_COMMAND}(?:-u[ ]?|--user[ =])["']?[^\s:]{{0,80}}+:{_WORD}""", "curl -s -u me:{} host", "filled"),
+    Shape("MySQL", rf"(?:mysql|mysqldump|mysqladmin|mariadb){_IN_COMMAND}-p{_WORD}", "mysql -u root -p{}", "filled"),
+    Shape("logins", rf"(?:sshpass[ ]|(?:docker|podman|az|helm registry)[ ]login{_IN_COMMAND})-p[ ]{_WORD}", "sshpass -p {} ssh host", "filled"),
+    Shape("Redis", rf"redis-cli{_IN_COMMAND}-a[ ]{_WORD}", "redis-cli -a {}", "filled"),
+    Shape("SQL", r"(?:(?i:identified by|with password|login password)|[ ]PASSWORD) '(?P<value>[^'\n]{1,256}+)'", "CREATE USER me IDENTIFIED BY '{}'", "filled"),
+)  # fmt: skip
+
+# Named values come first, since one may hold a token and more.
+SHAPES = (*_NAMED, *_PLACES, *_TOKENS)
