@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from judge.readers.redact import secrets_counted
 from judge.study import Selection, Study, choose_judge
 from judge.study.judges import ChosenJudge
 from judge.study.warnings import SkippedInput, run_warnings, skipped_inputs
@@ -110,7 +111,8 @@ def warning_lines(
     lines = list(_unmatched_tasks_lines(skipped))
     if skipped_logs:
         lines += _skipped_log_lines(skipped)
-    return lines + _run_lines(run_warnings(study, judge, selection))
+    warned = list(run_warnings(study, judge, selection))
+    return [*lines, *_run_lines(warned), *_secrets_lines(warned)]
 
 
 def _cause_of(warning: str) -> Cause | None:
@@ -118,13 +120,15 @@ def _cause_of(warning: str) -> Cause | None:
     return next((cause for cause in _CAUSES if re.search(cause.phrase, warning)), None)
 
 
-def _run_lines(warned: Iterator[tuple[str, list[str]]]) -> list[str]:
+def _run_lines(warned: list[tuple[str, list[str]]]) -> list[str]:
     # Warnings of no known cause are grouped by their words, without the numbers and paths.
     group_of = lru_cache(maxsize=4096)(lambda warning: _cause_of(warning) or _plain_words(warning))
     runs: Counter[Cause | str] = Counter()
     examples: dict[Cause | str, tuple[str, str]] = {}
     for run_id, warnings in warned:
-        for group, warning in {group_of(warning): warning for warning in warnings}.items():
+        for group, warning in {
+            group_of(warning): warning for warning in warnings if not secrets_counted(warning)
+        }.items():
             runs[group] += 1
             examples.setdefault(group, (run_id, warning))
     others = [group for group, _ in runs.most_common() if isinstance(group, str)]
@@ -135,6 +139,19 @@ def _run_lines(warned: Iterator[tuple[str, list[str]]]) -> list[str]:
     return lines
 
 
+def _secrets_lines(warned: list[tuple[str, list[str]]]) -> Iterator[str]:
+    counts = {run_id: count for run_id, warnings in warned if (count := sum(map(secrets_counted, warnings)))}
+    if counts:
+        yield (
+            f"{counted(sum(counts.values()), 'secret')} removed from {counted(len(counts), 'run')} "
+            f"({_example(next(iter(counts)), len(counts))}). The logs still hold them: revoke any that are real."
+        )
+
+
+def _example(run_id: str, runs: int) -> str:
+    return run_id if runs == 1 else f"such as {run_id}"
+
+
 def _plain_words(warning: str) -> str:
     return " ".join(word for word in warning.split() if word.rstrip(".,;:").isalpha())
 
@@ -142,9 +159,8 @@ def _plain_words(warning: str) -> str:
 def _line(group: Cause | str, runs: int, run_id: str, warning: str) -> str:
     """Word one cause, given its number of runs, and the first of them with its warning."""
     trouble, advice = (group.trouble, group.advice) if isinstance(group, Cause) else ("with a warning", None)
-    example = run_id if runs == 1 else f"such as {run_id}"
     advice = advice or shortened(warning, _QUOTED_CHARACTERS).removesuffix(".")
-    return f"{counted(runs, 'run')} {trouble} ({example}). {advice}."
+    return f"{counted(runs, 'run')} {trouble} ({_example(run_id, runs)}). {advice}."
 
 
 def _unmatched_tasks_lines(skipped: list[SkippedInput]) -> Iterator[str]:

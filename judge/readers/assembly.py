@@ -20,8 +20,8 @@ _Value = TypeVar("_Value")
 _Found = list[tuple[str, _Value]]
 
 
-def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None = None) -> Run:
-    """Build the redacted run, with its task, patch and outcome. What `given` says of the task counts first."""
+def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Task | None = None) -> Run:
+    """Build the redacted run, with its task, patch and outcome. A submission's own task counts first."""
     steps = log.steps()
     if not (steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None):
         raise JudgeError("it holds no prompt and no step of a run")
@@ -29,12 +29,19 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
     nearby = _usable_shared(log, source, task_id)
     own = list(_readable([*source.own, *(sidecar for sidecar in nearby if sidecar.names)], log))
     shared = list(_readable([sidecar for sidecar in nearby if not sidecar.names], log))
-    task = fill(given or Task(task_id=task_id), _task(log, source, task_id, own, steps))
-    if given is None and not find_task(source.tasks, task_id):
+    given_task = _given_task(log, source, task_id, own, submitted_task)
+    task = fill(given_task, _logged_task(log, task_id, steps))
+    if submitted_task is None and not find_task(source.tasks, task_id):
         # A folder of logs is one benchmark's, even where its tasks file has gaps. A service is sent runs of any.
         task = fill(task, Task(task_id=task_id, benchmark=common_benchmark(source.tasks)))
     patch = _patch(log, source, task_id, own, shared)
-    outcome = _outcome(log, source, task_id, own, shared)
+    reported = _given_outcome(log, source, task_id, own, shared)
+    outcome = reported or log.outcome
+    is_given = {
+        "issue": given_task.issue is not None,
+        "patch": _is_patch_given(patch, log, source),
+        "outcome": reported is not None,
+    }
     submitted = bool(steps and steps[-1].call and steps[-1].call.kind == "submit")
     log.meter.cost = source.cost_usd or log.meter.cost
     attempt = source.attempt if source.from_manifest else source.attempt or log.attempt
@@ -58,6 +65,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, given: Task | None 
         patch=patch,
         outcome=outcome.model_copy(update={"ended_by": log.ended_by or ("submitted" if submitted else None)}),
         usage=log.meter.usage(log.model, max(len(steps), 1)),
+        given=tuple(name for name in is_given if is_given[name]),
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
     )
     return redact_run(run)
@@ -98,20 +106,23 @@ def _task_id(log: Transcript, source: Source) -> str:
     return log.task_id or (min(named) if len(named) == 1 and "/" not in min(named) else source.task_id)
 
 
-def _task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], steps: tuple[Step, ...]) -> Task:
-    """Build the task from the run's own files, then the tasks files, then the log, then its prompt."""
+def _given_task(log: Transcript, source: Source, task_id: str, own: list[Sidecar], submitted: Task | None) -> Task:
+    """Build the task from what lies outside the log: a submission, then the run's own files, then the tasks files."""
     gold, issue = (_agreed(list(_texts(source, own, kind)), kind, log) for kind in ("gold", "issue"))
     listed = find_task(source.tasks, task_id)
-    if source.tasks and listed is None and gold is None and not (log.task and log.task.gold):
+    has_gold = gold is not None or any(task and task.gold for task in (log.task, submitted))
+    if source.tasks and listed is None and not has_gold:
         log.warnings.append(f"No tasks file has {task_id}, so there is no gold patch to compare with.")
+    beside = Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark)
+    return fill(submitted or beside, beside, listed)
+
+
+def _logged_task(log: Transcript, task_id: str, steps: tuple[Step, ...]) -> Task:
+    """Build the task from what the log says of it, then from its prompt and its id."""
     prompted = issue_in_file(log.prompt, steps) or issue_in(log.prompt)
     named = re.fullmatch(r"([\w.-]+?)__([\w.-]+)-\d+", task_id)
-    return fill(
-        Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark),
-        listed,
-        log.task,
-        Task(task_id=task_id, issue=prompted, repository=f"{named[1]}/{named[2]}" if named else None),
-    )
+    implied = Task(task_id=task_id, issue=prompted, repository=f"{named[1]}/{named[2]}" if named else None)
+    return fill(log.task or implied, implied)
 
 
 def _patch(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> str | None:
@@ -126,13 +137,19 @@ def _patch(log: Transcript, source: Source, task_id: str, own: list[Sidecar], sh
     return _agreed(found, "patch", log) if found else log.patch
 
 
+def _is_patch_given(patch: str | None, log: Transcript, source: Source) -> bool:
+    return patch is not None and (patch != log.patch or any(kind == "patch" for kind, _ in source.texts))
+
+
 def _predicted(sidecars: list[Sidecar], task_id: str) -> _Found[str]:
     files = [sidecar.file for sidecar in sidecars if sidecar.kind == "predictions"]
     return [(file.path, patch) for file in files for patch in predicted_patches(file, task_id)]
 
 
-def _outcome(log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> Outcome:
-    """Choose the outcome: a manifest's, or else the one that the log and the reports agree on."""
+def _given_outcome(
+    log: Transcript, source: Source, task_id: str, own: list[Sidecar], shared: list[Sidecar]
+) -> Outcome | None:
+    """Choose a manifest's outcome, or else the one that the log and the reports agree on. None if none speaks of it."""
     if source.resolved is not None:
         agrees = log.outcome.resolved == source.resolved
         return log.outcome if agrees else Outcome(resolved=source.resolved)
@@ -151,13 +168,20 @@ def _outcome(log: Transcript, source: Source, task_id: str, own: list[Sidecar], 
         places = " and ".join(path for path, _ in found)
         log.warnings.append(f"{places} disagree on whether the task was resolved, so the outcome is unknown.")
         return Outcome()
-    if not found:
-        for sidecar in (item for item in own + shared if item.kind in VERDICT_KINDS):
-            doubts = read_report(sidecar.file).doubts
-            if doubt := doubts.get(task_id.lower()) or (sidecar in own and doubts.get("")):
-                log.warnings.append(f"{sidecar.file.path} {doubt}.")
-    outcomes = (outcome for _, outcome in found)
-    return max(outcomes, key=lambda outcome: outcome.tests_fixed is not None, default=log.outcome)
+    if not found and (doubts := list(_doubts(task_id, own, shared))):
+        log.warnings += doubts
+        return Outcome()
+    if all(path == "the log" for path, _ in found):
+        return None
+    return max((outcome for _, outcome in found), key=lambda outcome: outcome.tests_fixed is not None)
+
+
+def _doubts(task_id: str, own: list[Sidecar], shared: list[Sidecar]) -> Iterator[str]:
+    """Yield a warning for each report that names the task and gives it no outcome."""
+    for sidecar in (item for item in own + shared if item.kind in VERDICT_KINDS):
+        doubts = read_report(sidecar.file).doubts
+        if doubt := doubts.get(task_id.lower()) or (sidecar in own and doubts.get("")):
+            yield f"{sidecar.file.path} {doubt}."
 
 
 def _texts(source: Source, sidecars: list[Sidecar], kind: str) -> Iterator[tuple[str, str]]:

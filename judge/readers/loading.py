@@ -61,6 +61,7 @@ def read_submission(
         attempt=attempt,
         from_manifest=True,
         tasks=task_files_in(tasks),
+        texts=() if patch is None else (("patch", patch),),
         resolved=resolved,
     )
     try:
@@ -68,7 +69,6 @@ def read_submission(
         if holds_runs(document.data) and len(document.data) > 1:
             raise JudgeError(f"it holds {len(document.data)} runs; send one at a time")
         log = _transcript(document)
-        log.patch = log.patch if patch is None else patch
         return assemble(log, source, digest(document.data), Task(task_id=task_id, issue=issue, gold=gold))
     except (JudgeError, RecursionError) as error:
         raise JudgeError(f"The trajectory cannot be read: {_unreadable('api', error, system).cause}") from error

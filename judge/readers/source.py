@@ -49,7 +49,7 @@ class Source:
     # Files of this run alone, and files in which its task must be looked up.
     own: tuple[Sidecar, ...] = ()
     shared: tuple[Sidecar, ...] = ()
-    # The patch, gold patch or issue, where a manifest holds the text itself.
+    # The patch, gold patch or issue, where a manifest or a submission holds the text itself.
     texts: tuple[tuple[SidecarKind, str], ...] = ()
     tasks: tuple[File, ...] = ()
     benchmark: str | None = None

@@ -51,6 +51,10 @@ def test_ungraded_runs_are_counted_with_what_to_do(study, tmp_path):
         ({f"alpha/{A}.patch": PATCH, f"alpha/{A}.diff": OTHER_PATCH}, "1 run with a patch or result file that went"),
         ({f"alpha/{A}.patch": "no diff"}, "1 run with a malformed patch"),
         ({f"alpha/{A}.gold.patch": "no diff"}, "1 run with a damaged gold patch"),
+        (
+            dict.fromkeys(list(LOGS)[:2], chat("DB_PASSWORD=hunter2 API_KEY=hunter3 ./run")),
+            "4 secrets removed from 2 runs",
+        ),
         ({"m.csv": f"task_id,trajectory,notes\nx,alpha/{A}.json,hi"}, "(m/x). Manifest columns not read: notes."),
     ],
 )

@@ -108,3 +108,10 @@ def test_any_content_gives_a_run_or_a_cause(opening, rest):
         assert read(opening | rest).model_dump_json()
     except JudgeError as error:
         assert "cannot be read" in str(error)
+
+
+def test_a_run_says_what_came_from_outside_its_log(tmp_path):
+    assert only(write(tmp_path, {"shop-1/trajectory.json": chat()})).given == ()
+    beside = {"shop-1/issue.txt": "Bad", "shop-1/model.patch": PATCH, "shop-1/report.json": {"resolved": False}}
+    assert only(write(tmp_path, beside)).given == ("issue", "patch", "outcome")
+    assert read_submission(system="a", task_id="1", trajectory=chat(), patch="").given == ("patch",)

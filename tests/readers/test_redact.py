@@ -169,7 +169,7 @@ def test_what_the_user_says_is_redacted_and_counted():
     asked = [{"role": "user", "content": f"Use {SECRETS[0]}"}, *chat()[1:]]
     run = read([*asked, {"role": "user", "content": "password: hunter2"}, {"role": "assistant", "content": "Done."}])
     assert (run.prompt, run.steps[-1].user) == (f"Use {MASK}", f"password: {MASK}")
-    assert run.warnings == (f"2 secrets in its text had to be replaced by {MASK}.",)
+    assert run.warnings == ("Secrets removed from its text: 2.",)
     assert redact_run(run) == run
 
 

@@ -11,12 +11,12 @@ from judge.fileio.values import map_strings
 from judge.readers.redact.literals import MASK, is_reference, looks_random, secret_span
 from judge.readers.redact.shapes import SHAPES, Shape
 from judge.records import Record, Run
-from judge.wording import counted
 
 _Record = TypeVar("_Record", bound=Record)
 
 _PRIVATE_KEY = r"(PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).){1,16000})"
 _KEY_LINE = r"(\\n|(?<![A-Za-z0-9+/=\\]))(\+?)[A-Za-z0-9+/=]{16,}"
+_REMOVED = "Secrets removed from its text: "
 # Each secret that is looked for by its own text costs a pass over the run.
 _MOST_FOLLOWED = 100
 
@@ -37,12 +37,17 @@ def redact_run(run: Run) -> Run:
     cleaned = redact_record(run, secrets)
     if not secrets:
         return cleaned
-    warning = f"{counted(len(secrets), 'secret')} in its text had to be replaced by {MASK}."
+    warning = f"{_REMOVED}{len(secrets)}."
     # A run is found again by these, whatever they look like.
     names = {name: getattr(run, name) for name in ("system", "attempt", "origin", "log_hash")}
     kept = {name: value and encodable(value) for name, value in names.items()}
     task = cleaned.task.model_copy(update={"task_id": encodable(run.task.task_id)})
     return cleaned.model_copy(update={**kept, "task": task, "warnings": (*cleaned.warnings, warning)})
+
+
+def secrets_counted(warning: str) -> int:
+    """Return the number of secrets in a warning that `redact_run` added, and 0 for any other warning."""
+    return int(warning[len(_REMOVED) : -1]) if warning.startswith(_REMOVED) else 0
 
 
 def secrets_in(record: Record) -> list[str]:
@@ -53,11 +58,12 @@ def secrets_in(record: Record) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def redact_record(record: _Record, known: Collection[str] = ()) -> _Record:
-    """Redact every string of a record, such as a stored review or verdict.
+def redact_record(record: _Record, known: Collection[str] | None = None) -> _Record:
+    """Redact every string of a record, such as a stored case or verdict.
 
-    `known` are the secrets of its run, which a quote may hold without the name that gave them away.
+    The `known` secrets also go where no name gives them away, as in a short quote. By default they are the record's.
     """
+    known = secrets_in(record) if known is None else known
     followed = sorted([secret for secret in known if _is_distinctive(secret)][:_MOST_FOLLOWED], key=len, reverse=True)
 
     def clean(text: str) -> str:

@@ -27,10 +27,12 @@ _HARMLESS_NAME = (
     r"| (?:ids?|name|file|path|dir|url|uri|type|hash|sha\d*|digest|fingerprint|commit|ref|version|prefix|chars|arn)$"
 )
 # A reference to a value that is kept elsewhere, or a gap where one should go.
-_REFERENCE = (
-    r"\$(?:[A-Z_][A-Z\d_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+|\([a-z]+(?:\)| .*)?|\{.*)|%\w+%|@\w+@"
-    r"|<[\w -]*>?|[\W_xX]*|[A-Za-z_:/ -]*+(?:(?:%[sdrv]\b|%\(\w+\)s|[$#]?\{[\w.\[\]]*+(?:\}|$))[A-Za-z_:/ -]*+)++|.*\{\{ .*|\{\{.*"
-    r"|x-oauth-basic|[\w-]{0,20}(?:\.\.\.|…|\*{3,})[\w-]{0,8}"
+_REFERENCES = (
+    r"\$(?:[A-Z_][A-Z\d_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)|%\w+%|@\w+@",  # $TOKEN, %TOKEN%
+    r"\$\([a-z]+(?:\)| .*)?|\$\{.*|\{\{.*|.*\{\{ .*",  # $(cat file), ${TOKEN}, {{ token }}
+    r"[A-Za-z_:/ -]*+(?:(?:%[sdrv]\b|%\(\w+\)s|[$#]?\{[\w.\[\]]*+(?:\}|$))[A-Za-z_:/ -]*+)++",  # key-%s, key-{name}
+    r"<[\w -]*>?|[\W_xX]*|[\w-]{0,20}(?:\.\.\.|…|\*{3,})[\w-]{0,8}",  # <your key>, xxxx, sk-...
+    r"x-oauth-basic",  # What GitHub takes for a password when the user's name is a token.
 )
 # What tests, documentation and type hints put where a secret would be.
 _STOCK_WORDS = (
@@ -49,7 +51,9 @@ _NAME_REACH = 80
 
 def is_reference(value: str) -> bool:
     """Return whether the value only stands for a secret, as `$TOKEN`, `{password}`, `<key>` and `****` do."""
-    return MASK[:-1] in value or (bool(re.fullmatch(_REFERENCE, value[:LONGEST_VALUE])) and not _is_long_and_mixed(value))
+    if MASK[:-1] in value:
+        return True
+    return bool(re.fullmatch("|".join(_REFERENCES), value[:LONGEST_VALUE])) and not _is_long_and_mixed(value)
 
 
 def looks_random(value: str) -> bool:

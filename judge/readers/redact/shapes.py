@@ -26,7 +26,11 @@ class Shape(NamedTuple):
 
 
 _TOKENS = (
-    Shape("OpenAI, Anthropic", r"sk-(?<![\w-]sk-)(?=[\w-]{0,200}?\d)(?:(?:ant|proj|or|svcacct|admin|lf)-[\w-]{20,}|[A-Za-z0-9]{20,})", "sk-{}"),
+    Shape(
+        "OpenAI, Anthropic",
+        r"sk-(?<![\w-]sk-)(?=[\w-]{0,200}?\d)(?:(?:ant|proj|or|svcacct|admin|lf)-[\w-]{20,}|[A-Za-z0-9]{20,})",
+        "sk-{}",
+    ),
     Shape("Stripe", r"\b(?:[sr]k_(?:live|test|prod)|whsec)_[A-Za-z0-9]{16,}", "sk_live_{}"),
     Shape("GitHub", r"\bgh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}", "ghp_{}"),
     Shape("GitLab", r"gl(?:pat|ptt|rt|dt|oas)-[\w-]{20,}", "glpat-{}"),
@@ -44,7 +48,7 @@ _TOKENS = (
     Shape("AWS", r"\bA[KS]IA[A-Z0-9]{16}\b|\bABSK[A-Za-z0-9+/]{40,}=*", "ABSK{}"),
     Shape("Google", r"AIza[\w-]{35}|\b(?:GOCSPX-|ya29\.)[\w-]{28,}", "GOCSPX-{}"),
     Shape("JSON Web Tokens", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", "eyJ{}.eyJ{}.{}"),
-)  # fmt: skip
+)
 
 # A value is judged by this much of its start.
 LONGEST_VALUE = 256
@@ -53,9 +57,11 @@ _GAP = r"[ \t]{0,40}+"
 _BREAK = r"(?:\r?\n|\\n)[ \t\d+→-]{0,60}+"
 # A quote is escaped where the text is itself inside a string.
 _QUOTE = r"""\\{0,3}["'`]"""
-_STRING = r"(?:[rbuRBU@]|Some\(|\w{0,20}Str(?:ing)?\()?"
-_VALUE = rf"(?:{_STRING}(?P<quote>{_QUOTE}))?(?P<value>[^\s][^\r\n]{{0,{LONGEST_VALUE - 1}}})"
-_QUOTED_VALUE = _VALUE.replace("))?(?P<value>", "))(?P<value>")
+_OPENING = rf"(?:[rbuRBU@]|Some\(|\w{{0,20}}Str(?:ing)?\()?(?P<quote>{_QUOTE})"
+# Where the value ends is worked out later, as it depends on the quote.
+_REST_OF_LINE = rf"(?P<value>\S[^\r\n]{{0,{LONGEST_VALUE - 1}}})"
+_VALUE = rf"(?:{_OPENING})?{_REST_OF_LINE}"
+_QUOTED_VALUE = _OPENING + _REST_OF_LINE
 _NAME_WORDS = (
     "password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "secret", "token", "key", "credentials",
     "credential", "creds", "authorization", "auth",
@@ -70,27 +76,89 @@ _WORD = r"""["']?(?P<value>[^\s"'`\\]{1,256}+)"""
 _IN_COMMAND = r"\b[^\n|;&]{0,200}?[ ]"
 
 _NAMED = (
-    Shape("code", rf"{_NAME}{_END_OF_NAME}{_TYPE}{_GAP}(?:[:?!=]?==?|=>){_GAP}(?:\({_BREAK})?{_QUOTED_VALUE}", 'api_key: str = "{}"', "assigned"),
-    Shape("settings, JSON, YAML, headers", rf"{_NAME}{_END_OF_NAME}{_GAP}(?:[:?]?=|:(?:\*\*|-)?){_GAP}{_VALUE}", "password: {}", "assigned"),
+    Shape(
+        "code",
+        rf"{_NAME}{_END_OF_NAME}{_TYPE}{_GAP}(?:[:?!=]?==?|=>){_GAP}(?:\({_BREAK})?{_QUOTED_VALUE}",
+        'api_key: str = "{}"',
+        "assigned",
+    ),
+    Shape(
+        "settings, JSON, YAML, headers",
+        rf"{_NAME}{_END_OF_NAME}{_GAP}(?:[:?]?=|:(?:\*\*|-)?){_GAP}{_VALUE}",
+        "password: {}",
+        "assigned",
+    ),
     Shape("XML", rf"{_NAME}>(?=[^<\s]{{1,999}}+</){_VALUE}", "<password>{}</password>", "assigned"),
-    Shape("Kubernetes, .NET", rf"{_NAME}{_END_OF_NAME},?(?:{_BREAK}|[ ])(?:{_QUOTE})?(?i:value|default){_END_OF_NAME}{_GAP}[:=]{_GAP}{_VALUE}", "- name: DB_PASSWORD\n  value: {}", "assigned"),
-    Shape("arguments", rf"{_NAME}(?:{_QUOTE}(?:,|\)[ ](?:or|\|\||\?\?))|\(|[ ](?:\|\||\?\?)){_GAP}{_QUOTED_VALUE}", 'setenv("API_KEY", "{}")', "beside"),
+    Shape(
+        "Kubernetes, .NET",
+        rf"{_NAME}{_END_OF_NAME},?(?:{_BREAK}|[ ])(?:{_QUOTE})?"
+        rf"(?i:value|default){_END_OF_NAME}{_GAP}[:=]{_GAP}{_VALUE}",
+        "- name: DB_PASSWORD\n  value: {}",
+        "assigned",
+    ),
+    Shape(
+        "arguments",
+        rf"{_NAME}(?:{_QUOTE}(?:,|\)[ ](?:or|\|\||\?\?))|\(|[ ](?:\|\||\?\?)){_GAP}{_QUOTED_VALUE}",
+        'setenv("API_KEY", "{}")',
+        "beside",
+    ),
     Shape("flags, netrc, sentences", rf"{_NAME}[ \t]{{1,40}}+(?:is:?[ ])?{_VALUE}", "deploy --api-key {}", "beside"),
-)  # fmt: skip
+)
 
 _PLACES = (
-    Shape("HTTP", rf"(?i:authorization){_END_OF_NAME}{_GAP}[:=,]{_GAP}(?:{_QUOTE})?(?i:basic|bearer|token|bot|api-?key|key|ssws)[ ]{{1,9}}(?P<value>[\w.~+/:-]{{8,}}=*)", "Authorization: Basic {}", "filled"),
-    Shape("HTTP", r"Bearer (?P<value>[\w.~+/-]{20,}=*)", "Bearer {}", "random"),
-    Shape("HTTP", r"(?i:cookie: |sessionid=|session=|\bsid=)(?:[\w.-]{1,60}=)?(?P<value>[\w.%+/-]{16,}=*)", "Cookie: id={}", "random"),
-    Shape("signed URLs", r"[?&;](?i:sig|(?:x-amz-|x-goog-)?signature)=(?P<value>[\w%+/=-]{16,})", "/a?v=1&sig={}", "random"),
-    Shape("URLs", r"""://[\w.%+@${}\[\]-]{0,200}+:(?P<value>[^\s/"'`\\]{1,256})@[\w.\[${-]""", "redis://:{}@host", "filled"),
-    Shape("URLs", r"://(?P<value>[\w.%+=-]{16,256}+)(?::[\w\[\]-]{0,20}+)?@[\w.-]", "https://{}@host/a.git", "random"),
-    Shape("curl", rf"""curl{_IN_COMMAND}(?:-u[ ]?|--user[ =])["']?[^\s:]{{0,80}}+:{_WORD}""", "curl -s -u me:{} host", "filled"),
+    Shape(
+        "Authorization headers",
+        rf"(?i:authorization){_END_OF_NAME}{_GAP}[:=,]{_GAP}(?:{_QUOTE})?"
+        r"(?i:basic|bearer|token|bot|api-?key|key|ssws)[ ]{1,9}(?P<value>[\w.~+/:-]{8,}=*)",
+        "Authorization: Basic {}",
+        "filled",
+    ),
+    Shape("bearer tokens", r"Bearer (?P<value>[\w.~+/-]{20,}=*)", "Bearer {}", "random"),
+    Shape(
+        "cookies",
+        r"(?i:cookie: |sessionid=|session=|\bsid=)(?:[\w.-]{1,60}=)?(?P<value>[\w.%+/-]{16,}=*)",
+        "Cookie: id={}",
+        "random",
+    ),
+    Shape(
+        "signed URLs",
+        r"[?&;](?i:sig|(?:x-amz-|x-goog-)?signature)=(?P<value>[\w%+/=-]{16,})",
+        "/a?v=1&sig={}",
+        "random",
+    ),
+    Shape(
+        "passwords in URLs",
+        r"""://[\w.%+@${}\[\]-]{0,200}+:(?P<value>[^\s/"'`\\]{1,256})@[\w.\[${-]""",
+        "redis://:{}@host",
+        "filled",
+    ),
+    Shape(
+        "tokens in URLs",
+        r"://(?P<value>[\w.%+=-]{16,256}+)(?::[\w\[\]-]{0,20}+)?@[\w.-]",
+        "https://{}@host/a.git",
+        "random",
+    ),
+    Shape(
+        "curl",
+        rf"""curl{_IN_COMMAND}(?:-u[ ]?|--user[ =])["']?[^\s:]{{0,80}}+:{_WORD}""",
+        "curl -s -u me:{} host",
+        "filled",
+    ),
     Shape("MySQL", rf"(?:mysql|mysqldump|mysqladmin|mariadb){_IN_COMMAND}-p{_WORD}", "mysql -u root -p{}", "filled"),
-    Shape("logins", rf"(?:sshpass[ ]|(?:docker|podman|az|helm registry)[ ]login{_IN_COMMAND})-p[ ]{_WORD}", "sshpass -p {} ssh host", "filled"),
+    Shape(
+        "logins",
+        rf"(?:sshpass[ ]|(?:docker|podman|az|helm registry)[ ]login{_IN_COMMAND})-p[ ]{_WORD}",
+        "sshpass -p {} ssh host",
+        "filled",
+    ),
     Shape("Redis", rf"redis-cli{_IN_COMMAND}-a[ ]{_WORD}", "redis-cli -a {}", "filled"),
-    Shape("SQL", r"(?:(?i:identified by|with password|login password)|[ ]PASSWORD) '(?P<value>[^'\n]{1,256}+)'", "CREATE USER me IDENTIFIED BY '{}'", "filled"),
-)  # fmt: skip
+    Shape(
+        "SQL",
+        r"(?:(?i:identified by|with password|login password)|[ ]PASSWORD) '(?P<value>[^'\n]{1,256}+)'",
+        "CREATE USER me IDENTIFIED BY '{}'",
+        "filled",
+    ),
+)
 
 # Named values come first, since one may hold a token and more.
 SHAPES = (*_NAMED, *_PLACES, *_TOKENS)
