@@ -3,14 +3,25 @@
 from pathlib import Path
 
 from judge.patch.facts import measure_patch
-from judge.process import classify_steps, measure_process
+from judge.patch.from_edits import patch_from_edits
+from judge.process import measure_process
+from judge.process.actions.classify import trace_steps
+from judge.process.gaps import unknown_steps
 from judge.records import Case, Efficiency, Facts, Run
 
 
 def measure(run: Run, repos: Path | None = None) -> Case:
-    """Return the run together with its facts. `repos` is a folder of clones that supplies the base files."""
-    actions = classify_steps(run)
-    patch, warnings = measure_patch(run, actions, repos)
+    """Return the run together with its facts. `repos` is a folder of clones that supplies the base files.
+
+    A run that came without a patch gets one that is put together from its edits.
+    """
+    run = run.as_given()
+    actions, edits = trace_steps(run)
+    partial = False
+    if run.patch is None and (rebuilt := patch_from_edits(run, actions, edits)).text:
+        run = run.model_copy(update={"patch": rebuilt.text, "patch_rebuilt": True})
+        partial = bool(rebuilt.left_out) or run.incomplete or bool(unknown_steps(run))
+    patch, warnings = measure_patch(run, actions, repos, partial=partial)
     process = measure_process(run, actions, patch)
     facts = Facts(efficiency=_efficiency(run), patch=patch, process=process, actions=actions, warnings=warnings)
     return Case(run=run, facts=facts)

@@ -14,12 +14,18 @@ from judge.patch.weakened_tests import weakened_tests
 from judge.records import Action, FileChange, GoldComparison, PatchFacts, Run, SourceKind, SymbolChange
 
 _WEAKEST_FIRST: tuple[SourceKind, ...] = ("hunks", "trajectory", "repo")
+_TOTALS = ("added", "removed", "production_lines", "unplaced_hunks", "complexity_delta", "duplicated_lines")
 
 
-def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tuple[PatchFacts, tuple[str, ...]]:
-    """Return the facts of the run's patch, and warnings about what could not be measured."""
+def measure_patch(
+    run: Run, actions: Sequence[Action], repos: Path | None, *, partial: bool = False
+) -> tuple[PatchFacts, tuple[str, ...]]:
+    """Return the facts of the run's patch, and warnings about what could not be measured.
+
+    `partial` says that the patch may lack some of the run's changes, so that nothing can be summed over it.
+    """
     diff, gold_diff = parse_diff(run.patch), parse_diff(run.task.gold)
-    roles = patch_roles(diff, gold_diff)
+    roles = patch_roles(diff, gold_diff, rebuilt=run.patch_rebuilt)
     authorship = split_by_author(run, actions, diff, roles)
     files = [ChangedFile(file, roles[file.path]) for file in authorship.own]
     gold_files = [ChangedFile(file, file_role(file.path)) for file in gold_diff.files]
@@ -31,7 +37,7 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
     is_known = diff.status in ("ok", "empty")
     gold = None
     if gold_files:
-        comparison = compare(files, gold_files) if is_known else GoldComparison()
+        comparison = compare(files, gold_files) if is_known and not partial else GoldComparison()
         gold = comparison.model_copy(update={"changes": tuple(map(_change, gold_files))})
     if not is_known:
         return PatchFacts(status=diff.status, gold=gold), warnings
@@ -55,6 +61,8 @@ def measure_patch(run: Run, actions: Sequence[Action], repos: Path | None) -> tu
         unexplained=authorship.unexplained,
         gold=gold,
     )
+    if partial:
+        facts = facts.model_copy(update={**dict.fromkeys(_TOTALS), "partial": True})
     return facts, warnings
 
 

@@ -66,7 +66,7 @@ def find_excerpts(run: Run, actions: Sequence[Action], path: str) -> list[Excerp
 
 
 def _is_file(logged: str, path: str, root: str | None) -> bool:
-    logged = logged.removeprefix("./")
+    logged, root = logged.replace("\\", "/").removeprefix("./"), root and root.replace("\\", "/")
     if root and logged.startswith(f"{root.rstrip('/')}/"):
         return logged.removeprefix(root).lstrip("/") == path
     return logged == path or (logged.endswith(f"/{path}") and ("/" in path or not root))

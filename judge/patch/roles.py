@@ -1,6 +1,7 @@
 """What a file is for, from its path."""
 
 import re
+from collections.abc import Iterable
 
 from judge.patch.diff import Diff
 from judge.patch.languages import language_of
@@ -83,21 +84,31 @@ def file_role(path: str, *, new: bool = False) -> FileRole:
     return _role_outside_tests(path, name)
 
 
-def patch_roles(patch: Diff, gold: Diff) -> dict[str, FileRole]:
-    """Return the role of each of the patch's files, going also by what both patches show of the project."""
+def patch_roles(patch: Diff, gold: Diff, *, rebuilt: bool = False) -> dict[str, FileRole]:
+    """Return the role of each of the patch's files, going also by what both patches show of the project.
+
+    A patch that was `rebuilt` from edits need not be a fix, so only the gold patch says where its code belongs.
+    """
     in_gold = {file.path for file in gold.files}
     new = {file.path for file in patch.files if file.change in ("added", "copied")} - in_gold
-    known = {file.path for file in (*patch.files, *gold.files)} - new
-    code = {path for path in known if language_of(path) and file_role(path) == "production"}
-    code_is_in_folders = bool(code) and all("/" in path for path in code)
+    code = production_code(in_gold if rebuilt else {file.path for file in (*patch.files, *gold.files)} - new)
+    return {it.path: new_file_role(it.path, code) if it.path in new else file_role(it.path) for it in patch.files}
 
-    def belongs_at_top(name: str) -> bool:
-        """Return whether a new file is a module, or its test, in a project that keeps its code at the top."""
-        if code_is_in_folders or "/" in name or not language_of(name):
-            return False
-        return _TEST_AFFIX.sub("", name) in code or not (_SCRATCH_NAME.search(name) or _SCRATCH_AT_TOP.search(name))
 
-    return {it.path: file_role(it.path, new=it.path in new and not belongs_at_top(it.path)) for it in patch.files}
+def production_code(paths: Iterable[str]) -> set[str]:
+    """Return those of a project's files that are production source code."""
+    return {path for path in paths if language_of(path) and file_role(path) == "production"}
+
+
+def new_file_role(path: str, code: set[str]) -> FileRole:
+    """Return the role of a file that the agent created. `code` is the project's known production code.
+
+    A file at the top is a module, or its test, unless its name says otherwise or all of that code is in folders.
+    """
+    if "/" in path or not language_of(path) or (code and all("/" in known for known in code)):
+        return file_role(path, new=True)
+    belongs = _TEST_AFFIX.sub("", path) in code or not (_SCRATCH_NAME.search(path) or _SCRATCH_AT_TOP.search(path))
+    return file_role(path, new=not belongs)
 
 
 def _is_scratch(path: str, name: str) -> bool:

@@ -10,11 +10,15 @@ _COUNTS_OF_WORK = ("checks", "phase_switches", "undone_edits")
 _COUNTS_OF_STEPS = ("repeated_reads", "repeated_searches", "repeated_commands", "failure_loops", "user_turns")
 
 
+def unknown_steps(run: Run) -> tuple[int, ...]:
+    """Return the steps that call a tool which no reader knows."""
+    return tuple(step.number for step in run.steps if step.call and step.call.kind == "unknown" and not step.rejected)
+
+
 @dataclass(frozen=True)
 class Gaps:
     """Where a run may have read, edited or checked without our seeing it."""
 
-    # The steps that call a tool which no reader knows.
     unknown_steps: tuple[int, ...]
     # The log lost steps, as a rule its last.
     incomplete: bool
@@ -24,8 +28,7 @@ class Gaps:
     @classmethod
     def of(cls, run: Run, patch: PatchFacts) -> "Gaps":
         """Find the gaps of a run."""
-        unknown = (step.number for step in run.steps if step.call and step.call.kind == "unknown" and not step.rejected)
-        return cls(tuple(unknown), run.incomplete, patch.unexplained)
+        return cls(unknown_steps(run), run.incomplete, patch.unexplained)
 
     @property
     def cause(self) -> str | None:

@@ -12,6 +12,7 @@ _WRAPPERS = {
     "env": "-u -C",
     "time": "-f -o",
     "timeout": "-s -k --signal --kill-after",
+    "wsl": "-d -u --cd",
     "nice": "-n",
     "stdbuf": "-i -o -e",
     "xvfb-run": "-s -n",
@@ -29,11 +30,16 @@ _WRAPPERS = {
 _ASSIGNMENT = re.compile(r"\w+=")
 _DURATION = re.compile(r"[\d.]+[smh]?")
 _VERSIONED = re.compile(r"(python|pypy|pip|pytest|gcc|g\+\+|clang|clang\+\+|php|ruby)-?[\d.]*")
+# Other batch files are a project's own scripts, whose suffix tells their language.
+_WINDOWS_PROGRAM = re.compile(
+    r"(.+)\.exe|(npm|npx|yarn|pnpm|mvnw?|gradlew?|tsc|jest|vitest)\.(?:cmd|bat)", re.IGNORECASE
+)
 _ALIASES = {
     **dict.fromkeys(("pypy", "py", "$PYTHON"), "python"),
     **dict.fromkeys(("zsh", "sh", "dash"), "bash"),
     **dict.fromkeys(("egrep", "fgrep"), "grep"),
     "py.test": "pytest",
+    "pwsh": "powershell",
     "nodejs": "node",
     "mvnw": "mvn",
     "gradlew": "gradle",
@@ -87,6 +93,9 @@ def unwrap(command: Command) -> Command:
         if not words:
             break
         program = words[0].rpartition("/")[2]
+        if windows := _WINDOWS_PROGRAM.fullmatch(program.rpartition("\\")[2]):
+            program = (windows[1] or windows[2]).lower()
+            words = [words[0][: -len(windows[0])].replace("\\", "/") + program, *words[1:]]
         wrapper = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
         if wrapper not in _WRAPPERS or words[:2] in (["command", "-v"], ["command", "-V"]):
             versioned = _VERSIONED.fullmatch(program)

@@ -32,6 +32,7 @@ from judge.records.run import (
     FileEdit,
     Outcome,
     Run,
+    Shell,
     Step,
     Task,
     ToolCall,

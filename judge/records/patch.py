@@ -73,6 +73,8 @@ class PatchFacts(Record):
     production_lines: int | None = None
     # No patch was given, and this one was put together from the edits.
     rebuilt: bool = False
+    # The rebuilt patch may lack changes, since the log does not show them all. Its totals are then null.
+    partial: bool = False
     symbols: tuple[str, ...] = ()
     unplaced_hunks: int | None = None
     complexity_delta: int | None = None

@@ -141,6 +141,10 @@ class Run(Record):
     def run_id(self) -> str:
         return make_run_id(self.system, self.task.task_id, self.attempt)
 
+    def as_given(self) -> "Run":
+        """Return the run as it was read, without the patch that measuring may have put together for it."""
+        return self.model_copy(update={"patch": None, "patch_rebuilt": False}) if self.patch_rebuilt else self
+
 
 class Unreadable(Record):
     """A log that gave no review, and why."""

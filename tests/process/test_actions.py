@@ -239,3 +239,15 @@ def test_phases_follow_what_a_file_is_for():
     ]
     phases = [action.phase for action in classify_steps(make_run(*steps))]
     assert phases == ["explore", "verify", "verify", "implement", None, None, None]
+
+
+@pytest.mark.parametrize(
+    "command", ["./run_tests.sh", "/usr/src/app/run_tests.sh", "sh test.sh", "source run_tests.sh"]
+)
+def test_a_projects_own_test_script_is_a_check(command):
+    assert action(command, "done").check.kind == "tests"
+
+
+def test_a_test_script_that_the_agent_wrote_is_a_check_whatever_it_runs():
+    written = shell("cat > run_tests.sh <<'EOF'\nfor case in cases/*; do $RUNNER $case; done\nEOF")
+    assert classify_steps(make_run(written, shell("./run_tests.sh", "done")))[1].check.kind == "tests"

@@ -39,12 +39,12 @@ def locate(case: Case) -> Location | CannotTell:
     ]
     # A run that is cut off may submit nothing, though its edits show where it worked.
     edits = {path: action.step for action in case.facts.actions if action.production_edit for path in action.edited}
-    if (unseen := case.facts.process.unseen) and (patch.rebuilt or patch.status in ("missing", "malformed")):
+    if (unseen := case.facts.process.unseen) and (patch.partial or patch.status in ("missing", "malformed")):
         return CannotTell(f"no patch shows what it changed, and {unseen}")
     if not changed and not edits and patch.status in ("missing", "malformed"):
         return CannotTell(f"the patch is {patch.status} and the log shows no edit")
-    from_patch = bool(changed)
-    changed = changed or list(edits)
+    from_patch = bool(changed) and not patch.partial
+    changed = changed if from_patch else list(edits)
     hit = [path for path in wanted if path in changed]
     if from_patch:
         evidence = quote_changes(case.run.patch, hit or changed)

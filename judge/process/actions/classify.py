@@ -2,6 +2,7 @@
 
 import re
 
+from judge.patch.from_edits import AppliedEdit
 from judge.patch.languages import language_of
 from judge.process.actions.edit_history import EditHistory
 from judge.process.actions.effects import Effects, trace_call
@@ -17,20 +18,27 @@ _NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
 
 def classify_steps(run: Run) -> tuple[Action, ...]:
     """Return one action for each step, following the working folder and the files through the run."""
-    workspace, history = Workspace(run), EditHistory()
+    return trace_steps(run)[0]
+
+
+def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
+    """Return one action for each step, and every edit that took effect."""
+    workspace, history = Workspace(run.as_given()), EditHistory()
     start = workspace.cwd
-    actions = []
+    actions, edits = [], []
     for step in run.steps:
         if run.fresh_shell:
             workspace.cwd = start
-        actions.append(_action(step, workspace, history, run.task.issue or ""))
-    return tuple(actions)
+        if step.call is None or step.rejected:
+            actions.append(Action(step=step.number, kind="other", failed=step.rejected))
+            continue
+        effects = trace_call(step, step.call, workspace)
+        actions.append(_action(step, effects, workspace, history, run.task.issue or ""))
+        edits += [AppliedEdit(step.number, edit, workspace.is_own(edit.path)) for edit in effects.edits]
+    return tuple(actions), edits
 
 
-def _action(step: Step, workspace: Workspace, history: EditHistory, issue: str) -> Action:
-    if step.call is None or step.rejected:
-        return Action(step=step.number, kind="other", failed=step.rejected)
-    effects = trace_call(step, step.call, workspace)
+def _action(step: Step, effects: Effects, workspace: Workspace, history: EditHistory, issue: str) -> Action:
     kind, phase = _kind_and_phase(effects, workspace)
     production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
     undoes, reworks = history.add(step.number, production)
@@ -41,7 +49,7 @@ def _action(step: Step, workspace: Workspace, history: EditHistory, issue: str) 
     in_vain = (effects.checks and not check) or (effects.attempted and not effects.edits)
     return Action(
         step=step.number,
-        kind="edit" if step.call.kind == "edit" else kind,
+        kind="edit" if step.call and step.call.kind == "edit" else kind,
         phase=phase,
         reads=tuple(effects.reads),
         glimpsed=tuple(effects.glimpsed) if (step.output or "").strip() else (),

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 
 from judge.process.actions import scripts
 from judge.process.actions.edits import file_edits, formatted_places, printed_text
+from judge.process.actions.paths import posix_path
 from judge.process.actions.reads import shown_regions
-from judge.process.actions.runners import execution
+from judge.process.actions.runners import execution, shell_of
 from judge.process.actions.searches import hand_over, search_key, searched_files
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind
 from judge.process.output.command_errors import CommandErrors
-from judge.process.shell import Command, Pipeline, parse_script
+from judge.process.shell import Command, Pipeline
 from judge.process.shell_arguments import unwrap
-from judge.records import FileEdit, Region, Step, ToolCall
+from judge.process.windows_shell import parse_in
+from judge.records import FileEdit, Region, Shell, Step, ToolCall
 
 # Scripts can call scripts, and themselves.
 MAX_SCRIPTS_A_STEP = 20
@@ -49,7 +51,7 @@ def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
     effects = tracer.effects
     effects.refused = step.failed or tracer.errors.nothing_else
     if call.kind == "shell":
-        tracer.script(call.text)
+        tracer.script(call.text, call.shell)
     elif call.kind == "edit":
         tracer.edit(list(call.edits), worked=not step.failed)
     elif call.kind == "search":
@@ -73,8 +75,8 @@ class _Tracer:
     scripts_opened: int = 0
     at_start: bool = True
 
-    def script(self, text: str) -> None:
-        pipelines = parse_script(text)
+    def script(self, text: str, shell: Shell = "posix") -> None:
+        pipelines = parse_in(shell, text)
         folders: dict[tuple[int, ...], str] = {(): self.workspace.cwd}
         skipping = False
         for index, pipeline in enumerate(pipelines):
@@ -144,10 +146,14 @@ class _Tracer:
         code = run.code or (self.workspace.content(run.script) if run.script else None)
         self.scripts_opened += bool(code)
         code = code if self.scripts_opened <= MAX_SCRIPTS_A_STEP else None
-        if code and (command.program == "bash" or (run.script or "").endswith(".sh")):
-            folder = self.workspace.cwd
-            self.script(code)
+        if code and (shell := shell_of(command, run)):
+            folder, checks = self.workspace.cwd, len(self.effects.checks)
+            self.script(code, shell)
             self.workspace.cwd = folder
+            # A script that is named for running tests does so, even through a program that is not known here.
+            if run.purpose == "tests" and checks == len(self.effects.checks):
+                self.effects.checks.append("tests")
+                self.effects.stale = self.workspace.stashed
         elif not code or not self._does_other_work(code, run.script, command):
             self.effects.checks.append("build" if code and scripts.only_imports(code) else run.purpose)
             self.effects.compares |= self.effects.stale and not self.workspace.stashed
@@ -179,7 +185,7 @@ class _Tracer:
 
     def edit(self, edits: list[FileEdit], *, worked: bool) -> None:
         for asked in edits:
-            if asked.path.startswith("/dev/") or not asked.path:
+            if posix_path(asked.path).startswith("/dev/") or not asked.path:
                 continue
             edit = asked.model_copy(update={"path": self.workspace.resolve(asked.path)})
             self.workspace.note_attempt(edit)

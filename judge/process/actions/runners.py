@@ -1,10 +1,12 @@
 """Which programs run tests, builds and scripts, and which only set a machine up."""
 
+import posixpath
 import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from judge.process.shell import Command
+from judge.records import Shell
 
 Purpose = Literal["tests", "build", "script", "setup"]
 
@@ -15,10 +17,12 @@ def _table(**groups: str) -> dict[str, Purpose]:
 
 _PROGRAMS = _table(
     tests="pytest unittest doctest nose nose2 nosetests tox nox trial behave jest vitest mocha ava karma jasmine tap "
-    "tape qunit ctest rspec cucumber phpunit simple-phpunit pest paratest behat codecept gotestsum ginkgo bats",
+    "tape qunit ctest rspec cucumber phpunit simple-phpunit pest paratest behat codecept gotestsum ginkgo bats "
+    "Invoke-Pester vstest.console",
     build="py_compile compileall mypy pyright flake8 pyflakes pylint sphinx sphinx-build tsc eslint webpack rollup "
     "esbuild javac kotlinc rustc gcc g++ cc c++ clang clang++ msbuild csc phpstan psalm rubocop staticcheck",
     setup="pip ensurepip venv virtualenv conda mamba micromamba uv poetry pipenv apt apt-get yum dnf apk brew gem "
+    "winget choco scoop "
     "bundle rustup nvm pyenv sdk update-alternatives mkdir chmod chown ln source . export unset configure",
 )
 _PACKAGE_SCRIPTS = _table(
@@ -79,6 +83,9 @@ _INTERPRETERS = {
     "kotlin": ("-e", "-cp -classpath"),
     "jshell": ("", "--class-path"),
 }
+_SHELLS: dict[str, Shell] = {"bash": "posix", "powershell": "powershell", "cmd": "cmd"}
+_SHELL_SUFFIXES: dict[str, Shell] = {".sh": "posix", ".ps1": "powershell", ".bat": "cmd", ".cmd": "cmd"}
+_INSTALLED = re.compile(r"/(?:usr/(?!src/)|bin/|opt/)|[A-Za-z]:/(?:Windows|Program Files)|.*/[Aa]ctivate(?:\.\w+)?$")
 _SYNTAX_ONLY = {"node": ("--check", "-c"), "ruby": ("-c",), "php": ("-l",), "bash": ("-n",)}
 _ASKS_ONLY = {"--version", "-version", "--help", "-h", "--collect-only", "--co", "--listTests", "--list", "--dry-run"}
 _ASKS_BY_LETTER = {"tox -l", "tox -a", "make -n", "make -v", "gcc -v", "g++ -v", "clang -v"}
@@ -99,7 +106,11 @@ _NOT_A_GOAL = (
 )
 _NOT_CHECKS = ("json.tool", "pydoc", "site", "black", "isort", "python", "http.server")
 _SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip|--no-run|-x test\b")
-_TEST_RUNNER = re.compile(r"(?:^|/)(?:run[_-]?tests?(?:\.\w+)?|bin/(?:doc)?test)$|\bjunit\b|testng|_(?:test|spec)\.rb$")
+_TEST_RUNNER = re.compile(
+    r"(?:^|[/\\])(?i:run[_-]?(?:all[_-]?|unit[_-]?)?tests?(?:\.\w++)?"
+    r"|tests?\.(?:sh|ps1|bat|cmd)|(?:bin|scripts?)/(?:doc)?test)$"
+    r"|\bjunit\b|testng|_(?:test|spec)\.rb$"
+)
 _LINE_FILTER = re.compile(r"-[\dlaw]*[npi][\dlawnpie]*(?:\.\w+)?$")
 _PART = re.compile(r"--build|[A-Z]?[a-z_]+")
 
@@ -125,6 +136,10 @@ def execution(command: Command) -> Execution | None:
         return Execution("script", script=words[0])
     if program == "coverage" and words[:1] == ["run"]:
         return _interpreted(Command(["python", *words[1:]]))
+    if program in ("powershell", "cmd"):
+        return _windows_shell(command)
+    if program in ("source", ".") and words and _TEST_RUNNER.search(words[0]):
+        return Execution("tests", script=words[0])
     if program in _INTERPRETERS:
         return _interpreted(command)
     if program in _SUBCOMMANDS:
@@ -133,8 +148,33 @@ def execution(command: Command) -> Execution | None:
     if program in _PROGRAMS:
         return Execution(_PROGRAMS[program])
     path = command.words[0]
-    if "/" in path and not path.startswith(("/usr/", "/bin/", "/opt/")) and not any(map(str.isspace, path)):
-        return Execution("tests" if _TEST_RUNNER.search(path) else "script", script=path)
+    is_file = "/" in path or posixpath.splitext(path)[1] in _SHELL_SUFFIXES
+    if is_file and _TEST_RUNNER.search(path):
+        return Execution("tests", script=path)
+    if is_file and not _INSTALLED.match(path) and not any(map(str.isspace, path)):
+        return Execution("script", script=path)
+    return None
+
+
+def shell_of(command: Command, run: Execution) -> Shell | None:
+    """Return the language of the script that a command runs, if that is a shell's."""
+    return _SHELL_SUFFIXES.get(posixpath.splitext(run.script or "")[1]) or _SHELLS.get(command.program)
+
+
+def _windows_shell(command: Command) -> Execution | None:
+    """Read `powershell -Command ...`, `powershell -File ...` and `cmd /c ...`. Their script is all that follows."""
+    rest = iter(command.arguments)
+    for word in rest:
+        option = word.lower()
+        if option in ("-c", "-command", "/c", "//c", "/k"):
+            code = " ".join(rest)
+            return Execution("script", code=command.stdin if code == "-" else code) if code else None
+        if option.endswith(".ps1"):
+            return Execution("tests" if _TEST_RUNNER.search(word) else "script", script=word)
+        if option in ("-executionpolicy", "-ep", "-windowstyle", "-workingdirectory"):
+            next(rest, None)
+        elif not option.startswith(("-", "/")):
+            return Execution("script", code=" ".join([word, *rest]))
     return None
 
 

@@ -5,13 +5,13 @@ import re
 from fnmatch import fnmatchcase
 
 from judge.patch.diff import parse_diff
-from judge.patch.roles import file_role, patch_roles
+from judge.patch.roles import file_role, new_file_role, patch_roles, production_code
+from judge.process.actions.paths import MACHINE_PATH, guess_root, is_on_a_drive, posix_path
 from judge.records import FileEdit, FileRole, Run
 
 MAX_CONTENT_CHARS = 100_000
 MAX_PATH_CHARS = 400
 MAX_ROOTS = 3
-_MACHINE = re.compile(r"[~$]|/(?:tmp|etc|opt|var|usr/(?!src/)[^/]+|proc|dev)/|.*/(?:site|dist)-packages/")
 
 
 class Workspace:
@@ -21,12 +21,15 @@ class Workspace:
     """
 
     def __init__(self, run: Run) -> None:
-        self.cwd = posixpath.normpath(run.root or ".")
-        self._roots = [self.cwd.rstrip("/")] if run.root else []
-        self.stashed = False
-        diff = parse_diff(run.patch)
+        diff, gold = parse_diff(run.patch), parse_diff(run.task.gold)
         self._patch_known = diff.status == "ok"
-        self._roles = patch_roles(diff, parse_diff(run.task.gold))
+        self.cwd = posixpath.normpath(posix_path(run.root or "."))
+        # A patch shows the root as soon as one of its files is named.
+        root = self.cwd if run.root else None if self._patch_known else guess_root(run)
+        self._roots = [root.rstrip("/")] if root else []
+        self.stashed = False
+        self._roles = patch_roles(diff, gold)
+        self._gold_code = production_code(file.path for file in gold.files)
         self._added = {file.path for file in diff.files if file.change == "added"}
         self._patched = {file.path for file in diff.files}
         self._original = self._patched - self._added
@@ -40,7 +43,8 @@ class Workspace:
         """Return the path relative to the repository if it is inside, and otherwise absolute."""
         full = self.absolute(path)
         for root in self._roots:
-            if f"{full}/".startswith(f"{root}/"):
+            start = f"{full}/"[: len(root) + 1]
+            if start == f"{root}/" or (is_on_a_drive(root) and start.lower() == f"{root.lower()}/"):
                 return full[len(root) + 1 :] or "."
         return self._under_new_root(full) or full
 
@@ -49,7 +53,7 @@ class Workspace:
 
         A log may name no root, or reach it by two paths.
         """
-        if not full.startswith("/") or (self._roots and _MACHINE.match(full)) or len(self._roots) >= MAX_ROOTS:
+        if not full.startswith("/") or (self._roots and MACHINE_PATH.match(full)) or len(self._roots) >= MAX_ROOTS:
             return None
         for slash in re.finditer("/", full[:MAX_PATH_CHARS]):
             tail = full[slash.end() :]
@@ -60,6 +64,7 @@ class Workspace:
 
     def absolute(self, path: str) -> str:
         """Join the path to the working folder, unless it starts with `~` or a variable."""
+        path = posix_path(path)
         return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
 
     def exists(self, path: str) -> bool:
@@ -113,11 +118,14 @@ class Workspace:
     def role(self, resolved: str) -> FileRole:
         """Return the file's role. Production code that seems not to be meant for the patch counts as scratch."""
         new = resolved in self._created or resolved in self._added
-        role = self._roles.get(resolved) or file_role(resolved, new=new)
         if self._patch_known:
+            role = self._roles.get(resolved) or file_role(resolved, new=new)
             throwaway = resolved not in self._patched and (new or resolved.startswith("/"))
         else:
-            throwaway = bool(_MACHINE.match(resolved)) or (new and resolved.partition("/")[0] in self._folders)
+            role = new_file_role(resolved, self._gold_code) if new else file_role(resolved)
+            # A fix to existing code, which a gold patch shows the task to be, rarely needs a new folder at the top.
+            in_new_folder = bool(self._gold_code) and new and resolved.partition("/")[0] in self._folders
+            throwaway = bool(MACHINE_PATH.match(resolved)) or in_new_folder
         return "scratch" if role == "production" and throwaway else role
 
     def note_attempt(self, edit: FileEdit) -> None:

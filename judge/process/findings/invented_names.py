@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from judge.patch.roles import file_role
+from judge.process.actions.paths import posix_path
 from judge.process.output.error_lines import PYTHON_FRAME
 from judge.process.output.missing_names import MissingName, find_missing_names
 from judge.records import Action, Evidence, Finding, FindingKind, Run, Step
@@ -98,8 +99,9 @@ def _is_agents_own(missing: MissingName, command: str, past: _Past) -> bool:
     """
     name = missing.name
     if missing.kind == "denied_path":
-        # Python names a missing script by its whole path.
-        named = (posixpath.basename(name) if "can't open file" in missing.line else name) in command
+        # Python names a missing script by its whole path, and PowerShell any file.
+        is_expanded = "can't open file" in missing.line or "Cannot find path" in missing.line
+        named = (posixpath.basename(posix_path(name)) if is_expanded else name) in command
         return named and not _TRIES_FIRST.search(command) and _is_guessed_path(name, past)
     if past.was_given(name):
         return False
@@ -124,12 +126,17 @@ def _is_guessed_path(name: str, past: _Past) -> bool:
 
     A real path tried from the wrong folder is not, nor is one outside the repository or one for generated output.
     """
-    path = name.removeprefix(f"{past.run.root}/").removeprefix("./").rstrip("/")
+    path = (
+        posix_path(name)
+        .removeprefix(f"{posix_path(past.run.root)}/" if past.run.root else "")
+        .removeprefix("./")
+        .rstrip("/")
+    )
     if "*" in path or (past.run.root and path.startswith(("/", "~"))) or posixpath.basename(path) in past.made:
         return False
     if file_role(path, new="/" in path) in ("scratch", "generated"):
         return False
-    return not past.was_given(path) and not _holds(past.seen, path)
+    return not past.was_given(path) and not any(_holds(past.seen, form) for form in {path, path.replace("/", "\\")})
 
 
 def _raised_elsewhere(missing: MissingName, past: _Past) -> bool:

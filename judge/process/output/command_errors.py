@@ -10,9 +10,15 @@ SCANNED_CHARS = 20_000
 MAX_ERRORS = 20
 # An editing script speaks first; later lines may come from the check that follows it.
 OPENING_LINES = 3
+# PowerShell follows an error with its place and its category.
+WINDOWS_ERROR_LINES = 8
 _ERROR_LINE = re.compile(
     r"\n(?=\S{1,42}: )(?:\S{0,40}sh: (?:line \d+: )?)?"
     r"(cd|sed|cat|nl|head|tail|awk|cp|mv|rm|grep|rg|ls|find|[\w.-]{1,40}(?=: command not found)): (.*)"
+)
+# PowerShell names the whole path, and cmd none.
+_NO_WINDOWS_PATH = re.compile(
+    r"^[\w-]++ ?: Cannot find path '([^'\n]++)'|^The system cannot find the (?:file|path)", re.MULTILINE
 )
 _SHELL_SYNTAX = re.compile(r"\S*sh: .*(?:syntax error|unexpected EOF)|Your (?:bash )?command contained syntax errors")
 _NO_PROGRAM = "command not found"
@@ -36,15 +42,23 @@ class CommandErrors:
     def __init__(self, output: str) -> None:
         self._output = output[:SCANNED_CHARS].lstrip()
         self._messages: list[tuple[str, str]] = _ERROR_LINE.findall(f"\n{self._output}")[:MAX_ERRORS]
+        self._windows_paths = (
+            _NO_WINDOWS_PATH.findall(self._output)[:MAX_ERRORS] if "annot find" in self._output else []
+        )
         self.unparsed = _SHELL_SYNTAX.match(self._output) is not None
 
     @property
     def nothing_else(self) -> bool:
         """Whether the script printed nothing but errors."""
+        if self._windows_paths and _NO_WINDOWS_PATH.match(self._output):
+            return self._output.rstrip().count("\n") < WINDOWS_ERROR_LINES * len(self._windows_paths)
         return self.unparsed or 0 < len(self._messages) == self._output.rstrip().count("\n") + 1
 
     def missing(self, path: str) -> bool:
         """Return whether an error says that this path is absent, or is not the expected kind of file."""
+        ending = f"/{posixpath.normpath(path)}".lower()
+        if any(not whole or f"/{whole}".replace("\\", "/").lower().endswith(ending) for whole in self._windows_paths):
+            return True
         return any(
             path in re.split(r"[\s:'‘’\"]+", message) and _NO_PATH.search(message) for _, message in self._messages
         )
@@ -59,7 +73,7 @@ class CommandErrors:
         if "patch" in command.program or command.words[:2] in (["git", "apply"], ["git", "checkout"]):
             return _PATCH_REFUSED.search(self._output) is not None
         paths = command.arguments[-1:] if command.program == "rm" else command.arguments
-        return bool(messages) and any(map(self.missing, paths))
+        return bool(messages or self._windows_paths) and any(map(self.missing, paths))
 
     def script_failed(self, script: str | None) -> bool:
         """Return whether an editing script, named or inline, crashed or found nothing to change."""

@@ -24,6 +24,7 @@ MISSING_NAME_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
             "No such file",
         ),
         Pattern("editors", r"\b(?:The path|File|Directory) (\S+) (?:does not exist|not found)", "File ghost not found", " not "),
+        Pattern("powershell", r"^(?!Remove-Item|Get-ChildItem)[\w-]++ ?: Cannot find path '([^']++)'", "Get-Content: Cannot find path 'ghost' because it does not exist.", "Cannot find path"),
         Pattern("pytest", r"^ERROR: file (?:or directory )?not found: ([^\s:]+)", "ERROR: file not found: ghost", "not found"),
     ),
     "denied_module": (
