@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from judge.cli.main import main
+from judge.judging.model.providers.presets import PRESETS
 from judge.resources import EXAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -16,8 +17,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def no_real_endpoint(monkeypatch):
+    of_presets = {name for preset in PRESETS.values() for name in (preset.root_variable, *preset.key_variables)}
     for name in list(os.environ):
-        if name.startswith("OPENAI_") or name == "JUDGE_API_KEY":
+        if name.startswith("OPENAI_") or name == "JUDGE_API_KEY" or name in of_presets:
             monkeypatch.delenv(name)
 
 

@@ -34,12 +34,21 @@ class Received:
     def body(self):
         return json.loads(self.raw)
 
+    @property
+    def is_chat(self):
+        return self.path.partition("?")[0].endswith("/chat/completions")
+
 
 @dataclass
 class Response:
     content: object
     status: int = 200
     headers: dict = field(default_factory=dict)
+
+
+def text_of(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
 def real_quote(prompt):
@@ -52,18 +61,18 @@ def real_quote(prompt):
 def levels_of(body):
     if schema := body.get("response_format", {}).get("json_schema"):
         return schema["schema"]["properties"]["level"]["enum"]
-    return re.findall(r"^- (\w+):", SECTION.sub("", body["messages"][1]["content"]), re.M)
+    return re.findall(r"^- (\w+):", SECTION.sub("", text_of(body["messages"][1])), re.M)
 
 
 def answer(body, level=None, quote=None):
     """A reply that passes the checks: the scale's second level with a real quote, or its first with none."""
-    quote = quote or real_quote(body["messages"][1]["content"])
+    quote = quote or real_quote(text_of(body["messages"][1]))
     evidence = [{"step": 0, "quote": quote}] if quote else []
     return json.dumps({"evidence": evidence, "reason": "As quoted.", "level": level or levels_of(body)[bool(quote)]})
 
 
 def prompt_tokens(body):
-    return sum(len(message["content"]) for message in body["messages"]) // 4
+    return sum(len(text_of(message)) for message in body["messages"]) // 4
 
 
 def completion(body, content, finish="stop", tokens=None, model=None, **message):
@@ -137,6 +146,8 @@ class ModelServer:
         self.in_flight = self.most_in_flight = 0
         self.files, self.batches = {}, {}
         self.batch_status = "completed"
+        # A batch of more prompt tokens than this fails, as at OpenAI.
+        self.batch_limit = None
 
     @property
     def url(self):
@@ -145,7 +156,7 @@ class ModelServer:
     @property
     def completions(self):
         """The bodies of the chat requests. `received` has requests of every kind."""
-        return [request.body for request in self.received if request.path.endswith("/chat/completions")]
+        return [request.body for request in self.received if request.is_chat]
 
     def __enter__(self):
         ready = threading.Event()
@@ -184,8 +195,7 @@ class ModelServer:
                 request = Received(*first.split()[:2], headers, await reader.readexactly(_length(headers)))
                 if self.record:
                     self.received.append(request)
-                is_chat = request.path.endswith("/chat/completions")
-                writer.write(_encoded(await self._chat(request, writer) if is_chat else self._other(request)))
+                writer.write(_encoded(await self._chat(request, writer) if request.is_chat else self._other(request)))
 
     async def _chat(self, request, writer):
         fault = self._next_fault()
@@ -228,8 +238,15 @@ class ModelServer:
                 return Response(self.files[name].encode())
             case ["batches"]:
                 name = f"batch_{len(self.batches)}"
-                self.batches[name] = self._keep(self.answer_batch(self.files[request.body["input_file_id"]]))
+                requests = self.files[request.body["input_file_id"]]
+                tokens = sum(prompt_tokens(json.loads(line)["body"]) for line in requests.splitlines())
+                is_refused = self.batch_limit and tokens > self.batch_limit
+                self.batches[name] = None if is_refused else self._keep(self.answer_batch(requests))
                 return Response({"id": name, "status": "validating"})
+            case ["batches", name] if name in self.batches and self.batches[name] is None:
+                message = f"Enqueued token limit reached for m. Limit: {self.batch_limit:,} enqueued tokens."
+                errors = {"data": [{"code": "token_limit_exceeded", "message": message}]}
+                return Response({"id": name, "status": "failed", "errors": errors})
             case ["batches", name] if name in self.batches:
                 output = self.batches[name] if self.batch_status in ("completed", "expired") else None
                 return Response({"id": name, "status": self.batch_status, "output_file_id": output})

@@ -15,6 +15,7 @@ from judge.cli.render.terminal import say
 from judge.errors import JudgeError
 from judge.judging.judges import JudgeSettings
 from judge.judging.model.judge import ModelJudge
+from judge.judging.model.providers.presets import PRESETS
 from judge.judging.model.settings import ModelSettings
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RULES, RulesSettings
@@ -27,9 +28,18 @@ CacheDir = Annotated[
 ]
 # For each field of ModelSettings: its flag's type, placeholder and help.
 _FLAGS: dict[str, tuple[type, str, str]] = {
-    "model": (str, "NAME", "A served model, local, FILE.gguf or hf:OWNER/REPO/FILE.gguf. Default: the offline rules."),
+    "model": (
+        str,
+        "NAME",
+        f"A served model; PROVIDER:NAME for {', '.join(PRESETS)}; local, FILE.gguf or hf:OWNER/REPO/FILE.gguf. "
+        "Default: the offline rules.",
+    ),
     "base_url": (str, "URL", "An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL, or else OpenAI."),
-    "api_key_env": (str, "NAME", "The key's variable. Default: OPENAI_API_KEY; JUDGE_API_KEY for another --base-url."),
+    "api_key_env": (
+        str,
+        "NAME",
+        "The key's variable. Default: the provider's usual one; JUDGE_API_KEY for a --base-url.",
+    ),
     "context_window": (int, "TOKENS", "Fit prompts to this window. Default: what the server tells."),
     "temperature": (float, "T", "Sampling temperature."),
     "max_output_tokens": (int, "N", "Longest reply, thinking included. Default: 8192, or a quarter of the window."),
@@ -40,6 +50,7 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
     "max_cost": (float, "USD", "Never spend more than this."),
     "input_price": (float, "USD", "Price of a million input tokens. Default: the listed price, if one is known."),
     "output_price": (float, "USD", "Price of a million output tokens."),
+    "cached_price": (float, "USD", "Price of a million input tokens that the provider had cached. Default: as input."),
 }
 # Harmless with the rules. Any other flag shows that a model was meant.
 _NEED_NO_MODEL = {"model", "concurrency", "max_cost", "timeout"}

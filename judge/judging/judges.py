@@ -22,5 +22,6 @@ def new_judge(
     """Make the judge that these settings describe. A `relay` sends a model's requests from another machine."""
     if isinstance(settings, RulesSettings):
         return RulesJudge()
-    transport = relay(settings) if relay and provider_for(settings).is_remote else None
+    provider = provider_for(settings)
+    transport = relay(provider.settings) if relay and provider.is_remote else None
     return ModelJudge(settings, cache, transport=transport, notify=notify)

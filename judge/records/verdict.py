@@ -43,6 +43,8 @@ class Unscored(_Verdict):
     level: None = None
     error: str
     claimed_level: str | None = None
+    # The model's server was not working, so asking again later may succeed.
+    outage: bool = False
 
 
 class Undetermined(_Verdict):

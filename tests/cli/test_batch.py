@@ -5,7 +5,7 @@ import pytest
 
 from judge.judging.model import batch_files
 from tests.cli.small_runs import work_inline, write_runs
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, prompt_tokens
 
 RUBRICS = ("--rubric", "root_cause", "--rubric", "patch_excess")
 
@@ -123,3 +123,34 @@ def test_a_failed_or_forgotten_batch_can_be_submitted_again(cli, server, flags):
     assert "submitted batch_1, with 4 requests" in cli("batch", "submit", *flags).err
     assert cli("cache", "prune", "--batch", "batch_1").status == 0
     assert "submitted batch_2, with 4 requests" in cli("batch", "submit", *flags).err
+
+
+@pytest.mark.parametrize("collects_first", [True, False])
+def test_a_batch_that_the_queue_cannot_hold_is_submitted_in_waves(cli, server, flags, collects_first):
+    cli("batch", "export", *flags)
+    server.batch_limit = sum(prompt_tokens(request["body"]) for request in lines("requests.jsonl")) * 9 // 10
+    cli("batch", "submit", *flags)
+    if collects_first:
+        assert "waves of about" in cli("batch", "collect", *flags).err
+    server.batch_status = "in_progress"
+    for _ in range(2):
+        submitted = cli("batch", "submit", *flags)
+        assert (submitted.status, len(server.batches)) == (1, 2)
+        assert "no room for" in submitted.err
+    server.batch_status = "completed"
+    assert cli("batch", "submit", *flags).status == 0
+    assert cli("batch", "collect", *flags).status == 0
+    assert [output is None for output in server.batches.values()] == [True, False, False]
+    assert (cli("score", *flags).status, server.completions) == (0, [])
+
+
+def test_a_dry_run_gives_the_price_of_each_rubric(cli, flags):
+    priced = (*flags, "--input-price", 1000, "--output-price", 0, "--dry-run")
+    [total] = cli("score", *priced, "--json").records
+    assert {name: spend["requests"] for name, spend in total["by_rubric"].items()} == {
+        "root_cause": 2,
+        "patch_excess": 2,
+    }
+    assert sum(spend["cost_usd"] for spend in total["by_rubric"].values()) == pytest.approx(total["cost_usd"])
+    rows = {line.split()[0]: line.split()[-1] for line in cli("score", *priced).out.splitlines() if line.strip()}
+    assert rows["root_cause"] == f"${total['by_rubric']['root_cause']['input_tokens'] / 1000:.2f}"

@@ -69,7 +69,9 @@ def tell_exported(report: Exported, fate: str | None = None) -> bool:
         say(f"left out {problem}", style="yellow")
     left_out = {"cached": report.cached, "submitted earlier": report.pending, "over --max-cost": report.over_budget}
     _tell(f"{counted(report.requests, 'request')} {fate}", left_out)
-    return not (report.problems or report.over_budget)
+    if report.later:
+        say(f"The provider's queue has no room for {report.later:,} more. Submit again when a batch has ended.")
+    return not (report.problems or report.over_budget or report.later)
 
 
 def tell_imported(report: Imported, needed: str = "the runs, --tasks, rubrics and judge flags") -> bool:

@@ -56,7 +56,7 @@ async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Compl
         if isinstance(cause, ValidationError):
             raise Refused(faults[-1], claimed) from None
         if faults and isinstance(cause, RequestFailed) and cause.kind != "overflow":
-            raise Refused(f"{faults[-1]} Asking again failed: {cause}", claimed) from None
+            raise Refused(f"{faults[-1]} Asking again failed: {cause}", claimed) from cause
         raise cause from None
     return reply, completions[-1].served_model
 

@@ -11,7 +11,7 @@ from typing import Final
 from judge.errors import JudgeError
 from judge.judging.model.budget import Prices
 from judge.judging.model.completions import Json, read_completion
-from judge.judging.model.context_window import CutCheck
+from judge.judging.model.context_window import CutCheck, budget_tokens
 from judge.judging.model.failures import RequestFailed, failure_in, failure_of
 from judge.judging.model.judge import ModelJudge
 from judge.judging.model.requests import Request
@@ -30,10 +30,14 @@ class Exported:
 
     # Each file, with the keys of its requests.
     files: dict[Path, list[str]] = field(default_factory=dict)
+    # The tokens to allow for each request that was written, by its key.
+    tokens: dict[str, int] = field(default_factory=dict)
     cached: int = 0
     # In a submitted batch already.
     pending: int = 0
     over_budget: int = 0
+    # Left until the provider's queue has room.
+    later: int = 0
     problems: list[Unanswered] = field(default_factory=list)
 
     @property
@@ -53,8 +57,11 @@ class Imported:
     problems: list[Unanswered] = field(default_factory=list)
 
 
-def export_requests(judge: ModelJudge, asks: Iterable[CaseAndRubric], out: Path) -> Exported:
-    """Write each request that has no answer yet. Past a file's limits, go on in OUT.2.jsonl and so on."""
+def export_requests(judge: ModelJudge, asks: Iterable[CaseAndRubric], out: Path, room: int | None = None) -> Exported:
+    """Write each request that has no answer yet, up to `room` tokens of prompts.
+
+    Past a file's limits, go on in OUT.2.jsonl and so on.
+    """
     report = Exported()
     out.parent.mkdir(parents=True, exist_ok=True)
     # Drafted aside, so that a failure halfway leaves no file that looks whole.
@@ -62,7 +69,7 @@ def export_requests(judge: ModelJudge, asks: Iterable[CaseAndRubric], out: Path)
         target, size = out, 0
         report.files[target] = []
         Path(drafts, target.name).touch()
-        for key, line in _lines(judge, distinct_requests(judge, asks, report.problems), report):
+        for key, line in _lines(judge, distinct_requests(judge, asks, report.problems), report, room):
             if size + len(line) > MOST_BYTES or len(report.files[target]) == MOST_REQUESTS:
                 target, size = out.with_stem(f"{out.stem}.{len(report.files) + 1}"), 0
             with Path(drafts, target.name).open("ab") as draft:
@@ -94,19 +101,25 @@ def import_answers(judge: ModelJudge, asks: Iterable[CaseAndRubric], files: Iter
     return report
 
 
-def _lines(judge: ModelJudge, requests: Iterable[Request], report: Exported) -> Iterator[tuple[str, bytes]]:
+def _lines(
+    judge: ModelJudge, requests: Iterable[Request], report: Exported, room: int | None
+) -> Iterator[tuple[str, bytes]]:
     """Yield the key and input line of each request to export, and count the others in the report."""
     pending = {key for batch in judge.answers.submitted() for key in batch.requests}
     prices, left = Prices(judge.settings), judge.settings.max_cost
     for request in requests:
-        body = judge.body(request)
+        body, tokens = judge.body(request), budget_tokens(request.question.chars)
         if judge.answers.lookup(request):
             report.cached += 1
         elif request.key in pending:
             report.pending += 1
+        # With nothing in the queue, one request goes whatever its size, or the waves would never end.
+        elif room is not None and (room := room - tokens) < 0 and (pending or report.tokens):
+            report.later += 1
         elif left is not None and (left := left - prices.most(body)) < 0:
             report.over_budget += 1
         else:
+            report.tokens[request.key] = tokens
             line = {"custom_id": request.key, "method": "POST", "url": ROUTE, "body": body}
             yield request.key, json.dumps(line).encode() + b"\n"
 

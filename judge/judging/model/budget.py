@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from judge.errors import JudgeError
-from judge.judging.model.completions import BilledTokens, Json
+from judge.judging.model.completions import BilledTokens, Json, prompt_text
+from judge.judging.model.context_window import LEAST_OUTPUT_LIMIT
+from judge.judging.model.dialect import limit_field
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.providers import provider_for
 from judge.judging.model.settings import ModelSettings
@@ -19,22 +21,22 @@ if TYPE_CHECKING:
 
 # What a chat template and the server's own preamble may add to a prompt.
 _TEMPLATE_TOKENS = 256
-# Ample for a verdict with little thinking before it.
-_LEAST_OUTPUT_LIMIT = 1024
 
 
 class Prices:
     """Works out what a model's tokens cost, from the user's prices or else a published list."""
 
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
-        self._is_free = provider_for(settings).is_free
+        provider = provider_for(settings)
+        self._settings, self._is_free = provider.settings, provider.is_free
 
     def cost(self, tokens: BilledTokens) -> float | None:
         """Return the cost of these tokens in US dollars, or None if no price is known."""
         settings = self._settings
         if settings.input_price is not None and settings.output_price is not None:
-            return (tokens.input * settings.input_price + tokens.output * settings.output_price) / 1e6
+            cached_price = settings.input_price if settings.cached_price is None else settings.cached_price
+            read = (tokens.input - tokens.cached) * settings.input_price + tokens.cached * cached_price
+            return (read + tokens.output * settings.output_price) / 1e6
         if self._is_free:
             return 0.0
         if self._listed is None:
@@ -61,8 +63,8 @@ class Prices:
         It assumes a token for each byte, and tries the price of a cache write as well as the usual one.
         """
         read = _TEMPLATE_TOKENS + len(str(body.get("response_format", "")))
-        read += sum(len(message["content"].encode()) for message in body["messages"])
-        limit = body[_limit_field(body)]
+        read += len(prompt_text(body).encode())
+        limit = body[limit_field(body)]
         return max(self.cost(BilledTokens(read, limit, cache_written=written)) or 0.0 for written in (0, read))
 
     def require(self) -> None:
@@ -145,9 +147,9 @@ class Budget:
 
         A reply that ends by itself is the same under a lower limit.
         """
-        field = _limit_field(body)
-        while (most := self._most(body)) > self.left and body[field] > _LEAST_OUTPUT_LIMIT:
-            body = body | {field: max(_LEAST_OUTPUT_LIMIT, body[field] // 2)}
+        field = limit_field(body)
+        while (most := self._most(body)) > self.left and body[field] > LEAST_OUTPUT_LIMIT:
+            body = body | {field: max(LEAST_OUTPUT_LIMIT, body[field] // 2)}
         if most > self.left and not self._reached:
             self._reached = True
             self._notify(
@@ -165,7 +167,3 @@ class Budget:
     def left(self) -> float:
         """The US dollars that are neither spent nor set aside."""
         return self._cap - self._charged - self._held
-
-
-def _limit_field(body: Json) -> str:
-    return "max_tokens" if "max_tokens" in body else "max_completion_tokens"

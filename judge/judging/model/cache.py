@@ -70,12 +70,14 @@ class Shrunk(CacheEntry):
 
 
 class Served(CacheEntry):
-    """What a model's server said of itself when its first answers were stored."""
+    """The window that a server had when its first answers were stored, and the model that it last named."""
 
     kind: Literal["served"] = "served"
     judge: str
     window: int | None = Field(gt=0)
     model: str | None = None
+    # The models that it named before. Their answers are not served beside the present model's.
+    replaced: tuple[str, ...] = ()
 
 
 class Weights(CacheEntry):
@@ -92,6 +94,15 @@ class Submitted(CacheEntry):
     base_url: str
     model: str
     requests: tuple[str, ...]
+    # A careful estimate of what its prompts count for in the provider's queue.
+    tokens: int = 0
+
+
+class WaveSize(CacheEntry):
+    """The most tokens that a judge's batches may hold at once, noted when the provider refused one as too many."""
+
+    kind: Literal["wave size"] = "wave size"
+    tokens: int
 
 
 E = TypeVar("E", bound=CacheEntry)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from judge.records import Rated, Rubric, Unscored
+from judge.wording import listed
 
 
 def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Rated | Unscored:
@@ -15,7 +16,15 @@ def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Ra
     rated = [verdict for verdict in verdicts if isinstance(verdict, Rated)]
     if failed := [verdict for verdict in verdicts if isinstance(verdict, Unscored)]:
         claimed = [level for verdict in verdicts if (level := _named_level(verdict))]
-        return failed[0].model_copy(update={"claimed_level": _typical(claimed, rubric) if claimed else None})
+        outage = any(isinstance(part, Unscored) and part.outage for parts in samples for part in parts)
+        claimed_level = _typical(claimed, rubric) if claimed else None
+        return failed[0].model_copy(update={"claimed_level": claimed_level, "outage": outage})
+    served = sorted(
+        {part.served_model for parts in samples for part in parts if isinstance(part, Rated) and part.served_model}
+    )
+    if len(served) > 1:
+        error = f"its answers came from different models ({listed(served)}), which are never pooled"
+        return Unscored(judge=rated[0].judge, rubric_version=rubric.version, error=error)
     if len(rated) == 1:
         return rated[0]
     levels = tuple(verdict.level for verdict in rated)

@@ -34,18 +34,42 @@ class Completion(NamedTuple):
     tokens: BilledTokens | None
 
 
+def prompt_text(body: Json) -> str:
+    """Return all the text of a request's messages."""
+    return "\n".join(_text(message["content"]) for message in body["messages"])
+
+
 def tokens_used(reply: Json) -> BilledTokens | None:
     """Return a reply's token counts, or None if the server gave none. A prompt of zero tokens counts as none."""
     usage = as_object(reply.get("usage"))
-    read, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    read, cached, stored = _input_tokens(usage)
     if not read or usage.get("completion_tokens") is None:
         return None
-    details = as_object(usage.get("prompt_tokens_details"))
-    cached, stored = _count(details, "cached_tokens"), _count(details, "cache_write_tokens")
-    # Some servers leave cached tokens out of the prompt's count, and some leave thinking out of the completion's.
-    if cached + stored > read:
+    # Some servers leave thinking out of the completion's count.
+    written = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - read)
+    return BilledTokens(read, written, cached, stored)
+
+
+def _input_tokens(usage: Json) -> tuple[int, int, int]:
+    """Return the tokens of the whole prompt, and how many of them were read from and written to a cache."""
+    read, details = _count(usage, "prompt_tokens"), as_object(usage.get("prompt_tokens_details"))
+    # OpenAI's and DeepSeek's counts are parts of `prompt_tokens`. Anthropic's stand beside it, except where a gateway
+    # has converted them, and so gives them under both names.
+    cached_within = _count(details, "cached_tokens") or _count(usage, "prompt_cache_hit_tokens")
+    stored_within = _count(details, "cache_write_tokens") or _count(details, "cache_creation_tokens")
+    cached = cached_within or _count(usage, "cache_read_input_tokens")
+    stored = stored_within or _count(usage, "cache_creation_input_tokens")
+    if cached + stored > read or not (cached_within or stored_within):
         read += cached + stored
-    return BilledTokens(read, max(written, _count(usage, "total_tokens") - read), cached, stored)
+    return read, cached, stored
+
+
+def error_in(reply: Json) -> object:
+    """Return the error that a reply with status 200 reports, or None. OpenRouter puts an outage in the first choice."""
+    choices = reply.get("choices")
+    choice = as_object(choices[0]) if choices and isinstance(choices, list) else {}
+    unexplained = {"message": "the reply ended in an error"} if choice.get("finish_reason") == "error" else None
+    return reply.get("error") or choice.get("error") or unexplained
 
 
 def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
@@ -53,16 +77,13 @@ def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
 
     Raises RequestFailed for a fault that the model could not put right if it were told of it.
     """
-    if reply.get("error"):
-        raise failure_in(reply["error"])
+    if error := error_in(reply):
+        raise failure_in(error)
     choices = reply.get("choices")
     if not choices or not isinstance(choices, list):
         raise RequestFailed("dropped", "the server's reply has no choices")
-    tokens = tokens_used(reply)
-    read = tokens.input if tokens else _count(as_object(reply.get("usage")), "prompt_tokens")
-    if read and cuts.finds_cut(prompt, read):
-        cut = f"the server read only {read:,} tokens of a prompt of {len(prompt):,} characters"
-        raise RequestFailed("overflow", cut, window=read)
+    if read := _input_tokens(as_object(reply.get("usage")))[0]:
+        cuts.check(prompt, read)
     finish, message = as_object(choices[0]).get("finish_reason"), as_object(as_object(choices[0]).get("message"))
     if finish == "length":
         way_out = "raise --max-output-tokens, or a --max-cost that is nearly spent"
@@ -71,7 +92,7 @@ def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
         raise RequestFailed("no_answer", "the model refused to answer, or a content filter stopped it")
     served = reply.get("model")
     served_model = _valid(served) if served and isinstance(served, str) else None
-    return Completion(_valid(answer_in(_text(message.get("content")))), served_model, tokens)
+    return Completion(_valid(answer_in(_text(message.get("content")))), served_model, tokens_used(reply))
 
 
 def answer_in(content: str) -> str:

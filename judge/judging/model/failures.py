@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
+from judge.fileio.values import as_object
+
 FailureKind = Literal[
     # These may pass.
     "unreachable",
@@ -17,16 +19,29 @@ FailureKind = Literal[
     "dropped",
     "timeout",
     "rate_limit",
+    # The requests in flight share one context, and together they did not fit.
+    "crowded",
     # These concern one request.
     "overflow",
     "rejected",
     "no_answer",
     "cost_cap",
-    # This one ends the run, unless the endpoint answers other requests: a firewall may object to one log.
+    # These end the run, unless the endpoint answers other requests: a firewall may object to one log.
     "denied",
+    "miscounted",
     # This one always ends it.
     "fatal",
 ]
+# These say nothing about the run that was asked about, only that the server is not working.
+_OUTAGES: tuple[FailureKind, ...] = (
+    "unreachable",
+    "server_error",
+    "dropped",
+    "timeout",
+    "rate_limit",
+    "crowded",
+    "denied",
+)
 # Further on, an error may be repeating the prompt, in which any of these words can occur.
 _LONGEST_READ = 600
 _LONGEST_SHOWN = 300
@@ -40,6 +55,9 @@ _OVERFLOW = re.compile(
     r"|input token count|input tokens exceed|request too large"
 )
 _WINDOW = re.compile(r"""(?:n_ctx"?: ?|context (?:length|size) (?:is |of |\()|tokens > |tokens allowed \()(\d{3,9})""")
+# llama-server's words when its slots run out of shared context. One prompt that is too long gets other words.
+_CROWDED = "context size has been exceeded"
+_ALLOWANCE = re.compile(r"\(tpm\): limit (\d{3,9})")
 _BY_STATUS: dict[int, FailureKind] = {
     403: "denied",
     404: "denied",
@@ -55,14 +73,25 @@ class RequestFailed(Exception):
     """An attempt that gave no answer. It holds only plain data, so that it can cross processes."""
 
     def __init__(
-        self, kind: FailureKind, message: str, retry_after: float | None = None, window: int | None = None
+        self,
+        kind: FailureKind,
+        message: str,
+        retry_after: float | None = None,
+        window: int | None = None,
+        allowance: int | None = None,
     ) -> None:
-        super().__init__(kind, message, retry_after, window)
+        super().__init__(kind, message, retry_after, window, allowance)
         self.kind = kind
         self.message = message
         self.retry_after = retry_after
-        # The context window, where an overflow reveals it.
+        # The context window, or the account's tokens a minute, where an overflow reveals it.
         self.window = window
+        self.allowance = allowance
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether the same request may succeed once the server is working again."""
+        return self.kind in _OUTAGES
 
     def __str__(self) -> str:
         return self.message
@@ -70,16 +99,21 @@ class RequestFailed(Exception):
 
 def failure_of(status: int | None, body: str, headers: Mapping[str, str] | None = None) -> RequestFailed:
     """Classify an HTTP error by its status and wording."""
-    text = body[:_LONGEST_READ].lower()
-    said = f"HTTP {status}: {_message(body)}" if status else f"the server's error: {_message(body)}"
+    message = _message(body)
+    text = f"{body[:_LONGEST_READ]} {message}".lower()
+    said = f"HTTP {status}: {message}" if status else f"the server's error: {message}"
     status = status or 500
     if status == 401 or (status in (400, 403) and _BAD_KEY.search(text)):
         return RequestFailed("fatal", f"the key was refused ({said})")
     if status == 402 or _NO_QUOTA.search(text):
         return RequestFailed("fatal", f"the account has no quota left ({said})")
+    if _CROWDED in text:
+        return RequestFailed("crowded", f"the server's context is full of other requests ({said})")
     if _OVERFLOW.search(text):
-        window = _WINDOW.search(text)
-        return RequestFailed("overflow", f"the prompt is too long ({said})", window=int(window[1]) if window else None)
+        window, allowance = (
+            int(found[1]) if found else None for found in (_WINDOW.search(text), _ALLOWANCE.search(text))
+        )
+        return RequestFailed("overflow", f"the prompt is too long ({said})", window=window, allowance=allowance)
     if 400 <= status < 500 and _NO_MODEL.search(text):
         return RequestFailed("denied", f"the model is not served ({said})")
     other: FailureKind = "server_error" if status >= 500 else "rejected" if status >= 400 else "denied"
@@ -92,7 +126,8 @@ def failure_in(error: object) -> RequestFailed:
     return failure_of(code if isinstance(code, int) and code >= 400 else None, json.dumps({"error": error}))
 
 
-def _message(body: str) -> str:
+def _message(body: str, *, is_passed_on: bool = False) -> str:
+    """Return the words of an error's body, on one short line."""
     try:
         said = json.loads(body)
     except (ValueError, RecursionError):
@@ -102,7 +137,11 @@ def _message(body: str) -> str:
     if isinstance(said, dict):
         said = said.get("error", said)
     if isinstance(said, dict) and "message" in said:
+        # OpenRouter says only "Provider returned error", and passes on the provider's own body.
+        raw = as_object(said.get("metadata")).get("raw")
         said = f"{said['param']}: {said['message']}" if said.get("param") else said["message"]
+        if raw and not is_passed_on:
+            said = f"{said}: {_message(raw if isinstance(raw, str) else json.dumps(raw), is_passed_on=True)}"
     return " ".join(str(said).split())[:_LONGEST_SHOWN].encode(errors="replace").decode()
 
 

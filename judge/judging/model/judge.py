@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
-from weakref import WeakValueDictionary
 
 from judge.errors import JudgeError
 from judge.judging.model.cache import CacheEntry, VerdictCache
+from judge.judging.model.claims import Claims, claims_in
 from judge.judging.model.combining import combine
 from judge.judging.model.completions import BilledTokens, Json
 from judge.judging.model.context_window import estimate_tokens, prompt_chars
@@ -19,6 +19,7 @@ from judge.judging.model.providers.base import Transport
 from judge.judging.model.requests import Request, RequestBuilder, VerdictRequests
 from judge.judging.model.sender import Sender
 from judge.judging.model.settings import ModelSettings
+from judge.judging.model.shared_prefixes import SharedPrefix, SharedPrefixes
 from judge.judging.prompts.questions import Question, QuestionTooLarge
 from judge.judging.prompts.replies import Refused
 from judge.judging.protocol import Spend
@@ -40,13 +41,13 @@ class ModelJudge:
         transport: Transport | None = None,
         notify: Callable[[str], None],
     ) -> None:
-        self.settings = settings
+        self.provider = provider_for(settings)
+        self.settings = settings = self.provider.settings
         self.notify = notify
         self._cache_dir = cache_dir
-        self.provider = provider_for(settings)
         self._transport = transport or self.provider
         self._sender = Sender(settings, self._transport, self.provider.most_in_flight, notify)
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._prefixes = SharedPrefixes()
         self._preparing = asyncio.Lock()
         self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
@@ -69,6 +70,10 @@ class ModelJudge:
     @cached_property
     def cache(self) -> VerdictCache:
         return VerdictCache(self._cache_dir)
+
+    @cached_property
+    def _claims(self) -> Claims:
+        return claims_in(self.cache.directory)
 
     @cached_property
     def answers(self) -> RequestBuilder:
@@ -126,7 +131,7 @@ class ModelJudge:
 
     def body(self, request: Request) -> Json:
         """Return the request's body as it would be sent now."""
-        return self._sender.dialect.body(request.messages, request.question.reply_schema)
+        return self._sender.dialect.body(request.messages, request.question)
 
     def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
         """Return what `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
@@ -143,25 +148,27 @@ class ModelJudge:
     async def _answer_all(self, plan: VerdictRequests) -> Rated | Unscored | RequestFailed:
         """Answer every request and return the verdict, or the overflow that calls for shorter prompts."""
         requests = plan.requests
-        results: list[Rated | Unscored | BaseException]
-        cached = [answer for request in requests if (answer := self.answers.lookup(request))]
-        if len(cached) == len(requests):
-            self._sender.spend += Spend(cache_hits=len(cached))
-            results = list(cached)
-        else:
-            results = await asyncio.gather(*map(self._answer, requests), return_exceptions=True)
+        cached = [self.answers.lookup(request) for request in requests]
+        missing = [request for request, answer in zip(requests, cached, strict=True) if not answer]
+        self._sender.spend += Spend(cache_hits=len(requests) - len(missing))
+        # Every rubric of a run gets this far before any of their requests starts, so the groups are whole by then.
+        asking = [
+            self._answer(request, self._prefixes.join(request.case.run.run_id, request.question)) for request in missing
+        ]
+        results = await asyncio.gather(*asking, return_exceptions=True)
         errors = [result for result in results if isinstance(result, BaseException)]
         for error in errors:
             if not isinstance(error, RequestFailed):
                 raise error
         if overflow := next((error for error in errors if isinstance(error, RequestFailed)), None):
             return overflow
-        answers = (result for result in results if not isinstance(result, BaseException))
+        fresh = (result for result in results if not isinstance(result, BaseException))
+        answers = (answer or next(fresh) for answer in cached)
         return combine([[next(answers) for _ in parts] for parts in plan.samples], requests[0].rubric)
 
-    async def _answer(self, request: Request) -> Rated | Unscored:
+    async def _answer(self, request: Request, prefix: SharedPrefix) -> Rated | Unscored:
         # Whoever waits here finds the first asker's answer in the cache.
-        async with self._asking.setdefault(request.key, asyncio.Lock()):
+        async with self._claims.hold(request.key):
             if cached := self.answers.lookup(request):
                 self._sender.spend += Spend(cache_hits=1)
                 return cached
@@ -169,19 +176,21 @@ class ModelJudge:
                 way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
                 return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
             try:
-                return await self._ask(request)
+                async with prefix.turn():
+                    return await self._ask(request, prefix.chars)
             except Refused as refused:
-                return self._unscored(request.rubric, str(refused), refused.claimed_level)
+                outage = isinstance(refused.__cause__, RequestFailed) and refused.__cause__.is_outage
+                return self._unscored(request.rubric, str(refused), refused.claimed_level, outage=outage)
             except RequestFailed as failure:
                 if failure.kind == "overflow":
                     raise
-                return self._unscored(request.rubric, str(failure))
+                return self._unscored(request.rubric, str(failure), outage=failure.is_outage)
 
-    async def _ask(self, request: Request) -> Rated:
+    async def _ask(self, request: Request, shared_chars: int) -> Rated:
         from judge.judging.model.asking import ask
 
         await self._check_window()
-        complete = partial(self._sender.complete, question=request.question)
+        complete = partial(self._sender.complete, question=request.question, shared_chars=shared_chars)
         verdict, entries = self.answers.record(request, *await ask(request, complete))
         self._write(entries)
         return verdict
@@ -220,7 +229,13 @@ class ModelJudge:
         except JudgeError as error:
             self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
 
-    def _unscored(self, rubric: Rubric, error: str, claimed_level: str | None = None) -> Unscored:
+    def _unscored(
+        self, rubric: Rubric, error: str, claimed_level: str | None = None, *, outage: bool = False
+    ) -> Unscored:
         return Unscored(
-            judge=self.provider.judge_name, rubric_version=rubric.version, error=error, claimed_level=claimed_level
+            judge=self.provider.judge_name,
+            rubric_version=rubric.version,
+            error=error,
+            claimed_level=claimed_level,
+            outage=outage,
         )

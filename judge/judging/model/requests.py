@@ -98,6 +98,8 @@ class RequestBuilder:
         """
         if (answer := self.cache.get(Answer, request.key)) is None:
             return None
+        if self._served and answer.served_model in self._served.replaced:
+            return None
         given = answer.model_dump_json(include=set(Reply.model_fields))
         try:
             reply = accept(given, request.case, request.rubric, request.question.user)
@@ -107,7 +109,7 @@ class RequestBuilder:
 
     def submitted(self) -> list[Submitted]:
         """Return this judge's batches that have not been collected."""
-        here = (self._settings.base_url, self._settings.model)
+        here = (self._settings.address, self._settings.model)
         return [batch for batch in self.cache.entries(Submitted) if (batch.base_url, batch.model) == here]
 
     def batch_holding(self, request: Request) -> str | None:
@@ -141,10 +143,16 @@ class RequestBuilder:
 
         With it, later runs build the same prompts and notice another model behind the name.
         """
-        if self._served and (self._served.model or not served_model):
+        if self._served and served_model in (None, self._served.model):
             return []
-        judge = self._provider.judge_name
-        self._served = Served(key=self._served_key, judge=judge, window=self.window, model=served_model)
+        earlier = (*self._served.replaced, self._served.model) if self._served else ()
+        self._served = Served(
+            key=self._served_key,
+            judge=self._provider.judge_name,
+            window=self.window,
+            model=served_model,
+            replaced=tuple(model for model in earlier if model and model != served_model),
+        )
         return [self._served]
 
     @property
@@ -185,6 +193,6 @@ class RequestBuilder:
             if self._served_models:
                 self._notify(
                     f"the model behind {self._provider.judge_name} changed from {self._served_models[0]} to {served}, "
-                    "and answers of both are in use. To keep them apart, give each its own --cache and --study"
+                    "and their verdicts are kept apart. Scoring again asks the new model about the other runs"
                 )
             self._served_models.append(served)

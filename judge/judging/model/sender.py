@@ -1,29 +1,37 @@
 """Getting one completion out of a transport: retries, backing off, the budget, and when to give up the run."""
 
 import asyncio
-import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from typing import NoReturn
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
 
 from judge.errors import JudgeError
 from judge.judging.model.budget import Budget, Charge, Prices
-from judge.judging.model.completions import Completion, Json, read_completion, tokens_used
+from judge.judging.model.completions import Completion, Json, error_in, prompt_text, read_completion, tokens_used
 from judge.judging.model.context_window import ContextWindow, CutCheck
-from judge.judging.model.dialect import Dialect
+from judge.judging.model.dialect import Dialect, limit_field
 from judge.judging.model.failures import FailureKind, RequestFailed
 from judge.judging.model.providers.base import Transport
 from judge.judging.model.settings import ModelSettings
+from judge.judging.model.throttle import Throttle
 from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Spend
 
 FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
 _LONGEST_RETRY_AFTER = 600
-_ATTEMPTS: dict[FailureKind, int] = {"rate_limit": 10, "server_error": 5, "dropped": 5, "unreachable": 7, "timeout": 2}
+_ATTEMPTS: dict[FailureKind, int] = {
+    "rate_limit": 10,
+    "server_error": 5,
+    "dropped": 5,
+    "unreachable": 7,
+    "timeout": 2,
+    "crowded": 10,
+}
 _ATTEMPTS_TO_FIRST_CONNECT = 2
 # Rate limits go by the minute, so one that has let nothing through for this long will not lift.
 SECONDS_TO_FIRST_ADMISSION = 60
@@ -31,50 +39,6 @@ SECONDS_TO_FIRST_ADMISSION = 60
 _PATIENCE = 8
 # The model may have run, and been billed, though no reply came.
 _MAYBE_BILLED = ("timeout", "dropped")
-
-
-class Throttle:
-    """Limits the requests in flight.
-
-    A rate limit pauses every request and halves the limit, which then grows back by one each round.
-    """
-
-    def __init__(self, concurrency: int) -> None:
-        self._most = concurrency
-        self._allowed = float(concurrency)
-        self._in_flight = 0
-        self._resume_at = 0.0
-        self._freed = asyncio.Event()
-
-    @asynccontextmanager
-    async def slot(self) -> AsyncIterator[None]:
-        """Wait until one attempt may be made."""
-        while True:
-            if (pause := self._resume_at - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
-            elif self._in_flight >= int(self._allowed):
-                self._freed.clear()
-                await self._freed.wait()
-            else:
-                break
-        self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            self._freed.set()
-
-    def back_off(self, seconds: float) -> None:
-        """Pause all requests for this long, and halve the limit."""
-        now = time.monotonic()
-        # The requests of one burst are refused together, and count once.
-        if now >= self._resume_at:
-            self._allowed = max(1.0, self._allowed / 2)
-        self._resume_at = max(self._resume_at, now + seconds)
-
-    def recover(self) -> None:
-        """Raise the limit a little after a success."""
-        self._allowed = min(self._most, self._allowed + 1 / self._allowed)
 
 
 class JudgeStopped(JudgeError):
@@ -94,6 +58,7 @@ class Sender:
         # Whether this judge has answered in an earlier run.
         self.has_history = False
         self._transport = transport
+        self._notify = notify
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.prices, notify)
         self._cuts = CutCheck()
         self._throttle = Throttle(most_in_flight)
@@ -102,10 +67,11 @@ class Sender:
         self._has_answered = False
         self._failed_in_a_row: Counter[FailureKind] = Counter()
 
-    async def complete(self, messages: list[Json], question: Question) -> Completion:
+    async def complete(self, messages: list[Json], question: Question, shared_chars: int = 0) -> Completion:
         """Get the model's completion of these messages, retrying failures that may pass.
 
-        Raises RequestFailed if this request cannot be answered, and JudgeStopped if none can.
+        `shared_chars` is as in `Dialect.body`. Raises RequestFailed if this request cannot be answered, and
+        JudgeStopped if none can.
         """
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
@@ -113,7 +79,9 @@ class Sender:
         try:
             # A request keeps its place between attempts, or a failing server would get every request before a retry.
             async with self._places:
-                return await retrying(self._attempt, messages, question)
+                return await retrying(
+                    self._attempt, partial(self.dialect.body, messages, question, shared_chars), question
+                )
         except RequestFailed as failure:
             self._failed_in_a_row[failure.kind] += 1
             if self._is_hopeless(failure.kind):
@@ -134,17 +102,17 @@ class Sender:
         if self._stopped:
             raise JudgeStopped(self._stopped)
 
-    async def _attempt(self, messages: list[Json], question: Question) -> Completion:
-        prompt = "\n".join(message["content"] for message in messages)
-        async with self._throttle.slot():
+    async def _attempt(self, build_body: Callable[[], Json], question: Question) -> Completion:
+        async with self._throttle.slot() as concurrency:
             self.window.check(question.chars)
             while True:
-                body = self.dialect.body(messages, question.reply_schema)
+                body = build_body()
                 try:
-                    completion = read_completion(await self._send(body), prompt, self._cuts)
+                    completion = await self._send(body)
                 except RequestFailed as failure:
-                    self._react_to(failure, question)
-                    if not self._adapts(body, failure, question):
+                    self._react_to(failure, body, question, concurrency)
+                    # The new form may also have been learned from another request in flight.
+                    if not self._may_adapt(body, failure, question) or build_body() == body:
                         raise
                 else:
                     self._has_answered = True
@@ -152,10 +120,12 @@ class Sender:
                     self._throttle.recover()
                     return completion
 
-    async def _send(self, body: Json) -> Json:
+    async def _send(self, body: Json) -> Completion:
         self.check_running()
         async with self._budget.hold(body) if self._budget else nullcontext(Charge(body)) as charge:
-            self.check_running()
+            if self._stopped:
+                charge.usd = 0
+                raise JudgeStopped(self._stopped)
             self.spend += Spend(requests=1)
             try:
                 reply = await self._transport.send(charge.body)
@@ -163,15 +133,23 @@ class Sender:
                 if failure.kind not in _MAYBE_BILLED:
                     charge.usd = 0
                 raise
-            if reply.get("choices") or reply.get("usage"):
-                used = self.prices.spend(tokens_used(reply))
-                self.spend += used
-                if used.cost_usd is not None:
-                    charge.usd = used.cost_usd
-            return reply
+            tokens = tokens_used(reply)
+            try:
+                return read_completion(reply, prompt_text(body), self._cuts)
+            except RequestFailed as failure:
+                if failure.kind in ("overflow", "miscounted"):
+                    # A count that is too low to believe is no ground for releasing what was set aside.
+                    tokens = None
+                raise
+            finally:
+                if tokens or (reply.get("choices") and not error_in(reply)):
+                    used = self.prices.spend(tokens)
+                    self.spend += used
+                    if used.cost_usd is not None:
+                        charge.usd = used.cost_usd
 
-    def _react_to(self, failure: RequestFailed, question: Question) -> None:
-        """Act on a failure before the next request takes its turn."""
+    def _react_to(self, failure: RequestFailed, sent: Json, question: Question, concurrency: int) -> None:
+        """Act on a failure before the next request takes its turn. It was sent under this `concurrency`."""
         if failure.kind == "fatal":
             self.stop(failure.message)
         if (failure.retry_after or 0) > _LONGEST_RETRY_AFTER:
@@ -179,13 +157,12 @@ class Sender:
         if failure.kind == "rate_limit" or failure.retry_after:
             self._throttle.back_off(failure.retry_after or FIRST_WAIT)
         if failure.kind == "overflow":
-            self.window.learn(question.chars, failure)
+            self.window.learn(question.chars, sent[limit_field(sent)], failure)
+        if failure.kind == "crowded" and self._throttle.lower_for_good(concurrency):
+            self._notify(f"the server's slots share one context, so --concurrency is lowered to {self._throttle.most}")
 
-    def _adapts(self, sent: Json, failure: RequestFailed, question: Question) -> bool:
-        """Learn from a failure, and return whether the request now has another form to try.
-
-        The form may also have been learned from another request in flight.
-        """
+    def _may_adapt(self, sent: Json, failure: RequestFailed, question: Question) -> bool:
+        """Learn from a failure, and return whether another form of the request could avoid it."""
         if failure.kind in ("rejected", "server_error"):
             try:
                 self.dialect.learn(sent, failure)
@@ -196,7 +173,7 @@ class Sender:
             self.window.check(question.chars)
         else:
             return False
-        return self.dialect.body(sent["messages"], question.reply_schema) != sent
+        return True
 
     def _is_final(self, state: RetryCallState) -> bool:
         """Return whether to stop retrying this request."""
@@ -212,6 +189,9 @@ class Sender:
         """Return whether a request's final failure means that no other can succeed."""
         if kind in ("denied", "rate_limit"):
             return self._failed_in_a_row[kind] >= _PATIENCE or not (self._has_answered or self.has_history)
+        if kind == "miscounted":
+            # Each such reply is paid for and thrown away.
+            return self._failed_in_a_row[kind] >= _PATIENCE or not self._has_answered
         if kind == "timeout":
             return self._failed_in_a_row[kind] >= _PATIENCE and not self._has_answered
         return kind == "unreachable"

@@ -1,7 +1,8 @@
 """How a model judge is set up."""
 
 import os
-from typing import Any, Self
+import re
+from typing import Self
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
@@ -13,9 +14,12 @@ OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = "OPENAI_API_KEY"
 OTHER_KEY = "JUDGE_API_KEY"
 SMALLEST_WINDOW = 1024
+# Azure needs this one query. Any other could hold a key.
+_API_VERSION = re.compile(r"api-version=[\w.-]+")
 
 
-def _usual_endpoint() -> str:
+def usual_endpoint() -> str:
+    """Return the address that the OPENAI_* variables are meant for."""
     return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).strip().rstrip("/")
 
 
@@ -28,7 +32,7 @@ class ModelSettings(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     model: str = Field(min_length=1)
-    # Filled in from OPENAI_BASE_URL, or else with OpenAI's address. Stays empty for a model that runs in this process.
+    # Left empty, it is chosen by the provider that recognises the model's name.
     base_url: str = ""
     api_key_env: str | None = None
     context_window: int | None = Field(default=None, ge=SMALLEST_WINDOW)
@@ -44,30 +48,31 @@ class ModelSettings(Record):
     max_cost: float | None = Field(default=None, ge=0)
     input_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
+    cached_price: float | None = Field(default=None, ge=0)
 
-    @model_validator(mode="before")
+    @field_validator("base_url", mode="before")
     @classmethod
-    def _choose_endpoint(cls, given: dict[str, Any]) -> dict[str, Any]:
-        model = str(given.get("model"))
-        names_a_file = model == "local" or model.startswith("hf:") or model.lower().endswith(".gguf")
-        return given | {"base_url": given.get("base_url") or ("" if names_a_file else _usual_endpoint())}
-
-    @field_validator("base_url")
-    @classmethod
-    def _plain_address(cls, value: str) -> str:
+    def _plain_address(cls, value: str | None) -> str:
         if not value:
-            return value
-        url = urlsplit(value.strip())
-        if "@" in url.netloc or url.query:
-            raise JudgeError(f"the base URL is stored, so it cannot hold a login or a query: put keys in {OTHER_KEY}")
+            return ""
+        url = urlsplit(str(value).strip())
+        if "@" in url.netloc or (url.query and not _API_VERSION.fullmatch(url.query)):
+            raise JudgeError(
+                "the base URL is stored, so it cannot hold a login, or any query but api-version: "
+                f"put keys in {OTHER_KEY}"
+            )
         if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
             raise JudgeError(f"the base URL must look like http://localhost:8080/v1, not {value!r}")
-        return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}"
+        # Azure's portal shows the address of the route, not of the API.
+        path = url.path.rstrip("/").removesuffix("/chat/completions")
+        return url._replace(netloc=url.netloc.lower(), path=path, fragment="").geturl()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise JudgeError("give both --input-price and --output-price, or neither")
+        if self.cached_price is not None and self.input_price is None:
+            raise JudgeError("--cached-price needs --input-price and --output-price")
         if self.context_window and (self.max_output_tokens or 0) > self.context_window * 3 // 4:
             raise JudgeError("--max-output-tokens leaves no room for a prompt in --context-window")
         if self.api_key_env is not None and not (self.api_key_env.isidentifier() and self.api_key_env.isupper()):
@@ -75,9 +80,18 @@ class ModelSettings(Record):
         return self
 
     @property
+    def address(self) -> str:
+        """The base URL without its `api-version`, which has no bearing on answers."""
+        return self.base_url.partition("?")[0]
+
+    @property
+    def api_version(self) -> str | None:
+        return self.base_url.partition("?api-version=")[2] or None
+
+    @property
     def is_usual_endpoint(self) -> bool:
         """Whether the OPENAI_* variables are meant for this one: it is OPENAI_BASE_URL, or else OpenAI."""
-        return self.base_url.lower() == _usual_endpoint().lower()
+        return self.base_url.lower() == usual_endpoint().lower()
 
     @property
     def key_variable(self) -> str:

@@ -50,9 +50,8 @@ def test_an_overflow_shrinks_the_prompt(judging, server, behaviour, rubric):
     assert_replayed(judging, server, verdicts, cases, rubric)
 
 
-@pytest.mark.parametrize("fault", ["overflow", "truncated"])
-def test_a_prompt_that_never_fits_is_unscored_and_leaves_no_mark(judging, server, fault):
-    server.always = fault
+def test_a_prompt_that_never_fits_is_unscored_and_leaves_no_mark(judging, server):
+    server.always = "overflow"
     assert judging.rate(case(steps=60), LONG).status == "unscored"
     sizes = [prompt_tokens(body) for body in server.completions]
     assert sizes == sorted(set(sizes), reverse=True)
@@ -61,18 +60,25 @@ def test_a_prompt_that_never_fits_is_unscored_and_leaves_no_mark(judging, server
     assert prompt_tokens(server.completions[-1]) == sizes[0]
 
 
-@pytest.mark.parametrize("count", [1, 42, 100])
-def test_a_count_that_is_always_far_too_low_yields_no_rating(judging, server, count):
+@pytest.mark.parametrize("count", [1, 42, 512])
+def test_a_count_that_no_window_explains_stops_the_run_at_once(judging, server, count):
     server.always = lambda body: completion(body, answer(body), tokens=count)
-    verdicts = judging.rate_all([case(number, steps=60) for number in range(3)], [LONG])
-    assert {verdict.status for verdict in verdicts} == {"unscored"}
+    with pytest.raises(JudgeStopped, match=f"counted only {count} tokens"):
+        judging.rate_all([case(number, steps=60) for number in range(5)], [LONG], concurrency=1)
+    assert len(server.completions) == 1
 
 
-@pytest.mark.parametrize(("before", "count"), [([], 512), (["ok"], 100)])
-def test_a_shortened_prompt_that_is_still_cut_yields_no_rating(judging, server, before, count):
-    server.script, server.always = list(before), cutting_at(count)
+def test_a_count_that_is_too_low_for_a_shortened_prompt_too_stops_the_run(judging, server):
+    server.always = "truncated"
+    with pytest.raises(JudgeStopped, match="counted only"):
+        judging.rate(case(steps=200), LONG)
+    assert len(server.completions) == 2
+
+
+def test_a_false_count_after_a_true_one_yields_no_rating(judging, server):
+    server.script, server.always = ["ok"], cutting_at(100)
     verdicts = judging.rate_all([case(number, steps=60) for number in range(2)], [LONG], concurrency=1)
-    assert "many" not in [verdict.level for verdict in verdicts]
+    assert [verdict.level for verdict in verdicts] == ["few", None]
 
 
 def test_the_server_s_window_bounds_prompt_and_reply(judging, server):
@@ -99,7 +105,7 @@ def test_a_larger_window_undoes_a_shrink(judging, server):
     assert whole == again != shrunk
 
 
-@pytest.mark.parametrize("read", [4096, 4095, 2050])
+@pytest.mark.parametrize("read", [4096, 4095, 2050, 2051, 2061])
 def test_even_a_slight_cut_by_ollama_is_noticed(judging, server, read):
     server.window, server.owner = 4096, "library"
     cutting = too_long_over(4096, lambda body: completion(body, answer(body, "many"), tokens=read))

@@ -16,6 +16,7 @@ from judge.judging.model.sender import JudgeStopped
 from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import ModelServer, answer, completion
+from tests.web.harness import eventually
 
 
 def tamper(directory, statement, *values):
@@ -88,6 +89,56 @@ def test_another_model_behind_the_name_is_reported(judging, server):
     assert judging.rate(case(1)).served_model == "m-spring"
     judging.rate_all([case(2), case(3)])
     assert [note.split(",")[0] for note in judging.notes] == ["the model behind m changed from m-spring to m-autumn"]
+
+
+def test_the_answers_of_a_replaced_model_are_asked_again_once(judging, server):
+    server.script = [lambda body: completion(body, answer(body), model="m-spring")]
+    server.always = lambda body: completion(body, answer(body), model="m-autumn")
+    judging.rate(case(1))
+    judging.rate(case(2))
+    for _ in range(2):
+        assert [verdict.served_model for verdict in judging.rate_all([case(1), case(2)])] == ["m-autumn"] * 2
+        assert len(server.completions) == 3
+
+
+def test_samples_from_two_served_models_are_not_pooled(judging, server):
+    server.script = [lambda body: completion(body, answer(body), model="m-spring")]
+    assert "different models" in judging.rate(samples=2, concurrency=1).error
+    assert judging.rate(samples=2).served_model == "m"
+
+
+def scorer_process(server, cache, runs):
+    code = (
+        "import pathlib, sys; from tests.judging.model.harness import Harness, case;"
+        f"Harness(sys.argv[1], pathlib.Path(sys.argv[2])).rate_all([case(number) for number in range({runs})])"
+    )
+    return subprocess.Popen([sys.executable, "-c", code, server.url, cache])
+
+
+def test_two_scorers_on_one_cache_pay_once(judging, server):
+    server.latency = 0.3
+    with scorer_process(server, judging.cache, 12) as other:
+        eventually(lambda: server.in_flight)
+        verdicts = judging.rate_all([case(number) for number in range(12)])
+    assert (other.returncode, {verdict.level for verdict in verdicts}, len(server.completions)) == (0, {"few"}, 12)
+
+
+def test_a_killed_scorer_s_request_is_taken_over(judging, server):
+    server.script = ["hang"]
+
+    async def outlast(judge):
+        rating = asyncio.create_task(judge.rate(case(0), RUBRIC, build_questions(case(0), RUBRIC)))
+        await asyncio.sleep(0.3)
+        assert len(server.completions) == 1
+        other.kill()
+        return await rating
+
+    with scorer_process(server, judging.cache, 1) as other:
+        try:
+            eventually(lambda: server.in_flight)
+            assert judging.within(outlast).level == "few"
+        finally:
+            other.kill()
 
 
 def test_answers_are_kept_when_the_run_is_cancelled(judging, server):

@@ -2,12 +2,12 @@ import pytest
 
 from judge.errors import JudgeError
 from judge.judging.model.budget import Prices
-from judge.judging.model.completions import BilledTokens
+from judge.judging.model.completions import BilledTokens, tokens_used
 from judge.judging.model.settings import ModelSettings
 from judge.judging.prompts.questions import build_questions
 from judge.judging.protocol import Spend
 from tests.judging.model.harness import RUBRIC, case
-from tests.model_server import FAULTS, answer, completion
+from tests.model_server import FAULTS, answer, completion, prompt_tokens
 
 PRICED = {"input_price": 10, "output_price": 100, "max_output_tokens": 100}
 
@@ -99,3 +99,53 @@ def test_an_estimate_counts_what_a_run_then_sends(judging, server):
     assert (estimate.requests, estimate.cache_hits) == (spend.requests, spend.cache_hits) == (4, 4)
     assert estimate.input_tokens == pytest.approx(spend.input_tokens, rel=0.2)
     assert estimate.cost_usd > 0
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": 100, "cache_read_input_tokens": 600, "cache_creation_input_tokens": 300},
+        {"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 600, "cache_write_tokens": 300}},
+        {
+            "prompt_tokens": 1000,
+            "prompt_tokens_details": {"cached_tokens": 600},
+            "cache_read_input_tokens": 600,
+            "cache_creation_input_tokens": 300,
+        },
+        {"prompt_tokens": 1000, "prompt_cache_hit_tokens": 600, "cache_creation_input_tokens": 300},
+    ],
+    ids=["beside", "within", "under both names", "deepseek"],
+)
+def test_cached_tokens_are_counted_once_wherever_they_are_reported(usage):
+    assert tokens_used({"usage": usage | {"completion_tokens": 20}}) == BilledTokens(1000, 20, 600, 300)
+
+
+def test_a_server_that_reports_cached_tokens_beside_the_count_is_believed_and_capped(judging, server):
+    def caching(body):
+        usage = {"prompt_tokens": 3, "cache_creation_input_tokens": prompt_tokens(body), "completion_tokens": 50}
+        return completion(body, answer(body)) | {"usage": usage}
+
+    server.always = caching
+    verdicts = judging.rate_all([case(number) for number in range(40)], max_cost=0.25, **PRICED)
+    billed = sum((3 + prompt_tokens(body)) * 10 + 50 * 100 for body in server.completions) / 1e6
+    assert 0.1 < billed <= 0.25
+    assert judging.judge.spend.cost_usd == pytest.approx(billed)
+    assert sum(verdict.status == "rated" for verdict in verdicts) == len(server.completions)
+
+
+def test_a_count_that_is_not_believed_releases_nothing(judging, server):
+    judging.rate(case(0))
+    server.always = lambda body: completion(body, answer(body), tokens=3)
+    with pytest.raises(JudgeError, match="counted only 3 tokens"):
+        judging.rate_all([case(number) for number in range(1, 20)], max_cost=1, **PRICED)
+    [_, body] = server.completions
+    assert judging.judge.budget_left == pytest.approx(1 - Prices(judging.judge.settings).most(body))
+    assert judging.judge.spend.cost_usd is None
+
+
+def test_cached_tokens_have_their_own_price():
+    given = Prices(ModelSettings(model="m", input_price=10, output_price=100, cached_price=1))
+    assert given.cost(BilledTokens(1000, 10, cached=600)) == pytest.approx((400 * 10 + 600 + 10 * 100) / 1e6)
+    listed = Prices(ModelSettings(model="openrouter:anthropic/claude-sonnet-4.5"))
+    plain, read, written = (listed.cost(BilledTokens(1000, 0, *cache)) for cache in [(0, 0), (1000, 0), (0, 1000)])
+    assert read < plain < written

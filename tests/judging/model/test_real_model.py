@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 from urllib.request import urlopen
 
 import pytest
@@ -29,9 +30,16 @@ def gguf():
 
 @pytest.fixture(scope="module")
 def llama_server(gguf):
+    with serving(gguf) as url:
+        yield url
+
+
+@contextmanager
+def serving(gguf):
+    """llama-server with its default slots, which share one context."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --parallel 1 --threads 1"
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --threads 1"
     # Half floats are several times slower in a build for any CPU.
     flags += " --cache-type-k f32 --cache-type-v f32"
     command = [required("JUDGE_TEST_LLAMA_SERVER"), "--model", gguf, *flags.split()]
@@ -77,6 +85,18 @@ def test_llama_server_tells_its_window_and_its_overflows(llama_server, tmp_path)
     judging = Harness(llama_server, tmp_path)
     assert judging.within(lambda judge: judge.answers.window) == WINDOW
     assert judging.within(lambda judge: overflow_of(OpenAICompatible(judge.settings))) == ("overflow", WINDOW)
+
+
+def test_requests_that_crowd_llama_server_s_slots_are_sent_again_unchanged(gguf, tmp_path):
+    reasoning = RUBRIC.model_copy(update={"views": ("reasoning",)})
+    # A server of its own, so that no other test's prompts are in its context.
+    with serving(gguf) as url:
+        judging = Harness(url, tmp_path)
+        verdicts = judging.rate_all([case(number, steps=3) for number in range(3)], [reasoning], max_output_tokens=8)
+    # The short output limit keeps this quick: a reply that is cut off was read whole.
+    assert all("cut off at the output limit" in verdict.error for verdict in verdicts)
+    assert judging.notes
+    assert all("--concurrency is lowered" in note for note in judging.notes)
 
 
 @pytest.mark.corpus

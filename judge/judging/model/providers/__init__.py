@@ -11,4 +11,5 @@ PROVIDERS: tuple[type[Provider], ...] = (LlamaCpp, OpenAICompatible)
 
 def provider_for(settings: ModelSettings) -> Provider:
     """Make the provider of this model. Nothing is loaded or sent until its first request."""
-    return next(provider for provider in PROVIDERS if provider.serves(settings))(settings)
+    provider = next(provider for provider in PROVIDERS if provider.serves(settings))
+    return provider(provider.with_defaults(settings))

@@ -29,7 +29,7 @@ class Provider(Transport, ABC):
     is_remote = True
 
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
+        self.settings = settings
         # What verdicts call the judge, and what cache keys call the model.
         self.judge_name = self.cached_name = settings.model
         self.most_in_flight = settings.concurrency
@@ -39,13 +39,18 @@ class Provider(Transport, ABC):
     def serves(settings: ModelSettings) -> bool:
         """Return whether these settings name a model of this provider."""
 
+    @staticmethod
+    def with_defaults(settings: ModelSettings) -> ModelSettings:
+        """Return the settings with what this provider supplies where the user gave nothing, such as its address."""
+        return settings
+
     def locate(self, cache: VerdictCache) -> str | None:
         """Return what tells this model from another of the same name, or None until it has been downloaded."""
-        return self._settings.base_url
+        return self.settings.address
 
     def identify(self, cache: VerdictCache) -> dict[str, str | None]:
         """Return where the model is, as a study records it."""
-        return {"base_url": self._settings.base_url}
+        return {"base_url": self.settings.address}
 
     async def download(self, notify: Callable[[str], None]) -> None:
         """Fetch the model, if `locate` finds none."""

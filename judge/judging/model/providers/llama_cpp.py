@@ -95,18 +95,19 @@ class LlamaCpp(Provider):
 
     @staticmethod
     def serves(settings: ModelSettings) -> bool:
-        return not settings.base_url
+        names_a_file = bool(hub_name(settings.model)) or settings.model.lower().endswith(".gguf")
+        return names_a_file and not settings.base_url
 
     def locate(self, cache: VerdictCache) -> str | None:
-        path = find(self._settings.model)
+        path = find(self.settings.model)
         return content_hash(path, cache) if path else None
 
     def identify(self, cache: VerdictCache) -> dict[str, str | None]:
-        return {"weights": hub_name(self._settings.model) or self.locate(cache)}
+        return {"weights": hub_name(self.settings.model) or self.locate(cache)}
 
     async def download(self, notify: Callable[[str], None]) -> None:
         """Download the model from the hub, whose client shows progress on stderr."""
-        name = hub_name(self._settings.model) or self._settings.model
+        name = hub_name(self.settings.model) or self.settings.model
         notify(f"downloading {name}")
         require_extra("xllamacpp")
         repository, filename = _on_hub(name)
@@ -128,15 +129,15 @@ class LlamaCpp(Provider):
         self._server = self._server or await asyncio.to_thread(self._load)
         abandoned = threading.Event()
         try:
-            async with asyncio.timeout(self._settings.timeout):
+            async with asyncio.timeout(self.settings.timeout):
                 return await asyncio.to_thread(self._complete, body, abandoned)
         except TimeoutError:
-            raise RequestFailed("no_answer", f"no reply within {self._settings.timeout:g} s (--timeout)") from None
+            raise RequestFailed("no_answer", f"no reply within {self.settings.timeout:g} s (--timeout)") from None
         finally:
             abandoned.set()
 
     async def context_window(self) -> int:
-        return self._settings.context_window or DEFAULT_WINDOW
+        return self.settings.context_window or DEFAULT_WINDOW
 
     async def close(self) -> None:
         self._server = None
@@ -151,7 +152,7 @@ class LlamaCpp(Provider):
             return abandoned.is_set()
 
         # On a CPU, thinking takes minutes a verdict, so it is off unless asked for.
-        thinking = {"enable_thinking": self._settings.reasoning_effort not in (None, "none")}
+        thinking = {"enable_thinking": self.settings.reasoning_effort not in (None, "none")}
         self._server.handle_chat_completions(_bounded(body) | _STREAMED | {"chat_template_kwargs": thinking}, keep)
         return _joined(chunks)
 
@@ -161,8 +162,8 @@ class LlamaCpp(Provider):
 
         self._private = tempfile.TemporaryDirectory(prefix="judge-")
         params = xllamacpp.CommonParams()
-        params.model.path = str(find(self._settings.model))
-        params.n_ctx = self._settings.context_window or DEFAULT_WINDOW
+        params.model.path = str(find(self.settings.model))
+        params.n_ctx = self.settings.context_window or DEFAULT_WINDOW
         params.n_parallel = 1
         params.n_batch = params.n_ubatch
         params.cache_ram_mib = 0
@@ -175,7 +176,7 @@ class LlamaCpp(Provider):
         try:
             return xllamacpp.Server(params)
         except RuntimeError as error:
-            raise RequestFailed("fatal", f"llama.cpp cannot load {self._settings.model}: {error}") from None
+            raise RequestFailed("fatal", f"llama.cpp cannot load {self.settings.model}: {error}") from None
 
 
 def _threads() -> int:

@@ -10,10 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from judge.judging.model.completions import Json, tokens_used
+from judge.errors import JudgeError
+from judge.judging.model.completions import Json, error_in, prompt_text, tokens_used
+from judge.judging.model.context_window import was_cut
 from judge.judging.model.failures import RequestFailed, failure_of
 from judge.judging.model.providers.base import Provider
-from judge.judging.model.settings import OPENAI_KEY, OPENAI_URL, OTHER_KEY, SMALLEST_WINDOW, ModelSettings
+from judge.judging.model.providers.presets import PRESETS
+from judge.judging.model.settings import (
+    OPENAI_KEY,
+    OPENAI_URL,
+    OTHER_KEY,
+    SMALLEST_WINDOW,
+    ModelSettings,
+    usual_endpoint,
+)
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -21,6 +31,8 @@ if TYPE_CHECKING:
 _CONNECT_SECONDS = 10
 # What vLLM, OpenRouter and Groq call the window in their lists of models.
 _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")
+# The tokens that Ollama keeps at the start of a prompt that it cuts: one more for a model with a BOS token.
+_OLLAMA_KEEPS = (4, 5)
 
 
 class OpenAICompatible(Provider):
@@ -28,18 +40,31 @@ class OpenAICompatible(Provider):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
-        self._root = settings.base_url.removesuffix("/v1")
+        self._root = settings.address.removesuffix("/v1")
         self._key = os.environ.get(settings.key_variable, "").strip()
 
     @staticmethod
     def serves(settings: ModelSettings) -> bool:
-        return bool(settings.base_url)
+        return True
+
+    @staticmethod
+    def with_defaults(settings: ModelSettings) -> ModelSettings:
+        """Supply the address and key of the preset that the model's name begins with, or else OpenAI's address."""
+        if settings.base_url:
+            return settings
+        prefix, colon, name = settings.model.partition(":")
+        if not colon or (preset := PRESETS.get(prefix)) is None:
+            return ModelSettings(**dict(settings) | {"base_url": usual_endpoint()})
+        if not name:
+            raise JudgeError(f"--model {prefix}:NAME needs the model's name after the colon")
+        key = settings.api_key_env or preset.key_variable()
+        return ModelSettings(**dict(settings) | {"model": name, "base_url": preset.base_url(), "api_key_env": key})
 
     async def send(self, body: Json) -> Json:
         import httpx2
 
         with self.failures():
-            async with asyncio.timeout(self._settings.timeout):
+            async with asyncio.timeout(self.settings.timeout):
                 # The typed `create` would walk the body and build a tree of models, at several times the CPU.
                 response = await self.client.post("/chat/completions", content=to_json(body), cast_to=httpx2.Response)
         try:
@@ -47,15 +72,15 @@ class OpenAICompatible(Provider):
         except (ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict):
-            raise RequestFailed("dropped", f"{self._settings.base_url} answered with something that is not JSON")
-        if reply.get("error"):
-            reply["error"] = json.loads(self._without_key(json.dumps(reply["error"])))
+            raise RequestFailed("dropped", f"{self.settings.base_url} answered with something that is not JSON")
+        if error := error_in(reply):
+            reply["error"] = json.loads(self._without_key(json.dumps(error)))
         if reply.get("system_fingerprint") == "fp_ollama":
-            await self._check_ollama_read_all(reply)
+            await self._check_ollama_read_all(body, reply)
         return reply
 
     async def context_window(self) -> int | None:
-        return None if self._settings.base_url == OPENAI_URL else await _if_told(self._listed_window())
+        return None if self.settings.base_url == OPENAI_URL else await _if_told(self._listed_window())
 
     async def close(self) -> None:
         if "client" in self.__dict__:
@@ -67,24 +92,29 @@ class OpenAICompatible(Provider):
         import httpx2
         import openai
 
-        variable = self._settings.key_variable
-        if not self._key and (self._settings.api_key_env or self._settings.base_url == OPENAI_URL):
+        variable = self.settings.key_variable
+        if not self._key and (self.settings.api_key_env or self.settings.base_url == OPENAI_URL):
             raise RequestFailed("fatal", f"{variable} is not set; for a server of your own, give --base-url")
         if not (self._key.isascii() and self._key.isprintable()):
             raise RequestFailed("fatal", f"{variable} holds characters that no key has")
         # The SDK adds headers from OPENAI_* variables, which are meant for one key at one endpoint.
-        is_theirs = variable == OPENAI_KEY and self._settings.is_usual_endpoint
+        is_theirs = variable == OPENAI_KEY and self.settings.is_usual_endpoint
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
         withheld = [] if is_theirs else ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
         key = self._key or "none"
         headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
+        version = self.settings.api_version
+        if version:
+            # Azure's versioned routes take a key in this header, and only an Entra token as a bearer.
+            headers["api-key"] = key
         return openai.AsyncOpenAI(
-            base_url=self._settings.base_url,
+            base_url=self.settings.address,
+            default_query={"api-version": version} if version else None,
             api_key=key,
             admin_api_key="",
             default_headers=headers | ({"Authorization": f"Bearer {key}"} if withheld else {}),
             max_retries=0,
-            timeout=httpx2.Timeout(self._settings.timeout, connect=_CONNECT_SECONDS),
+            timeout=httpx2.Timeout(self.settings.timeout, connect=_CONNECT_SECONDS),
             http_client=httpx2.AsyncClient(
                 # A redirect would carry the logs to an address that the user never named.
                 follow_redirects=False,
@@ -106,19 +136,19 @@ class OpenAICompatible(Provider):
             if failure.kind == "fatal" or error.status_code == 403:
                 failure.message += f"; {self._key_advice()}"
             elif failure.kind == "denied":
-                failure.message += f"; check --model, and the base URL {self._settings.base_url} (most end in /v1)"
+                failure.message += f"; check --model, and the base URL {self.settings.base_url} (most end in /v1)"
             raise failure from None
         except (openai.APIConnectionError, TimeoutError) as error:
             cause = self._without_key(str(error.__cause__ or "")) or "no reply"
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                raise RequestFailed("unreachable", f"cannot reach {self._settings.base_url} ({cause})") from None
+                raise RequestFailed("unreachable", f"cannot reach {self.settings.base_url} ({cause})") from None
             if isinstance(error, TimeoutError | openai.APITimeoutError):
-                raise RequestFailed("timeout", f"no reply within {self._settings.timeout:g} s (--timeout)") from None
+                raise RequestFailed("timeout", f"no reply within {self.settings.timeout:g} s (--timeout)") from None
             raise RequestFailed("dropped", f"the connection was lost ({cause})") from None
 
     def _key_advice(self) -> str:
-        variable = self._settings.key_variable
-        advice = f"the key for {self._settings.base_url} is read from {variable}"
+        variable = self.settings.key_variable
+        advice = f"the key for {self.settings.base_url} is read from {variable}"
         if not self._key:
             advice += ", which is not set"
         if variable == OTHER_KEY and os.environ.get(OPENAI_KEY):
@@ -131,23 +161,29 @@ class OpenAICompatible(Provider):
 
     async def _listed_window(self) -> object:
         models = (await self._get("/models"))["data"]
-        named = [model for model in models if model.get("id") == self._settings.model]
+        named = [model for model in models if model.get("id") == self.settings.model]
         if any(model.get("owned_by") == "llamacpp" for model in models):
             properties = await self._get(f"{self._root}/props")
             return properties["default_generation_settings"]["n_ctx"]
         return next((model[field] for model in named for field in _WINDOW_FIELDS if field in model), None)
 
-    async def _check_ollama_read_all(self, reply: Json) -> None:
+    async def _check_ollama_read_all(self, body: Json, reply: Json) -> None:
         """Raise an overflow if the token count shows that Ollama cut the prompt.
 
-        Ollama cuts a long prompt to its window, or to half of it, and tells the window only of a loaded model.
+        Ollama cuts a long prompt to its window, or to a little over half of it, and tells the window only of a loaded
+        model. The count is therefore never taken for the window.
         """
         window, used = await _if_told(self._loaded_window()), tokens_used(reply)
-        if window and used and (used.input >= window - 1 or used.input == window // 2 + 2):
+        if not (window and used):
+            return
+        is_halved = used.input in [window - (window - kept) // 2 for kept in _OLLAMA_KEEPS]
+        # A model may set its own number of tokens to keep.
+        is_cut_otherwise = used.input > window // 2 and was_cut(prompt_text(body), used.input)
+        if used.input >= window - 1 or is_halved or is_cut_otherwise:
             raise RequestFailed("overflow", f"Ollama cut a prompt to fit {window:,} tokens", window=window)
 
     async def _loaded_window(self) -> object:
-        names = (self._settings.model, f"{self._settings.model}:latest")
+        names = (self.settings.model, f"{self.settings.model}:latest")
         loaded = (await self._get(f"{self._root}/api/ps"))["models"]
         return next((model["context_length"] for model in loaded if model["name"] in names), None)
 
