@@ -41,8 +41,9 @@ def accept_run(study: Study, run: Run, stated: Collection[str], judge: ChosenJud
         job = find_job(study, run.run_id)
         waits = job is not None and job.error is None
         if held := held_run(study, run.run_id):
-            # A patch that is stated is no part of the log.
-            if not is_same_log(held, run.model_copy(update={"patch": None}) if "patch" in stated else run):
+            # A patch that is stated, now or with an earlier submission, is no part of the log.
+            is_beside = "patch" in stated or (held.origin == SUBMITTED and "patch" in (held.given or ()))
+            if not is_same_log(held, run.model_copy(update={"patch": None}) if is_beside else run):
                 raise IdTaken(run.run_id)
             run = _updated(held, run, stated)
         if run == held and (waits or (job is None and _is_reviewed(study, run.run_id, judge))):
@@ -82,6 +83,15 @@ def finish_job(study: Study, job: Job) -> None:
         db.execute("DELETE FROM jobs WHERE ticket = ?", (job.ticket,))
 
 
+def postpone_job(study: Study, job: Job) -> None:
+    """Move a job to the end of the queue, so that it holds up no other."""
+    with study.transaction() as db:
+        db.execute(
+            "INSERT OR REPLACE INTO jobs (run_id, run_data) SELECT run_id, run_data FROM jobs WHERE ticket = ?",
+            (job.ticket,),
+        )
+
+
 def fail_job(study: Study, job: Job, error: str) -> None:
     """Record why a job gave no review. It then no longer waits."""
     with study.transaction() as db:
@@ -107,7 +117,12 @@ def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:
         }
     )
     # It now holds what its file does not, and scoring that file again must not erase it.
-    return run if run == held else run.model_copy(update={"origin": SUBMITTED})
+    if run == held:
+        return run
+    changed = {"issue": run.task.issue != held.task.issue, "patch": run.patch != held.patch, "outcome": is_new_outcome}
+    given = dict.fromkeys([*(held.given or ()), *(name for name, is_changed in changed.items() if is_changed)])
+    rebuilt = held.patch_rebuilt and not changed["patch"]
+    return run.model_copy(update={"origin": SUBMITTED, "given": tuple(given), "patch_rebuilt": rebuilt})
 
 
 def _is_reviewed(study: Study, run_id: str, judge: ChosenJudge) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ _FROM_REVIEW = {
     *("system", "task_id", "attempt", "benchmark", "repository", "language", "difficulty"),
     *("format", "model", "project", "started_at", "harness_version"),
 }
+_NEEDLESS_DECIMAL = re.compile(r"(?<=\d)\.0(?![\d.])")
 # What a judge is shown.
 _SHOWN: dict[str, Any] = {"steps": True, "patch": True, "outcome": True, "task": {"issue", "gold"}}
 
@@ -109,14 +111,25 @@ def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> Packed
 def is_same_log(held: Run, new: Run) -> bool:
     """Return whether two runs come from the same log.
 
-    Normally their hashes decide. A submission does not keep its file's bytes, so a submission and a file are compared
-    by their steps and patches.
+    Normally their hashes decide. A submission does not keep its file's bytes, and a client may write its numbers
+    another way, so where either was submitted they are compared by what was read from them.
     """
     if held.log_hash == new.log_hash:
         return True
-    is_mixed = (held.origin == SUBMITTED) != (new.origin == SUBMITTED)
-    patches = {held.patch, new.patch} - {None, ""}
-    return is_mixed and bool(new.steps) and held.steps == new.steps and len(patches) < 2
+    if SUBMITTED not in (held.origin, new.origin) or not new.steps:
+        return False
+    told = [
+        (held.patch, new.patch),
+        (held.started_at, new.started_at),
+        (held.usage.input_tokens, new.usage.input_tokens),
+        (held.usage.output_tokens, new.usage.output_tokens),
+    ]
+    return not any(old and now and old != now for old, now in told) and _steps_as_text(held) == _steps_as_text(new)
+
+
+def _steps_as_text(run: Run) -> str:
+    """Return the run's steps as JSON in which 3.0 is written as 3, also among the arguments in a call's text."""
+    return _NEEDLESS_DECIMAL.sub("", run.model_dump_json(include={"steps"}))
 
 
 def held_run(study: Study, run_id: str) -> Run | None:

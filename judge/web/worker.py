@@ -2,20 +2,24 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Self
 
 from judge.errors import JudgeError
 from judge.pipeline import Scorer, Setup, open_scorer
-from judge.records import Unreadable
+from judge.records import Unreadable, Unscored, Verdict
 from judge.study import ChosenJudge, RunConflict, StudyError, judge_name
-from judge.study.jobs import IdTaken, Job, fail_job, finish_job, job_run, retry_failed_jobs, waiting_jobs
+from judge.study.jobs import IdTaken, Job, fail_job, finish_job, job_run, postpone_job, retry_failed_jobs, waiting_jobs
+from judge.study.runs import DamagedRun
 
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
 # Before a stopped judge is tried again. Each failure doubles the pause.
 _FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 300.0
+# A run that fails this often, though others were answered between its tries, is itself the cause. It is left unscored.
+_MOST_TRIES = 4
 
 
 class Worker:
@@ -26,6 +30,11 @@ class Worker:
         # Why nothing is being reviewed. It stands until the judge is seen to work again.
         self.stopped: str | None = None
         self._pause = _FIRST_PAUSE
+        # When jobs may be started again, after the model's server has failed.
+        self._resume_at = 0.0
+        # How many runs the model has answered, and for each run that it failed, that count at each failure.
+        self._answered = 0
+        self._failed_at: dict[str, set[int]] = {}
         self._setup = setup
         self._most_active = setup.runs_in_flight
         self._started: Future[None] = Future()
@@ -49,10 +58,14 @@ class Worker:
                 if not self._started.done():
                     self._started.set_exception(error)
                     return
-                self.stopped = str(error) if isinstance(error, JudgeError) else repr(error)
-                self._setup.notify(f"the judge has stopped: {self.stopped}. Trying again in {self._pause:g} s")
-                self._closing.wait(self._pause)
-                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+                self._closing.wait(self._stop(str(error) if isinstance(error, JudgeError) else repr(error)))
+
+    def _stop(self, cause: str) -> float:
+        """Report that nothing can be reviewed for now, and return the seconds until the next try."""
+        pause, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
+        self.stopped, self._resume_at = cause, time.monotonic() + pause
+        self._setup.notify(f"the judge has stopped: {cause}. Trying again in {pause:g} s")
+        return pause
 
     async def _work(self) -> None:
         async with open_scorer(self._setup) as scorer:
@@ -74,11 +87,13 @@ class Worker:
 
     async def _advance(self, scorer: Scorer, active: dict[str, asyncio.Task[None]]) -> None:
         """Start waiting jobs up to the limit, wait briefly, and collect those that have ended."""
-        for job in waiting_jobs(scorer.study, self._most_active):
+        waiting = waiting_jobs(scorer.study, self._most_active)
+        for job in waiting if time.monotonic() >= self._resume_at else ():
             if job.run_id not in active and len(active) < self._most_active:
                 active[job.run_id] = asyncio.create_task(self._review(scorer, job))
         if not active:
-            self._resume()
+            if not waiting:
+                self._resume()
             await asyncio.sleep(_POLL_SECONDS)
             return
         await asyncio.wait(active.values(), timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
@@ -87,32 +102,59 @@ class Worker:
 
     def _resume(self) -> None:
         if self.stopped:
-            self.stopped, self._pause = None, _FIRST_PAUSE
+            self.stopped, self._pause, self._resume_at = None, _FIRST_PAUSE, 0.0
             self._setup.notify("the judge is at work again")
 
     async def _review(self, scorer: Scorer, job: Job) -> None:
         try:
-            if cause := await _score(scorer, job):
-                fail_job(scorer.study, job, cause)
-                self._setup.notify(cause)
+            requests = scorer.judge.spend.requests
+            result = await _score(scorer, job)
+            if isinstance(result, str):
+                fail_job(scorer.study, job, result)
+                self._setup.notify(result)
+            elif outages := [
+                verdict for verdict in result.values() if isinstance(verdict, Unscored) and verdict.outage
+            ]:
+                self._keep_queued(scorer, job, outages[0].error)
             else:
-                self._resume()
-                finish_job(scorer.study, job)
+                # A review that came from the cache says nothing of the server.
+                if scorer.judge.spend.requests > requests:
+                    self._answered += 1
+                    self._resume()
+                self._finish(scorer, job)
         except StudyError as error:
             # A long lock or a full disk can pass, and the job is still queued.
             self._setup.notify(f"{error}; trying again")
             await asyncio.sleep(_RETRY_SECONDS)
 
+    def _keep_queued(self, scorer: Scorer, job: Job, cause: str) -> None:
+        """Leave a job that the model's server failed for a later try, and pause the queue."""
+        tries = self._failed_at.setdefault(job.run_id, set())
+        tries.add(self._answered)
+        if len(tries) >= _MOST_TRIES:
+            self._finish(scorer, job)
+            return
+        postpone_job(scorer.study, job)
+        # The jobs that were in flight together fail together, and count once.
+        if time.monotonic() >= self._resume_at:
+            self._stop(f"the model's server is failing: {cause}")
 
-async def _score(scorer: Scorer, job: Job) -> str | None:
-    """Score the job's run. Returns why it gave no review, or None if it gave one."""
-    run = job_run(scorer.study, job)
+    def _finish(self, scorer: Scorer, job: Job) -> None:
+        finish_job(scorer.study, job)
+        self._failed_at.pop(job.run_id, None)
+
+
+async def _score(scorer: Scorer, job: Job) -> dict[str, Verdict] | str:
+    """Score the job's run. Returns its verdicts, or why it gave no review."""
     try:
-        result = await scorer.score_run(run) if run else None
+        run = job_run(scorer.study, job)
+        result = await scorer.score_run(run) if run else {}
+    except DamagedRun:
+        return f"{job.run_id} was damaged while it waited. Send it again."
     except RunConflict:
         # A system was renamed to this one's name while the job waited.
         return str(IdTaken(job.run_id))
-    return result.cause if isinstance(result, Unreadable) else None
+    return result.cause if isinstance(result, Unreadable) else result
 
 
 def _less_spent(setup: Setup, scorer: Scorer) -> Setup:
