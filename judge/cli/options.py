@@ -19,7 +19,18 @@ Where = Annotated[
     typer.Option("--where", metavar="FIELD=VALUE", help="Keep only the runs that match. Repeatable."),
 ]
 Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Folders of runs, log files or manifests.", show_default=False)
+    list[Path] | None,
+    typer.Argument(
+        metavar="[PATH]...", help="Folders of runs, log files or manifests. Default: the runs that the study holds."
+    ),
+]
+Sample = Annotated[
+    int | None,
+    typer.Option("--sample", metavar="N", min=1, help="Take N stored runs at random, spread evenly over the systems."),
+]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", help="Chooses the sample. A larger one holds a smaller.")]
+AttemptName = Annotated[
+    str | None, typer.Option("--attempt", metavar="NAME", help="The runs under PATH are this attempt of their tasks.")
 ]
 TaskFiles = Annotated[
     list[Path] | None,

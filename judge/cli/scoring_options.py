@@ -19,7 +19,7 @@ from judge.judging.model.providers.presets import PRESETS
 from judge.judging.model.settings import ModelSettings
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RULES, RulesSettings
-from judge.pipeline import RunInputs, Setup, cases
+from judge.pipeline import Inputs, RunInputs, Setup, StoredRuns, cases
 from judge.records import Case
 
 CacheDir = Annotated[
@@ -58,20 +58,32 @@ _NEED_NO_MODEL = {"model", "concurrency", "max_cost", "timeout"}
 
 @dataclass
 class RunOptions:
-    """The flags of every command that reads logs. Each field is one flag."""
+    """The flags of every command that takes runs from logs or from the study. Each field is one flag."""
 
     tasks: options.TaskFiles = None
     rubric: options.RubricNames = None
     system: options.SystemName = None
     benchmark: options.BenchmarkName = None
+    attempt: options.AttemptName = None
+    where: options.Where = None
     repos: options.Repos = None
     workers: options.Workers = None
     study: options.StudyFile = options.DEFAULT_STUDY
     cache: CacheDir = None
 
-    def inputs(self, paths: Sequence[Path], limit: int | None = None) -> RunInputs:
-        """Return which runs to read, from these paths and the flags."""
-        return RunInputs(paths, self.tasks or (), self.system, self.benchmark, limit)
+    def inputs(
+        self, paths: Sequence[Path] | None, limit: int | None = None, sample: int | None = None, seed: int = 0
+    ) -> Inputs:
+        """Return which runs to take: those under the paths, or with no path those that the study holds."""
+        if paths:
+            if self.where or sample:
+                raise JudgeError("--where and --sample choose among a study's runs: give them without PATH")
+            return RunInputs(paths, self.tasks or (), self.system, self.benchmark, limit, self.attempt)
+        if self.tasks or self.system or self.benchmark or self.attempt:
+            raise JudgeError("--tasks, --system, --benchmark and --attempt describe PATH: give one, or use --where")
+        if not self.study.is_file():
+            raise JudgeError(f"give a PATH of logs: there is no study at {self.study} to take runs from")
+        return StoredRuns(self.where or (), sample, seed, limit)
 
     def setup(self, judge: JudgeSettings, cluster: str | None = None) -> Setup:
         """Load the rubrics, and return the pipeline's setup for this judge."""
@@ -80,10 +92,10 @@ class RunOptions:
 
 
 class ReadableCases:
-    """Reads and measures runs, and tells the user of each log that gives none."""
+    """Yields runs with their facts, and tells the user of each log or stored run that gives none."""
 
-    def __init__(self, inputs: RunInputs, setup: Setup) -> None:
-        self._found = cases(inputs, setup.repos, setup.workers)
+    def __init__(self, inputs: Inputs, setup: Setup) -> None:
+        self._found = cases(inputs, setup.repos, setup.workers, setup.study)
         self.unreadable = 0
 
     def __iter__(self) -> Iterator[Case]:

@@ -1,17 +1,20 @@
-"""What a scoring would send and cost. Nothing is asked and no study is touched."""
+"""What a scoring would send and cost. Nothing is asked or stored."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Judge, Spend
-from judge.pipeline.inputs import RunInputs, awaited_results, started_ahead
-from judge.pipeline.prepare import Prepared, prepare_source
-from judge.pipeline.scoring import Setup, start_workers_and_judge
+from judge.pipeline.inputs import Inputs, find_sources
+from judge.pipeline.intake import Intake, Taken
+from judge.pipeline.prepare import Prepared
+from judge.pipeline.scorer import Setup, start_workers_and_judge
 from judge.records import Rubric, Unreadable, digest
-from judge.study import RunConflict
+from judge.study import Study
+from judge.study.reviews import held_verdicts
 
 _LONGEST_NAME = 120
 
@@ -41,6 +44,8 @@ class DryRun:
     # Verdicts that would be unscored without a request, because the rubric cannot fit the window.
     cannot_fit: int = 0
     unreadable: list[Unreadable] = field(default_factory=list)
+    # The rubrics that were asked for, and that this judge cannot rate.
+    left_out: list[str] = field(default_factory=list)
 
     @property
     def spend(self) -> Spend:
@@ -48,38 +53,38 @@ class DryRun:
         return sum(self.by_rubric.values(), Spend())
 
 
-async def estimate_inputs(inputs: RunInputs, setup: Setup, prompts: Path | None = None) -> DryRun:
+async def estimate_inputs(inputs: Inputs, setup: Setup, prompts: Path | None = None) -> DryRun:
     """Estimate the requests and cost of scoring these runs. With `prompts`, write each question to that folder."""
+    setup, left_out = setup.split_rubrics()
+    sources = find_sources(inputs, setup.study)
     async with start_workers_and_judge(setup) as (workers, judge):
         estimate = DryRun(judge.identity.name, by_rubric={rubric.name: Spend() for rubric in setup.rubrics})
-        work_for = setup.work_for(judge)
-        started = started_ahead(
-            inputs.sources(), lambda found: workers.submit(prepare_source, found, *work_for), workers
-        )
-        # By run id: where the run was found, and the hashes that a mere copy of it shares.
-        taken: dict[str, tuple[str, tuple[str, str]]] = {}
-        for source, work in started:
-            for item in await awaited_results(source, work):
-                if isinstance(item, Unreadable):
-                    estimate.unreadable.append(item)
-                    continue
-                run, hashes = item.packed, (item.packed.log_hash, item.packed.inputs_hash)
-                if run.run_id not in taken:
-                    taken[run.run_id] = (run.origin, hashes)
-                    _add(estimate, item, judge, setup.rubrics, prompts)
-                elif hashes != taken[run.run_id][1]:
-                    conflict = RunConflict(run.run_id, taken[run.run_id][0])
-                    estimate.unreadable.append(Unreadable(place=run.origin, cause=str(conflict)))
-                if estimate.runs == inputs.limit:
-                    return estimate
+        with Study(setup.study) if setup.study.is_file() else nullcontext() as study:
+            intake = Intake(study, workers, setup.work_for(judge), inputs.limit)
+            async for taken in intake.take(sources):
+                assert isinstance(taken, Taken)
+                run = taken.prepared.packed
+                held = held_verdicts(study, run.run_id, run.inputs_hash, setup.judge_in(study, judge)) if study else {}
+                _add(estimate, taken.prepared, held, judge, setup.rubrics, prompts)
+    estimate.unreadable, estimate.left_out = intake.unreadable, left_out
     return estimate
 
 
-def _add(estimate: DryRun, prepared: Prepared, judge: Judge, rubrics: Sequence[Rubric], prompts: Path | None) -> None:
+def _add(
+    estimate: DryRun,
+    prepared: Prepared,
+    held: Collection[str],
+    judge: Judge,
+    rubrics: Sequence[Rubric],
+    prompts: Path | None,
+) -> None:
+    """Add one run to the estimate. The rubrics in `held` have their verdicts in the study, and count as cached."""
     estimate.runs += 1
     estimate.cannot_fit += sum(verdict.status == "unscored" for verdict in prepared.verdicts.values())
     for rubric in rubrics:
         if prepared.case and (questions := prepared.questions.get(rubric.name)):
-            estimate.by_rubric[rubric.name] += judge.estimate(prepared.case, rubric, questions)
+            is_held = rubric.name in held
+            spend = Spend(cache_hits=len(questions)) if is_held else judge.estimate(prepared.case, rubric, questions)
+            estimate.by_rubric[rubric.name] += spend
             if prompts:
                 write_prompts(prompts, prepared.packed.run_id, questions)

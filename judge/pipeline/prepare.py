@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,9 +10,11 @@ from typing import TypeVar
 from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Planner
 from judge.measure import measure
+from judge.pipeline.fingerprint import code_fingerprint
 from judge.readers import Source, load
 from judge.records import Case, Rubric, Run, Unreadable, Verdict
-from judge.study import PackedRun, pack
+from judge.study.packing import DECODING_ERRORS, PackedRun, pack, unpack
+from judge.study.runs import DAMAGED
 
 T = TypeVar("T")
 
@@ -31,6 +33,9 @@ class Prepared:
     case: Case | None = None
     # False where the same files may give other facts later: a clone can gain a commit, and its HEAD can move.
     settled: bool = True
+    # For a run that was taken from the study: its `inputs_hash` there, and whether it has been measured again.
+    stored_as: str | None = None
+    has_new_facts: bool = True
 
 
 def prepare_source(
@@ -42,14 +47,61 @@ def prepare_source(
 
 def prepare_run(run: Run, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None) -> Prepared | Unreadable:
     """Measure a run, and plan its verdict on each rubric."""
-    return _guarded(run, lambda run: _prepare(measure(run, repos), planner, rubrics, repos))
+
+    def prepare(run: Run) -> Prepared:
+        case = measure(run, repos)
+        is_pinned = bool(_COMMIT_HASH.fullmatch(run.task.base_commit or ""))
+        settled = repos is None or (is_pinned and case.facts.patch.source == "repo")
+        return replace(_planned(pack(case, code_fingerprint(), repos), case, planner, rubrics), settled=settled)
+
+    return _guarded(run, prepare)
+
+
+def prepare_stored(
+    packed: PackedRun, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None
+) -> list[Prepared | Unreadable]:
+    """Prepare a stored run, measuring it again only if its facts are not current."""
+    case = _unpacked(packed)
+    if isinstance(case, Unreadable):
+        return [case]
+    is_current = has_current_facts(packed, repos)
+    if is_current:
+        item = _guarded(case.run, lambda _: _planned(packed, case, planner, rubrics))
+    else:
+        item = prepare_run(case.run, planner, rubrics, repos or packed.repos)
+    if isinstance(item, Unreadable):
+        return [item]
+    return [replace(item, stored_as=packed.inputs_hash, has_new_facts=not is_current)]
 
 
 def measure_source(source: Source, repos: Path | None) -> list[Case | Unreadable]:
     """Read a source and measure each of its runs, with no judge."""
-    return [
-        run if isinstance(run, Unreadable) else _guarded(run, partial(measure, repos=repos)) for run in load(source)
-    ]
+    return [run if isinstance(run, Unreadable) else measure_run(run, repos) for run in load(source)]
+
+
+def measure_run(run: Run, repos: Path | None) -> Case | Unreadable:
+    """Measure a run, with no judge."""
+    return _guarded(run, partial(measure, repos=repos))
+
+
+def measure_stored(packed: PackedRun, repos: Path | None) -> list[Case | Unreadable]:
+    """Return a stored run with current facts, with no judge."""
+    case = _unpacked(packed)
+    if isinstance(case, Unreadable) or has_current_facts(packed, repos):
+        return [case]
+    return [measure_run(case.run, repos or packed.repos)]
+
+
+def has_current_facts(packed: PackedRun, repos: Path | None) -> bool:
+    """Return whether measuring a stored run again would change nothing. Clones that are given may always tell more."""
+    return repos is None and packed.columns["measured_by"] == code_fingerprint()
+
+
+def _unpacked(packed: PackedRun) -> Case | Unreadable:
+    try:
+        return unpack(packed)
+    except DECODING_ERRORS:
+        return Unreadable(place=packed.run_id, cause=f"it {DAMAGED}")
 
 
 def _guarded(run: Run, work: Callable[[Run], T]) -> T | Unreadable:
@@ -57,13 +109,12 @@ def _guarded(run: Run, work: Callable[[Run], T]) -> T | Unreadable:
     try:
         return work(run)
     except Exception as error:  # A fault of ours on one odd run must not cost the batch.
-        return Unreadable(place=run.origin, cause=f"{run.run_id} could not be measured: {error!r:.300}")
+        cause = f"{run.run_id} could not be measured: {error!r:.300}"
+        return Unreadable(place=run.origin, cause=cause, system=run.system)
 
 
-def _prepare(case: Case, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None) -> Prepared:
+def _planned(packed: PackedRun, case: Case, planner: Planner, rubrics: Sequence[Rubric]) -> Prepared:
     plans = {rubric.name: planner.plan(case, rubric) for rubric in rubrics}
     verdicts = {name: plan for name, plan in plans.items() if not isinstance(plan, tuple)}
     questions = {name: plan for name, plan in plans.items() if isinstance(plan, tuple)}
-    is_pinned = bool(_COMMIT_HASH.fullmatch(case.run.task.base_commit or ""))
-    settled = repos is None or (is_pinned and case.facts.patch.source == "repo")
-    return Prepared(pack(case), verdicts, questions, case if questions else None, settled)
+    return Prepared(packed, verdicts, questions, case if questions else None)

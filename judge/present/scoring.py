@@ -1,18 +1,59 @@
 """What a scoring says when it ends: a row for each system, and notes on how far to trust it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
 from statistics import median
 
 from judge.judging.rules import RULES
 from judge.pipeline import Scoring
-from judge.present.marks import ESTIMATED_NOTE, estimated, proxy
+from judge.present.marks import ESTIMATED_NOTE, estimated, how_to_rate, proxy
 from judge.present.run import verdict_reason
+from judge.present.warnings import warning_lines
+from judge.readers import Reported
 from judge.records import Rubric
 from judge.records.figures import is_estimated
-from judge.study import RunSummary, Selection, Study, get_review, select_runs
-from judge.wording import listed, quantity
+from judge.study import ChosenJudge, RunSummary, Selection, Study, get_review, select_runs
+from judge.wording import at_least, counted, listed, quantity
+
+# With more systems than this, their ratings are counted together and only the first few get a note.
+_MOST_SYSTEMS = 3
+_RUNS_AT_ONCE = 5_000
+_SUMMED = ("resolved", "no_check", "cost")
+_NOT_RATED = ("undetermined", "unscored", "not_applicable")
+
+
+@dataclass
+class _Totals:
+    """Counts over one system's runs, which take no more memory for many runs than for a few."""
+
+    runs: int = 0
+    # By figure: the runs for which it is known, and its sum over them.
+    known: Counter[str] = field(default_factory=Counter)
+    sums: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    runs_by_steps: Counter[float] = field(default_factory=Counter)
+    has_estimated_cost: bool = False
+    # By rubric and level, or by rubric and status where there is no level.
+    ratings: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def add(self, run: RunSummary) -> None:
+        self.runs += 1
+        for name in run.figures.keys() & _SUMMED:
+            self.known[name] += 1
+            self.sums[name] += run.figures[name]
+        if "steps" in run.figures:
+            self.runs_by_steps[run.figures["steps"]] += 1
+        self.has_estimated_cost |= is_estimated(run.figures)
+        self.ratings.update((name, rating.level or rating.status) for name, rating in run.ratings.items())
+
+    def share(self, figure: str) -> str:
+        """Word the share of the runs for which a yes-or-no figure holds. Unknown runs make it a lower bound."""
+        if not self.known[figure]:
+            return "unknown"
+        unknown = self.runs - self.known[figure]
+        share = _share(self.sums[figure], self.runs, is_lower_bound=unknown > 0)
+        return f"{share} ({unknown:,} unknown)" if unknown else share
 
 
 class ScoringSummary:
@@ -20,72 +61,114 @@ class ScoringSummary:
 
     def __init__(self, study: Study, scoring: Scoring) -> None:
         judge = scoring.chosen
-        self.systems: list[list[str]] = []
-        self.ratings: list[list[str]] = []
-        self.notes: list[str] = []
-        unscored: list[tuple[str, str]] = []
-        selected = select_runs(study, judge, Selection(run_ids=scoring.origins))
-        for system, group in groupby(selected, key=lambda run: run.system):
-            runs = list(group)
-            self.systems.append(_system_row(system, runs))
-            # A row for each rubric keeps the table narrow, however many systems and rubrics there are.
-            for position, rubric in enumerate(judge.rubrics.values()):
-                title = proxy(rubric.name, rubric.name in judge.proxies)
-                self.ratings.append(["" if position else system, title, *_rating_cells(rubric, runs)])
-            self.notes += _system_notes(system, runs, scoring)
-            for run in runs:
-                unscored += [(run.run_id, name) for name, rating in run.ratings.items() if rating.status == "unscored"]
-        if proxies := [name for name in judge.rubrics if name in judge.proxies]:
-            self.notes.append(f"* The rules only approximate {listed(proxies)}; --model has a model judge them.")
+        totals: dict[str, _Totals] = defaultdict(_Totals)
+        first_unscored = None
+        for run in _runs(study, scoring):
+            totals[run.system].add(run)
+            failed = ((run.run_id, name) for name, rating in run.ratings.items() if rating.status == "unscored")
+            first_unscored = first_unscored or next(failed, None)
+        totals = dict(sorted(totals.items()))
+        together = sum((system.ratings for system in totals.values()), Counter[tuple[str, str]]())
+        groups = {system: counts.ratings for system, counts in totals.items()}
+        if len(totals) > _MOST_SYSTEMS:
+            groups = {f"all {len(totals):,}": together}
+        self.systems = [_system_row(system, counts) for system, counts in totals.items()]
+        self.ratings = [row for name, ratings in groups.items() for row in _rating_rows(name, ratings, judge)]
+        self.notes = [*_notes_on_results(totals, scoring.reported), *_notes_on_ratings(together, judge)]
+        if totals:
+            self.notes += warning_lines(study, Selection(run_ids=scoring.origins), judge, skipped_logs=False)
         if scoring.judge.identity != RULES:
-            self.notes.append(f"{judge.name}: {scoring.judge.spend}.")
-        self.unscored = len(unscored)
-        if unscored:
-            run_id, name = unscored[0]
+            self.notes.append(f"{judge.name or scoring.judge.identity.name}: {scoring.judge.spend}.")
+        unscored = sum(together[name, "unscored"] for name in judge.rubrics)
+        if first_unscored:
+            run_id, name = first_unscored
             first = f"{run_id}, {name}: {verdict_reason(get_review(study, run_id, judge).verdicts[name])}"
-            self.notes.append(f"Unscored verdicts: {len(unscored):,}. Scoring again retries them. The first: {first}")
+            self.notes.append(f"Unscored verdicts: {unscored:,}. Scoring again retries them. The first: {first}")
+        # Every run was given a verdict on every rubric, so any that is not shown is another served model's.
+        set_aside = len(scoring.origins) * len(judge.rubrics) - together.total() if judge.served else 0
+        if set_aside:
+            self.notes.append(_served_model_note(judge, set_aside))
+        self.is_complete = not (unscored or set_aside)
 
 
-def _system_row(system: str, runs: Sequence[RunSummary]) -> list[str]:
-    resolved, unchecked, costs, steps = (_known(runs, name) for name in ("resolved", "no_check", "cost", "steps"))
-    cost = estimated(f"${sum(costs):,.2f}", any(is_estimated(run.figures) for run in runs)) if costs else "unknown"
+def _runs(study: Study, scoring: Scoring) -> Iterator[RunSummary]:
+    run_ids = iter(scoring.origins)
+    while some := list(islice(run_ids, _RUNS_AT_ONCE)):
+        yield from select_runs(study, scoring.chosen, Selection(run_ids=some))
+
+
+def _system_row(system: str, totals: _Totals) -> list[str]:
+    costed = totals.known["cost"]
+    cost = estimated(f"${totals.sums['cost']:,.2f}", totals.has_estimated_cost) if costed else "unknown"
     return [
         system,
-        f"{len(runs):,}",
-        _share(sum(resolved), len(resolved)),
-        f"{cost} ({len(costs):,} runs)" if 0 < len(costs) < len(runs) else cost,
-        f"{median(steps):g}" if steps else "unknown",
-        _share(sum(unchecked), len(unchecked)),
+        f"{totals.runs:,}",
+        totals.share("resolved"),
+        f"{cost} ({counted(costed, 'run')})" if 0 < costed < totals.runs else cost,
+        f"{median(totals.runs_by_steps.elements()):g}" if totals.runs_by_steps else "unknown",
+        totals.share("no_check"),
     ]
 
 
-def _rating_cells(rubric: Rubric, runs: Sequence[RunSummary]) -> list[str]:
-    """Count the levels that are a problem; on an unordered scale, the commonest."""
-    counts = Counter(rating.level or rating.status for run in runs if (rating := run.ratings.get(rubric.name)))
+def _rating_rows(name: str, ratings: Counter[tuple[str, str]], judge: ChosenJudge) -> Iterator[list[str]]:
+    """Yield a row for each rubric, which keeps the table narrow however many there are."""
+    for position, rubric in enumerate(judge.rubrics.values()):
+        counts = {value: ratings[rubric.name, value] for value in (*rubric.level_names, *_NOT_RATED)}
+        title = proxy(rubric.name, rubric.name in judge.proxies)
+        yield ["" if position else name, title, *_rating_cells(rubric, counts)]
+
+
+def _rating_cells(rubric: Rubric, counts: Mapping[str, int]) -> list[str]:
+    """Count the levels that are a problem; on an unordered scale, the commonest. Then the runs without a level."""
     levels = rubric.problem_levels
     if rubric.good is None:
         commonest = max(rubric.level_names, key=counts.__getitem__)
         levels = (commonest,) if counts[commonest] else ()
-    share = _share(sum(counts[level] for level in levels), sum(counts[level] for level in rubric.level_names))
-    unrated = [f"{counts[status]:,}" if counts[status] else "" for status in ("unscored", "not_applicable")]
-    return [", ".join(levels), share, *unrated]
+    rated, undetermined = sum(counts[level] for level in rubric.level_names), counts["undetermined"]
+    found = sum(counts[level] for level in levels)
+    if rated:
+        share = _share(found, rated + undetermined, is_lower_bound=undetermined > 0)
+    else:
+        share = "unknown" if undetermined or counts["unscored"] else ""
+    unrated = [
+        f"{counts[status]:,} {status.replace('not_applicable', 'n/a')}" for status in _NOT_RATED if counts[status]
+    ]
+    return [", ".join(levels), share, ", ".join(unrated)]
 
 
-def _system_notes(system: str, runs: Sequence[RunSummary], scoring: Scoring) -> Iterator[str]:
-    reported, outcomes = scoring.reported.get(system), _known(runs, "resolved")
-    if reported and (reported.resolved > sum(outcomes) or (reported.total or 0) > len(runs)):
-        total = f"of {reported.total:,} reported" if reported.total else "reported, with no total"
-        yield (
-            f"{system}: {sum(outcomes):,.0f} of {len(outcomes):,} logs resolved; "
-            f"{reported.resolved:,} {total}. Only runs with a log are reviewed."
-        )
-    if any(is_estimated(run.figures) for run in runs):
+def _notes_on_results(totals: Mapping[str, _Totals], reported: Mapping[str, Reported]) -> Iterator[str]:
+    """Name the systems whose result files cover more than their logs, and explain the mark on a cost."""
+    partial = []
+    for system, counts in totals.items():
+        claimed, resolved = reported.get(system), counts.sums["resolved"]
+        if claimed and (claimed.resolved > resolved or (claimed.total or 0) > counts.runs):
+            total = f"of {claimed.total:,} reported" if claimed.total else "reported, with no total"
+            partial.append(
+                f"{system}: {resolved:,.0f} of {counts.runs:,} logs resolved; "
+                f"{claimed.resolved:,} {total}. Only runs with a log are reviewed."
+            )
+    yield from partial[:_MOST_SYSTEMS]
+    if more := len(partial[_MOST_SYSTEMS:]):
+        yield f"The result files of {counted(more, 'other system')} also cover runs that have no log."
+    if any(counts.has_estimated_cost for counts in totals.values()):
         yield ESTIMATED_NOTE
 
 
-def _known(runs: Sequence[RunSummary], figure: str) -> list[float]:
-    return [run.figures[figure] for run in runs if figure in run.figures]
+def _notes_on_ratings(ratings: Counter[tuple[str, str]], judge: ChosenJudge) -> Iterator[str]:
+    undetermined = [name for name in judge.rubrics if ratings[name, "undetermined"]]
+    if proxies := [name for name in judge.rubrics if name in judge.proxies]:
+        way_out = "" if undetermined else "; --model has a model judge them"
+        yield f"* The rules only approximate {listed(proxies)}{way_out}."
+    if undetermined:
+        yield how_to_rate(undetermined)
 
 
-def _share(count: float, total: int) -> str:
-    return f"{count:,.0f}/{total:,} {quantity(count / total, 'rate'):>4}" if total else "unknown"
+def _served_model_note(judge: ChosenJudge, set_aside: int) -> str:
+    return (
+        f"Not counted: {counted(set_aside, 'verdict')} that {judge.name} gave as another served model than "
+        f"{listed(sorted(set(judge.served.values())))}. Scoring again replaces them; `judge study` lists the models."
+    )
+
+
+def _share(count: float, total: int, *, is_lower_bound: bool) -> str:
+    return f"{count:,.0f}/{total:,} {at_least(quantity(count / total, 'rate'), is_lower_bound):>4}"

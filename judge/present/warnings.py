@@ -9,6 +9,7 @@ from typing import NamedTuple
 from judge.readers.redact import secrets_counted
 from judge.study import Selection, Study, choose_judge
 from judge.study.judges import ChosenJudge
+from judge.study.runs import count_outdated
 from judge.study.warnings import SkippedInput, run_warnings, skipped_inputs
 from judge.wording import counted, first_few, listed, shortened
 
@@ -108,11 +109,23 @@ def warning_lines(
     """
     judge = judge or choose_judge(study)
     skipped = skipped_inputs(study, judge, selection)
-    lines = list(_unmatched_tasks_lines(skipped))
+    outdated = outdated_line(study)
+    lines = [outdated] if outdated else []
+    lines += _unmatched_tasks_lines(skipped)
     if skipped_logs:
         lines += _skipped_log_lines(skipped)
     warned = list(run_warnings(study, judge, selection))
     return [*lines, *_run_lines(warned), *_secrets_lines(warned)]
+
+
+def outdated_line(study: Study) -> str | None:
+    """Say how to bring up to date the runs that an earlier release measured, if the study has any."""
+    if not (runs := count_outdated(study)):
+        return None
+    return (
+        f"An earlier release measured {counted(runs, 'run')} of this study, so their newer facts are unknown. "
+        "`judge score` with no PATH adds them; it needs no logs and costs nothing."
+    )
 
 
 def _cause_of(warning: str) -> Cause | None:

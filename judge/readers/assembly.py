@@ -16,6 +16,8 @@ from judge.readers.source import Sidecar, Source
 from judge.readers.transcript import Transcript
 from judge.records import Outcome, Run, Step, Task
 
+NO_GOLD = "so there is no gold patch to compare with."
+
 _Value = TypeVar("_Value")
 _Found = list[tuple[str, _Value]]
 
@@ -112,7 +114,7 @@ def _given_task(log: Transcript, source: Source, task_id: str, own: list[Sidecar
     listed = find_task(source.tasks, task_id)
     has_gold = gold is not None or any(task and task.gold for task in (log.task, submitted))
     if source.tasks and listed is None and not has_gold:
-        log.warnings.append(f"No tasks file has {task_id}, so there is no gold patch to compare with.")
+        log.warnings.append(f"No tasks file has {task_id}, {NO_GOLD}")
     beside = Task(task_id=task_id, issue=issue or None, gold=gold or None, benchmark=source.benchmark)
     return fill(submitted or beside, beside, listed)
 

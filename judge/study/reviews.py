@@ -2,14 +2,14 @@
 
 import sqlite3
 from collections.abc import Mapping
-from functools import cache
+from contextlib import suppress
 
-from pydantic import TypeAdapter
-
+from judge.readers.redact import redact_record
 from judge.records import Rated, Review, Verdict
 from judge.study.database import Study, StudyError
 from judge.study.judges import ChosenJudge
-from judge.study.runs import UnknownRun, decoding
+from judge.study.packing import DECODING_ERRORS, secrets_left_in, unpack_verdict
+from judge.study.runs import UnknownRun, decoding, get_packed
 
 _KEY = "(run_id, judge, rubric, version, inputs_hash) = (?, ?, ?, ?, ?)"
 _SCORING = "(judge, rubric, version) = (?, ?, ?)"
@@ -57,19 +57,39 @@ def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:
         raise UnknownRun(study, run_id)
     system, stored, is_outdated = row
     with decoding(study, run_id):
-        review, verdicts = Review.model_validate_json(stored), get_verdicts(study, run_id, judge)
+        review = Review.model_validate_json(stored).model_copy(update={"verdicts": _verdicts(study, run_id, judge)})
+        if is_outdated:
+            review = redact_record(review, secrets_left_in(get_packed(study, run_id)))
     # Renaming a system changes only the `runs` row.
     current = {"run_id": run_id, "system": system, "judge": judge.name, "outdated": bool(is_outdated)}
-    return review.model_copy(update=current | {"verdicts": verdicts})
+    return review.model_copy(update=current)
 
 
-def get_verdicts(study: Study, run_id: str, judge: ChosenJudge) -> dict[str, Verdict]:
+def _verdicts(study: Study, run_id: str, judge: ChosenJudge) -> dict[str, Verdict]:
     """Return the chosen verdicts on the run as it is now stored, by rubric."""
     stored = study.db.execute(
         "SELECT judge, rubric, version, served, body FROM standing_verdicts WHERE run_id = ?", (run_id,)
     )
-    found = {row[1]: _verdict_type().validate_json(row[4]) for row in stored if judge.shows(*row[:4])}
+    found = {row[1]: unpack_verdict(row[4]) for row in stored if judge.shows(*row[:4])}
     return {rubric: found[rubric] for rubric in judge.rubrics if rubric in found}
+
+
+def held_verdicts(study: Study, run_id: str, inputs_hash: str, judge: ChosenJudge) -> dict[str, Verdict]:
+    """Return the verdicts that the judge need not give again for these inputs, by rubric.
+
+    A failure, a damaged verdict and one of a model that is no longer served are left out.
+    """
+    stored = study.db.execute(
+        "SELECT rubric, version, body FROM verdicts v JOIN scorings s USING (judge, rubric, version)"
+        " WHERE (run_id, inputs_hash, judge) = (?, ?, ?) AND status != 'unscored' AND v.served IN ('', s.served)",
+        (run_id, inputs_hash, judge.name),
+    )
+    held = {}
+    for rubric, version, body in stored:
+        if judge.versions.get(rubric) == version:
+            with suppress(*DECODING_ERRORS):
+                held[rubric] = unpack_verdict(body)
+    return held
 
 
 def verdict_holders(study: Study, run_id: str) -> list[tuple[str, str, str, str]]:
@@ -77,8 +97,3 @@ def verdict_holders(study: Study, run_id: str) -> list[tuple[str, str, str, str]
     return study.db.execute(
         "SELECT judge, rubric, version, served FROM standing_verdicts WHERE run_id = ? ORDER BY 1, 2, 3, 4", (run_id,)
     ).fetchall()
-
-
-@cache
-def _verdict_type() -> TypeAdapter[Verdict]:
-    return TypeAdapter(Verdict)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import subprocess
@@ -5,19 +6,11 @@ import subprocess
 import pytest
 
 import judge
-from judge.pipeline import Scorer, scoring
-from judge.study import remove_system
+from judge.pipeline import Scorer, intake
+from judge.study import remove_system, system_names
 from tests.model_server import ModelServer
 
 LOG = "runs/careful/logtally-7/logtally-7.traj.json"
-
-
-@pytest.fixture
-def score(cli, examples):
-    def run(*flags, path="runs/careful"):
-        return cli("score", examples / path, "--tasks", examples / "tasks.jsonl", "--json", "--workers", 1, *flags)
-
-    return run
 
 
 def set_cost(log, cost):
@@ -41,7 +34,7 @@ def test_unchanged_logs_are_not_read_again(score, cli, monkeypatch):
 
 def test_a_new_release_reads_everything_again(score, monkeypatch):
     score()
-    monkeypatch.setattr(scoring, "code_fingerprint", lambda: "next release")
+    monkeypatch.setattr(intake, "code_fingerprint", lambda: "next release")
     assert "unchanged" not in score().err
 
 
@@ -62,11 +55,16 @@ def test_an_outcome_that_arrives_later_is_picked_up(score, examples):
     assert review_of(score())["outcome"]["resolved"] is True
 
 
-def test_going_back_to_earlier_flags_does_not_serve_the_later_facts(score, cli, examples):
-    first = score()
-    without_tasks = cli("score", examples / "runs/careful", "--json", "--workers", 1)
-    assert review_of(without_tasks)["patch"]["gold"] is None
-    assert score().out == first.out
+def test_going_back_to_earlier_flags_does_not_serve_the_later_facts(score):
+    first = score("--benchmark", "one")
+    assert review_of(score("--benchmark", "two"))["benchmark"] == "two"
+    assert score("--benchmark", "one").out == first.out
+
+
+def test_attempt_keeps_two_scorings_of_one_task_apart(score, cli):
+    found = [score("--attempt", name, "--limit", 1).records[0] for name in ("a", "b")]
+    assert [review["run_id"] for review in found] == [f"careful/{found[0]['task_id']}~{name}" for name in "ab"]
+    assert cli("study", "--json").records[0]["runs"] == 2
 
 
 def test_one_unreadable_log_is_named_and_the_others_are_scored(score, examples):
@@ -192,6 +190,8 @@ def test_a_system_removed_while_it_is_rated_stops_the_scoring_with_that_cause(sc
     rate = Scorer.rate
 
     async def rate_after_removal(scorer, prepared):
+        while not system_names(scorer.study):
+            await asyncio.sleep(0.05)
         remove_system(scorer.study, "careful")
         return await rate(scorer, prepared)
 

@@ -2,13 +2,18 @@
 
 import json
 import shutil
+import sqlite3
+import zlib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from judge.resources import EXAMPLES
 from judge.study import Study, choose_judge, get_case, select_runs
 from judge.study.jobs import job_run, waiting_jobs
 from judge.study.labels import list_labels
+from tests.model_server import ModelServer
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/study.db"))
 
@@ -46,3 +51,59 @@ def test_every_run_label_and_waiting_job_is_there(release):
         assert [len(get_case(study, run.run_id).run.steps) for run in runs] == [run.figures["steps"] for run in runs]
         assert len(list_labels(study)) == len(runs) == 4
         assert [job_run(study, job).run_id for job in waiting_jobs(study, 9)] == ["hasty/tinyshop-11"]
+
+
+def model_verdicts(cli):
+    run_ids = [f"{system}/{task}" for system in ("careful", "hasty") for task in ("confstack-3", "logtally-7")]
+    return [cli("show", run_id, "--judge", "m", "--json").records[0]["verdicts"] for run_id in run_ids]
+
+
+def figures(path):
+    with Study(path) as study:
+        return {run.run_id: run.figures for run in select_runs(study, choose_judge(study))}
+
+
+def test_scoring_with_no_path_adds_the_new_facts_and_loses_no_verdict_or_label(cli, release):
+    before = model_verdicts(cli)
+    assert not any("finding.missing_tool" in known for known in figures(release / "study.db").values())
+    for command in (["show", "hasty/logtally-7"], ["study"]):
+        result = cli(*command)
+        assert "An earlier release measured 4 runs" in " ".join((result.out + result.err).split()), command
+    assert cli("score", "--workers", 1).status == 0
+    assert "earlier release" not in cli("study").err
+    assert {known["finding.missing_tool"] for known in figures(release / "study.db").values()} == {False}
+    assert model_verdicts(cli) == before
+    assert all(before)
+    with Study(release / "study.db") as study:
+        hashes = {run.run_id: run.log_hash for run in select_runs(study, choose_judge(study))}
+        assert {label.run_id: label.log_hash for label in list_labels(study)} == hashes
+
+
+@pytest.mark.parametrize("is_upgraded_first", [False, True])
+def test_verdicts_stand_when_todays_readers_read_the_same_logs(cli, release, is_upgraded_first):
+    before = model_verdicts(cli)
+    if is_upgraded_first:
+        cli("score", "--workers", 1)
+    logs = [EXAMPLES / "runs/careful", EXAMPLES / "runs/hasty"]
+    assert cli("score", *logs, "--tasks", EXAMPLES / "tasks.jsonl", "--workers", 1).status == 0
+    assert model_verdicts(cli) == before
+
+
+def test_a_secret_that_the_release_stored_is_neither_shown_nor_sent(cli, release):
+    secret, run_id = "Xk29fLq8Zr41TbWm", "hasty/logtally-7"
+    with closing(sqlite3.connect(release / "study.db")) as db, db:
+        (stored,) = db.execute("SELECT case_data FROM run_details WHERE run_id = ?", (run_id,)).fetchone()
+        case = json.loads(zlib.decompress(stored))
+        case["run"]["task"]["issue"] += f" Log in with DB_PASSWORD={secret}"
+        changed = zlib.compress(json.dumps(case).encode())
+        db.execute("UPDATE run_details SET case_data = ? WHERE run_id = ?", (changed, run_id))
+        db.execute("UPDATE verdicts SET body = json_replace(body, '$.reason', ?) WHERE run_id = ?", (secret, run_id))
+
+    def shown():
+        return cli("show", run_id, "--blind").out + cli("show", run_id, "--judge", "m", "--json").out
+
+    assert ("DB_PASSWORD=" in shown(), secret in shown()) == (True, False)
+    with ModelServer() as server:
+        cli("score", "--model", "n", "--base-url", server.url, "--rubric", "root_cause", "--workers", 1)
+    sent = str(server.completions)
+    assert ("DB_PASSWORD=" in sent, secret in sent, secret in shown()) == (True, False, False)

@@ -59,7 +59,7 @@ def test_a_file_joins_its_own_submission_and_no_other(queue, submit):
     submit(queue, resolved=True, **SENT)
     with pytest.raises(RunConflict, match="different log, from a submission"):
         store(queue, "pwd", resolved=True)
-    with pytest.raises(RunConflict, match="has its outcome from a submission"):
+    with pytest.raises(RunConflict, match="got its outcome from a submission"):
         store(queue)
     store(queue, resolved=True, gold="the gold")
     runs = [get_case(queue, "alpha/shop-1").run, *(job_run(queue, job) for job in waiting_jobs(queue, 9))]

@@ -32,12 +32,13 @@ def study(tmp_path):
         yield opened
 
 
-def store(study, command="ls", level=None, identity=MODEL, rubric=RUBRIC, **fields):
+def store(study, command="ls", level=None, identity=MODEL, rubric=RUBRIC, served=None, **fields):
     packed = pack(measure(make_run(shell(command), **fields)))
     put_run(study, packed)
     if level:
         common = {"judge": identity.name, "rubric_version": rubric.version}
-        verdict = Unscored(error="no", **common) if level == "unscored" else Rated(level=level, reason="so", **common)
+        rated = Rated(level=level, reason="so", served_model=served, **common)
+        verdict = Unscored(error="no", **common) if level == "unscored" else rated
         judge = enrol_judge(study, identity, [rubric])
         put_verdicts(study, packed.run_id, packed.inputs_hash, judge.name, {rubric.name: verdict})
 
@@ -108,6 +109,36 @@ def test_versions_of_a_rubric_are_never_pooled(study):
     store(study, level="high", task_id="shop-2", rubric=RUBRIC.model_copy(update={"question": "Reworded?"}))
     assert levels(study) == {"alpha/shop-1": [], "alpha/shop-2": ["high"]}
     assert levels(study, f"m@{RUBRIC.version}") == {"alpha/shop-1": ["low"], "alpha/shop-2": []}
+
+
+def test_served_models_under_one_name_are_never_pooled(study):
+    store(study, level="low", task_id="shop-1", served="m-may")
+    store(study, level="high", task_id="shop-2", served="m-june")
+    # An answer from the cache is no sign that the server has gone back.
+    store(study, level="low", task_id="shop-1", served="m-may")
+    assert levels(study) == {"alpha/shop-1": [], "alpha/shop-2": ["high"]}
+    assert list(select_runs(study, choose_judge(study), Selection(["repetition=low"]))) == []
+    store(study, level="none", task_id="shop-1", served="m-june")
+    assert levels(study) == {"alpha/shop-1": ["none"], "alpha/shop-2": ["high"]}
+    assert levels(study, "m@m-may") == {"alpha/shop-1": ["low"], "alpha/shop-2": []}
+
+
+def test_each_rubric_is_shown_by_the_judge_that_last_rated_it(study):
+    store(study, level="low")
+    store(study, level="weak", identity=JudgeIdentity(name="n"), rubric=load_rubrics(["verification"])[0])
+    judge = choose_judge(study)
+    assert judge.by_rubric == {"repetition": "m", "verification": "n"}
+    assert levels(study) == {"alpha/shop-1": ["low", "weak"]}
+    assert levels(study, "n") == {"alpha/shop-1": ["weak"]}
+    assert len(list(select_runs(study, judge, Selection(["repetition=low", "verification=weak"])))) == 1
+
+
+def test_runs_are_found_by_project_week_and_harness_version(study):
+    store(study, project="shop", started_at="2027-01-01T09:30:00Z", harness_version="2.1")
+    store(study, task_id="shop-2")
+    where = ["project=shop", "week=2026-W53", "harness_version=2.1"]
+    (run,) = select_runs(study, choose_judge(study), Selection(where))
+    assert (run.task_id, run.started_at) == ("shop-1", "2027-01-01T09:30:00Z")
 
 
 def test_an_unknown_judge_is_refused_with_the_choices(study):

@@ -23,12 +23,14 @@ app = options.new_app()
 @with_option_groups
 def batch(
     action: Annotated[Literal["export", "import", "submit", "collect"], typer.Argument(metavar="ACTION")],
-    paths: options.Paths,
+    paths: options.Paths = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where `export` writes.")] = Path("requests.jsonl"),
     answers: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A Batch output file for `import`. Repeatable.")
     ] = None,
     limit: options.Limit = None,
+    sample: options.Sample = None,
+    seed: options.Seed = 0,
     *,
     run: RunOptions,
     judge: JudgeSettings,
@@ -45,7 +47,7 @@ def batch(
     model = model_judge(setup, "a batch needs --model with the name of a served model", remote=True)
     if (action == "import") != bool(answers):
         raise JudgeError("`judge batch import`, and no other action, needs --answers FILE")
-    runs = ReadableCases(run.inputs(paths, limit), setup)
+    runs = ReadableCases(run.inputs(paths, limit, sample, seed), setup)
     asks = each_case_and_rubric(runs, setup.rubrics)
 
     async def act() -> bool:

@@ -90,8 +90,10 @@ def prune(
 @app.command()
 @with_option_groups
 def why(
-    paths: options.Paths,
+    paths: options.Paths = None,
     limit: options.Limit = None,
+    sample: options.Sample = None,
+    seed: options.Seed = 0,
     as_json: options.AsJson = False,
     *,
     run: RunOptions,
@@ -100,7 +102,7 @@ def why(
     """Say why `judge score` with these arguments would miss the cache."""
     setup = run.setup(judge)
     model = model_judge(setup, "give --model: only a model's verdicts are cached")
-    runs = ReadableCases(run.inputs(paths, limit), setup)
+    runs = ReadableCases(run.inputs(paths, limit, sample, seed), setup)
 
     async def explain() -> list[Unanswered]:
         async with model:

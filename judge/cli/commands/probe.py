@@ -21,13 +21,9 @@ from judge.insight import probe as probing
 from judge.judging.judges import JudgeSettings
 from judge.judging.model.judge import ModelJudge
 from judge.records import Unscored
-from judge.study import Study
 
 app = options.new_app()
 
-SomePaths = Annotated[
-    list[Path] | None, typer.Argument(metavar="[PATH]...", help="Runs, as for `judge score`. Default: the study's.")
-]
 Size = Annotated[int, typer.Option("--limit", metavar="N", min=1, help="How many runs to sample.")]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", help="Chooses the sample and the form of each edit.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the most requests, tokens and price; ask nothing.")]
@@ -40,10 +36,9 @@ Answers = Annotated[
 @app.command()
 @with_option_groups
 def probe(
-    paths: SomePaths = None,
+    paths: options.Paths = None,
     limit: Size = 20,
     seed: Seed = 0,
-    where: options.Where = None,
     as_json: options.AsJson = False,
     dry_run: DryRun = False,
     export: Export = None,
@@ -53,21 +48,13 @@ def probe(
     judge: JudgeSettings,
 ) -> None:
     """Test a judge without labels: plant faults in real runs, make edits that must not matter, and see what moves."""
-    if paths and where:
-        raise JudgeError("--where chooses among a study's runs: give it without PATH")
-    if not paths and (run.tasks or run.system or run.benchmark):
-        raise JudgeError("--tasks, --system and --benchmark describe PATH: give one")
     if sum(map(bool, (dry_run, export, answers))) > 1:
         raise JudgeError("give only one of --dry-run, --export and --answers")
     setup = run.setup(judge)
     needs = "--export and --answers need --model with a served model's name"
     rater = model_judge(setup, needs, remote=True) if export or answers else setup.new_judge()
-    logs = ReadableCases(run.inputs(paths or ()), setup)
-    if paths:
-        sample = probing.sample_cases(logs, limit, seed)
-    else:
-        with Study(setup.study) as opened:
-            sample = probing.sample_study(opened, where or (), limit, seed, setup.repos)
+    logs = ReadableCases(run.inputs(paths, sample=None if paths else limit, seed=seed), setup)
+    sample = probing.sample_cases(logs, limit, seed)
     trials = probing.plan_trials(sample, setup.rubrics, seed, setup.repos)
     if not trials:
         raise JudgeError("no edit applies to these runs and rubrics" if sample else "there are no runs to probe")

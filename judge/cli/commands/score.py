@@ -16,7 +16,7 @@ from judge.cli.scoring_options import RunOptions, with_option_groups
 from judge.errors import JudgeError
 from judge.judging.judges import JudgeSettings
 from judge.judging.model.settings import ModelSettings
-from judge.pipeline import RunInputs, Setup, estimate_inputs, score_inputs
+from judge.pipeline import Inputs, Setup, estimate_inputs, needs_model, score_inputs
 from judge.present.scoring import ScoringSummary
 from judge.records import Unreadable
 from judge.study import Study, get_review
@@ -36,8 +36,10 @@ ClusterAddress = Annotated[
 @app.command()
 @with_option_groups
 def score(
-    paths: options.Paths,
+    paths: options.Paths = None,
     limit: options.Limit = None,
+    sample: options.Sample = None,
+    seed: options.Seed = 0,
     as_json: options.AsJson = False,
     dry_run: DryRun = False,
     prompts: PromptFolder = None,
@@ -46,15 +48,15 @@ def score(
     run: RunOptions,
     judge: JudgeSettings,
 ) -> None:
-    """Read, measure, judge and store runs, and print a table by system."""
+    """Read, measure, judge and store runs, and print a table by system. With no PATH, rate the stored runs."""
     if prompts and not (dry_run and isinstance(judge, ModelSettings)):
         raise JudgeError("--write-prompts needs --dry-run and --model")
-    inputs, setup = run.inputs(paths, limit), run.setup(judge, cluster)
+    inputs, setup = run.inputs(paths, limit, sample, seed), run.setup(judge, cluster)
     complete = _estimate(inputs, setup, prompts, as_json) if dry_run else score_and_print(inputs, setup, as_json)
     raise typer.Exit(0 if complete else 1)
 
 
-def score_and_print(inputs: RunInputs, setup: Setup, as_json: bool = False) -> bool:
+def score_and_print(inputs: Inputs, setup: Setup, as_json: bool = False) -> bool:
     """Score the runs and print the summary. Returns whether every run was readable and every verdict scored."""
     try:
         with progress_line() as progress:
@@ -74,17 +76,19 @@ def score_and_print(inputs: RunInputs, setup: Setup, as_json: bool = False) -> b
         flag, first = options.study_flag(setup.study), shlex.quote(next(iter(scoring.origins)))
         reviews = f"{counted(len(scoring.origins), 'review')} in {setup.study}{unchanged}"
         say(f"{reviews}. Next: judge profile{flag}, or judge show {first}{flag}")
-    _report(scoring.unreadable)
-    return not (scoring.unreadable or summary.unscored)
+    _report(scoring.unreadable, scoring.left_out)
+    return summary.is_complete and not (scoring.unreadable or scoring.left_out)
 
 
-def _estimate(inputs: RunInputs, setup: Setup, prompts: Path | None, as_json: bool) -> bool:
+def _estimate(inputs: Inputs, setup: Setup, prompts: Path | None, as_json: bool) -> bool:
     estimate = asyncio.run(estimate_inputs(inputs, setup, prompts))
     print_dry_run(estimate, prompts, as_json)
-    _report(estimate.unreadable)
-    return not (estimate.unreadable or estimate.cannot_fit)
+    _report(estimate.unreadable, estimate.left_out)
+    return not (estimate.unreadable or estimate.left_out or estimate.cannot_fit)
 
 
-def _report(unreadable: Sequence[Unreadable]) -> None:
+def _report(unreadable: Sequence[Unreadable], left_out: Sequence[str]) -> None:
+    if left_out:
+        say(needs_model(left_out), style="red")
     for failure in unreadable:
         say(f"not scored: {failure.place}: {failure.cause}", style="red")

@@ -9,6 +9,7 @@ from judge.cli.render.run import run_profile, step_list, transcript
 from judge.cli.render.terminal import console, print_json, say
 from judge.cli.render.terminal import show as print_result
 from judge.errors import JudgeError
+from judge.present.warnings import outdated_line
 from judge.study import ChosenJudge, Study, choose_judge, get_case, get_review, verdict_holders
 
 app = options.new_app()
@@ -33,6 +34,7 @@ def show(
         review = get_review(opened, run_id, chosen)
         holders = verdict_holders(opened, run_id)
         case = get_case(opened, run_id)
+        outdated = review.outdated and outdated_line(opened)
     if blind:
         print_result(transcript(case.run))
         return
@@ -42,6 +44,8 @@ def show(
         print_result(run_profile(review, case, chosen.rubrics, console().width))
         if steps:
             print_result(step_list(case))
+    if outdated:
+        say(outdated, style="yellow")
     others = {_judge_flag(chosen, *holder) for holder in holders if not chosen.shows(*holder)}
     if others:
         say(f"Other verdicts on this run: {', '.join(f'--judge {name}' for name in sorted(others))}")

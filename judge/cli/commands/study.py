@@ -8,7 +8,18 @@ from rich.table import Table
 
 from judge.cli import options
 from judge.cli.render.terminal import grid, plain, print_json, say, show
-from judge.study import Study, list_judges, list_systems, remove_system, rename_system, require_system, rubric_versions
+from judge.present.warnings import outdated_line
+from judge.study import (
+    Study,
+    choose_judge,
+    list_judges,
+    list_systems,
+    remove_system,
+    rename_system,
+    require_system,
+    rubric_versions,
+)
+from judge.study.judges import served_models
 
 app = options.new_app()
 
@@ -28,6 +39,8 @@ def default(
 def list_study(study: options.StudyFile = options.DEFAULT_STUDY, as_json: options.AsJson = False) -> None:
     """List the systems, and the judges that have scored them."""
     with Study(study) as opened:
+        if outdated := outdated_line(opened):
+            say(outdated, style="yellow")
         if as_json:
             print_json(list_systems(opened))
             return
@@ -68,11 +81,14 @@ def _systems(study: Study) -> Table:
 
 def _judges(study: Study) -> Table:
     table = grid(("judge", "settings", "rubric versions, newest first"), (), "<ww")
-    for position, (name, identity) in enumerate(list_judges(study).items()):
+    shown = choose_judge(study).by_rubric.values()
+    for name, identity in list_judges(study).items():
         versions = rubric_versions(study, name)
+        settings = [f"{key} {value}" for key, value in identity.settings.items()]
+        settings += [f"served as {model}" for model in served_models(study, name)]
         table.add_row(
-            name if position else f"{name} (default)",
-            "\n".join(f"{key} {value}" for key, value in identity.settings.items()),
+            f"{name} (default)" if name in shown else name,
+            "\n".join(settings),
             "\n".join(f"{rubric} {', '.join(each.version for each in found)}" for rubric, found in versions.items()),
         )
     return table

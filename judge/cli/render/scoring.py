@@ -47,5 +47,5 @@ def _every(seconds: float, write: Callable[[str], None]) -> Callable[[Scoring], 
 def summary_tables(summary: ScoringSummary, judge: str | None) -> Group:
     """Lay out the facts and the ratings of each system."""
     facts = grid(["system", "runs", "resolved", "cost", "median steps", "no check"], summary.systems, "<>>>>>")
-    ratings = grid(["system", "rubric", "counted", f"by {judge}", "unscored", "n/a"], summary.ratings, "<ww>>>")
+    ratings = grid(["system", "rubric", "counted", f"by {judge}", "no level"], summary.ratings, "<ww>w")
     return Group(facts, "", ratings, "") if summary.systems else Group()

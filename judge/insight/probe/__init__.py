@@ -2,4 +2,4 @@
 
 from judge.insight.probe.judging import estimate, export_batch, import_batch, judge_trials
 from judge.insight.probe.rates import ProbeRate, probe_rates
-from judge.insight.probe.trials import Result, Trial, plan_trials, sample_cases, sample_study
+from judge.insight.probe.trials import Result, Trial, plan_trials, sample_cases

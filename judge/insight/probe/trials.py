@@ -13,20 +13,11 @@ from judge.insight.probe.edits import EDITS, Edit
 from judge.judging.rubrics import why_not_applicable
 from judge.measure import measure
 from judge.records import Case, Rated, Rubric, Verdict, digest
-from judge.study import Selection, Study, choose_judge, get_case, select_ids
 
 
 def sample_cases(cases: Iterable[Case], size: int, seed: int) -> list[Case]:
     """Choose up to `size` cases at random, by a hash of the seed and each run's id."""
     return nsmallest(size, cases, key=lambda case: digest([seed, case.run.run_id]))
-
-
-def sample_study(study: Study, where: Sequence[str], size: int, seed: int, repos: Path | None = None) -> list[Case]:
-    """Choose up to `size` of a study's matching runs as `sample_cases` does, and measure them."""
-    run_ids = select_ids(study, choose_judge(study), Selection(where))
-    chosen = nsmallest(size, run_ids, key=lambda run_id: digest([seed, run_id]))
-    # Measured anew, so that an edit is the only difference between a run's facts and those of its copy.
-    return [measure(get_case(study, run_id).run, repos) for run_id in chosen]
 
 
 @dataclass(frozen=True)

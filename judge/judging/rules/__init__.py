@@ -86,10 +86,15 @@ def rate_by_rules(case: Case, rubric: Rubric) -> Verdict:
     )
 
 
+def can_rate(rubric: Rubric) -> bool:
+    """Return whether the rules rate this rubric: a built-in one, with its own levels."""
+    return rubric.name in _RULES and (rubric.level_names, rubric.good) == _built_in_scale(rubric.name)
+
+
 def _apply(case: Case, rubric: Rubric) -> Ruling | CannotTell | NothingToRate:
     if reason := why_not_applicable(case, rubric):
         return NothingToRate(reason)
-    if rubric.name not in _RULES or (rubric.level_names, rubric.good) != _built_in_scale(rubric.name):
+    if not can_rate(rubric):
         return NothingToRate("the rules rate only the built-in rubrics and their levels; this one needs --model")
     ruling = _RULES[rubric.name](case)
     if isinstance(ruling, Ruling) and not ruling.evidence and ruling.level != rubric.level_names[0]:

@@ -12,7 +12,7 @@ CREATE TABLE verdicts (
     status TEXT NOT NULL,
     level TEXT,
     body TEXT NOT NULL,   -- JSON: the Verdict
-    from_version_3 INTEGER NOT NULL DEFAULT 0, -- its judge was shown less of the run, and fewer secrets were removed
+    from_version_3 INTEGER NOT NULL DEFAULT 0, -- its judge was shown less of the run than judges are now
     PRIMARY KEY (run_id, judge, rubric, version, inputs_hash, served)
 );
 INSERT INTO verdicts
