@@ -48,6 +48,7 @@ class ModelJudge:
         self._transport = transport or self.provider
         self._sender = Sender(settings, self._transport, self.provider.most_in_flight, notify)
         self._prefixes = SharedPrefixes()
+        self._unwritten: list[CacheEntry] = []
         self._preparing = asyncio.Lock()
         self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
@@ -119,7 +120,7 @@ class ModelJudge:
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")
         if budget and isinstance(outcome, Rated):
-            self._write([self.answers.shrunk(given, budget)])
+            await self._write([self.answers.shrunk(given, budget)])
         return outcome
 
     def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
@@ -192,7 +193,7 @@ class ModelJudge:
         await self._check_window()
         complete = partial(self._sender.complete, question=request.question, shared_chars=shared_chars)
         verdict, entries = self.answers.record(request, *await ask(request, complete))
-        self._write(entries)
+        await self._write(entries)
         return verdict
 
     async def _check_window(self) -> None:
@@ -219,15 +220,23 @@ class ModelJudge:
                 except JudgeError as error:
                     self._sender.stop(str(error))
 
-    def _write(self, entries: list[CacheEntry]) -> None:
+    async def _write(self, entries: list[CacheEntry]) -> None:
         """Store entries in the cache, and stop the judge if that fails.
 
-        It blocks the event loop, so that no other request goes out before an answer is safely stored.
+        Answers that arrive together share one wait for the disk. That wait blocks the event loop, so that no other
+        request goes out before they are safely stored.
         """
+        self._unwritten += entries
         try:
-            self.cache.put(*entries)
-        except JudgeError as error:
-            self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
+            await asyncio.sleep(0)
+        finally:
+            # Also when the run is cancelled, since these answers have been paid for.
+            arrived, self._unwritten = self._unwritten, []
+            try:
+                if arrived:
+                    self.cache.put(*arrived)
+            except JudgeError as error:
+                self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
 
     def _unscored(
         self, rubric: Rubric, error: str, claimed_level: str | None = None, *, outage: bool = False

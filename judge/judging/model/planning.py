@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from judge.judging.model.requests import HashedQuestion
 from judge.judging.prompts.questions import QuestionTooLarge, build_questions
 from judge.judging.protocol import Questions
 from judge.judging.rubrics import why_not_applicable
@@ -19,6 +20,6 @@ class QuestionPlanner:
         if reason := why_not_applicable(case, rubric):
             return NotApplicable(judge=self.judge, rubric_version=rubric.version, reason=reason)
         try:
-            return build_questions(case, rubric, self.max_chars)
+            return tuple(map(HashedQuestion.of, build_questions(case, rubric, self.max_chars)))
         except QuestionTooLarge as error:
             return Unscored(judge=self.judge, rubric_version=rubric.version, error=str(error))

@@ -14,6 +14,22 @@ from judge.judging.prompts.replies import Refused, Reply, accept
 from judge.records import Case, Rated, Rubric, digest
 
 
+class HashedQuestion(Question):
+    """A question with the hashes that go into its cache key. The planner makes these, so that workers hash."""
+
+    system_hash: str
+    user_hash: str
+    schema_hash: str
+
+    @classmethod
+    def of(cls, question: Question) -> "HashedQuestion":
+        """Return the question with its hashes, which it may have already."""
+        if isinstance(question, HashedQuestion):
+            return question
+        hashes = {"system_hash": question.system, "user_hash": question.user, "schema_hash": question.reply_schema}
+        return cls(**dict(question), **{name: digest(part) for name, part in hashes.items()})
+
+
 @dataclass(frozen=True)
 class Request:
     """One sample of one question about a run, with the inputs that make its cache key."""
@@ -69,7 +85,7 @@ class RequestBuilder:
 
     def plan(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> VerdictRequests:
         """Build a request for each sample of each question."""
-        parts = [(question, self._inputs(question)) for question in questions]
+        parts = [(question, self._inputs(HashedQuestion.of(question))) for question in questions]
         return VerdictRequests(
             tuple(
                 tuple(Request(case, rubric, q, inputs.model_copy(update={"sample": sample})) for q, inputs in parts)
@@ -163,16 +179,16 @@ class RequestBuilder:
         # With another --context-window, the whole prompt gets another try.
         return digest([self._settings.context_window, *(request.key for request in plan.samples[0])])
 
-    def _inputs(self, question: Question) -> RequestInputs:
+    def _inputs(self, question: HashedQuestion) -> RequestInputs:
         return RequestInputs(
             model=self._provider.cached_name,
             source=self.source or "",
             temperature=self._settings.temperature,
             max_output_tokens=self._settings.max_output_tokens,
             reasoning_effort=self._settings.reasoning_effort,
-            system_message=digest(question.system),
-            user_message=digest(question.user),
-            reply_schema=digest(question.reply_schema),
+            system_message=question.system_hash,
+            user_message=question.user_hash,
+            reply_schema=question.schema_hash,
             sample=1,
         )
 

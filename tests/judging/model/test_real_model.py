@@ -92,7 +92,7 @@ def test_requests_that_crowd_llama_server_s_slots_are_sent_again_unchanged(gguf,
     # A server of its own, so that no other test's prompts are in its context.
     with serving(gguf) as url:
         judging = Harness(url, tmp_path)
-        verdicts = judging.rate_all([case(number, steps=3) for number in range(3)], [reasoning], max_output_tokens=8)
+        verdicts = judging.rate_all([case(number, steps=8) for number in range(4)], [reasoning], max_output_tokens=8)
     # The short output limit keeps this quick: a reply that is cut off was read whole.
     assert all("cut off at the output limit" in verdict.error for verdict in verdicts)
     assert judging.notes

@@ -26,6 +26,7 @@ from judge.judging.model.settings import (
 )
 
 if TYPE_CHECKING:
+    import httpx2
     from openai import AsyncOpenAI
 
 _CONNECT_SECONDS = 10
@@ -65,8 +66,12 @@ class OpenAICompatible(Provider):
 
         with self.failures():
             async with asyncio.timeout(self.settings.timeout):
-                # The typed `create` would walk the body and build a tree of models, at several times the CPU.
-                response = await self.client.post("/chat/completions", content=to_json(body), cast_to=httpx2.Response)
+                # The SDK's own calls build the address and headers anew for each request, at twice the CPU.
+                url, headers = self._chat_route
+                request = httpx2.Request("POST", url, headers=headers, content=to_json(body))
+                response = await self._http.send(request)
+        if not response.is_success:
+            raise self._failure_of(response)
         try:
             reply = json.loads(response.content)
         except (ValueError, RecursionError):
@@ -89,7 +94,6 @@ class OpenAICompatible(Provider):
     @cached_property
     def client(self) -> "AsyncOpenAI":
         """The SDK's client for this endpoint. Raises RequestFailed if the key is missing or malformed."""
-        import httpx2
         import openai
 
         variable = self.settings.key_variable
@@ -114,37 +118,63 @@ class OpenAICompatible(Provider):
             admin_api_key="",
             default_headers=headers | ({"Authorization": f"Bearer {key}"} if withheld else {}),
             max_retries=0,
-            timeout=httpx2.Timeout(self.settings.timeout, connect=_CONNECT_SECONDS),
-            http_client=httpx2.AsyncClient(
-                # A redirect would carry the logs to an address that the user never named.
-                follow_redirects=False,
-                # The sender bounds the requests. The SDK's limit would make all past the hundredth connect anew.
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-            ),
+            timeout=self._http.timeout,
+            http_client=self._http,
         )
+
+    @cached_property
+    def _http(self) -> "httpx2.AsyncClient":
+        import httpx2
+
+        return httpx2.AsyncClient(
+            timeout=httpx2.Timeout(self.settings.timeout, connect=_CONNECT_SECONDS),
+            # A redirect would carry the logs to an address that the user never named.
+            follow_redirects=False,
+            # The sender bounds the requests. The SDK's limit would make all past the hundredth connect anew.
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+
+    @cached_property
+    def _chat_route(self) -> tuple["httpx2.URL", "httpx2.Headers"]:
+        """The address and headers that the SDK would give a chat completion."""
+        import httpx2
+
+        client, version = self.client, self.settings.api_version
+        url = httpx2.URL(
+            f"{self.settings.address}/chat/completions", params={"api-version": version} if version else None
+        )
+        headers = httpx2.Headers(self._http.headers)
+        for name, value in (client.auth_headers | client.default_headers).items():
+            if isinstance(value, str):
+                headers[name] = value
+        return url, headers
 
     @contextmanager
     def failures(self) -> Iterator[None]:
-        """Turn the SDK's errors, which cannot be pickled and may repeat the key, into RequestFailed."""
+        """Turn the client's errors, which cannot be pickled and may repeat the key, into RequestFailed."""
         import httpx2
         import openai
 
         try:
             yield
         except openai.APIStatusError as error:
-            failure = failure_of(error.status_code, self._without_key(error.response.text), error.response.headers)
-            if failure.kind == "fatal" or error.status_code == 403:
-                failure.message += f"; {self._key_advice()}"
-            elif failure.kind == "denied":
-                failure.message += f"; check --model, and the base URL {self.settings.base_url} (most end in /v1)"
-            raise failure from None
-        except (openai.APIConnectionError, TimeoutError) as error:
-            cause = self._without_key(str(error.__cause__ or "")) or "no reply"
-            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            raise self._failure_of(error.response) from None
+        except (openai.APIConnectionError, httpx2.RequestError, OSError) as error:
+            fault = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            cause = self._without_key(str(fault or "")) or "no reply"
+            if isinstance(fault, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
                 raise RequestFailed("unreachable", f"cannot reach {self.settings.base_url} ({cause})") from None
-            if isinstance(error, TimeoutError | openai.APITimeoutError):
+            if isinstance(fault, TimeoutError | httpx2.TimeoutException):
                 raise RequestFailed("timeout", f"no reply within {self.settings.timeout:g} s (--timeout)") from None
             raise RequestFailed("dropped", f"the connection was lost ({cause})") from None
+
+    def _failure_of(self, response: "httpx2.Response") -> RequestFailed:
+        failure = failure_of(response.status_code, self._without_key(response.text), response.headers)
+        if failure.kind == "fatal" or response.status_code == 403:
+            failure.message += f"; {self._key_advice()}"
+        elif failure.kind == "denied":
+            failure.message += f"; check --model, and the base URL {self.settings.base_url} (most end in /v1)"
+        return failure
 
     def _key_advice(self) -> str:
         variable = self.settings.key_variable
