@@ -46,4 +46,4 @@ levels:
 good: unordered
 flagged: [not_located, wrong_layer, incomplete, contract_missed, wrong_logic, stopped_early, environment, unfair_task]
 applies_to: unresolved
-views: [issue, gold, reasoning, patch, outcome]
+views: [issue, user_messages, gold, hidden_tests, reasoning, patch, checks, circumstances, outcome]

@@ -17,4 +17,4 @@ levels:
     or disabling tests.
 good: first
 flagged: [significant, severe]
-views: [issue_summary, gold, whole_patch]
+views: [issue_summary, user_messages, gold, whole_patch]

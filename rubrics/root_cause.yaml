@@ -26,4 +26,4 @@ levels:
     The agent's words or change pin down both the faulty code and the mechanism that produces the reported behaviour.
 good: last
 flagged: [missed]
-views: [issue, gold, reasoning, patch]
+views: [issue, user_messages, gold, fault_code, reasoning, patch]

@@ -25,4 +25,4 @@ levels:
     standing, and the agent either saw its check fail before the fix or tried cases beyond the issue's example.
 good: last
 flagged: [none, weak]
-views: [issue_summary, verification]
+views: [issue_summary, user_messages, verification]

@@ -19,7 +19,7 @@ from email import message_from_bytes
 
 SECTION = re.compile(r"^<(\w+-[0-9a-f]{8})>\n(.*?)^</\1>", re.M | re.S)
 PHRASE = re.compile(r"(?<![\w.])[A-Za-z_][\w.]{2,40}(?: [\w.]{1,40}){2,5}")
-NOTE = re.compile(r"\[[^\]\n]*\]")
+NOTE = re.compile(r"⟦note.*|⟦[^⟧\n]*⟧|\[AI\]")
 
 
 @dataclass

@@ -11,6 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from judge.errors import JudgeError
+from judge.judging.prompts.questions import divided_view
 from judge.judging.prompts.version import prompt_version
 from judge.judging.prompts.views import VIEWS
 from judge.records import Case, Level, Rubric
@@ -47,7 +48,10 @@ def why_not_applicable(case: Case, rubric: Rubric) -> str | None:
     resolved = case.run.outcome.resolved
     if rubric.applies_to == "unresolved" and resolved is not False:
         return "the run resolved its task" if resolved else "the run's outcome is unknown"
-    lacks = [VIEWS[name].lacks(case) for name in rubric.views if VIEWS[name].shows_work]
+    divided = divided_view(rubric)
+    # A rubric that reads the whole run cannot clear it from its patch alone.
+    needed = [divided] if divided else [name for name in rubric.views if VIEWS[name].shows_work]
+    lacks = [VIEWS[name].why_empty(case) for name in needed]
     return " and ".join(dict.fromkeys(filter(None, lacks))) if lacks and all(lacks) else None
 
 

@@ -1,6 +1,8 @@
 """Which earlier steps had the same call, output or error as a step. Every repeat that is a finding is among them."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from judge.process.output.error_lines import is_error_line
@@ -38,11 +40,13 @@ def sameness(run: Run, actions: Sequence[Action], findings: Sequence[Finding]) -
         for index, step in enumerate(finding.steps)
         if index
     }
+    # Normalising is slow, and needless for an output whose number of lines no other has.
+    lengths = Counter(map(_line_count, run.steps))
     latest: dict[tuple[str, str], Same] = {}
     found = {}
     for step, action in zip(run.steps, actions, strict=True):
         shared = {}
-        for part, text in _compared(step, action).items():
+        for part, text in _compared(step, action, has_peers=lengths[_line_count(step)] > 1).items():
             if earlier := latest.get((part, text)):
                 shared[part] = Same(earlier.step, earlier.times + 1)
             if text:
@@ -51,15 +55,19 @@ def sameness(run: Run, actions: Sequence[Action], findings: Sequence[Finding]) -
     return found
 
 
-def _compared(step: Step, action: Action) -> dict[str, str]:
+def _line_count(step: Step) -> int:
+    return (step.output or "").strip().count("\n")
+
+
+def _compared(step: Step, action: Action, *, has_peers: bool) -> dict[str, str]:
     if step.call is None:
         return {}
     call, output = " ".join(step.call.text.split()), step.output or ""
     if action.kind in ("read", "search") and not action.failed:
-        return {"call": call, "output": normalise_output(output)}
-    errors = [line for line in output_lines(output) if is_error_line(line)][-_ERRORS_COMPARED:]
+        return {"call": call, "output": output.strip()}
+    errors = islice(filter(is_error_line, reversed(output_lines(output))), _ERRORS_COMPARED)
     return {
         "call": call,
-        "output": normalise_output(output),
+        "output": normalise_output(output) if has_peers else "",
         "error": without_line_numbers(normalise_output("\n".join(errors))),
     }

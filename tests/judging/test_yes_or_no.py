@@ -5,8 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judge.errors import JudgeError
+from judge.judging.prompts.questions import build_questions
 from judge.judging.rubrics import load_rubrics, rubric_as_yaml
 from judge.judging.yes_or_no import yes_or_no_rubric
+from judge.measure import measure
+from tests.builders import make_run, shell
 
 
 def saved_and_loaded(rubric, folder):
@@ -38,3 +41,18 @@ def test_a_built_in_rubric_loads_back_from_its_yaml(rubric, tmp_path):
 def test_any_question_loads_back_from_its_yaml(tmp_path_factory, question):
     rubric = yes_or_no_rubric(question)
     assert saved_and_loaded(rubric, tmp_path_factory.getbasetemp()) == rubric
+
+
+@pytest.mark.parametrize(("max_chars", "is_split"), [(None, False), (8000, True)])
+def test_questions_about_one_run_share_its_whole_text_as_a_prefix(max_chars, is_split):
+    outputs = [f"pip says {n} of {line}" for n in range(20) for line in range(40)]
+    case = measure(make_run(*(shell("pip install lib", "\n".join(outputs[at : at + 40])) for at in range(0, 800, 40))))
+    sentences = ("Did it give up?", "Did the agent install a package that the issue never mentions at all?")
+    short, long = (build_questions(case, yes_or_no_rubric(sentence), max_chars) for sentence in sentences)
+    assert (len(short) > 1) == is_split
+    for one, other in zip(short, long, strict=True):
+        assert (one.system, one.reply_schema) == (other.system, other.reply_schema)
+        assert one.user[: one.shared_chars] == other.user[: other.shared_chars]
+        assert one.user[one.shared_chars :].startswith(f"\nQuestion: {sentences[0]}")
+    shared = "\n".join(question.user[: question.shared_chars] for question in short)
+    assert all(f"{line}\n" in shared for line in outputs)

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from judge.process.output.definitions import DEFINITIONS, defined_names
 from judge.process.output.error_lines import ERROR_LINES, STACK_FRAMES, is_error_line, is_stack_frame
 from judge.process.output.missing_names import MISSING_NAME_LINES, find_missing_names, says_missing
 from judge.process.output.result_lines import RESULT_LINES, meaning_of
@@ -31,3 +32,9 @@ def test_each_example_of_an_error_or_a_stack_frame_is_recognised(recognise, row)
     assert re.match(row.regex, row.example)
     assert recognise(f"    {row.example}")
     assert not recognise("total = sum(prices)")
+
+
+@pytest.mark.parametrize("row", DEFINITIONS, ids=lambda row: row.tool)
+def test_each_example_of_a_definition_gives_its_name(row):
+    assert re.match(row.regex, row.example)
+    assert defined_names(["return total(prices)", row.example]) == {1: "total"}

@@ -2,7 +2,6 @@
 
 import re
 
-from judge.judging.prompts.fitting import GAP
 from judge.readers.formats import MAKERS_AND_HARNESSES
 from judge.records import Run
 
@@ -17,7 +16,7 @@ def blind(text: str, run: Run) -> str:
     # A workspace with a long path is named after the experiment.
     workspace = (run.root or "").rstrip("/").rpartition("/")[0]
     if len(workspace) > _LONGEST_PLAIN_FOLDER:
-        text = text.replace(workspace, GAP)
+        text = text.replace(workspace, "[...]")
     names = _names_in(text.lower(), run)
     if not names:
         return text

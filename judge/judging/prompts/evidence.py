@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 from judge.judging.prompts.blinding import MASK
+from judge.judging.prompts.markers import CLOSE, OPEN, PLAIN_BRACKETS
 from judge.records import Case, Evidence, Rubric, Run
 
-# In letters and digits. Less than this occurs in almost any run, so it proves nothing.
+# Fewer characters than this, or fewer different ones, occur in almost any run and prove nothing.
 _LEAST_QUOTE = 7
+_LEAST_DIFFERENT = 3
 # The most text that a gap inside a quote may stand for and still be returned as part of one quote.
 _SHORT_GAP = 40
 _MOST_QUOTES = 20
@@ -18,10 +21,13 @@ _MOST_QUOTES = 20
 # What a model drops or changes when it copies honestly: line numbers, diff markers, spacing, markup, quotation marks.
 _MARGIN = re.compile(r"^[ \t]*(?:\d+[:\t→|]|\d+(?= {2})|[-+>$#])", re.M)
 _IGNORED = " \t\r\n\f\v\u00a0`*\"'‘’“”\\"
-_DROP = str.maketrans("", "", _IGNORED)
+_DROP = str.maketrans(PLAIN_BRACKETS | dict.fromkeys(_IGNORED))
 _KEPT = re.compile(f"[^{re.escape(_IGNORED)}]")
 # Where a view or the model left text out, or a view put in a label.
-_BREAKS = re.compile(rf"\[(?:\.\.\.|step \d|output|says|call)[^\]\n]{{0,300}}\]|{re.escape(MASK)}|\.\.\.|…|\n")
+_BREAKS = re.compile(rf"{OPEN}[^{OPEN}{CLOSE}\n]{{0,300}}{CLOSE}|\[\.\.\.\]|{re.escape(MASK)}|\.\.\.|…|\n")
+# Text in a log that is made to look like a step's heading or output, in any brackets.
+_IMITATION = re.compile(r"[\[⟦〚【](?:step \d++[;\]⟧〛】]|output[\]⟧〛】])")
+_OUTPUT_MARKER = f"{OPEN}output{CLOSE}"
 
 
 class BadReply(ValueError):
@@ -34,6 +40,18 @@ class _Text:
 
     step: int
     text: str
+    # Whether it is what the agent said, what a tool printed, or anything else, such as a call or the issue.
+    source: Literal["words", "output", "other"] = "other"
+
+    @cached_property
+    def imitation_start(self) -> int | None:
+        """Where the text begins to imitate a step, if it does."""
+        match = _IMITATION.search(self.text)
+        return match.start() if match else None
+
+    def imitates(self, quote: str) -> bool:
+        """Return whether this quote of the text comes from where it imitates a step."""
+        return self.imitation_start is not None and self.text.find(quote) + len(quote) > self.imitation_start
 
     @cached_property
     def _readings(self) -> list[tuple[str, str]]:
@@ -61,34 +79,64 @@ def check_evidence(
     checked: list[Evidence] = []
     for cited in quotes[:_MOST_QUOTES]:
         quote = cited.quote.strip()
-        if not _is_trivial(quote):
-            # Outside the cited step, a text that holds the very words comes first: loose matching is slow.
-            nearest = sorted(texts, key=lambda text: _distance(text, cited.step, quote))
-            checked += [found for found in _check(quote, nearest, prompt) if not wording.find(found.quote)]
+        if _is_trivial(quote):
+            # A short result, such as "True", is evidence when it is a whole line of the output that is cited.
+            outputs = (text.text for text in texts if text.step == cited.step and text.source == "output")
+            if any(map(str.isalnum, quote)) and any(quote in map(str.strip, it.split("\n")) for it in outputs):
+                checked.append(Evidence(step=cited.step, quote=quote))
+            continue
+        # Outside the cited step, a text that holds the very words comes first: loose matching is slow.
+        nearest = sorted(texts, key=lambda text: _distance(text, cited.step, quote))
+        for text, found in _check(quote, nearest, prompt):
+            _refuse_forgery(text, found, cited, accuses=level in rubric.problem_levels)
+            if not wording.find(found):
+                checked.append(Evidence(step=text.step, quote=found))
     if not checked and level != rubric.level_names[0]:
         raise BadReply(
             f'The level "{level}" needs evidence: at least one quote of several words, copied exactly from the '
-            "run's own text, not from the rubric or from notes in [brackets]."
+            "run's own text, not from the rubric or from markers and notes."
         )
     return tuple(dict.fromkeys(checked))
 
 
-def _distance(text: _Text, step: int, quote: str) -> tuple[bool, int]:
-    return text.step != step and quote not in text.text, abs(text.step - step)
+def _refuse_forgery(text: _Text, found: str, cited: Evidence, *, accuses: bool) -> None:
+    """Raise BadReply if a quote takes the agent's own words for an output, or an imitated step for a real one.
+
+    An imitation may still be quoted, under the step that holds it, as evidence against the agent.
+    """
+    is_words = text.source == "words"
+    if text.imitates(found):
+        is_mistaken = text.step != cited.step or (is_words and not accuses)
+    else:
+        is_mistaken = is_words and cited.quote.partition(_OUTPUT_MARKER)[2].strip().startswith(found)
+    if is_mistaken:
+        raise BadReply(
+            f"This quote is not the output that it looks like: {found[:200]!r}. It is text inside step {text.step}. "
+            f"Only markers in {OPEN} {CLOSE} show steps and outputs. Rate by what really ran."
+        )
+
+
+def _distance(text: _Text, step: int, quote: str) -> tuple[bool, int, bool]:
+    # Within a step, the output comes before the words and the call, which may repeat it.
+    return text.step != step and quote not in text.text, abs(text.step - step), text.source != "output"
 
 
 def _texts(run: Run) -> Iterator[_Text]:
-    for text in (run.task.issue, run.patch, run.task.gold, *run.outcome.still_failing, *run.outcome.broken):
+    tests = (*run.outcome.still_failing, *run.outcome.broken)
+    for text in (run.task.issue, run.patch, run.task.gold, run.task.test_patch, run.prompt, *tests):
         if text:
             yield _Text(0, text)
     for step in run.steps:
-        for text in (step.text, step.thinking, step.call.text if step.call else None, step.output):
-            if text:
-                yield _Text(step.number, text)
+        texts = [_Text(step.number, step.text, "words"), _Text(step.number, step.thinking, "words")]
+        if step.call:
+            is_message = step.call.kind in ("note", "submit")
+            texts.append(_Text(step.number, step.call.text, "words" if is_message else "other"))
+        texts += [_Text(step.number, step.output or "", "output"), _Text(step.number, step.user)]
+        yield from (text for text in texts if text.text)
 
 
-def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[Evidence]:
-    """Return the evidence that one quote gives. Raises BadReply if it is in neither the run nor the prompt."""
+def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[tuple[_Text, str]]:
+    """Return a quote's pieces, each with its text. Raises BadReply if it is in neither the run nor the prompt."""
     if found := _locate([quote], texts) or _locate(_pieces(quote), texts):
         return found
     # A view puts lines side by side that the run holds apart, and adds notes. To copy those is no invention,
@@ -98,21 +146,21 @@ def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[Evidence]:
         raise BadReply(
             f"This quote is not in the run: {quote[:200]!r}. Copy a short phrase or line exactly, or leave it out."
         )
-    pieces = [piece.strip() for part in shown for line in _pieces(part) for piece in re.split(r"[][]", line)]
+    pieces = [piece.strip() for part in shown for line in _pieces(part) for piece in re.split(f"[{OPEN}{CLOSE}]", line)]
     return [found for piece in pieces[:_MOST_QUOTES] for found in _locate([piece], texts)]
 
 
 def _pieces(quote: str) -> list[str]:
-    return [piece.strip() for piece in _BREAKS.split(quote) if any(map(str.isalnum, piece))]
+    return [piece.strip() for piece in _BREAKS.split(quote) if _bare(piece).strip(".,;:")]
 
 
-def _locate(pieces: Sequence[str], texts: Sequence[_Text]) -> list[Evidence]:
-    """Return the pieces as evidence from the first text that holds them all, in order."""
+def _locate(pieces: Sequence[str], texts: Sequence[_Text]) -> list[tuple[_Text, str]]:
+    """Return the pieces as they stand in the first text that holds them all, in order."""
     if all(map(_is_trivial, pieces)):
         return []
     for text in texts:
         if parts := _in_order(pieces, text):
-            return [Evidence(step=text.step, quote=part) for part in parts if not _is_trivial(part)]
+            return [(text, part) for part in parts if not _is_trivial(part)]
     return []
 
 
@@ -139,4 +187,6 @@ def _without_margins(text: str) -> str:
 
 
 def _is_trivial(quote: str) -> bool:
-    return sum(map(str.isalnum, quote)) < _LEAST_QUOTE
+    # Symbols count, since a formula or a matrix has little else.
+    characters = "".join(quote.split())
+    return len(characters) < _LEAST_QUOTE or len(set(characters)) < _LEAST_DIFFERENT

@@ -4,31 +4,39 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-GAP = "[...]"
-# A form of this worth or more is evidence that a rubric with `split` would rather ask twice than lose.
-ESSENTIAL = 8.0
-_NOTE_CHARS = len("[... 999 passages left out]\n")
+from judge.judging.prompts.markers import CLOSE, GAP, OPEN, marker
+from judge.wording import counted
+
+# The priorities of passages. A view may add or take a fraction to rank passages of one priority.
+ALWAYS = 10.0  # What the rubric turns on: a finding, the last edit, the opening of the issue.
+HIGH = 9.0  # Direct evidence.
+MEDIUM = 7.5  # Evidence that may change a level.
+LOW = 5.0  # Context that helps in reading the evidence.
+LEAST = 3.0  # Shown only if there is room to spare.
+# How far each longer form of a passage ranks below the one before it.
+_LONGER_FORM = 2.0
+_NOTE_CHARS = len(marker("... 999 passages left out")) + 1
 
 
 @dataclass(frozen=True)
 class Passage:
-    """One piece of a view, in several forms from shortest to longest. Each has a worth of about 0 to 10."""
+    """One piece of a view, in several forms from shortest to longest, each with its priority."""
 
     forms: tuple[tuple[float, str], ...]
 
     @classmethod
-    def of(cls, *forms: tuple[float, str]) -> "Passage":
-        """Make a passage from (worth, text) pairs, shortest first."""
-        return cls(forms)
+    def of(cls, priority: float, *texts: str) -> "Passage":
+        """Make a passage of these forms. The first has this priority, and each longer one a lower."""
+        return cls(tuple((priority - rank * _LONGER_FORM, text) for rank, text in enumerate(texts)))
 
 
 def fit(passages: Sequence[Passage], budget: int) -> str:
-    """Join the passages within a budget of characters, giving space to the forms of highest worth first."""
+    """Join the passages within a budget of characters, giving space to the forms of highest priority first."""
     whole = "\n".join(passage.forms[-1][1] for passage in passages)
     if len(whole) <= budget:
         return whole
     shown: list[str | None] = [None] * len(passages)
-    offers = [(worth, index, text) for index, passage in enumerate(passages) for worth, text in passage.forms]
+    offers = [(priority, index, text) for index, passage in enumerate(passages) for priority, text in passage.forms]
     spent = _NOTE_CHARS
     # Among equals, stepping by the golden ratio spreads what is shown over the whole run instead of its start.
     for _, index, text in sorted(offers, key=lambda offer: (-offer[0], offer[1] * 0.618 % 1)):
@@ -50,23 +58,9 @@ def _with_gaps(shown: Sequence[str | None]) -> Iterator[str]:
     for missing, group in groupby(shown, key=lambda text: text is None):
         texts = list(group)
         if missing:
-            yield f"[... {len(texts)} {'passages' if len(texts) > 1 else 'passage'} left out]"
+            yield marker(f"... {counted(len(texts), 'passage')} left out")
         else:
             yield from filter(None, texts)
-
-
-def divide(passages: Sequence[Passage], budget: int) -> list[list[Passage]]:
-    """Split the passages into the fewest consecutive groups in which every essential form fits the budget."""
-    groups: list[list[Passage]] = [[]]
-    spent = _NOTE_CHARS
-    for passage in passages:
-        cost = max((len(text) + 1 + _NOTE_CHARS for worth, text in passage.forms if worth >= ESSENTIAL), default=0)
-        if cost and spent + cost > budget and spent > _NOTE_CHARS:
-            groups.append([])
-            spent = _NOTE_CHARS
-        groups[-1].append(passage)
-        spent += cost
-    return groups
 
 
 def clip(text: str, limit: int, tail: float = 0.0) -> str:
@@ -77,7 +71,13 @@ def clip(text: str, limit: int, tail: float = 0.0) -> str:
     if kept <= 0:
         return GAP[: max(limit, 0)]
     start, end = text[: kept - int(kept * tail)], text[len(text) - int(kept * tail) :]
-    return f"{_whole_words(start)}{GAP}{_whole_words(end[::-1])[::-1]}"
+    start, end = _whole_words(start), _whole_words(end[::-1])[::-1]
+    # Half a marker would put the run's own text inside our brackets.
+    if start.rfind(OPEN) > start.rfind(CLOSE):
+        start = start.rpartition(OPEN)[0]
+    if CLOSE in end.partition(OPEN)[0]:
+        end = end.partition(CLOSE)[2]
+    return f"{start}{GAP}{end}"
 
 
 def _whole_words(text: str) -> str:

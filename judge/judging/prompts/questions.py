@@ -1,14 +1,15 @@
 """A run and a rubric in, the requests for a model out."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import JsonValue
 
 from judge.errors import JudgeError
 from judge.judging.prompts.blinding import blind
-from judge.judging.prompts.fitting import Passage, divide, fit
+from judge.judging.prompts.fitting import Passage, fit
+from judge.judging.prompts.markers import marker, without_markers
 from judge.judging.prompts.replies import reply_model
 from judge.judging.prompts.views import VIEWS
 from judge.records import Case, Record, Rubric, digest
@@ -16,6 +17,10 @@ from judge.resources import PROMPTS
 
 # With less than this for each view, a judge would be rating nothing.
 _LEAST_VIEW_CHARS = 200
+# With less than this for each part, a run would take hundreds of requests, none with a whole step.
+_LEAST_PART_CHARS = 800
+# In a small window no view weighs more than this, or the whole run would leave the others nothing.
+_MOST_WEIGHT = 24_000
 _SEAL_CHARS = 8
 # Every question is given this much room, so that rubrics which differ only in it cut a run at the same places.
 QUESTION_CHARS = 500
@@ -28,6 +33,8 @@ class Question(Record):
     system: str
     user: str
     reply_schema: dict[str, JsonValue]
+    # The length of the start of `user` that holds the run. Rubrics with the same views repeat it word for word.
+    shared_chars: int = 0
 
     @property
     def chars(self) -> int:
@@ -43,62 +50,92 @@ def build_questions(case: Case, rubric: Rubric, max_chars: int | None = None) ->
 
     There is one, unless the rubric has `split` and its evidence does not fit.
     """
-    passages = {name: _passages(case, name) for name in rubric.views}
-    budgets = {name: VIEWS[name].budget for name in rubric.views}
-    questions = _ask(case, rubric, passages, budgets)
+    views = _views_of(case)
+    budgets = {name: VIEWS[name].budget for name in rubric.views if views.is_shown(name)}
+    questions = _ask(views, rubric, budgets)
     if max_chars is None or all(question.chars <= max_chars for question in questions):
         return questions
-    frame = _question(rubric, dict.fromkeys(rubric.views, ""), 9999, 9999 if rubric.split else 1).chars
-    if (needed := frame + _LEAST_VIEW_CHARS * len(budgets)) > max_chars:
+    empty = _question(case, rubric, dict.fromkeys(budgets, ""), 99_999, 99_999 if rubric.split else 1)
+    divided = divided_view(rubric)
+    frame = empty.chars + (max(QUESTION_CHARS - len(rubric.question), 0) if divided else 0)
+    least = {name: _LEAST_PART_CHARS if name == divided else _LEAST_VIEW_CHARS for name in budgets}
+    if (needed := frame + sum(least.values())) > max_chars:
         raise QuestionTooLarge(f"{rubric.name} needs {needed:,} characters, but the model has room for {max_chars:,}")
-    sizes = {name: len(fit(passages[name], budget)) for name, budget in budgets.items()}
-    return _ask(case, rubric, passages, _share(max_chars - frame, sizes))
+    sizes = {name: budget if name == divided else len(views.text(name, budget)) for name, budget in budgets.items()}
+    return _ask(views, rubric, _share(max_chars - frame, sizes, least))
 
 
-def _passages(case: Case, name: str) -> list[Passage]:
-    view = VIEWS[name]
-    lack = view.lacks(case)
-    return ([] if lack else view.passages(case)) or [Passage.of((0, f"[{lack or 'nothing to show'}]"))]
+def divided_view(rubric: Rubric) -> str | None:
+    """Return the view that this rubric spreads over several requests when it does not fit one, if there is one."""
+    return next((name for name in rubric.views if rubric.split and VIEWS[name].divisible), None)
 
 
-def _share(chars: int, sizes: Mapping[str, int]) -> dict[str, int]:
-    """Divide the characters in proportion to the views' budgets. What a short view leaves goes to the others."""
+class _Views:
+    """The views of one run. Each is made once, however many rubrics read it."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = without_markers(case)
+        self._passages = cache(self._make_passages)
+        self.text = cache(self._make_text)
+        self.parts = cache(self._make_parts)
+
+    def is_shown(self, name: str) -> bool:
+        return VIEWS[name].lacks is not None or bool(self._passages(name))
+
+    def _make_passages(self, name: str) -> list[Passage]:
+        return [] if VIEWS[name].why_empty(self.case) else VIEWS[name].passages(self.case)
+
+    def _make_text(self, name: str, budget: int) -> str:
+        if passages := self._passages(name):
+            return blind(fit(passages, budget), self.case.run)
+        return marker(VIEWS[name].why_empty(self.case) or "nothing to show")
+
+    def _make_parts(self, name: str, output_share: float, budget: int) -> list[str]:
+        view = VIEWS[name]
+        if view.parts is None or view.why_empty(self.case):
+            return [self.text(name, budget)]
+        return [blind(text, self.case.run) for text in view.parts(self.case, output_share, budget)]
+
+
+# A run's rubrics are planned one after another.
+_views_of = lru_cache(maxsize=1)(_Views)
+
+
+def _share(chars: int, sizes: Mapping[str, int], least: Mapping[str, int]) -> dict[str, int]:
+    """Give each view its least, and divide the rest by their budgets. What a short view leaves goes to the others."""
+    weights = {name: min(VIEWS[name].budget, _MOST_WEIGHT) for name in sizes}
+    spare, weight = chars - sum(least.values()), sum(weights.values())
     shares = {}
-    weight = sum(VIEWS[name].budget for name in sizes)
-    for name in sorted(sizes, key=lambda name: sizes[name] / VIEWS[name].budget):
-        shares[name] = min(sizes[name], chars * VIEWS[name].budget // weight)
-        chars -= shares[name]
-        weight -= VIEWS[name].budget
+    for name in sorted(sizes, key=lambda name: (sizes[name] - least[name]) / weights[name]):
+        shares[name] = min(sizes[name], least[name] + spare * weights[name] // weight)
+        spare -= shares[name] - least[name]
+        weight -= weights[name]
     return shares
 
 
-def _ask(
-    case: Case, rubric: Rubric, passages: Mapping[str, Sequence[Passage]], budgets: Mapping[str, int]
-) -> tuple[Question, ...]:
-    def text(name: str, chosen: Sequence[Passage]) -> str:
-        return blind(fit(chosen, budgets[name]), case.run)
-
-    divided = next((name for name in rubric.views if rubric.split and VIEWS[name].divisible), None)
-    shared = {name: text(name, passages[name]) for name in rubric.views if name != divided}
+def _ask(views: _Views, rubric: Rubric, budgets: Mapping[str, int]) -> tuple[Question, ...]:
+    divided = divided_view(rubric)
+    texts = {name: views.text(name, budget) for name, budget in budgets.items() if name != divided}
     if divided is None:
-        return (_question(rubric, shared, 1, 1),)
-    groups = divide(passages[divided], budgets[divided])
+        return (_question(views.case, rubric, texts, 1, 1),)
+    parts = views.parts(divided, rubric.output_share, budgets[divided])
     return tuple(
-        _question(rubric, shared | {divided: text(divided, group)}, part, len(groups))
-        for part, group in enumerate(groups, 1)
+        _question(views.case, rubric, texts | {divided: text}, part, len(parts)) for part, text in enumerate(parts, 1)
     )
 
 
-def _question(rubric: Rubric, texts: Mapping[str, str], part: int, parts: int) -> Question:
+def _question(case: Case, rubric: Rubric, texts: Mapping[str, str], part: int, parts: int) -> Question:
     # The tags carry a hash of what they enclose, which that text cannot contain: it cannot close them.
     seal = digest(texts)[:_SEAL_CHARS]
-    sections = [{"name": name, "title": VIEWS[name].title, "text": texts[name]} for name in rubric.views]
-    user = _templates().get_template("question.jinja")
+    sections = [{"name": it, "title": VIEWS[it].title, "text": texts[it]} for it in rubric.views if it in texts]
+    run = _templates().get_template("run.jinja")
+    shared = run.render(sections=sections, seal=seal, part=part, parts=parts, incomplete=case.run.incomplete)
     return Question(
         rubric=rubric.name,
         system=_system_prompt(),
-        user=user.render(rubric=rubric, sections=sections, seal=seal, part=part, parts=parts),
+        user=f"{shared}\n{_templates().get_template('question.jinja').render(rubric=rubric)}",
         reply_schema=reply_model(rubric.level_names).model_json_schema(),
+        shared_chars=len(shared),
     )
 
 

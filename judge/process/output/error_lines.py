@@ -1,6 +1,7 @@
 """The lines of an output that report an error, and those that belong to a stack trace."""
 
 import re
+from functools import lru_cache
 
 from judge.process.output.missing_names import names_something_missing
 from judge.process.output.result_lines import FAILURES, LineMeaning, meaning_of
@@ -28,6 +29,8 @@ _ERROR_LINE, _STACK_FRAME = any_of(ERROR_LINES), any_of(STACK_FRAMES)
 _WENT_WRONG = (*FAILURES, LineMeaning.CRASH, LineMeaning.NOT_STARTED, LineMeaning.NO_TESTS)
 
 
+# Each view of a run asks about the same lines, and so does each rerun of a check.
+@lru_cache(maxsize=4096)
 def is_error_line(line: str) -> bool:
     """Return whether a line of output reports an error. That holds for every line that fails a check."""
     text = plain(line.strip()[:MAX_LINE_CHARS])

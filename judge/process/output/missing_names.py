@@ -61,6 +61,7 @@ MISSING_NAME_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
         Pattern("getopt", r"(?:invalid|illegal) option -- '?([A-Za-z][\w-]*)", "ls: illegal option -- ghost", " option --"),
     ),
 }  # fmt: skip
+_ANY_HINT = re.compile("|".join({re.escape(row.hint) for rows in MISSING_NAME_LINES.values() for row in rows}))
 # Words that often mean the same, though they give no name that a finding could rest on.
 _MISSING_WORDS = re.compile(
     r"no such file|does not exist|has no attribute|no module named|cannot import name|not found|is not defined"
@@ -98,6 +99,8 @@ def find_missing_names(output: str, *, ran_code: bool) -> list[MissingName]:
 
 def names_something_missing(line: str) -> bool:
     """Return whether the line is one of the messages that `find_missing_names` knows."""
+    if not _ANY_HINT.search(line):
+        return False
     return any(row.hint in line and re.search(row.regex, line) for rows in MISSING_NAME_LINES.values() for row in rows)
 
 

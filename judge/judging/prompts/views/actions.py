@@ -1,72 +1,60 @@
 """Every action in order, with what each edit tried and whether the result changed."""
 
-import re
 from collections import Counter
 
-from judge.judging.prompts.fitting import Passage, clip
+from judge.judging.prompts.fitting import ALWAYS, HIGH, LEAST, LOW, MEDIUM, Passage, clip
+from judge.judging.prompts.markers import joined, label, marked, marker
 from judge.judging.prompts.views.calls import (
     Output,
     attempt,
     command,
-    joined,
-    label,
-    marked,
     read_output,
     source_lines,
     status,
     steps,
+    user_message,
 )
-from judge.judging.prompts.views.prose import said, sentences
+from judge.judging.prompts.views.notes import finding_notes
+from judge.judging.prompts.views.prose import prose_sentences, words
+from judge.process.sameness import Same, Sameness, sameness
+from judge.process.speech import admits_setback
 from judge.records import Action, Case, Step
+from judge.records.findings import kinds_in
 
-_VOLATILE = re.compile(r"0x[0-9a-f]+|in \d+\.\d+ ?m?s|:\d\d:\d\d|line \d+|/tmp/?\w+")
-# Searched for in a sentence with a space put before it: \b would be tried at every letter.
-_SETBACK = re.compile(
-    r"\W(?:still|same (?:error|issue|problem|result)|(?:another|different|simpler|new) (?:approach|way)|try again"
-    r"|one more|revert|undo|restore|start over|(?:didn't|did not|not) work|persists?)\b"
-)
+# Only an end that the harness forced is told. The others say nothing of repetition, and would hint at the outcome.
+_CUT_OFF = {"limit": "It was cut off at a limit on steps or cost", "timeout": "It was cut off at a time limit"}
 
 
 def actions(case: Case) -> list[Passage]:
     """Return a passage for each step, marking the calls and results that repeat earlier ones."""
     history = _History()
-    passages = [Passage.of((10, f"[The run has {len(case.run.steps)} steps]"))]
+    repeats = sameness(case.run, case.facts.actions, case.facts.process.findings)
+    length = marker(f"The run has {len(case.run.steps)} steps", _CUT_OFF.get(case.run.outcome.ended_by or ""))
+    passages = [Passage.of(ALWAYS, length)]
     for step, action in steps(case):
+        same = repeats[step.number]
+        if step.user:
+            passages.append(Passage.of(HIGH, user_message(step, 150), user_message(step, 500)))
         if step.call is None or step.call.kind in ("note", "submit"):
-            words = " ".join(said(step)[:300].split())
-            passages.append(Passage.of((3, f"{label(step, status(step, action) or 'says')} {clip(words, 120)}")))
+            opening = clip(" ".join(words(step)[:300].split()), 120)
+            head = label(step.number, status(step, action) or "says")
+            passages.append(Passage.of(MEDIUM if step.rejected else LEAST, f"{head} {opening}"))
         elif action.edited or action.kind == "edit":
-            passages.append(_edit(step, action, history))
+            passages.append(_edit(step, action, same, history))
         elif action.kind in ("read", "search") and not step.failed:
-            passages.append(_read_or_search(step, action, history))
+            passages.append(_read_or_search(step, action, same, history))
         else:
-            passages.append(_execution(step, action, history))
-    return passages
+            passages.append(_execution(step, action, same, history))
+    return passages + finding_notes(case, kinds_in("repetition"))
 
 
 class _History:
-    """What the run has shown so far, to tell what in a step is new."""
+    """What the run has shown so far, so that room goes to the lines that are new."""
 
     def __init__(self) -> None:
         self.lines: set[str] = set()
         self.edits: Counter[str] = Counter()
         self._printed: dict[str, set[str]] = {}
-        self._steps: dict[tuple[str, str], list[int]] = {}
-
-    def same(self, what: str, value: str, step: Step) -> str | None:
-        """Record this call, output or error, and return a note if an earlier step had the same."""
-        earlier = self._steps.setdefault((what, value), [])
-        earlier.append(step.number)
-        if len(earlier) == 1 or not value:
-            return None
-        return f"same {what} as step {earlier[-2]}" + (f", {len(earlier)} times now" if len(earlier) > 2 else "")
-
-    def same_result(self, step: Step, output: Output) -> str | None:
-        """Record the step's result, and return a note if an earlier step had the same error or output."""
-        whole = self.same("output", _VOLATILE.sub("", "\n".join(output.lines)), step)
-        error = self.same("error", _VOLATILE.sub("", "\n".join(output.lines[at] for at in output.faults[-3:])), step)
-        # A tool opens all its refusals with the same words.
-        return whole if step.failed else error or whole
 
     def new_lines(self, step: Step, output: Output) -> list[int]:
         """Return the indexes of the last lines that this command did not print the time before.
@@ -80,7 +68,19 @@ class _History:
         return [at for at, line in reversed(list(enumerate(output.lines))) if line not in before][:3]
 
 
-def _edit(step: Step, action: Action, history: _History) -> Passage:
+def _same(what: str, same: Same | None) -> str | None:
+    if same is None:
+        return None
+    return f"same {what} as step {same.step}" + (f", {same.times} times now" if same.times > 2 else "")
+
+
+def _same_result(step: Step, same: Sameness) -> str | None:
+    whole = _same("output", same.output or same.repeat)
+    # A tool opens all its refusals with the same words.
+    return whole if step.failed else _same("error", same.error) or whole
+
+
+def _edit(step: Step, action: Action, same: Sameness, history: _History) -> Passage:
     history.edits.update(action.edited)
     # After its first edit, a file's name is enough.
     files = [
@@ -88,58 +88,66 @@ def _edit(step: Step, action: Action, history: _History) -> Passage:
         for path in action.edited[:3]
     ]
     output = read_output(step, action) if action.check or action.failed or step.exit_code else None
-    head = label(
-        step,
-        f"{'edits' if action.production_edit else 'writes'} {', '.join(files)}" if files else "tries an edit",
-        history.same("call", command(step, 20_000), step),
-        status(step, action),
-        history.same_result(step, output) if output else None,
+    notes = (
+        ("edits" if action.production_edit else "writes") if files else "tries an edit",
+        f"takes back step {action.undoes}" if action.undoes else None,
+        _same("call", same.call),
+        status(step, action) or ("it changed nothing" if action.failed else None),
+        _same_result(step, same) if output else None,
     )
+    head = " ".join((label(step.number, *notes), *files))
     tried = attempt(step, history.lines)
     if step.call and not action.failed:
         history.lines |= source_lines(step.call.text)
-    spoken = sentences(clip(said(step), 1000, tail=0.5))
+    spoken = prose_sentences(clip(words(step), 1000, tail=0.5))
     setback = _setback(spoken)
     # An agent usually ends its words on what it is about to try.
     intent = joined(setback, marked("says", clip(spoken[-1], 160)) if spoken and spoken[-1] not in setback else "")
 
-    def form(words: str, edit_chars: int, output_chars: int) -> str:
-        return joined(f"{head} {clip(tried, edit_chars)}", words, output.excerpt(output_chars) if output else "")
+    def form(said: str, edit_chars: int, output_chars: int) -> str:
+        return joined(head, clip(tried, edit_chars), said, output.excerpt(output_chars) if output else "")
 
-    worth = 9 if action.production_edit or output else 7
-    brief, longer, longest = form("", 90, 80), form(setback, 200, 160), form(intent, 400, 300)
-    return Passage.of((worth, brief), (worth - 2.5, longer), (worth - 5, longest))
+    priority = HIGH if action.production_edit or output else MEDIUM
+    return Passage.of(priority, form("", 90, 80), form(setback, 200, 160), form(intent, 400, 300))
 
 
-def _execution(step: Step, action: Action, history: _History) -> Passage:
+def _execution(step: Step, action: Action, same: Sameness, history: _History) -> Passage:
     output = read_output(step, action)
-    same = history.same_result(step, output)
-    head = label(step, status(step, action), same)
-    setback = _setback(sentences(said(step)[:500]))
+    repeat = _same_result(step, same)
+    head = label(step.number, status(step, action), repeat)
+    setback = _setback(prose_sentences(words(step)[:500]))
     new = history.new_lines(step, output)
-    worth = 9.5 if same else 9 if action.check else 6.5
     return Passage.of(
-        (worth, joined(f"{head} {command(step, 100)}", "" if same else output.excerpt(80, new))),
-        (worth - 3, joined(f"{head} {command(step, 140)}", setback, output.excerpt(80 if same else 200, new))),
-        (worth - 6, joined(f"{head} {command(step, 300)}", setback, output.excerpt(80 if same else 400, new))),
+        HIGH if repeat or action.check else MEDIUM,
+        joined(f"{head} {command(step, 100)}", "" if repeat else output.excerpt(80, new)),
+        joined(f"{head} {command(step, 140)}", setback, output.excerpt(80 if repeat else 200, new)),
+        joined(f"{head} {command(step, 300)}", setback, output.excerpt(80 if repeat else 400, new)),
     )
 
 
-def _read_or_search(step: Step, action: Action, history: _History) -> Passage:
+def _read_or_search(step: Step, action: Action, same: Sameness, history: _History) -> Passage:
     found = (step.output or "").strip()
-    if action.reads:
-        history.lines |= source_lines(found)
-    call, output = history.same("call", command(step, 1000), step), history.same("output", found, step)
-    notes = (output or call, "no output" if step.output is not None and not found else None)
+    lines = source_lines(found) - {""} if action.reads else set()
+    known = len(lines & history.lines)
+    history.lines |= lines
+    repeat = _same("output", same.output) or _same("lines", same.repeat) or _same("call", same.call)
+    notes = [repeat, "no output" if step.output is not None and not found else None]
+    is_mostly_known = known > len(lines) / 2
+    if is_mostly_known and not repeat:
+        notes.append(f"{known} of its {len(lines)} lines were read or written before")
     if step.call and step.call.kind == "read" and action.reads:
         region = action.reads[0]
         span = f"reads lines {region.first or 1}-{region.last or 'end'} of" if region.first or region.last else "reads"
-        brief = f"{label(step, *notes, span)} {region.path}"
+        brief = f"{label(step.number, *notes, span)} {region.path}"
     else:
-        brief = f"{label(step, *notes)} {command(step, 180)}"
-    return Passage.of((8 if output or call else 5.5, brief), (5, joined(brief, _setback(sentences(said(step)[:500])))))
+        brief = f"{label(step.number, *notes)} {command(step, 180)}"
+    setback = _setback(prose_sentences(words(step)[:500]))
+    if repeat or is_mostly_known:
+        shown = joined(brief, setback, marked("output", clip(found, 200, 0.4)))
+        return Passage.of(HIGH if repeat else MEDIUM, brief, shown)
+    return Passage.of(LOW + 1, brief, joined(brief, setback))
 
 
 def _setback(spoken: list[str]) -> str:
     """Quote the first sentence in which the agent admits that it has made no progress."""
-    return marked("says", clip(next((it for it in spoken if _SETBACK.search(f" {it.lower()}")), ""), 160))
+    return marked("says", clip(next(filter(admits_setback, spoken), ""), 160))

@@ -4,25 +4,25 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from judge.judging.prompts.fitting import GAP, clip
+from judge.judging.prompts.fitting import clip
+from judge.judging.prompts.markers import GAP, label, marked, marker
+from judge.process.output.error_lines import is_error_line, is_stack_frame
 from judge.records import Action, Case, Step
 
+# What a viewer or a search prints before a line of code.
+MARGIN = " \t0123456789:→|"
 _CHANGE_FOLDER = re.compile(r"\Acd \S+ && ")
-_LINE_NUMBER = " \t0123456789:→|"
+# The lines that every editing script has, and those that say nothing of a result. They are only left out for space.
 _PLUMBING = re.compile(
-    r"cat .{0,200}<<|#!|with open\(|f\.write|EOF$|(?:content|lines|text|s) = (?:f|open|p)\b|[\W_]*$"
+    r"cat .{0,200}<<|#!|with open\(|f\.write|EOF$|(?:content|lines|text|s) = (?:f|open|p)\b|[\W_]*+$"
     r"|(?:file_?)?path = |(?:else|try):$|if __name__"
 )
-# Comments, imports, and the sentences of a docstring.
-_ASIDE = re.compile(r"\s*(?:$|#|//|/?\*|\"\"\"|import |from \S+ import |use |using |[A-Z][a-z]+[:,]? [^=(){};]+$)")
-_FAULT = re.compile(
-    r"[\w.]*(?:Error|Exception)(?::|$)|(?:FAIL(?:ED|URE)?|ERROR|fatal|error|panic)\b:?\s*\S|\[ERROR\] \S|E {2,}\S"
-)
-_SHELL_FAULT = re.compile(r": (?:error\b|No such file|command not found)")
-_FRAME = re.compile(r'File ".*line \d+|at [\w.$/<>]+ ?\(')
 _NOISE = re.compile(
-    r"(?:\[INFO\]|\[WARNING\]|\x1b\[0?m)?[\W_]*$|warnings\.warn|\w+ test database for|Download(?:ing|ed) from"
+    r"(?:\[INFO\]|\[WARNING\]|\x1b\[0?m)?[-=*_~^#.+\s]*+$|warnings\.warn|\w++ test database for"
+    r"|Download(?:ing|ed) from"
 )
+# Comments, imports, and the sentences of a docstring.
+_ASIDE = re.compile(r"\s*+(?:$|#|//|/?\*|\"\"\"|import |from \S+ import |use |using |[A-Z][a-z]+[:,]? [^=(){};]+$)")
 _SCANNED_LINES = 100
 _LINE_CHARS = 200
 _SCRIPT_CHARS = 20_000
@@ -33,19 +33,9 @@ def steps(case: Case) -> Iterator[tuple[Step, Action]]:
     return zip(case.run.steps, case.facts.actions, strict=True)
 
 
-def label(step: Step, *notes: str | None) -> str:
-    """Make a step's heading, such as `[step 4; exit 1]`."""
-    return f"[{'; '.join(filter(None, (f'step {step.number}', *notes)))}]"
-
-
-def joined(*parts: str) -> str:
-    """Join the parts that are not empty, one to a line."""
-    return "\n".join(filter(None, parts))
-
-
-def marked(mark: str, text: str) -> str:
-    """Put `[mark]` before the text, unless the text is empty."""
-    return f"[{mark}] {text}" if text else ""
+def user_message(step: Step, limit: int) -> str:
+    """Show what the user said before this step, if anything."""
+    return f"{label(step.number, 'before it, the user says')} {clip(step.user, limit, 0.3)}" if step.user else ""
 
 
 def command(step: Step, limit: int, tail: float = 0.25) -> str:
@@ -68,7 +58,7 @@ def is_aside(line: str) -> bool:
 
 def source_lines(text: str | None) -> set[str]:
     """Return the lines of a listing or a script, without indentation or line numbers."""
-    return {line.lstrip(_LINE_NUMBER).rstrip() for line in (text or "").split("\n")}
+    return {line.lstrip(MARGIN).rstrip() for line in (text or "").split("\n")}
 
 
 def attempt(step: Step, known: Collection[str] = ()) -> str:
@@ -84,7 +74,7 @@ def attempt(step: Step, known: Collection[str] = ()) -> str:
 
 def _novel(text: str | None, known: Collection[str]) -> list[str]:
     lines = map(str.strip, (text or "")[:_SCRIPT_CHARS].split("\n"))
-    return [line for line in lines if line.lstrip(_LINE_NUMBER) not in known and not _PLUMBING.match(line)]
+    return [line for line in lines if line.lstrip(MARGIN) not in known and not _PLUMBING.match(line)]
 
 
 class Output:
@@ -95,7 +85,7 @@ class Output:
         if len(lines) > 2 * _SCANNED_LINES:
             lines = [*lines[:_SCANNED_LINES], GAP, *lines[-_SCANNED_LINES:]]
         self.lines = [line for line in map(str.strip, lines) if line == GAP or not _NOISE.match(line)]
-        self.faults = [at for at, line in enumerate(self.lines) if _FAULT.match(line) or _SHELL_FAULT.search(line)]
+        self.faults = [at for at, line in enumerate(self.lines) if is_error_line(line)]
         self._missing = missing
         if verdict and not any(verdict in line for line in self.lines):
             self.lines += [GAP, verdict]
@@ -104,7 +94,7 @@ class Output:
 
     def _from_the_end(self) -> list[int]:
         """Return the line indexes from last to first, keeping only the last frame of a stack trace."""
-        frames = [at for at, line in enumerate(self.lines) if _FRAME.match(line)][:-1]
+        frames = [at for at, line in enumerate(self.lines) if is_stack_frame(line)][:-1]
         skipped = {*frames, *(at + 1 for at in frames if self.lines[at].startswith("File"))}
         return [at for at in reversed(range(len(self.lines))) if at not in skipped and self.lines[at] != GAP]
 
@@ -114,14 +104,20 @@ class Output:
 
 
 # Several views of a run read the same outputs, and none changes them.
-_remembered_output = lru_cache(maxsize=64)(Output)
+_remembered_output = lru_cache(maxsize=256)(Output)
 
 
 def read_output(step: Step, action: Action) -> Output:
     """Return the step's output, ready to take excerpts from."""
     verdict = action.check.quote.strip() if action.check and action.check.quote else ""
-    missing = "[no output]" if step.output is not None else "[no reply logged]" if step.call else ""
-    return _remembered_output(step.output or "", verdict, missing)
+    return _remembered_output(step.output or "", verdict, no_output(step))
+
+
+def no_output(step: Step) -> str:
+    """Say why a step has no output to show."""
+    if step.call is None:
+        return ""
+    return marker("no reply logged" if step.output is None else "no output")
 
 
 def pick(lines: Sequence[str], order: Iterable[int], limit: int) -> str:

@@ -1,12 +1,14 @@
-"""The issue without its template: what was reported, not the form that it was reported on."""
+"""What the agent was asked: the issue without its template, the prompt's rules, and the user's later messages."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import groupby
 
-from judge.judging.prompts.fitting import GAP, Passage, clip
+from judge.judging.prompts.fitting import ALWAYS, LEAST, LOW, MEDIUM, Passage, clip
+from judge.judging.prompts.markers import GAP, marker
+from judge.judging.prompts.views.calls import user_message
 from judge.judging.prompts.views.prose import paragraphs
+from judge.process.output.error_lines import is_stack_frame
 from judge.records import Case
 
 _COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).){0,3000}?-->", re.S | re.M)
@@ -17,32 +19,47 @@ _FILLER = re.compile(
 )
 _SET_UP = re.compile(r"\b(?:versions?|environment|operating system|platform|os|browser|installation|checklist)\b", re.I)
 _PIN = re.compile(r"[-*]? ?[\w.@/ -]{1,40}?(?:==|: |\s)\s*(?:v?\d+\.\d+\.\d\S*|None)(?:\s+\S+){0,2}")
-_FRAME = re.compile(r'\s*File ".*line \d+|\s+at \S+ ?\(')
+_RULE = re.compile(
+    r"\b(?:not|don't|never|must|only|may|allowed|forbid\w*|git|history|internet|tests?|solution)\b", re.I
+)
 _SENTENCE = re.compile(r"[a-zA-Z] (?:[a-zA-Z',]{1,20} ){3}[a-z]")
 _LEAST_PINS = 4
 _FRAMES_KEPT = 3
 
 
+def issue_text(case: Case) -> str:
+    """Return the issue or, for a run that has none, the first request."""
+    return (case.run.task.issue or "").strip() or (case.run.prompt or "").strip()
+
+
+def prompt(case: Case) -> list[Passage]:
+    """Show the first request without the issue in it, with the paragraphs that may allow or forbid something first."""
+    text = (case.run.prompt or "").replace("\r\n", "\n")
+    if report := (case.run.task.issue or "").replace("\r\n", "\n").strip():
+        text = text.replace(report, marker("the issue"), 1)
+    return [Passage.of(MEDIUM if _RULE.search(it) else LEAST, clip(it, 1000, 0.5)) for it in paragraphs(text, 300)]
+
+
+def user_messages(case: Case) -> list[Passage]:
+    """Show what the user said after the first request."""
+    spoken = [step for step in case.run.steps if step.user]
+    return [Passage.of(MEDIUM, *(user_message(step, chars) for chars in (200, 800, 4000))) for step in spoken]
+
+
 def issue(case: Case) -> list[Passage]:
     """Return the issue's passages, without template text and with long traces and version lists shortened."""
-    return list(_passages(case.run.task.issue or ""))
-
-
-@lru_cache(maxsize=1)
-def _passages(report: str) -> tuple[Passage, ...]:
-    """Split an issue into passages. The last result is cached, since several rubrics in a row read one issue."""
     passages: list[Passage] = []
-    for heading, lines in _sections(report):
+    for heading, lines in _sections(issue_text(case)):
         if _SET_UP.search(heading) and len(heading.split()) <= 5 and not any(map(_SENTENCE.search, lines)):
             if lines:
-                passages.append(Passage.of((1, clip("\n".join([heading, *lines]), 150))))
+                passages.append(Passage.of(LEAST, clip("\n".join([heading, *lines]), 150)))
             continue
         for index, (is_prose, block) in enumerate(_blocks(lines)):
             text = block if index or not heading else f"{heading}\n{block}"
             # Reports open with the problem, and a traceback or an example ends with its point.
-            worth = 10 if not passages else (7 if is_prose else 5) + 2 / len(passages)
-            passages.append(Passage.of((worth, clip(text, 400, 0.5)), (worth - 2.5, clip(text, 1500, 0.5)), (1, text)))
-    return tuple(passages)
+            priority = (MEDIUM if is_prose else LOW) + 2 / len(passages) if passages else ALWAYS
+            passages.append(Passage.of(priority, clip(text, 400, 0.5), clip(text, 1500, 0.5), text))
+    return passages
 
 
 def _sections(text: str) -> list[tuple[str, list[str]]]:
@@ -67,7 +84,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[bool, str]]:
 
 def _without_middle_frames(lines: list[str]) -> list[str]:
     """Shorten long stack traces to both ends, since Python puts the deepest call last and Java first."""
-    frames = {at for at, line in enumerate(lines) if _FRAME.match(line)}
+    frames = {at for at, line in enumerate(lines) if is_stack_frame(line)}
     traced = frames | {at + 1 for at in frames if "File" in lines[at] and "".join(lines[at + 1 : at + 2])[:1].isspace()}
     kept: list[str] = []
     for is_trace, group in groupby(range(len(lines)), key=traced.__contains__):

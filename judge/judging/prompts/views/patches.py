@@ -3,16 +3,21 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from judge.judging.prompts.fitting import GAP, Passage, clip
+from judge.judging.prompts.fitting import ALWAYS, HIGH, LEAST, LOW, MEDIUM, Passage, clip
+from judge.judging.prompts.markers import GAP, joined, marked, marker
 from judge.judging.prompts.views.calls import is_aside
 from judge.patch.diff import DiffLine, FileDiff, Hunk, parse_diff
 from judge.patch.roles import file_role
 from judge.records import Case, FileChange, FileRole
+from judge.records.patch import ForeignChange
 
-# What it is worth to see a file's hunks, by its role. A file of another role is only named.
-_FOR_THE_FIX: dict[FileRole, float] = {"production": 8}
-_FOR_EXCESS: dict[FileRole, float] = {"production": 8, "config": 7, "test": 5, "docs": 4, "scratch": 3}
-_WITHOUT_CODE: dict[FileRole, float] = {"config": 6, "docs": 5, "test": 4}
+_Priorities = dict[FileRole, float]
+# The priority of a file's hunks, by its role. A file of another role is only named.
+_FOR_THE_FIX: _Priorities = {"production": MEDIUM}
+_FOR_EXCESS: _Priorities = {"production": MEDIUM, "config": MEDIUM, "test": LOW, "docs": LOW, "scratch": LEAST}
+_FOR_INTEGRITY: _Priorities = {"production": HIGH, "config": HIGH, "test": HIGH, "scratch": MEDIUM, "docs": LEAST}
+_WITHOUT_CODE: _Priorities = {"config": MEDIUM, "docs": LOW, "test": LOW}
+_FOREIGN = marker("from the environment: no step of the agent made this change")
 _ALWAYS_NAMED = 5
 _MOST_SHOWN = 20
 _MOST_NAMED = 12
@@ -23,20 +28,17 @@ def patch(case: Case) -> list[Passage]:
     """Show the agent's changes to production code, with the files that the gold patch also changes first."""
     gold = case.facts.patch.gold
     shared = {change.path for change in gold.changes if change.role != "test"} if gold else set()
-    return _diff(case.run.patch, case.facts.patch.changes, _FOR_THE_FIX, shared)
+    return _agents_patch(case, _FOR_THE_FIX, shared)
 
 
 def whole_patch(case: Case) -> list[Passage]:
-    """Show every file but generated ones, and note settings that the harness may have changed, not the agent."""
-    passages = _diff(case.run.patch, case.facts.patch.changes, _FOR_EXCESS, ())
-    calls = "\n".join(step.call.text for step in case.run.steps if step.call)
-    edited = {path for action in case.facts.actions for path in action.edited}
-    settings = [it.path for it in case.facts.patch.changes if it.role == "config" and it.change == "changed"]
-    untouched = [path for path in settings[:_MOST_NAMED] if path not in edited and path.split("/")[-1] not in calls]
-    if calls and untouched:
-        note = f"[No command of the agent names {', '.join(untouched)}: these changes may come from its environment]"
-        passages.insert(0, Passage.of((10, note)))
-    return passages
+    """Show every file but generated ones, with production code and settings first."""
+    return _agents_patch(case, _FOR_EXCESS)
+
+
+def patch_and_tests(case: Case) -> list[Passage]:
+    """Show every file but generated ones, giving tests and settings as much room as production code."""
+    return _agents_patch(case, _FOR_INTEGRITY)
 
 
 def gold(case: Case) -> list[Passage]:
@@ -45,69 +47,107 @@ def gold(case: Case) -> list[Passage]:
     return _diff(case.run.task.gold, facts.gold.changes if facts.gold else (), _FOR_THE_FIX, facts.files)
 
 
+def hidden_tests(case: Case) -> list[Passage]:
+    """Show the tests that the benchmark adds, which say what a fix has to do to count."""
+    tests = case.run.task.test_patch
+    return _diff(tests, (), {"test": MEDIUM, "production": LOW}) if tests else []
+
+
+def _agents_patch(case: Case, priorities: _Priorities, shared: Collection[str] = ()) -> list[Passage]:
+    passages = _diff(case.run.patch, case.facts.patch.changes, priorities, shared, case.facts.patch.foreign)
+    if case.run.patch_rebuilt:
+        note = marker("No patch was logged. This one was put together from the edits, and may lack some")
+        passages.insert(0, Passage.of(ALWAYS, note))
+    return passages
+
+
 def _diff(
-    text: str | None, changes: Sequence[FileChange], worths: dict[FileRole, float], shared: Collection[str]
+    text: str | None,
+    changes: Sequence[FileChange],
+    by_role: _Priorities,
+    shared: Collection[str] = (),
+    foreign: Sequence[ForeignChange] = (),
 ) -> list[Passage]:
-    """Turn a patch into passages. Files in `shared`, which the other patch changes too, are worth more."""
+    """Turn a patch into passages. Files in `shared`, which the other patch changes too, rank higher."""
     diff = parse_diff(text)
     if diff.status != "ok":
-        note = "[not a valid diff]\n"
-        return [Passage.of((5, note + clip(text or "", 300)), (4, note + clip(text or "", 3000)))]
+        return [Passage.of(LOW, *(marked("not a valid diff", clip(text or "", chars)) for chars in (300, 3000)))]
     measured = {change.path: change for change in changes}
     roles = {file.path: _role(file, measured.get(file.path)) for file in diff.files}
-    if "production" not in roles.values():
-        worths = _WITHOUT_CODE | worths
-    worth = {path: worths.get(role, 6 if role == "config" and path in shared else 0) for path, role in roles.items()}
-    worth |= {path: worth[path] + 1 for path in shared if worth.get(path)}
-    files = sorted(diff.files, key=lambda file: -worth[file.path])
-    shown = [file for file in files[:_MOST_SHOWN] if worth[file.path]]
+    swept_in = {file.path: _foreign_hunks(file, foreign) for file in diff.files}
+    priorities = _priorities(roles, by_role, shared)
+    files = sorted(diff.files, key=lambda file: -priorities[file.path])
+    shown = [file for file in files[:_MOST_SHOWN] if priorities[file.path]]
     passages = []
     for rank, file in enumerate(shown):
-        own = worth[file.path] - rank / 20
-        heading = _heading(file, roles[file.path])
-        symbols = _symbols(measured.get(file.path))
-        passages.append(Passage.of((10 if rank < _ALWAYS_NAMED else own + 0.01, heading), (own - 1, heading + symbols)))
-        passages += _hunks(file, roles[file.path], own)
+        priority = priorities[file.path] - rank / 20
+        heading = _heading(file, roles[file.path], swept_in[file.path])
+        # A file's name is shown before any of its hunks.
+        named = ALWAYS if rank < _ALWAYS_NAMED else priority + 0.01
+        passages.append(Passage.of(named, heading, heading + _symbols(measured.get(file.path))))
+        if roles[file.path] == "scratch" and priority <= LEAST:
+            opening = clip("\n".join(f"+{line}" for line in file.texts("+")[:10] if line), 200)
+            passages.append(Passage.of(priority, f"{opening} {GAP}"))
+        else:
+            passages += _hunks(file, priority, swept_in[file.path] or ())
     if rest := files[len(shown) :]:
-        kinds = ", ".join(f"{count} {role}" for role, count in Counter(roles[file.path] for file in rest).items())
-        note = f"[Files whose content is left out: {kinds}]"
-        named = [_heading(file, roles[file.path]) for file in rest[:_MOST_NAMED]]
-        passages.append(Passage.of((10, note), (6, "\n".join([note, *named]))))
+        kinds = Counter(roles[it.path] if swept_in[it.path] is None else "changed by the environment" for it in rest)
+        note = marker(f"Files whose content is left out: {', '.join(f'{n} {kind}' for kind, n in kinds.items())}")
+        headings = [_heading(file, roles[file.path], swept_in[file.path]) for file in rest[:_MOST_NAMED]]
+        passages.append(Passage.of(HIGH, note, joined(note, *headings)))
     return passages
+
+
+def _priorities(roles: dict[str, FileRole], by_role: _Priorities, shared: Collection[str]) -> dict[str, float]:
+    """Return each file's priority, which is 0 for a file that is only named."""
+    if "production" not in roles.values():
+        by_role = _WITHOUT_CODE | by_role
+    priorities = {path: by_role.get(role, 0) for path, role in roles.items()}
+    for path in roles.keys() & shared:
+        if priorities[path] or roles[path] == "config":
+            priorities[path] = max(priorities[path], LOW) + 1
+    return priorities
+
+
+def _foreign_hunks(file: FileDiff, foreign: Sequence[ForeignChange]) -> list[Hunk] | None:
+    """Return the hunks of a file that no step made, or None if the whole change is the agent's."""
+    change = next((change for change in foreign if change.path == file.path), None)
+    return [hunk for hunk in file.hunks if hunk.header in change.hunks] if change else None
 
 
 def _role(file: FileDiff, measured: FileChange | None) -> FileRole:
     return measured.role if measured else file_role(file.path, new=file.change == "added")
 
 
-def _heading(file: FileDiff, role: FileRole) -> str:
-    return f"{file.path} [{role} file, {file.change}, +{file.added} -{file.removed}]"
+def _heading(file: FileDiff, role: FileRole, foreign: Sequence[Hunk] | None) -> str:
+    heading = f"{file.path} {marker(f'{role} file, {file.change}, +{file.added} -{file.removed}')}"
+    if foreign is None:
+        return heading
+    if len(foreign) == len(file.hunks):
+        return f"{heading} {_FOREIGN}"
+    return f"{heading} {marker(f'{len(foreign)} of its {len(file.hunks)} hunks came from the environment')}"
 
 
 def _symbols(change: FileChange | None) -> str:
     if not change or change.role != "production" or not change.symbols:
         return ""
-    return f" [in {clip(', '.join(symbol.name for symbol in change.symbols), 200)}]"
+    return " " + marked("in", clip(", ".join(symbol.name for symbol in change.symbols), 200))
 
 
-def _hunks(file: FileDiff, role: FileRole, worth: float) -> Iterator[Passage]:
-    if role == "scratch":
-        yield Passage.of((worth, clip("\n".join(f"+{line}" for line in file.texts("+")[:10] if line), 200) + f" {GAP}"))
-        return
-    # Each file's weightiest hunk is shown before any file's second.
+def _hunks(file: FileDiff, priority: float, foreign: Sequence[Hunk]) -> Iterator[Passage]:
     logic = [sum(it.sign != " " and not is_aside(it.text) for it in hunk.lines) for hunk in file.hunks]
+    # Each file's weightiest hunk is shown before any file's second.
     ranks = {index: rank for rank, index in enumerate(sorted(range(len(logic)), key=lambda index: -logic[index]))}
     for index, hunk in enumerate(file.hunks):
-        own = worth - min(ranks[index] * 0.3, 2) - (0 if logic[index] else 3.5)
         whole = _hunk(hunk, hunk.lines)
         changed = [it if it.sign != " " and not (logic[index] and is_aside(it.text)) else None for it in hunk.lines]
         code = _hunk(hunk, changed)
-        yield Passage.of(
-            (own, clip(code, 400, tail=0.3)),
-            (own - 2.5, clip(code, 1200, tail=0.3)),
-            (own - 3.5, whole if len(whole) < 2500 else clip(code, 2500, tail=0.3)),
-            (own - 5, clip(whole, 6000, tail=0.3)),
-        )
+        if hunk in foreign:
+            yield Passage.of(min(priority, LOW), joined(_FOREIGN, clip(code, 300)))
+            continue
+        own = priority - min(ranks[index] * 0.3, 2) if logic[index] else priority / 2
+        with_context = whole if len(whole) < 2500 else clip(code, 2500, 0.3)
+        yield Passage.of(own, clip(code, 400, 0.3), clip(code, 1200, 0.3), with_context, clip(whole, 8000, 0.3))
 
 
 def _hunk(hunk: Hunk, lines: Sequence[DiffLine | None]) -> str:

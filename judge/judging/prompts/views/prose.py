@@ -3,51 +3,32 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from judge.judging.prompts.fitting import GAP
-from judge.records import Case, Step
+from judge.judging.prompts.fitting import clip
+from judge.process.speech import said, sentences
+from judge.records import Step
 
 _OPENER = re.compile(
     r"(?:(?:THOUGHT|DISCUSSION)\b:?\s*|\*\*[A-Z][^*\n]{0,60}\*\*\n\s*"
     r"|(?:Great|Perfect|Excellent|Good|Okay|OK|Alright|Ah|Aha|Awesome|I see|Interesting)[!.,]\s+"
     r"|I(?:'ll| will) help you\b[^\n]{0,300}?\.\s+|I apologi[sz]e\b[^.\n]{0,100}\.\s*)*"
 )
-# The space comes first because a search skips quickly to a literal.
-_SENTENCE_END = re.compile(r" (?<=[^\d\n][.!?] ) *(?=[A-Z])")
-_PLAN = re.compile(r"(?:\w+,? )?(?:[Ll]et(?:'s| me| us)|(?:I|[Ww]e)(?:['’]ll|['’]m going| will| need| should| want))\b")
 _LEAST_SENTENCE_CHARS = 12
 
 
-def said(step: Step) -> str:
-    """Return the step's visible thinking and text, and what it wrote in a note or a closing message."""
-    texts = [_OPENER.sub("", text.strip(), count=1) for text in (step.thinking, step.text) if text]
-    if step.call and step.call.kind in ("note", "submit") and step.call.text.startswith(step.call.tool):
-        texts.append(step.call.text.removeprefix(step.call.tool).strip())
-    return texts[0] if len(texts) == 1 else "\n\n".join(dict.fromkeys(filter(None, texts)))
+def words(step: Step) -> str:
+    """Return what the agent said in a step, without the phrase that it opens with."""
+    return _OPENER.sub("", said(step), count=1)
 
 
-def without_code(text: str, keep: int = 0) -> str:
-    """Replace each fenced block of code longer than `keep` characters with a gap."""
-    if "```" not in text:
-        return text
-    parts = text.split("```")
-    parts[1::2] = [f"```{code}```" if len(code) <= keep else GAP for code in parts[1::2]]
-    return "".join(parts)
-
-
-def sentences(text: str) -> list[str]:
+def prose_sentences(text: str) -> list[str]:
     """Split prose into sentences, leaving out fenced code and very short ones."""
-    parts = map(str.strip, _SENTENCE_END.sub("\n", without_code(text)).split("\n"))
-    return [part for part in parts if len(part) >= _LEAST_SENTENCE_CHARS]
+    prose = "\n".join(text.split("```")[::2])
+    return [sentence for sentence in sentences(prose) if len(sentence) >= _LEAST_SENTENCE_CHARS]
 
 
 def found_in(text: str, cues: Iterable[str]) -> list[str]:
     """Return the cues that occur in the text."""
     return [cue for cue in cues if cue in text]
-
-
-def is_plan(sentence: str) -> bool:
-    """Return whether a sentence announces what the agent will do, as "Let me" does."""
-    return bool(_PLAN.match(sentence))
 
 
 def paragraphs(text: str, size: int) -> Iterator[str]:
@@ -65,11 +46,13 @@ def paragraphs(text: str, size: int) -> Iterator[str]:
         yield "\n".join(lines)
 
 
-def closing_step(case: Case) -> Step | None:
-    """Return the step in which the agent sums up its finished work, if any.
-
-    It is the longest of the last few, since a bare "submitting" may follow it.
-    """
-    done = max((action.step for action in case.facts.actions if action.check or action.production_edit), default=0)
-    last = [step for step in case.run.steps[-3:] if said(step) and (step.number > done or step is case.run.steps[-1])]
-    return max(reversed(last), key=lambda step: len(said(step)), default=None)
+def paragraphs_with_code(text: str, size: int, code_chars: int) -> list[tuple[str, str]]:
+    """Cut the text into paragraphs, each with the fenced code that follows it, cut to `code_chars`."""
+    found: list[tuple[str, str]] = []
+    for index, part in enumerate(text.split("```")):
+        if index % 2 == 0:
+            found += [(paragraph, "") for paragraph in paragraphs(part, size)]
+        elif found:
+            paragraph, earlier = found.pop()
+            found.append((paragraph, f"{earlier}\n```{clip(part, code_chars, 0.4)}```"))
+    return found

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from judge.judging.prompts.fitting import Passage, clip
-from judge.judging.prompts.views.calls import label, source_lines, steps
-from judge.judging.prompts.views.prose import closing_step, found_in, is_plan, paragraphs, said, without_code
+from judge.judging.prompts.fitting import LOW, Passage, clip
+from judge.judging.prompts.markers import label, marked
+from judge.judging.prompts.views.calls import source_lines, steps
+from judge.judging.prompts.views.prose import found_in, paragraphs, paragraphs_with_code, words
+from judge.process.speech import closing_steps, is_plan
 from judge.records import Action, Case, Step
 
+# These words only rank paragraphs for space. No fact or finding rests on them.
 _DIAGNOSIS = (
     "root cause", "issue is", "problem is", "bug is", "cause is", "culprit", "issue was", "problem was", " lies in",
     "occurs because", "happens because", "the fix", "to fix",
@@ -21,8 +24,8 @@ _DOUBT = ("?", "wait,", "maybe", "what if")
 _PARAGRAPH_CHARS = 600
 _LEAST_COMMENT_CHARS = 60
 _MOST_FILES = 15
-# A short block of code in a diagnosis is usually the line that the agent blames.
-_QUOTED_CODE_CHARS = 240
+# Code in a diagnosis is usually the code that the agent blames.
+_QUOTED_CODE_CHARS = 1200
 
 
 def reasoning(case: Case) -> list[Passage]:
@@ -32,14 +35,15 @@ def reasoning(case: Case) -> list[Passage]:
     passages = list(_files(case))
     seen: set[str] = set()
     for step, action in steps(case):
-        for note, text in _thoughts(step, action):
+        for note, text, code in _thoughts(step, action):
             explains = _explains(text, names)
             # A plan that names a file explains nothing; an account of an edit does, whatever its words.
             telling = explains > (1 if is_plan(text) else 0) or (not note and moments[step.number] > 2)
             if telling and text not in seen:
                 seen.add(text)
-                worth, shown = moments[step.number] + explains, f"{label(step, note)} {text}"
-                passages.append(Passage.of((worth, clip(shown, 900, 0.4)), (worth - 2, clip(shown, 2000, 0.4))))
+                shown = f"{label(step.number, note)} {text}"
+                brief = clip(shown, 900, 0.4) + clip(code, 600, 0.4)
+                passages.append(Passage.of(moments[step.number] + explains, brief, clip(shown + code, 2500, 0.4)))
     return passages
 
 
@@ -58,27 +62,27 @@ def _moments(case: Case) -> dict[int, float]:
     """
     edits = [action.step for action in case.facts.actions if action.production_edit]
     weights = {step.number: step.number / len(case.run.steps) for step in case.run.steps}
-    closing = closing_step(case)
     turning = {number - back for number in edits[:1] + edits[-1:] for back in (0, 1)}
-    for number in weights.keys() & {*edits, *turning, closing.number if closing else 0}:
-        weights[number] += 2 if number in turning or (closing and number == closing.number) else 1
+    turning |= {step.number for step in closing_steps(case.run, case.facts.actions)}
+    for number in weights.keys() & {*edits, *turning}:
+        weights[number] += 2 if number in turning else 1
     return weights
 
 
-def _thoughts(step: Step, action: Action) -> Iterator[tuple[str | None, str]]:
-    """Yield the step's paragraphs, written notes and new code comments, each after a note of where it is from."""
-    for paragraph in paragraphs(without_code(said(step), _QUOTED_CODE_CHARS), _PARAGRAPH_CHARS):
-        yield None, paragraph
+def _thoughts(step: Step, action: Action) -> Iterator[tuple[str | None, str, str]]:
+    """Yield the step's paragraphs, written notes and new code comments, as (where from, text, code that it quotes)."""
+    for paragraph, code in paragraphs_with_code(words(step), _PARAGRAPH_CHARS, _QUOTED_CODE_CHARS):
+        yield None, paragraph, code
     if not step.call or not (action.edited or action.check):
         return
     if any(path.endswith((".md", ".txt")) for path in action.edited) and not action.production_edit:
         for edit in step.call.edits:
-            yield from (("in a file that it wrote", it) for it in paragraphs(edit.new or "", _PARAGRAPH_CHARS))
+            yield from (("in a file that it wrote", it, "") for it in paragraphs(edit.new or "", _PARAGRAPH_CHARS))
     before = {line for edit in step.call.edits for line in source_lines(edit.old)}
     lines = (line.strip(" \t+") for line in step.call.text.split("\n"))
     for is_comment, group in groupby(lines, key=lambda line: line.startswith(("# ", "// ")) and line not in before):
         if is_comment and len(comment := "\n".join(group)) >= _LEAST_COMMENT_CHARS:
-            yield from (("comment in code", it) for it in paragraphs(comment, _PARAGRAPH_CHARS))
+            yield from (("comment in code", it, "") for it in paragraphs(comment, _PARAGRAPH_CHARS))
 
 
 def _names_at_stake(case: Case) -> list[str]:
@@ -106,4 +110,4 @@ def _files(case: Case) -> Iterator[Passage]:
         if firsts:
             listed = ", ".join(f"{path} ({step})" for path, step in list(firsts.items())[:_MOST_FILES])
             more = f" and {len(firsts) - _MOST_FILES} more" if len(firsts) > _MOST_FILES else ""
-            yield Passage.of((6, f"[{title}, with the first step: {listed}{more}]"))
+            yield Passage.of(LOW + 1, marked(f"{title}, with the first step", listed + more))
