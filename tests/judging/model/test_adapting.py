@@ -110,7 +110,7 @@ def test_even_a_slight_cut_by_ollama_is_noticed(judging, server, read):
     server.window, server.owner = 4096, "library"
     cutting = too_long_over(4096, lambda body: completion(body, answer(body, "many"), tokens=read))
     server.always = lambda body: cutting(body) | {"system_fingerprint": "fp_ollama"}
-    assert judging.rate(case(steps=55), LONG).level == "few"
+    assert judging.rate(case(steps=46), LONG).level == "few"
     assert 4096 < prompt_tokens(server.completions[0]) < 4096 * 1.2
     assert prompt_tokens(server.completions[1]) > 1500
 
