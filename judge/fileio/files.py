@@ -1,9 +1,10 @@
-"""Bytes and JSON from disk, plain or gzipped, within stated limits."""
+"""Bytes and JSON from disk, plain or compressed, within stated limits."""
 
 import gzip
 import json
 import os
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,12 +18,19 @@ from judge.errors import JudgeError
 from judge.fileio import Json
 from judge.fileio.values import loads
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 200
 TOO_LARGE = f"it is over the limit of {MAX_BYTES // 2**20} MiB"
 TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} levels deep"
 CUT_OFF = "it is cut off, and was read as far as it goes"
+DECOMPRESSION_ERRORS = (zlib.error, zstd.ZstdError)
 _CHUNK = 2**20
+_GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
 class File(NamedTuple):
@@ -66,15 +74,23 @@ def regular_file(path: str | Path) -> Path:
 
 
 def open_bytes(path: str | Path) -> BufferedIOBase:
-    """Open a file for reading bytes, and decompress it if its content is gzip."""
+    """Open a file for reading bytes, and decompress it if its content is gzip or Zstandard."""
     path = regular_file(path)
     with path.open("rb") as file:
-        is_gzip = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if is_gzip else path.open("rb")
+        start = file.read(len(_ZSTANDARD))
+    if start == _ZSTANDARD:
+        return zstd.ZstdFile(path)
+    return gzip.open(path) if start.startswith(_GZIP) else path.open("rb")
+
+
+def is_compressed(path: str | Path) -> bool:
+    """Return whether `open_bytes` decompresses the file, and so cannot seek in it quickly."""
+    with open_bytes(path) as file:
+        return isinstance(file, (gzip.GzipFile, zstd.ZstdFile))
 
 
 def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
-    """Return up to `size` bytes of content, and whether a gzip stream broke off before its end."""
+    """Return up to `size` bytes of content, and whether a compressed stream broke off before its end."""
     chunks: list[bytes] = []
     try:
         with open_bytes(path) as file:
@@ -83,7 +99,7 @@ def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
                 size -= len(chunk)
     except EOFError:
         return b"".join(chunks), True
-    except (OSError, zlib.error) as error:
+    except (OSError, *DECOMPRESSION_ERRORS) as error:
         raise JudgeError(f"it cannot be read: {error}") from error
     return b"".join(chunks), False
 
@@ -95,7 +111,7 @@ def check_size(path: str | Path) -> None:
 
 
 def read_bytes(path: str | Path) -> tuple[bytes, bool]:
-    """Return the whole content, and whether a gzip stream broke off. Raise if it is over the size limit."""
+    """Return the whole content, and whether a compressed stream broke off. Raise if it is over the size limit."""
     check_size(path)
     content, cut = read_start(path, MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -178,7 +194,7 @@ def _parse_lines(text: str) -> Document:
 def byte_lines(path: str | Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
     """Yield each line that begins at or after `start`, with its position.
 
-    A gzip stream that breaks off ends in a broken line.
+    A compressed stream that breaks off ends in a broken line.
     """
     with open_bytes(path) as file:
         position = start

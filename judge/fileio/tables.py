@@ -5,7 +5,6 @@ import io
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -14,7 +13,17 @@ from typing import Any, NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
-from judge.fileio.files import MAX_BYTES, TOO_DEEP, TOO_LARGE, naming, open_bytes, read_bytes, read_start, regular_file
+from judge.fileio.files import (
+    DECOMPRESSION_ERRORS,
+    MAX_BYTES,
+    TOO_DEEP,
+    TOO_LARGE,
+    naming,
+    open_bytes,
+    read_bytes,
+    read_start,
+    regular_file,
+)
 
 SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 EXCEL_CELL_LIMIT = 32_767
@@ -45,7 +54,15 @@ def read_rows(path: Path, header: Collection[str]) -> Iterator[Row]:
             raise JudgeError("it is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)") from error
         except RecursionError:
             raise JudgeError(TOO_DEEP) from None
-        except (OSError, EOFError, KeyError, SyntaxError, ValueError, zlib.error, zipfile.BadZipFile) as error:
+        except (
+            OSError,
+            EOFError,
+            KeyError,
+            SyntaxError,
+            ValueError,
+            zipfile.BadZipFile,
+            *DECOMPRESSION_ERRORS,
+        ) as error:
             raise JudgeError(f"it cannot be read: {error}") from error
 
 

@@ -25,7 +25,8 @@ _Found = list[tuple[str, _Value]]
 def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Task | None = None) -> Run:
     """Build the redacted run, with its task, patch and outcome. A submission's own task counts first."""
     steps = log.steps()
-    if not (steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None):
+    has_content = steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None
+    if not (has_content or source.is_everyday):
         raise JudgeError("it holds no prompt and no step of a run")
     task_id = _task_id(log, source)
     nearby = _usable_shared(log, source, task_id)
@@ -48,7 +49,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Tas
     log.meter.cost = source.cost_usd or log.meter.cost
     attempt = source.attempt if source.from_manifest else source.attempt or log.attempt
     run = Run(
-        system=source.system,
+        system=_system(log, source),
         task=task,
         attempt=".".join(filter(None, (source.given_attempt, attempt))) or None,
         format=log.format,
@@ -71,6 +72,14 @@ def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Tas
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),
     )
     return redact_run(run)
+
+
+def _system(log: Transcript, source: Source) -> str:
+    """Name the system: an everyday session's after its harness and model, such as `codex_gpt-5`."""
+    if not (source.is_everyday and log.meter.timeline.attended):
+        return source.system
+    model = re.sub(r"[^\w.:@+-]+", "-", (log.model or "").rpartition("/")[2]).strip("-")
+    return f"{log.format}_{model}" if model else log.format
 
 
 def _usable_shared(log: Transcript, source: Source, task_id: str) -> list[Sidecar]:

@@ -1,12 +1,10 @@
 """Files of many runs, read a slice at a time."""
 
-import gzip
 import json
 import re
 import sys
 import threading
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +15,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
-from judge.fileio.files import MAX_BYTES, Document, File, byte_lines, open_bytes, parse_bytes, regular_file, to_text
+from judge.fileio.files import (
+    DECOMPRESSION_ERRORS,
+    MAX_BYTES,
+    Document,
+    File,
+    byte_lines,
+    is_compressed,
+    open_bytes,
+    parse_bytes,
+    regular_file,
+    to_text,
+)
 from judge.fileio.tables import check_expanded_size, open_parquet, parquet_rows
 from judge.fileio.values import dig
 from judge.readers.path_names import without_row_number
@@ -25,7 +34,7 @@ from judge.readers.source import Container, Slice
 
 _SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
 _MAX_EXPANSION = 200
-READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+READ_ERRORS = (OSError, EOFError, ValueError, *DECOMPRESSION_ERRORS, zipfile.BadZipFile, NotImplementedError)
 _cursor = threading.local()
 
 
@@ -48,10 +57,10 @@ def slices(path: str, container: Container) -> list[Slice]:
 
 def read_slice(file: File, part: Slice) -> Iterator[Item]:
     """Yield the runs that start within the slice."""
-    # Gzip and Parquet cannot seek, so a worker goes on from where its last slice of the file stopped.
+    # Compressed files and Parquet cannot seek, so a worker goes on from where its last slice of the file stopped.
     known, position, pending, items = getattr(_cursor, "state", (None, 0, (), iter(())))
     _cursor.state = (None, 0, (), iter(()))
-    if known != file or position > part.start or (part.container == "lines" and not _is_gzip(file.path)):
+    if known != file or position > part.start or (part.container == "lines" and not is_compressed(file.path)):
         pending, items = (), _ITEMS[part.container](file.path, part.start)
     for item in chain(pending, items):
         if item.position >= part.stop:
@@ -89,14 +98,9 @@ def _sample_ids(path: str) -> list[str]:
         return [name.removeprefix("samples/").rpartition("_epoch_")[0] for name in _sample_names(archive)]
 
 
-def _is_gzip(path: str) -> bool:
-    with open_bytes(path) as file:
-        return isinstance(file, gzip.GzipFile)
-
-
 def _byte_length(path: str) -> int:
     size = Path(path).stat().st_size
-    if not _is_gzip(path):
+    if not is_compressed(path):
         return size
     # One more than the content, for the broken line that ends a cut-off stream.
     length = 1

@@ -11,26 +11,32 @@ from pydantic import JsonValue
 
 from judge.errors import JudgeError
 from judge.fileio import Json
-from judge.fileio.files import CUT_OFF, TOO_DEEP, Document, File, parse, parse_bytes, read_bytes, read_json, read_text
+from judge.fileio.files import CUT_OFF, TOO_DEEP, Document, File, naming, parse, parse_bytes, read_bytes, read_json
 from judge.fileio.values import dig, name
 from judge.readers.assembly import assemble
+from judge.readers.combining import fullest, in_sequence
 from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_ids, repeated_tasks
 from judge.readers.formats import holds_runs, read_log
 from judge.readers.redact import encodable, redact
-from judge.readers.sidecars.harbor import apply_native_log, apply_trial
+from judge.readers.sidecars.harbor import apply_trial, in_step_order
 from judge.readers.sidecars.tasks import task_files_in
-from judge.readers.source import Source
+from judge.readers.source import Sidecar, Source
 from judge.readers.transcript import Transcript
 from judge.records import Run, Task, Unreadable, check_system, digest
 
 
 def load(source: Source) -> list[Run | Unreadable]:
-    """Read the source's runs. Bad data never raises: a log or row that gives no run is listed with the cause."""
+    """Read the source's runs. Bad data never raises: a log or row that gives no run is listed with the cause.
+
+    An everyday session in which the agent did nothing is left out.
+    """
     results: list[Run | Unreadable] = []
     try:
         for place, build in _builders(source):
             try:
-                results.append(build())
+                run = build()
+                if run.steps or not source.is_everyday:
+                    results.append(run)
             except (JudgeError, RecursionError, *READ_ERRORS) as error:
                 results.append(_unreadable(place, error, source.system))
     except (JudgeError, RecursionError, *READ_ERRORS) as error:
@@ -87,11 +93,7 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
         for item in read_slice(source.log, source.slice):
             yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
         return
-    content, cut = read_bytes(path)
-    if not content.strip():
-        raise JudgeError("it is empty")
-    document = parse_bytes(content)
-    document = Document(document.data, CUT_OFF) if cut else document
+    document, content = _read(path)
     if not holds_runs(document.data) or (source.from_manifest and len(document.data) == 1):
         yield path, lambda: _file_run(source, document, content)
         return
@@ -104,24 +106,44 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
         yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
 
 
+def _read(path: str) -> tuple[Document, bytes]:
+    content, cut = read_bytes(path)
+    if not content.strip():
+        raise JudgeError("it is empty")
+    document = parse_bytes(content)
+    return Document(document.data, CUT_OFF) if cut else document, content
+
+
 def _file_run(source: Source, document: Document, content: bytes) -> Run:
     log_hash = hashlib.sha256(content)
-    parts = {sidecar.file.path: read_bytes(sidecar.file.path)[0] for sidecar in source.own if sidecar.kind == "part"}
-    documents = {path: parse_bytes(part) for path, part in parts.items()}
+    logs = {source.log.path: _whole_log(document, source.own, log_hash.update)}
+    for step in (sidecar for sidecar in source.own if sidecar.kind == "step"):
+        with naming(step.file.path):
+            document, content = _read(step.file.path)
+            log_hash.update(content)
+            logs[step.file.path] = _whole_log(document, step.own, log_hash.update)
+    records = [read_json(sidecar.file.path) for sidecar in source.own if sidecar.kind == "trial"]
+    log = in_sequence([logs[path] for path in in_step_order(logs, records)])
+    for record in records:
+        apply_trial(log, record)
+    return assemble(log, source, log_hash.hexdigest())
+
+
+def _whole_log(document: Document, own: Sequence[Sidecar], add_to_hash: Callable[[bytes], object]) -> Transcript:
+    """Read a log with its parts. If the agent's native logs lie beside it, return the fullest of them all."""
+    parts = {sidecar.file.path: read_bytes(sidecar.file.path) for sidecar in own if sidecar.kind == "part"}
+    documents = {path: parse_bytes(part) for path, (part, _) in parts.items()}
     log = _transcript(document, [part.data for part in documents.values()])
-    for path, part in parts.items():
-        log_hash.update(part)
-        if documents[path].damage or isinstance(documents[path].data, str):
+    for path, (part, cut) in parts.items():
+        add_to_hash(part)
+        if cut or documents[path].damage or isinstance(documents[path].data, str):
             log.incomplete = True
             log.warnings.append(f"{path}, a part of the log, is damaged.")
-    for sidecar in source.own:
-        if sidecar.kind == "native":
-            with suppress(JudgeError):
-                apply_native_log(log, read_log(parse(read_text(sidecar.file.path)).data))
-    for sidecar in source.own:
-        if sidecar.kind == "trial":
-            apply_trial(log, read_json(sidecar.file.path))
-    return assemble(log, source, log_hash.hexdigest())
+    logs = [log]
+    for native in (sidecar for sidecar in own if sidecar.kind == "native"):
+        with suppress(JudgeError):
+            logs.append(_whole_log(_read(native.file.path)[0], native.own, add_to_hash=lambda part: None))
+    return fullest(logs)
 
 
 def _transcript(document: Document, parts: Sequence[Json] = ()) -> Transcript:

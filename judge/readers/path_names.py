@@ -9,18 +9,20 @@ from typing import NamedTuple
 # Harnesses write models and times in the shape of a task's id: openai__gpt-5, 2026-01-05__12-30-45.
 _MODEL = r"(?i:(?:gpt|gemini|glm|grok|llama|o\d(?:-mini)?)-\d|claude-(?:\d|opus|sonnet|haiku))"
 TASK_ID = rf"[A-Za-z0-9][\w.-]*?__(?!{_MODEL}|[\d._-]+$)[\w.-]+?-\d+"
-_SUFFIXES = r"(?:\.(?:traj|trajectory|jsonl?|ndjson|txt|log|gz|eval|parquet|patch|diff|pred|report))+$"
+_SUFFIXES = r"(?:\.(?:traj|trajectory|jsonl?|ndjson|txt|log|gz|zst|eval|parquet|patch|diff|pred|report))+$"
 # Names that say what a file or folder holds, and nothing about the task or the system.
 _PLAIN_FILE = (
     r"trajectory|traj|transcript|session|events|messages|history|conversation|log|run|output|rollout|chat|trace"
-    r"|baseline|control|claude-code|codex|gemini-cli|mini-swe-agent|base_state|(?:train|test|data)(?:-\d+-of-\d+.*)?"
+    r"|baseline|control|claude-code|codex|gemini-cli|mini-swe-agent|base_state|api_conversation_history"
+    r"|(?:train|test|data)(?:-\d+-of-\d+.*)?"
 )
 # A task's id with a word before or after it, as in traj_ID, MODEL.ID and ID_run2.
 _AROUND_ID = (
     rf"(?:(?:{_PLAIN_FILE}|patch|pred|report|result|gold)_|.*\.(?=[^.]*__))?({TASK_ID})(?:(?:_|\.(?!\d))[\w-]+)?"
 )
-LOG_FOLDER = r"trajs?|trajectories|transcripts?|agent|event_service|chats"
+LOG_FOLDER = r"trajs?|trajectories|transcripts?|agent|run[-_]agent|event_service|chats"
 _PLAIN_FOLDER = rf"{LOG_FOLDER}|logs?|runs|outputs?|results|sessions|conversations|instances|data"
+_AGENT_FOLDER = r"(?P<trial>.*/[^/]+__[A-Za-z0-9]+)(?:/steps/[^/]+)?/agent/"
 _ATTEMPT = r"(?:run|attempt|trial|epoch|seed|sample|rollout)[-_]?\d+"
 
 
@@ -54,9 +56,15 @@ def log_key(path: str) -> str:
 
 
 def trial_folder(path: str) -> str | None:
-    """Return the Harbor trial's folder if the path is inside its `agent` folder, else None."""
-    found = "/agent/" in path and re.match(r"(.*/[^/]+__[A-Za-z0-9]+)/agent/", path)
-    return found[1] if found else None
+    """Return the Harbor trial's folder if the path is inside one of its `agent` folders, else None."""
+    found = "/agent/" in path and re.match(_AGENT_FOLDER, path)
+    return found["trial"] if found else None
+
+
+def agent_folder(path: str) -> str | None:
+    """Return the `agent` folder, of a Harbor trial or of one of its steps, that the path is inside, or None."""
+    found = "/agent/" in path and re.match(_AGENT_FOLDER, path)
+    return found[0] if found else None
 
 
 def is_task_id(name: str) -> bool:
@@ -68,6 +76,11 @@ def without_row_number(task_id: str) -> str:
     """Remove the row number that some datasets append to a task id, as in `org__repo-12_3`."""
     numbered = re.fullmatch(r"(.+__.+-\d+)_\d+", task_id[:300])
     return numbered[1] if numbered else task_id
+
+
+def without_time(name: str) -> str:
+    """Remove the date and time that some harnesses append to a task's folder, as in `ID_2026-04-06_13-51-50`."""
+    return re.sub(r"(?<=.)_\d{4}-\d\d-\d\d[\d_T:-]{0,20}$", "", name)
 
 
 def task_in(name: str) -> str | None:
@@ -87,7 +100,14 @@ def names_in(path: str) -> set[str]:
     bare = stem(file)
     inside = re.search(TASK_ID + r"(?![\dA-Za-z-])", bare) if "__" in bare else None
     shortened = re.sub(r"[._-](?:result|report|patch|gold|pred)$", "", bare)
-    return {*folders, bare, shortened, task_in(file) or bare, inside[0] if inside else bare}
+    return {
+        *folders,
+        *map(without_time, folders[-2:]),
+        bare,
+        shortened,
+        task_in(file) or bare,
+        inside[0] if inside else bare,
+    }
 
 
 def names_word(text: str, name: str) -> bool:

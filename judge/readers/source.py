@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from judge.fileio.files import File
 
-SidecarKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native"]
+SidecarKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native", "step"]
 Container = Literal["lines", "parquet", "eval"]
 
 
@@ -13,13 +13,15 @@ class Sidecar(NamedTuple):
     """A file beside the logs.
 
     A `report` judges one run and a `summary` many. A `part` is more of the log. Harbor keeps a `trial` record and
-    the agent's `native` log beside its own.
+    the agent's `native` log beside its own, and a log for each further `step` of the trial.
     """
 
     kind: SidecarKind
     file: File
     # For a shared file that is about one task: the names, one of which is that task's id.
     names: tuple[str, ...] = ()
+    # For a further log: its own parts and native logs.
+    own: tuple["Sidecar", ...] = ()
 
 
 class Slice(NamedTuple):
@@ -40,6 +42,8 @@ class Source:
     stamp: str
     log: File
     slice: Slice | None = None
+    # The log is an everyday session, so its harness and model name the system, and `system` is only its folder.
+    is_everyday: bool = False
     # What the log's path says. An id inside the log counts first, unless a manifest gave this one.
     task_id: str = ""
     attempt: str | None = None

@@ -106,4 +106,4 @@ def test_a_study_of_the_last_release_has_its_warnings_summed_up(tmp_path):
         (runs,) = db.execute("SELECT count(*) FROM runs").fetchone()
     db.close()
     with Study(Path(path)) as study:
-        assert warning_lines(study, Selection())[0].startswith(f"{runs} runs with a cut or damaged log")
+        assert warning_lines(study, Selection())[-1].startswith(f"{runs} runs with a cut or damaged log")

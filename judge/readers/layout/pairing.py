@@ -13,7 +13,7 @@ from judge.fileio.files import File
 from judge.readers.containers import slices
 from judge.readers.layout.sniff import FoundFile
 from judge.readers.layout.system_files import MANY_RUNS, System
-from judge.readers.path_names import Position, is_task_id, log_key, names_in, names_word, stem
+from judge.readers.path_names import Position, is_task_id, names_in, names_word, stem
 from judge.readers.redact import encodable
 from judge.readers.source import Container, Sidecar, SidecarKind, Source
 from judge.records import Unreadable
@@ -28,7 +28,7 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
     logs_of: dict[str, list[str]] = defaultdict(list)
     for entry, at in (system.logs | system.others).items():
         if entry.kind == "log":
-            logs_of[at.task_id].append(entry.path)
+            logs_of[at.task_id].append(entry.filed_as or entry.path)
     sidecars_of, general, spare = _sort_sidecars(system, logs_of.keys())
     # A log may name another task than its path does, so it also gets the files that no path has claimed.
     everything = general + spare
@@ -40,8 +40,17 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
         if len(system.logs) + len(system.others) == 1:
             sidecars = sidecars + [item for item in system.sidecars if item not in sidecars and _is_loose(item, at)]
         source = _one_run(system, entry, at, logs_of[at.task_id], sidecars)
-        own = (*source.own, *map(_sidecar, sidecars_of.get(log_key(entry.path), ())))
+        own = (*source.own, *_parts(entry, sidecars_of))
         yield replace(source, own=own, shared=general if is_task_id(at.task_id) else everything)
+
+
+def _parts(log: FoundFile, sidecars_of: dict[str, list[FoundFile]]) -> tuple[Sidecar, ...]:
+    """Return the other files of the log's run. Those that are logs themselves come with their own."""
+    return tuple(
+        _sidecar(entry)._replace(own=() if entry.kind == "part" or entry.key == log.key else _parts(entry, sidecars_of))
+        for entry in sidecars_of.get(log.key, ())
+        if entry.path != log.path
+    )
 
 
 def _sort_sidecars(
@@ -98,13 +107,23 @@ def _many_runs(
         return
     for part in parts:
         place = f"{log.path}#{part.start}" if part else log.path
-        yield Source(system.name, place, "", log, part, task_id=at.task_id, shared=shared, warnings=warnings)
+        yield Source(
+            system.name,
+            place,
+            "",
+            log,
+            part,
+            is_everyday=system.is_everyday,
+            task_id=at.task_id,
+            shared=shared,
+            warnings=warnings,
+        )
 
 
 def _one_run(system: System, entry: FoundFile, at: Position, logs: list[str], sidecars: list[FoundFile]) -> Source:
     """Build the source of one run's log. If the task has several `logs`, it gets only the sidecars that are its own."""
     attempt, warnings = at.attempt, system.warnings
-    name, names = _name(entry.path), {_name(log) for log in logs}
+    name, names = _name(entry.filed_as or entry.path), {_name(log) for log in logs}
     # Logs of one name, each in its own folder under the task's.
     if len(names) < len(logs) and at.folder and at.folder.name != at.task_id:
         attempt = at.folder.name
@@ -125,6 +144,7 @@ def _one_run(system: System, entry: FoundFile, at: Position, logs: list[str], si
         place=log.path,
         stamp="",
         log=log,
+        is_everyday=system.is_everyday,
         task_id=at.task_id,
         attempt=attempt,
         own=tuple(map(_sidecar, sidecars)),

@@ -12,12 +12,13 @@ from judge.fileio import Json
 from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet, read_rows
 from judge.fileio.values import dig, has
-from judge.readers.formats import all_traits, find_reader, holds_runs
+from judge.readers.formats import all_traits, find_reader, holds_runs, session_of
 from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sidecars.outcomes import TASK_COLUMNS, VERDICT_COLUMNS, parse_report
 from judge.readers.sidecars.predictions import is_predictions
 from judge.readers.source import Container, SidecarKind
+from judge.readers.transcript import Session
 from judge.records import Outcome
 
 # A `log` holds one run and a `list` is a JSON array of runs. `unknown` may be a log; `other` is none of our business.
@@ -48,13 +49,21 @@ class FoundFile(NamedTuple):
     task_id: str | None = None
     resolved: bool | None = None
     error: str | None = None
-    # For a part: the `log_key` of its log.
+    # For a part: the `key` of its log.
     part_of: str | None = None
+    session: Session | None = None
+    # For a log whose own name says nothing of its run: the path to go by.
+    filed_as: str | None = None
+
+    @property
+    def key(self) -> str:
+        """What the parts of this log call it."""
+        return log_key(self.filed_as or self.path)
 
 
 def sniff(path: str, is_named: bool = False) -> FoundFile:
     """Find out what kind of file this is. If the user named it (`is_named`), an unknown suffix does not rule it out."""
-    name = path.rpartition("/")[2].lower().removesuffix(".gz")
+    name = path.rpartition("/")[2].lower().removesuffix(".gz").removesuffix(".zst")
     if owner := _owner(path):
         return FoundFile(path, "part", part_of=owner)
     try:
@@ -129,9 +138,13 @@ def _by_content(path: str, name: str) -> FoundFile:
         if len(content) == MAX_BYTES:
             break
         data, damage = parse_bytes(content)
-        if kind := _log_kind(data, path, name):
-            return FoundFile(path, kind)
         is_whole = len(content) < size
+        if kind := _log_kind(data, path, name):
+            session = session_of(data, path) if kind == "log" else None
+            # A subagent's parent may be named late in a long first row.
+            if session and ".jsonl" in name and b"\n" not in content and not is_whole:
+                continue
+            return FoundFile(path, kind, session=session)
         if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
             is_aider = data.lstrip().startswith("# aider chat started")
             return FoundFile(path, "broken" if is_json else "unknown" if is_aider else "other")

@@ -10,7 +10,10 @@ from judge.readers.layout.sniff import FoundFile
 from judge.readers.path_names import Position, folders_above, is_task_id, names_word
 
 MANY_RUNS = ("lines", "list", "parquet", "eval")
-RESULTS_FOLDER = r"logs?|results?|reports?|patches|preds|predictions|gold|run_evaluation|eval(?:uation)?s?(?:[_-]\w+)?"
+RESULTS_FOLDER = (
+    r"logs?|results?|reports?|patches|preds|predictions|gold|grad(?:e|es|ing)|scor(?:es|ing)"
+    r"|(?:run[_-])?eval(?:uation|uate)?s?(?:[_-]\w+)?"
+)
 
 
 @dataclass(eq=False)
@@ -19,6 +22,8 @@ class System:
 
     name: str
     home: Path
+    # Its folder only collects everyday sessions, and each log's harness and model name the real system.
+    is_everyday: bool = False
     logs: dict[FoundFile, Position] = field(default_factory=dict)
     # In the order found, and each once, though several of the user's paths may lead to it.
     sidecars: dict[FoundFile, None] = field(default_factory=dict)
@@ -51,6 +56,15 @@ def adopt(entries: Iterable[FoundFile], systems: Collection[System], is_meant: b
                 system.warnings += (f"{files[0].path} could belong to {' or '.join(names)}; move it into its folder.",)
             elif system not in named:
                 system.sidecars |= dict.fromkeys(files)
+    if len(systems) == 1:
+        _warn_of_far_results(next(iter(systems)), unnamed.get((), []))
+
+
+def _warn_of_far_results(system: System, far: list[FoundFile]) -> None:
+    """Warn of results in what may be another system's folder, where they are the only results that were found."""
+    reports = [entry for entry in far if entry.kind in ("report", "summary")]
+    if reports and not any(entry.kind in ("report", "summary", "trial") for entry in system.sidecars):
+        system.warnings += (f"{reports[0].path} could belong to {system.name}; if it does, score with --system.",)
 
 
 def _path_from_fork(path: str, system: System, is_meant: bool) -> str | None:

@@ -1,9 +1,10 @@
 """The logs under the user's paths, grouped by system with the files beside them."""
 
+import filecmp
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -11,11 +12,24 @@ from typing import get_args
 
 from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
+from judge.readers.layout.run_files import group_run_files
+from judge.readers.layout.session_folders import CHECKPOINT, is_everyday, session_folders_in, session_folders_of
 from judge.readers.layout.sniff import FoundFile, sniff
 from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
 from judge.readers.layout.unrecognised_files import has_sidecar_name, missed_files, unreadable
 from judge.readers.layout.walk import COPIES, walk
-from judge.readers.path_names import Position, folders_above, home_of, is_plain, is_task_id, locate, names_in, stem
+from judge.readers.path_names import (
+    Position,
+    folders_above,
+    home_of,
+    is_plain,
+    is_task_id,
+    locate,
+    names_in,
+    stem,
+    trial_folder,
+    without_time,
+)
 from judge.readers.redact import encodable
 from judge.readers.source import SidecarKind
 from judge.records import Unreadable
@@ -40,19 +54,21 @@ def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     """Search the paths and group their logs by system. `system`, if given, names them all."""
     found = Survey()
     no_logs: dict[Path, list[FoundFile]] = {}
-    for path in _chosen(paths):
-        if path.is_dir():
-            entries = list(walk(path))
-            if any(entry.kind in (*_LOGS, "manifest") for entry in entries):
-                _add_folder(found, path, entries, system)
-            else:
-                no_logs[path] = entries
-        elif (entry := sniff(str(path), is_named=True)).kind in _LOGS:
-            _add_log(found, entry, _top_of(path), system, is_named=True)
-        elif entry.kind == "manifest":
+    listings = {path: _listing(path) for path in _chosen(paths)}
+    files = group_run_files(list(chain(*listings.values())))
+    for path, listing in listings.items():
+        entries = [files[entry.path] for entry in listing]
+        if any(entry.kind in _LOGS for entry in listing) and not any(entry.kind in _LOGS for entry in entries):
+            continue  # All its logs are parts of runs under other paths.
+        if not any(entry.kind in (*_LOGS, "manifest") for entry in entries):
+            no_logs[path] = entries
+        elif path.is_dir():
+            _add_folder(found, path, entries, system)
+        elif entries[0].kind == "manifest":
             found.manifests.append(path)
         else:
-            no_logs[path] = [entry]
+            _add_log(found, entries[0], _top_of(path), system, is_named=True)
+    _add_parts(found, files.values())
     for group in found.systems.values():
         if group.home not in found.walked:
             _look_around(group)
@@ -71,19 +87,71 @@ def _chosen(paths: Sequence[str | Path]) -> list[Path]:
     return [path for path in named if not (re.fullmatch(COPIES, path.name) and path.parent in with_originals)]
 
 
+def _listing(path: Path) -> list[FoundFile]:
+    """Return the files at a path that the user gave."""
+    if not path.is_dir():
+        return [sniff(str(path), is_named=True)]
+    entries = [entry for folder in session_folders_of(path) or [path] for entry in walk(folder)]
+    if any(entry.kind in (*_LOGS, "manifest") for entry in entries):
+        return entries
+    # Hidden sessions are private, and are read only where the user can have meant nothing else.
+    return [entry for folder in session_folders_in(path) for entry in walk(folder)] or entries
+
+
 def _position(entry: FoundFile, top: Path) -> Position:
-    path = Path(entry.path)
-    return Position(home_of(path.parent, top), stem(path.name)) if entry.kind in MANY_RUNS else locate(path, top)
+    path = Path(entry.filed_as or entry.path)
+    if entry.kind in MANY_RUNS:
+        return Position(home_of(path.parent, top), stem(path.name))
+    at = locate(path, top)
+    if not is_task_id(at.task_id) and (checkpoint := re.fullmatch(CHECKPOINT, entry.path)):
+        return Position(Path(checkpoint["root"]), checkpoint["id"].replace("/", "-"), folder=path.parent)
+    return at._replace(task_id=without_time(at.task_id)) if entry.filed_as else at
 
 
 def _add_log(found: Survey, entry: FoundFile, top: Path, system: str | None, is_named: bool = False) -> System:
     at = _position(entry, top)
     # An Inspect log is one model's evaluation, whatever lies beside it.
     by_file = (entry.kind == "eval" or (is_named and entry.kind in MANY_RUNS)) and not is_plain(at.task_id)
-    name = system or (at.task_id if by_file else at.home.name) or "root"
-    group = found.systems.setdefault((name, at.home), System(name, at.home))
+    # A command would take a name that starts with a dash for an option.
+    name = system or (at.task_id if by_file else at.home.name).lstrip("-") or "root"
+    if (name, at.home) not in found.systems:
+        is_of_benchmark = is_task_id(at.task_id) or trial_folder(entry.path)
+        everyday = not (system or is_of_benchmark) and is_everyday(entry.path, at.home)
+        found.systems[name, at.home] = System(name, at.home, everyday)
+    group = found.systems[name, at.home]
     group.logs.setdefault(entry, at)
     return group
+
+
+def _add_parts(found: Survey, entries: Iterable[FoundFile]) -> None:
+    """Give each subagent's log to its parent's system, wherever it lies."""
+    owners = {log.key: group for group in found.systems.values() for log in group.logs if log.session}
+    for entry in entries:
+        if entry.session and entry.part_of in owners:
+            owners[entry.part_of].sidecars[entry] = None
+
+
+def _tell_apart(groups: Iterable[System]) -> None:
+    """Rename the systems that have one name and different logs of one task, after the folders in which they differ."""
+    by_name: dict[str, list[System]] = defaultdict(list)
+    for group in groups:
+        by_name[group.name].append(group)
+    for namesakes in by_name.values():
+        if len(namesakes) > 1 and _have_rival_logs(namesakes):
+            fork = os.path.commonpath([group.home for group in namesakes])
+            for group in namesakes:
+                group.name = "-".join([*group.home.relative_to(fork).parts[:-1], group.name]).lstrip("-")
+
+
+def _have_rival_logs(groups: list[System]) -> bool:
+    firsts: dict[tuple[str, str | None], tuple[System, str]] = {}
+    for group in groups:
+        for log, at in group.logs.items():
+            holder, path = firsts.setdefault((at.task_id, at.attempt), (group, log.path))
+            # Files of many runs with one name may be shards, and hold different tasks.
+            if holder is not group and log.kind == "log" and not filecmp.cmp(path, log.path, shallow=False):
+                return True
+    return False
 
 
 def _account_for(no_logs: dict[Path, list[FoundFile]], found: Survey) -> None:
@@ -141,6 +209,8 @@ def _add_folder(found: Survey, top: Path, entries: list[FoundFile], system: str 
     if listed := {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}:
         entries = [entry for entry in entries if os.path.realpath(entry.path) not in listed]
     groups = dict.fromkeys(_add_log(found, entry, top, system) for entry in entries if entry.kind in _LOGS)
+    if not system:
+        _tell_apart(group for group in groups if not group.is_everyday)
     homes = defaultdict(list)
     for group in groups:
         if top in (group.home, *group.home.parents):
@@ -166,8 +236,10 @@ def _look_around(group: System) -> None:
     wanted = {at.task_id for at in group.logs.values()}
     wanted |= {entry.path.removeprefix(str(group.home)).strip("/").partition("/")[0] for entry in group.logs}
     entries = list(walk(group.home, lambda name: name in wanted or bool(re.fullmatch(_SIDECAR_FOLDER, name))))
+    entries = list(group_run_files(entries).values())
     positions = {entry: _position(entry, group.home) for entry in entries if entry.kind in _LOGS}
+    named = {entry.path for entry in group.logs}
     foreign = {str(at.home) for at in positions.values() if group.home in at.home.parents}
-    group.others = {entry: at for entry, at in positions.items() if at.home == group.home and entry not in group.logs}
+    group.others = {entry: at for entry, at in positions.items() if at.home == group.home and entry.path not in named}
     sidecars = (entry for entry in entries if entry.kind in _SIDECARS)
     group.sidecars |= dict.fromkeys(entry for entry in sidecars if foreign.isdisjoint(folders_above(entry.path)))

@@ -4,9 +4,12 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import get_args
 
+from judge.readers.layout.session_folders import is_in_session_folder
 from judge.readers.layout.sniff import FoundFile, sniff
-from judge.readers.path_names import log_key, trial_folder
+from judge.readers.path_names import trial_folder
+from judge.readers.source import SidecarKind
 
 # Folders and files that hold copies or fragments of logs.
 COPIES = r"llm_completions|event_cache|tool-results|episode-\d+|output\.(?:critic_attempt_|with_completions).*|.*\.bak"
@@ -33,22 +36,29 @@ def walk(
         if _SKIPPED.fullmatch(name):
             continue
         if not is_folder[name]:
-            if (entry := sniff(f"{folder}/{name}")).kind != "other":
+            if _matters(entry := sniff(f"{folder}/{name}")):
                 yield entry
         elif enter(name) and not _is_checkout(folder, name):
             entries = walk(f"{folder}/{name}", above=(*above, real))
             is_trial = name == "agent" and trial_folder(f"{folder}/agent/")
-            yield from _one_log(Path(folder, name), list(entries)) if is_trial else entries
+            yield from _with_unknown_logs(Path(folder, name), list(entries)) if is_trial else entries
 
 
-def _one_log(folder: Path, entries: list[FoundFile]) -> Iterator[FoundFile]:
-    """Keep one log of a Harbor trial, which holds its run both as ATIF and as the agent logged it."""
-    logs = [entry for entry in entries if entry.kind in ("log", "list", "lines")]
-    logs.sort(key=lambda entry: (not log_key(entry.path).endswith("/agent/trajectory"), entry.path.count("/")))
-    yield from (entry._replace(kind="log") for entry in logs[:1])
-    yield from (entry._replace(kind="native", part_of=log_key(logs[0].path)) for entry in logs[1:2])
-    yield from (entry for entry in entries if entry not in logs)
-    if not logs:
+def _matters(entry: FoundFile) -> bool:
+    """Return whether to keep the file. Beside its sessions, an agent keeps settings, notes and its tools' output."""
+    if entry.kind == "other" or not is_in_session_folder(entry.path):
+        return entry.kind != "other"
+    if entry.kind in ("unknown", "broken"):
+        return ".jsonl" in entry.path or entry.error is not None
+    return entry.kind == "part" or (
+        entry.kind not in (*get_args(SidecarKind), "manifest") and not entry.path.endswith(".txt")
+    )
+
+
+def _with_unknown_logs(folder: Path, entries: list[FoundFile]) -> Iterator[FoundFile]:
+    """Yield the files of a Harbor trial's `agent` folder. If none is a log, its text files are unknown ones."""
+    yield from entries
+    if not any(entry.kind in ("log", "list", "lines") for entry in entries):
         yield from (FoundFile(str(path), "unknown") for path in sorted(folder.glob("*.txt")))
 
 

@@ -1,5 +1,7 @@
 """What Harbor records about a trial beside the agent's log."""
 
+from collections.abc import Iterable, Sequence
+
 from judge.fileio import Json
 from judge.fileio.values import amount, as_object, dig, moment, name, objects
 from judge.readers.sidecars.outcomes import MOST_NAMES
@@ -27,21 +29,31 @@ def apply_trial(log: Transcript, record: Json) -> None:
     log.task = Task(task_id=task_id, benchmark=name(record.get("source")))
     log.outcome = log.outcome.model_copy(update={"resolved": trial_resolved(record)})
     log.model = log.model or name(dig(record, "config", "agent", "model_name"))
-    start, end = (moment(dig(record, "agent_execution", edge)) for edge in ("started_at", "finished_at"))
-    log.meter.seconds = end - start if start and end else log.meter.seconds
-    spent = as_object(record.get("agent_result"))
-    log.meter.cost = log.meter.cost or amount(spent.get("cost_usd"))
+    # Nobody sits at a trial, whichever program it runs.
+    log.meter.timeline.attended = False
+    # A trial with several steps records these for each step.
+    steps = objects(record.get("step_results")) or [record]
+    spans = [[moment(dig(step, "agent_execution", edge)) for edge in ("started_at", "finished_at")] for step in steps]
+    log.meter.seconds = sum(end - start for start, end in spans if start and end) or log.meter.seconds
+    spent = [as_object(step.get("agent_result")) for step in steps]
+    cost = sum(amount(used.get("cost_usd")) or 0 for used in spent)
+    # The log of a resumed session may give the cost of its last step alone.
+    log.meter.cost = (cost if len(steps) > 1 else None) or log.meter.cost or cost or None
     if not log.meter.totals and not any(tokens.input for tokens in log.meter.calls.values()):
-        log.meter.totals = [Tokens.from_keys(spent, ("n_input_tokens", "n_cache_tokens", "n_output_tokens"))]
-    exception = str(dig(record, "exception_info", "exception_type") or "")
+        keys = ("n_input_tokens", "n_cache_tokens", "n_output_tokens")
+        log.meter.totals = [Tokens.from_keys(used, keys) for used in spent]
+    exception = str(dig(record.get("exception_info") or steps[-1].get("exception_info"), "exception_type") or "")
     if exception and not exception.startswith(("Verifier", "Reward")):
         log.ended_by = "timeout" if "Timeout" in exception else "error"
-    elif end:
+    elif spans[-1][1]:
         log.ended_by = log.ended_by or "submitted"
 
 
-def apply_native_log(log: Transcript, native: Transcript) -> None:
-    """Take the cost, call count and ending from the agent's own log, since Harbor's conversion can lose them."""
-    log.meter.cost = log.meter.cost or native.meter.cost
-    log.meter.model_calls = native.meter.model_calls or len(native.meter.calls) or log.meter.model_calls
-    log.ended_by = log.ended_by or native.ended_by
+def in_step_order(logs: Iterable[str], records: Sequence[Json]) -> list[str]:
+    """Sort the paths of a trial's logs into the order in which its records list the steps."""
+    names = [step.get("step_name") for record in records for step in objects(dig(record, "step_results"))]
+
+    def position(path: str) -> int:
+        return next((index for index, step in enumerate(names) if f"/steps/{step}/agent/" in path), len(names))
+
+    return sorted(logs, key=position)
