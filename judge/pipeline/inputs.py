@@ -132,6 +132,7 @@ async def awaited_results(source: AnySource | None, work: Future[list[T | Unread
 
 def completed(study: Study, run: Run, repos: Path | None) -> tuple[Run, Path | None] | None:
     """Add to a run and its folder of clones what the study knows and they lack. Returns None if they lack nothing."""
+    run = run.as_given()
     held = earlier_self(study, run)
     if held is None:
         return None

@@ -121,8 +121,7 @@ def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:
         return run
     changed = {"issue": run.task.issue != held.task.issue, "patch": run.patch != held.patch, "outcome": is_new_outcome}
     given = dict.fromkeys([*(held.given or ()), *(name for name, is_changed in changed.items() if is_changed)])
-    rebuilt = held.patch_rebuilt and not changed["patch"]
-    return run.model_copy(update={"origin": SUBMITTED, "given": tuple(given), "patch_rebuilt": rebuilt})
+    return run.model_copy(update={"origin": SUBMITTED, "given": tuple(given)})
 
 
 def _is_reviewed(study: Study, run_id: str, judge: ChosenJudge) -> bool:

@@ -7,7 +7,7 @@ from judge.study.runs import is_same_log
 
 
 def with_known_inputs(new: Run, held: Run) -> Run:
-    """Return the new run, with each input that it lacks taken from the held run of the same id.
+    """Return the new run, with each input that it lacks taken from the held run. Both are `as_given`.
 
     A task outlasts its logs. A patch, an outcome and a cost are kept only for the log that they came with.
     """
@@ -15,7 +15,7 @@ def with_known_inputs(new: Run, held: Run) -> Run:
     given = {"issue"} if _prefers_held("issue", new, held) else set()
     if is_same_log(held, new) or (new.steps and new.steps == held.steps):
         if _keeps_patch(new, held):
-            kept |= {"patch": held.patch, "patch_rebuilt": False}
+            kept["patch"] = held.patch
             given.add("patch")
         kept["outcome"] = _outcome(new, held)
         if new.usage.cost_usd is None and held.usage.cost_usd is not None:
@@ -46,9 +46,9 @@ def _task(new: Run, held: Run) -> Task:
 
 
 def _keeps_patch(new: Run, held: Run) -> bool:
-    if held.patch is None or held.patch_rebuilt:
+    if held.patch is None:
         return False
-    if new.patch is None or new.patch_rebuilt:
+    if new.patch is None:
         return True
     # A run that does not say where its patch came from is trusted only over a log that has none.
     return _prefers_held("patch", new, held) and (held.given is not None or not new.patch.strip())

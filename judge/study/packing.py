@@ -64,7 +64,7 @@ class PackedRun:
 def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> PackedRun:
     """Serialise a case for `put_run`, noting the code that measured it and the folder of clones that it had."""
     run, review = case.run, Review.of(case)
-    shown = run.model_dump_json(include=_SHOWN, exclude_defaults=True)
+    shown = run.as_given().model_dump_json(include=_SHOWN, exclude_defaults=True)
     wording = wording_of(run.task)
     return PackedRun(
         run_id=run.run_id,
@@ -123,8 +123,7 @@ def shown_in_version_3(run: Run) -> str:
         "failed": True,
     }
     steps = [step.model_dump(include=fields) for step in run.steps]
-    patch = None if run.patch_rebuilt else run.patch
-    return digest([steps, patch, run.outcome.model_dump(), run.task.issue, run.task.gold])
+    return digest([steps, run.as_given().patch, run.outcome.model_dump(), run.task.issue, run.task.gold])
 
 
 def _as_stored(packed: PackedRun) -> Case:

@@ -83,7 +83,7 @@ def is_same_log(held: Run, new: Run) -> bool:
     if SUBMITTED not in (held.origin, new.origin) or not new.steps:
         return False
     told = [
-        (held.patch, new.patch),
+        (held.as_given().patch, new.as_given().patch),
         (held.started_at, new.started_at),
         (held.usage.input_tokens, new.usage.input_tokens),
         (held.usage.output_tokens, new.usage.output_tokens),
@@ -97,8 +97,10 @@ def _steps_as_text(run: Run) -> str:
 
 
 def held_run(study: Study, run_id: str) -> Run | None:
-    """Return the run that has this id: one that waits in the service's queue, or else a stored one."""
-    return _waiting_run(study, run_id) or (get_case(study, run_id).run if _is_stored(study, run_id) else None)
+    """Return the run that has this id, as it was given: one that waits in the service's queue, or else a stored one."""
+    return _waiting_run(study, run_id) or (
+        get_case(study, run_id).run.as_given() if _is_stored(study, run_id) else None
+    )
 
 
 def queue_run(study: Study, run: Run) -> None:
@@ -239,7 +241,7 @@ def _origin_and_hash(study: Study, packed: PackedRun) -> tuple[str, str]:
     if sent is None:
         return packed.origin, packed.log_hash
     if sent.origin == SUBMITTED:
-        run = unpack(packed).run.model_copy(update={"origin": sent.origin, "log_hash": sent.log_hash})
+        run = unpack(packed).run.as_given().model_copy(update={"origin": sent.origin, "log_hash": sent.log_hash})
         given = {"outcome": (sent.outcome.resolved, run.outcome.resolved), "patch": (sent.patch, run.patch)}
         # A scoring adds these first, so they are missing only if they were sent meanwhile.
         if lost := [name for name, (old, new) in given.items() if old is not None and new is None]:
@@ -257,7 +259,7 @@ def _earlier_submission(study: Study, packed: PackedRun) -> Run | None:
         sent = _waiting_run(study, packed.run_id)
         if sent is None and stored and stored[0] == SUBMITTED:
             try:
-                sent = get_case(study, packed.run_id).run
+                sent = get_case(study, packed.run_id).run.as_given()
             except DamagedRun:
                 return None
         if sent and not is_same_log(sent, unpack(packed).run):

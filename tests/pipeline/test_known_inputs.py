@@ -51,7 +51,6 @@ BARE = HELD.model_copy(
         {},
         {"patch": ""},
         {"patch": "the log's"},
-        {"patch": "x", "patch_rebuilt": True},
         {"outcome": Outcome(resolved=True)},
     ],
 )
