@@ -14,8 +14,10 @@ from benchmarks.scale.harness import Bench, hardware
 
 CASES = {
     "scout": against_scout.cold_warm_and_help,
+    "question": against_scout.a_new_question,
     "latency": latency.against_bare_client,
     "many": growth.ten_times_the_runs,
+    "memory": growth.a_hundred_times_the_runs,
     "long": growth.ten_times_the_length,
     "insight": growth.a_large_study,
 }

@@ -1,4 +1,4 @@
-"""The same runs and the same judge for both tools: from cold, with nothing changed, and `--help`."""
+"""The same runs and the same judge for both tools: from cold, with nothing changed, on a new question, and `--help`."""
 
 import json
 import subprocess
@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.scale.harness import MAIN_RUBRICS, Bench, Cost
-from judge.judging.rubrics import load_rubrics
+from judge.judging.rubrics import load_rubrics, rubric_as_yaml
+from judge.judging.yes_or_no import yes_or_no_rubric
 from judge.readers import read_runs
 from judge.records import Run
 from tests.model_server import ModelServer, answer, completion
@@ -46,6 +47,26 @@ def cold_warm_and_help(bench: Bench) -> None:
     bench.target("cold, share of its memory", costs["cold", ours].megabytes / costs["cold", scout].megabytes, most=0.5)
     bench.target("warm, times its speed", costs["warm", scout].seconds / costs["warm", ours].seconds, least=15)
     bench.target("--help, share of its time", our_help.seconds / their_help.seconds, most=0.1)
+
+
+def a_new_question(bench: Bench) -> None:
+    """One yes-or-no question that reads the whole run, put to the runs that each tool has already stored."""
+    python, environment = _scout_environment(bench)
+    runs = _write_transcripts(bench)
+    bench.run(python, SCAN, "import", environment=environment)
+    bench.score(bench.verified)
+    theirs, ours = [], []
+    with ModelServer(always=_CountingJudge(), record=False) as server:
+        for turn in range(REPEATS):
+            question = f"Did the agent give up installing a package after {turn + 2} tries?"
+            (bench.scratch / "questions.json").write_text(json.dumps({"answer": question}))
+            (bench.scratch / "question.yaml").write_text(rubric_as_yaml(yes_or_no_rubric(question)))
+            cache = {"INSPECT_CACHE_DIR": str(bench.scratch / f"scout-cache-{turn}")}
+            theirs.append(bench.run(python, SCAN, "scan", server.url, CONCURRENCY, environment=environment | cache))
+            model = ("--model", "m", "--base-url", server.url, "--concurrency", CONCURRENCY)
+            ours.append(bench.judge("score", "--rubric", "question.yaml", *model))
+    print(f"{runs} stored runs: scout {_median(theirs)}; ours {_median(ours)}")
+    bench.target("a new question, times Scout's speed", _median(theirs).seconds / _median(ours).seconds, least=3)
 
 
 class _CountingJudge:

@@ -54,6 +54,29 @@ def _copy_run(bench: Bench, log: Path, tasks: dict[str, dict], folder: Path, cop
     return tasks[old] | {"instance_id": new, "problem_statement": f"Report {copy}. {tasks[old]['problem_statement']}"}
 
 
+def a_hundred_times_the_runs(bench: Bench) -> None:
+    """The memory that 1,000 and 100,000 runs take. The logs are short, since only their number is in question."""
+    costs = []
+    for runs in (1_000, 100_000):
+        folder = bench.scratch / f"system-{runs}"
+        write_short_runs(folder, runs)
+        costs.append(bench.judge("score", folder, "--rubric", "repetition", "--study", f"study-{runs}.db"))
+        print(f"{runs:,} runs: {costs[-1]}", flush=True)
+        shutil.rmtree(folder)
+    bench.target("times the memory", costs[1].megabytes / costs[0].megabytes, most=1.5)
+
+
+def write_short_runs(folder: Path, runs: int) -> None:
+    """Write a folder for each run, with a log of one message and a report."""
+    for number in range(runs):
+        task = f"shop__cart-{number}"
+        messages = [{"role": "user", "content": f"Total {number} is off."}, {"role": "assistant", "content": "No."}]
+        log = {"trajectory_format": "mini-swe-agent-1", "instance_id": task, "info": {}, "messages": messages}
+        (folder / task).mkdir(parents=True)
+        (folder / task / f"{task}.traj.json").write_text(json.dumps(log))
+        (folder / task / "report.json").write_text(json.dumps({task: {"resolved": number % 2 == 0}}))
+
+
 def ten_times_the_length(bench: Bench) -> None:
     """Each ten runs of the Gemini set joined into one, against the mean of those ten."""
     logs = sorted(bench.gemini.rglob("*.traj.json"))
@@ -89,7 +112,8 @@ def a_large_study(bench: Bench) -> None:
         copies = REVIEWS // db.execute("SELECT count(*) FROM runs").fetchone()[0]
         for table in ("runs", "run_details", "verdicts"):
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
-            renamed = {"run_id": "run_id || :copy", "task_id": "task_id || :copy", "case_data": "x''"}
+            renamed = {"run_id": "run_id || :copy", "task_id": "task_id || :copy", "task_key": "task_key || :copy"}
+            renamed["case_data"] = "x''"
             db.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
             values = ", ".join(renamed.get(name, name) for name in columns)
             db.executemany(

@@ -15,10 +15,10 @@ from judge.pipeline.prepare import measure_run, measure_source, measure_stored
 from judge.pipeline.workers import LocalWorkers, Workers
 from judge.readers import Discovery, Source, discover
 from judge.records import Case, Run, Unreadable
-from judge.study import Selection, Study, choose_judge, select_ids
+from judge.study import Selection, Study, choose_judge, select_ids, select_runs
 from judge.study.known_inputs import with_known_inputs
 from judge.study.runs import earlier_self, get_packed
-from judge.study.sampling import sample_ids
+from judge.study.sampling import sample
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class StoredRuns:
             if self.sample is None:
                 run_ids = select_ids(study, judge, selection)
             else:
-                run_ids = sample_ids(study, judge, selection, self.sample, self.seed)
+                run_ids = [run.run_id for run in sample(select_runs(study, judge, selection), self.sample, self.seed)]
         if not run_ids:
             cause = f" that match --where {' '.join(self.where)}" if self.where else "; give a PATH of logs to add some"
             raise JudgeError(f"{path} holds no runs{cause}")

@@ -1,8 +1,6 @@
-"""People's labels, and the seeded random order in which runs are offered for labelling."""
+"""People's labels, and the queue of runs that are offered for labelling."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from judge.errors import JudgeError
 from judge.records import Record, Rubric
@@ -10,9 +8,8 @@ from judge.study.database import Study
 from judge.study.judges import ChosenJudge
 from judge.study.queries import RunSummary, select_runs
 from judge.study.runs import UnknownRun
+from judge.study.sampling import DEFAULT_SEED, random_order
 from judge.study.selection import Selection
-
-DEFAULT_SEED = 0
 
 
 class Label(Record):
@@ -63,24 +60,6 @@ def applies(rubric: Rubric, run: RunSummary) -> bool:
         return False
     rating = run.ratings.get(rubric.name)
     return rating is None or rating.status != "not_applicable"
-
-
-def random_order(runs: Iterable[RunSummary], seed: int = DEFAULT_SEED) -> list[RunSummary]:
-    """Shuffle each system's runs and interleave the systems, so that any prefix is a random sample of every system.
-
-    A run's place within its system follows from the seed and the run alone. So anyone can check a sample by drawing it
-    again, whatever was renamed or filtered out. Stored labels and sheets rely on this hash: never change it.
-    """
-
-    def lot(run: RunSummary) -> bytes:
-        return hashlib.sha256(f"{seed}\n{run.task_id}\n{run.attempt or ''}\n{run.log_hash}".encode()).digest()
-
-    turns: Counter[str] = Counter()
-    placed = []
-    for run in sorted(runs, key=lot):
-        turns[run.system] += 1
-        placed.append((turns[run.system], lot(run)[::-1], run))
-    return [run for *_, run in sorted(placed, key=lambda place: place[:2])]
 
 
 def label_queue(

@@ -1,25 +1,57 @@
-"""A seeded sample of a study's runs."""
+"""The seeded random order of runs. Samples for a judge and for people both come from its start, so they overlap."""
 
-from itertools import groupby, islice
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import chain
+from typing import Protocol, TypeVar
 
-from judge.study.database import Study
-from judge.study.judges import ChosenJudge
-from judge.study.labels import random_order
-from judge.study.queries import RunSummary, select_runs
-from judge.study.selection import Selection
-
-_RUNS_AT_ONCE = 5_000
+DEFAULT_SEED = 0
 
 
-def sample_ids(study: Study, judge: ChosenJudge, selection: Selection, size: int, seed: int) -> list[str]:
-    """Return the ids of a random sample of the selected runs, spread evenly over the systems.
+class Drawable(Protocol):
+    """What decides a run's place in the order."""
 
-    It is the start of the order in which runs are offered for labelling, so a larger sample holds a smaller one.
+    @property
+    def system(self) -> str: ...
+
+    @property
+    def task_id(self) -> str: ...
+
+    @property
+    def attempt(self) -> str | None: ...
+
+    @property
+    def log_hash(self) -> str: ...
+
+
+_Run = TypeVar("_Run", bound=Drawable)
+
+
+def random_order(runs: Iterable[_Run], seed: int = DEFAULT_SEED) -> list[_Run]:
+    """Shuffle each system's runs and interleave the systems, so that any prefix is a random sample of every system.
+
+    A run's place within its system follows from the seed and the run alone. So anyone can check a sample by drawing it
+    again, whatever was renamed or filtered out. Stored labels and sheets rely on this hash: never change it.
     """
-    candidates: list[RunSummary] = []
-    for _, runs in groupby(select_runs(study, judge, selection), key=lambda run: run.system):
-        first: list[RunSummary] = []
-        while more := list(islice(runs, _RUNS_AT_ONCE)):
-            first = random_order(first + more, seed)[:size]
-        candidates += first
-    return [run.run_id for run in random_order(candidates, seed)[:size]]
+
+    def lot(run: _Run) -> bytes:
+        return hashlib.sha256(f"{seed}\n{run.task_id}\n{run.attempt or ''}\n{run.log_hash}".encode()).digest()
+
+    turns: Counter[str] = Counter()
+    placed = []
+    for run in sorted(runs, key=lot):
+        turns[run.system] += 1
+        placed.append((turns[run.system], lot(run)[::-1], run))
+    return [run for *_, run in sorted(placed, key=lambda place: place[:2])]
+
+
+def sample(runs: Iterable[_Run], size: int, seed: int) -> list[_Run]:
+    """Return the first runs of the random order, without holding them all. A larger sample holds a smaller one."""
+    candidates: defaultdict[str, list[_Run]] = defaultdict(list)
+    for run in runs:
+        own = candidates[run.system]
+        own.append(run)
+        if len(own) > 2 * size:
+            own[:] = random_order(own, seed)[:size]
+    return random_order(chain.from_iterable(candidates.values()), seed)[:size]

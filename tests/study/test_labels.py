@@ -4,7 +4,8 @@ import pytest
 
 from judge.errors import JudgeError
 from judge.study import Selection, remove_system, rename_system, select_runs
-from judge.study.labels import label_queue, list_labels, put_label, random_order
+from judge.study.labels import label_queue, list_labels, put_label
+from judge.study.sampling import random_order, sample
 from tests.insight.studies import RUBRICS, Staged
 
 REPETITION = RUBRICS["repetition"]
@@ -54,6 +55,8 @@ def test_the_queue_takes_the_systems_in_turn_in_no_fixed_order(staged):
 
 def test_the_order_is_the_same_in_every_release(staged):
     order = random_order(select_runs(staged.study, staged.judge, Selection(["system=a"])))
+    everything = list(select_runs(staged.study, staged.judge))
+    assert all(sample(everything, size, 3) == random_order(everything, 3)[:size] for size in (1, 2, 5, 999))
     assert "".join(run.task_id[1] for run in order) == "06251473"
 
 

@@ -16,7 +16,7 @@ from judge.errors import JudgeError
 from judge.insight.audit import SheetRow, draw_sheet, sheet_csv, write_sheet
 from judge.insight.audit import audit as run_audit
 from judge.study import Study
-from judge.study.labels import DEFAULT_SEED
+from judge.study.sampling import DEFAULT_SEED
 from judge.wording import counted
 
 app = options.new_app()

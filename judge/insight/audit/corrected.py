@@ -12,7 +12,8 @@ from judge.insight.audit.results import CorrectedRate
 from judge.records import Rubric, digest
 from judge.stats.correction import corrected_rate
 from judge.study import RunSummary
-from judge.study.labels import applies, random_order
+from judge.study.labels import applies
+from judge.study.sampling import random_order
 
 _FEWEST_LABELS = 10
 _MOST_SKIPPED = 0.2

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from judge.errors import JudgeError
 from judge.fileio.csv_safety import escape_formula, write_csv
 from judge.study import Selection, Study, choose_judge, select_runs
-from judge.study.labels import DEFAULT_SEED, applies, random_order
+from judge.study.labels import applies
+from judge.study.sampling import DEFAULT_SEED, random_order
 
 _CHOICES = " / "
 _WIDTHS = {"A": 60, "B": 16, "C": 16, "D": 12, "E": 50, "F": 40, "G": 16}

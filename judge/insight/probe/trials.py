@@ -5,19 +5,31 @@ The sample of runs depends on the seed and the runs' ids alone, not on their ord
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from heapq import nsmallest
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from judge.insight.probe.edits import EDITS, Edit
 from judge.judging.rubrics import why_not_applicable
 from judge.measure import measure
-from judge.records import Case, Rated, Rubric, Verdict, digest
+from judge.records import Case, Rated, Rubric, Verdict
+from judge.study.sampling import sample
+
+
+class _Candidate(NamedTuple):
+    """A case, with what decides its place in the random order."""
+
+    system: str
+    task_id: str
+    attempt: str | None
+    log_hash: str
+    case: Case
 
 
 def sample_cases(cases: Iterable[Case], size: int, seed: int) -> list[Case]:
-    """Choose up to `size` cases at random, by a hash of the seed and each run's id."""
-    return nsmallest(size, cases, key=lambda case: digest([seed, case.run.run_id]))
+    """Choose up to `size` cases at random: the same that `--sample` takes from a study of them."""
+    found = (_Candidate(it.run.system, it.run.task.task_id, it.run.attempt, it.run.log_hash, it) for it in cases)
+    return [candidate.case for candidate in sample(found, size, seed)]
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from judge.errors import JudgeError
 from judge.judging.prompts.blinding import MASK, blind
 from judge.records import Case, Review, Rubric, Run, digest
 from judge.study import ChosenJudge, Study, get_case, get_review
-from judge.study.labels import DEFAULT_SEED, Label, label_queue, list_labels, put_label
+from judge.study.labels import Label, label_queue, list_labels, put_label
 from judge.study.queries import judge_of_run, log_hashes
+from judge.study.sampling import DEFAULT_SEED
 from judge.web.messages import Name, Seed
 from judge.web.pages.overview import NO_RUNS
 from judge.web.pages.run import RunView, run_view
