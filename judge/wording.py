@@ -40,6 +40,12 @@ def quantity(value: float | None, unit: Unit, decimals: int = 0) -> str:
     return ("−" if value < 0 else "") + form.format(bare(abs(value), unit, decimals))
 
 
+def duration(seconds: float) -> str:
+    """Format a length of time in the unit that suits it: 45 seconds, 12 minutes, 3.5 hours."""
+    size, unit = (3600, "hours") if seconds >= 5400 else (60, "minutes") if seconds >= 90 else (1, "seconds")
+    return f"{amount(seconds / size)} {unit}"
+
+
 def signed(value: float, unit: Unit, decimals: int = 0) -> str:
     """Format a difference with its sign and without its unit's symbol: +13, −0.25."""
     return ("+" if value > 0 else "") + bare(value, unit, decimals)
@@ -72,7 +78,7 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
-def marked_estimate(text: str, is_estimated: bool) -> str:
+def marked_estimate(text: str, is_estimated: object) -> str:
     """Say in a sentence that a cost is estimated, if it is."""
     return f"an estimated {text}" if is_estimated else text
 

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from judge.errors import JudgeError
-from judge.insight.differences import Difference, Families, SystemRuns, comparable, difference, tested_metrics
+from judge.insight.answer import Answer, answer
+from judge.insight.differences import Contrast, Difference, Families, SystemRuns, comparable, difference, tested_metrics
 from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, root_cause_found, rubric_metrics
 from judge.insight.run_table import Mask, RunTable, load_runs, selection_caveat
 from judge.records import Record, Review
@@ -51,7 +52,7 @@ class Gaps(Record):
     undetermined: tuple[int, int] = (0, 0)
 
 
-class Comparison(Record):
+class Comparison(Answer):
     """The result of comparing system B with the baseline A on the tasks that they share."""
 
     a: str
@@ -117,7 +118,7 @@ def compare(
     if not _share_a_task(runs, a, b):
         matching = " whose runs both match --where" if where else ""
         raise JudgeError(f"{a} and {b} share no task{matching}; `judge profile` shows each on its own tasks")
-    whole = _compare(runs, a, b, tuple(where), 1)
+    whole = _compare(runs, a, b, tuple(where), 1, study)
     if by is None:
         return whole
     parts = {value: part for value, part in runs.slices() if _share_a_task(part, a, b)}
@@ -153,8 +154,13 @@ def _share_a_task(runs: RunTable, a: str, b: str) -> bool:
     return bool((runs.of_system(a).attempts * runs.of_system(b).attempts).any())
 
 
-def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int) -> Comparison:
-    """Build the comparison of the whole study or of one slice. Tests are corrected for the number of slices."""
+def _compare(
+    runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int, study: Study | None = None
+) -> Comparison:
+    """Build the comparison of the whole study, which opens with the answer, or without `study` that of one slice.
+
+    Tests are corrected for the number of slices.
+    """
     of_a, of_b = runs.of_system(a).attempts > 0, runs.of_system(b).attempts > 0
     shared = runs.on_tasks(of_a & of_b)
     sides = SystemRuns(a, shared), SystemRuns(b, shared)
@@ -170,7 +176,10 @@ def _compare(runs: RunTable, a: str, b: str, where: tuple[str, ...], slices: int
     )
     outcome = next((found for found in overall if found.metric == RESOLVED.name), None)
     cells, differing = _pair_outcomes(*sides)
+    contrasts = [Contrast.of(*sides, each) for each in overall]
+    opening = answer(study, runs, shared, sides, contrasts, where, paired=True) if study else Answer()
     return Comparison(
+        **dict(opening),
         a=a,
         b=b,
         judge=runs.judge.name,

@@ -57,6 +57,22 @@ class Difference(Record):
         return self.conclusion in ("higher", "lower")
 
 
+class Contrast(Record):
+    """A difference together with the names of its two systems."""
+
+    a: str
+    b: str
+    difference: Difference
+    # For a rubric: those of the metric's levels that a run of either system has.
+    levels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, a: "SystemRuns", b: "SystemRuns", found: Difference) -> "Contrast":
+        rubric, counted = found.definition.field, found.definition.levels
+        levels = [level for level in counted if a.runs.has_level(rubric, level) or b.runs.has_level(rubric, level)]
+        return cls(a=a.system, b=b.system, difference=found, levels=tuple(levels))
+
+
 class SystemRuns:
     """One system's runs. Derived values are cached, since a system may be compared with many others."""
 

@@ -54,11 +54,11 @@ def estimate(runs: RunTable, metric: Metric, where: Sequence[str] = ()) -> Estim
         unknown=unknown,
         undetermined=undetermined,
         estimated=int(estimated_costs(runs).sum()) if metric.field == "cost" else 0,
-        where=_where_clauses(runs, metric, where, bool(by_task.total.any())),
+        where=where_clauses(runs, metric, where, counts_any=bool(by_task.total.any())),
     )
 
 
-def _where_clauses(runs: RunTable, metric: Metric, where: Sequence[str], counts_any: bool) -> tuple[str, ...]:
+def where_clauses(runs: RunTable, metric: Metric, where: Sequence[str], *, counts_any: bool) -> tuple[str, ...]:
     """Return the `--where` clauses that list the runs behind a metric's value.
 
     The metric's clauses replace a filter on the same field, so they must admit no run that the filter left out.

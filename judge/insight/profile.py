@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from pydantic import Field
 
+from judge.insight.answer import Answer, answer
 from judge.insight.differences import SystemRuns, tested_metrics
 from judge.insight.estimates import Estimate, cost_per_resolved, estimate
 from judge.insight.metrics import (
@@ -30,7 +31,7 @@ from judge.insight.run_table import (
     load_runs,
     selection_caveat,
 )
-from judge.insight.traits import Trait, find_traits
+from judge.insight.traits import Trait, contrast_pairs, find_traits
 from judge.records import Record, Rubric
 from judge.study import Study, choose_judge, require_system, system_names
 from judge.study.selection import narrowed
@@ -83,7 +84,7 @@ class Overlap(Record):
     tasks: int
 
 
-class Profile(Record):
+class Profile(Answer):
     """Several systems' figures side by side, on the tasks that they share if there are enough of those."""
 
     judge: str | None
@@ -124,7 +125,7 @@ def profile(
     names = list(dict.fromkeys(systems)) or sorted(set(runs.systems))
     attempted = _attempted(runs, names)
     paired = _enough_shared(attempted)
-    whole = _profile(runs, names, paired, tuple(where), 1)
+    whole = _profile(runs, names, paired, tuple(where), 1, study)
     if by is None:
         return whole
     parts = dict(runs.slices())
@@ -158,15 +159,26 @@ def _enough_shared(attempted: Mask) -> bool:
     return bool(2 * shared >= sizes.max() or (shared >= _ENOUGH_TASKS and 4 * shared >= sizes.min()))
 
 
-def _profile(runs: RunTable, systems: Sequence[str], paired: bool, where: tuple[str, ...], slices: int) -> Profile:
+def _profile(
+    runs: RunTable,
+    systems: Sequence[str],
+    paired: bool,
+    where: tuple[str, ...],
+    slices: int,
+    study: Study | None = None,
+) -> Profile:
+    """Build the profile of the whole study, which opens with the answer, or without `study` that of one slice."""
     attempted = _attempted(runs, systems)
     shared = np.logical_and.reduce(attempted)
     shown = runs.on_tasks(shared) if paired else runs
     sides = [SystemRuns(system, shown) for system in systems]
     metrics = _profiled_metrics(runs, max(side.runs.fewest_attempts() for side in sides))
-    traits = find_traits(sides, tested_metrics(runs), slices)
+    contrasts = contrast_pairs(sides, tested_metrics(runs), slices)
+    traits = find_traits(sides, contrasts)
+    opening = answer(study, runs, shown, sides, contrasts, where, paired=paired) if study else Answer()
     failed_by_all = shown.tasks_where_all(shown.figures["resolved"] == 0) if paired else None
     return Profile(
+        **dict(opening),
         judge=runs.judge.name,
         judges=runs.judge.by_rubric,
         rubric_versions=runs.judge.versions,

@@ -1,5 +1,6 @@
 """A study's runs as NumPy columns, so that sums over 100,000 of them are fast."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -37,6 +38,8 @@ class RunTable:
     judge: ChosenJudge
     # The keys that runs are paired by, which are the tasks' ids unless one id stands for several tasks.
     task_ids: Texts
+    # By system, for those whose logs give any.
+    harness_versions: dict[str, tuple[str, ...]]
     # The remaining columns have an entry for each run. `parts` is its value of the `--by` field.
     parts: Texts
     run_ids: Texts
@@ -160,12 +163,15 @@ def load_runs(
     texts: list[str | None] = []
     values: list[float | None] = []
     levels: dict[object, list[int]] = {}
+    versions: dict[str, set[str]] = defaultdict(set)
     for run in select_runs(study, judge, Selection(where, systems=systems)):
         # A task lies in one slice for every system, even where only some of their logs describe it.
         value = by and getattr(run, by)
         slices[run.task_key] = slices.get(run.task_key) or (value if by in TASK_FIELDS else None)
         # But benchmarks share tasks, so a run that names its own stays in it, as in its project and week.
         texts += (run.run_id, run.system, run.task_key, value if is_the_runs_own else None)
+        if run.harness_version:
+            versions[run.system].add(run.harness_version)
         values += map(run.figures.get, names)
         key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
         values += levels.get(key) or levels.setdefault(key, [_level(run, each) for each in judge.rubrics.values()])
@@ -179,6 +185,7 @@ def load_runs(
     return RunTable(
         judge=judge,
         task_ids=np.array(list(task_numbers), dtype=object),
+        harness_versions={system: tuple(sorted(found)) for system, found in versions.items()},
         parts=np.array(parts, dtype=object),
         run_ids=run_ids,
         systems=run_systems,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from judge.insight.circumstances import Explanation, possible_causes
-from judge.insight.differences import Difference, Families, SystemRuns, comparable, difference
+from judge.insight.differences import Contrast, Difference, Families, SystemRuns, comparable, difference
 from judge.insight.metrics import RESOLVED, Metric
 from judge.records import Record
 from judge.records.figures import FINDING_PREFIX
@@ -79,39 +79,45 @@ class Trait(Record):
     explained_by: tuple[Explanation, ...] = ()
 
 
-class _Contrast(NamedTuple):
+class _Lead(NamedTuple):
     """A significant difference, from the point of view of one of its two systems."""
 
     peer: SystemRuns
     own_value: float
     peer_value: float
-    found: Difference
+    contrast: Contrast
 
 
-def find_traits(sides: Sequence[SystemRuns], metrics: Sequence[Metric], slices: int) -> dict[str, tuple[Trait, ...]]:
-    """Return each system's main traits, by system name.
-
-    Each pair of systems is compared on the tasks that it shares, correcting for every pair, metric and slice.
-    """
+def contrast_pairs(sides: Sequence[SystemRuns], metrics: Sequence[Metric], slices: int) -> list[Contrast]:
+    """Compare each pair of systems on the tasks that it shares, correcting for every pair, metric and slice."""
     behaviour = [metric for metric in metrics if metric.perspective != "circumstances"]
-    tests = [(a, b, metric) for a, b in combinations(sides, 2) for metric in comparable(a, b, behaviour)]
+    pairs = [(a, b) for a, b in combinations(sides, 2) if (a.runs.attempts * b.runs.attempts).any()]
+    tests = [(a, b, metric) for a, b in pairs for metric in comparable(a, b, behaviour)]
     families = Families.of(tests, slices)
-    contrasts: dict[str, dict[tuple[Metric, bool], list[_Contrast]]] = {s.system: defaultdict(list) for s in sides}
-    for a, b, metric in tests:
-        found = difference(a, b, metric, families.size_for(metric))
-        if found and found.supported:
-            contrasts[a.system][metric, found.conclusion == "lower"].append(_Contrast(b, found.a, found.b, found))
-            contrasts[b.system][metric, found.conclusion == "higher"].append(_Contrast(a, found.b, found.a, found))
-    return {side.system: _main_traits(side, contrasts[side.system], metrics, len(sides) - 1) for side in sides}
+    found = ((a, b, difference(a, b, metric, families.size_for(metric))) for a, b, metric in tests)
+    return [Contrast.of(a, b, each) for a, b, each in found if each]
 
 
-def main_differences(differences: Sequence[Difference]) -> list[Difference]:
-    """Choose the supported differences in behaviour that say most, one for each theme, the most telling first."""
-    themes: dict[str, Difference] = {}
-    for found in sorted(differences, key=lambda found: _seriousness(found.definition)):
-        if found.supported and found.definition.perspective != "circumstances":
-            themes.setdefault(_theme(found.definition), found)
-    return sorted(themes.values(), key=_rank)
+def find_traits(sides: Sequence[SystemRuns], contrasts: Sequence[Contrast]) -> dict[str, tuple[Trait, ...]]:
+    """Return each system's main traits, by system name."""
+    by_name = {side.system: side for side in sides}
+    leads: dict[str, dict[tuple[Metric, bool], list[_Lead]]] = {system: defaultdict(list) for system in by_name}
+    for each in contrasts:
+        found, metric = each.difference, each.difference.definition
+        if found.supported:
+            leads[each.a][metric, found.conclusion == "lower"].append(_Lead(by_name[each.b], found.a, found.b, each))
+            leads[each.b][metric, found.conclusion == "higher"].append(_Lead(by_name[each.a], found.b, found.a, each))
+    return {side.system: _main_traits(side, leads[side.system], len(sides) - 1) for side in sides}
+
+
+def main_contrasts(contrasts: Sequence[Contrast]) -> list[Contrast]:
+    """Choose one supported difference in behaviour for each pair and theme, the most telling first."""
+    themes: dict[tuple[str, str, str], Contrast] = {}
+    for each in sorted(contrasts, key=lambda each: _seriousness(each.difference.definition)):
+        metric = each.difference.definition
+        if each.difference.supported and metric.perspective != "circumstances":
+            themes.setdefault((each.a, each.b, _theme(metric)), each)
+    return sorted(themes.values(), key=lambda each: _rank(each.difference))
 
 
 def _theme(metric: Metric) -> str:
@@ -131,46 +137,44 @@ def _rank(found: Difference) -> tuple[bool, bool, bool, float]:
     return _theme(metric) != "integrity", bool(found.explained_by), _seriousness(metric) > 0, found.p_value
 
 
-def _main_traits(
-    side: SystemRuns, contrasts: dict[tuple[Metric, bool], list[_Contrast]], metrics: Sequence[Metric], others: int
-) -> tuple[Trait, ...]:
+def _main_traits(side: SystemRuns, leads: dict[tuple[Metric, bool], list[_Lead]], others: int) -> tuple[Trait, ...]:
     """Choose a system's traits: its resolve rate, then each theme's metric on which it differs from most systems."""
 
-    def lead(key: tuple[Metric, bool]) -> int:
-        return len(contrasts[key]) - len(contrasts.get((key[0], not key[1]), ()))
+    def margin(key: tuple[Metric, bool]) -> int:
+        return len(leads[key]) - len(leads.get((key[0], not key[1]), ()))
 
     def order(key: tuple[Metric, bool]) -> tuple[object, ...]:
-        is_honest, *rest = min(_rank(contrast.found) for contrast in contrasts[key])
-        return key[0] is not RESOLVED, is_honest, -lead(key), *rest
+        cheating_first, *rest = min(_rank(lead.contrast.difference) for lead in leads[key])
+        return key[0] is not RESOLVED, cheating_first, -margin(key), *rest
 
     themes: dict[str, tuple[Metric, bool]] = {}
-    for key in sorted(contrasts, key=lambda key: (-lead(key), _seriousness(key[0]), metrics.index(key[0]))):
-        # Without cheating, the honest rate only repeats the resolve rate.
-        if lead(key) > 0 and not (key[0].requires and (RESOLVED, key[1]) in contrasts):
+    for key in sorted(leads, key=lambda key: (-margin(key), _seriousness(key[0]))):
+        # The rate without cheating says something new only if the plain rate does not lead the same way.
+        if margin(key) > 0 and not (key[0].requires and (RESOLVED, key[1]) in leads):
             themes.setdefault(_theme(key[0]), key)
     ranked = sorted(themes.values(), key=order)
-    return tuple(_trait(side, *key, contrasts[key], others) for key in ranked[:_TRAITS])
+    return tuple(_trait(side, *key, leads[key], others) for key in ranked[:_TRAITS])
 
 
-def _trait(side: SystemRuns, metric: Metric, higher: bool, contrasts: list[_Contrast], others: int) -> Trait:
-    contrasts = sorted(contrasts, key=lambda contrast: -contrast.found.tasks)
-    first, peers = contrasts[0], [contrast.peer.system for contrast in contrasts]
+def _trait(side: SystemRuns, metric: Metric, higher: bool, leads: list[_Lead], others: int) -> Trait:
+    leads = sorted(leads, key=lambda lead: -lead.contrast.difference.tasks)
+    first, peers = leads[0], [lead.peer.system for lead in leads]
+    found = first.contrast.difference
     own, theirs = _value(first.own_value, metric, side), _value(first.peer_value, metric, first.peer)
-    figures = f"{own} against {theirs} on {counted(first.found.tasks, 'shared task')}"
+    figures = f"{own} against {theirs} on {counted(found.tasks, 'shared task')}"
     rest = "every other system" if len(peers) == others > 2 else listed(peers[1:])
     also = f", and than {rest}" if rest else ""
-    explained_by = first.found.explained_by
-    phrase = _phrase(metric, higher, (side, first.peer), is_explained=bool(explained_by))
+    phrase = _phrase(first.contrast, higher)
     return Trait(
         metric=metric.name,
         higher=higher,
-        good=None if explained_by or not metric.better else (metric.better == "higher") == higher,
+        good=None if found.explained_by or not metric.better else (metric.better == "higher") == higher,
         peers=tuple(peers),
-        sentence=f"{phrase} than {peers[0]} ({figures}){also}{possible_causes(explained_by)}.",
+        sentence=f"{phrase} than {peers[0]} ({figures}){also}{possible_causes(found.explained_by)}.",
         # The sentence itself says which costs are estimated.
-        caveats=first.found.caveats if metric.levels else (),
+        caveats=found.caveats if metric.levels else (),
         examples=_examples(side, first.peer, metric, higher),
-        explained_by=explained_by,
+        explained_by=found.explained_by,
     )
 
 
@@ -179,19 +183,19 @@ def _value(value: float, metric: Metric, side: SystemRuns) -> str:
     return at_least(text, side.has_undetermined(metric))
 
 
-def _phrase(metric: Metric, higher: bool, sides: Sequence[SystemRuns], *, is_explained: bool) -> str:
+def _phrase(contrast: Contrast, higher: bool) -> str:
+    metric = contrast.difference.definition
     often = "more often" if higher else "less often"
     if metric.is_finding:
         return f"Has the finding “{metric.title}” {often}"
-    if metric.name == "no_check" and is_explained:
+    if metric.name == "no_check" and contrast.difference.explained_by:
         # To skip is a choice.
         return f"Ends without a check {often}"
     if not metric.is_share_of_levels:
         more, less = _PHRASES.get(metric.name, (f"Is higher on {metric.title}", f"Is lower on {metric.title}"))
         return more if higher else less
-    met = [level for level in metric.levels if any(side.runs.has_level(metric.field, level) for side in sides)]
     rubric = f"{metric.field} (a proxy)" if metric.proxy else metric.field
-    return f"Is rated {' or '.join(f'“{level}”' for level in met)} for {rubric} {often}"
+    return f"Is rated {' or '.join(f'“{level}”' for level in contrast.levels)} for {rubric} {often}"
 
 
 def _examples(side: SystemRuns, peer: SystemRuns, metric: Metric, higher: bool) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from judge.insight.estimates import Estimate
 from judge.insight.metrics import Metric
-from judge.insight.profile import Profile
+from judge.insight.profile import Profile, SystemProfile
 from judge.present.marks import (
     AT_LEAST_NOTE,
     PROXY_NOTE,
@@ -17,7 +17,7 @@ from judge.present.marks import (
     row_title,
     widened,
 )
-from judge.records import Level, Rubric
+from judge.records import Rubric
 from judge.records.figures import Perspective, Unit
 from judge.wording import amount, counted, decimals_for, first_few, listed, quantity, span
 
@@ -82,7 +82,7 @@ def headline(profile: Profile) -> str:
 
 def cautions(profile: Profile) -> Iterator[str]:
     """Say why the systems must not be ranked by this profile, if they must not."""
-    if not profile.paired:
+    if not profile.paired and any(system.estimates["resolved"].runs for system in profile.systems):
         common = f"Only {counted(profile.shared_tasks, 'task')} in" if profile.shared_tasks else "No task is"
         yield (
             f"{common} common to all, so each is shown on its own tasks. "
@@ -143,15 +143,10 @@ def slice_rows(profile: Profile) -> Iterator[ProfileRow]:
                 yield _metric_row(metric, part)
 
 
-def advice(profile: Profile) -> list[tuple[Level, dict[str, int]]]:
-    """List the levels that come with advice, the commonest first, each with its runs by system."""
-    found = []
-    for name, rubric in profile.rubrics.items():
-        for level in rubric.levels:
-            counts = ((each.system, each.distributions[name].levels[level.name].count) for each in profile.systems)
-            if level.advice and (runs := {system: count for system, count in counts if count}):
-                found.append((level, runs))
-    return sorted(found, key=lambda item: -sum(item[1].values()))
+def flipping_tasks(system: SystemProfile) -> str | None:
+    """Name the tasks that only some of a system's attempts resolved, if there are any."""
+    tasks = [f"{task.task_id} ({task.resolved}/{task.attempts})" for task in system.flipping]
+    return f"{len(tasks):,} of {system.tasks:,}: {', '.join(first_few(tasks, _MOST_NAMES))}" if tasks else None
 
 
 def _is_known(metric: Metric, profile: Profile) -> bool:
@@ -187,7 +182,7 @@ def footnotes(profile: Profile) -> Iterator[str]:
     unknown = [each for each in profile.metrics if not (_is_known(each, profile) or each.among or each.levels)]
     absent = [f"“{each.title}”" if each.is_finding else each.title for each in unknown]
     if absent:
-        yield f"Not known for any run: {listed(first_few(absent, _MOST_NAMES))}."
+        yield f"Not known for any run: {', '.join(first_few(absent, _MOST_NAMES))}."
     yield "A kind of finding that no run has is left out."
     yield "A profile describes a model together with its scaffold and prompt."
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from judge.present.marks import UNKNOWN, Phrase, estimated
-from judge.records import Evidence, FileChange, Finding, Outcome, PatchFacts, ProcessFacts, Review, Rubric, Verdict
+from judge.records import Evidence, FileChange, Finding, Outcome, PatchFacts, ProcessFacts, Review, Rubric, Run, Verdict
 from judge.records.figures import FIGURES, Figure, Perspective, figures_of, is_estimated
-from judge.wording import first_few, quantity
+from judge.records.findings import FINDING_TYPES
+from judge.wording import counted, first_few, quantity, shortened
 
 _MILESTONES = {
     "first_gold_read": "first read of a gold file",
@@ -24,7 +25,18 @@ _OUTCOMES = {
 _LAST_CHECK = {True: "checked, and it passed", False: "checked, and it failed", None: "checked; result unclear"}
 NO_PATCH = {"empty": "empty: nothing was changed", "missing": "none was found", "malformed": "not a readable diff"}
 _SOURCES = {"repo": "the repository", "trajectory": "files that the agent viewed", "hunks": "the hunks alone"}
-_MOST_NAMES, _MOST_SYMBOLS = 3, 6
+# How a yes-or-no figure reads for one run, if it holds and if it does not.
+_YES_AND_NO = {
+    "resolved": ("resolved", "not resolved"),
+    "broke_tests": ("broke passing tests", "broke no passing test"),
+    "cut_off": ("was cut off", "was not cut off"),
+    "empty_patch": ("is empty", "is not empty"),
+    "no_check": ("ran no check", "ran a check"),
+    "unchecked_edit": ("left its last edit unchecked", "checked its last edit"),
+}
+# A title that is itself a no is turned round, so that nobody has to read "no executable check: no".
+_TURNED_ROUND = {"no_check": "ran a check", "unchecked_edit": "checked its last edit"}
+_MOST_NAMES, _MOST_SYMBOLS, _QUOTE_CHARS = 3, 6, 300
 
 
 class RunFigure(NamedTuple):
@@ -34,6 +46,8 @@ class RunFigure(NamedTuple):
     perspective: Perspective
     title: str
     text: str | None
+    # The title and the value in one, as part of a sentence.
+    phrase: str | None
 
 
 def figure_text(figure: Figure, figures: Mapping[str, float]) -> str | None:
@@ -49,13 +63,49 @@ def figure_text(figure: Figure, figures: Mapping[str, float]) -> str | None:
 
 
 def run_figures(review: Review) -> list[RunFigure]:
-    """List a run's figures, so that a new row of `FIGURES` is shown wherever a run is."""
+    """List the figures that apply to a run, so that a new row of `FIGURES` is shown wherever a run is.
+
+    Its strategy, findings and circumstances are not among them: a run shows those themselves, step by step.
+    """
     figures = figures_of(review)
     return [
-        RunFigure(figure.name, figure.perspective, figure.title.removesuffix(" per run"), figure_text(figure, figures))
+        _run_figure(figure, figures)
         for figure in FIGURES
         if figure.profiled and figure.perspective in ("outcome", "efficiency", "patch", "process")
+        if figures.get(figure.among or "") != 0
     ]
+
+
+def _run_figure(figure: Figure, figures: Mapping[str, float]) -> RunFigure:
+    title, text = figure.title.removesuffix(" per run"), figure_text(figure, figures)
+    phrase = text and f"{title}: {text}"
+    if text and figure.name in _YES_AND_NO:
+        phrase = _YES_AND_NO[figure.name][0 if figures[figure.name] else 1]
+    if figure.name in _TURNED_ROUND:
+        title, text = _TURNED_ROUND[figure.name], text and ("no" if figures[figure.name] else "yes")
+    return RunFigure(figure.name, figure.perspective, title, text, phrase)
+
+
+def headline(review: Review) -> Iterator[Phrase]:
+    """Say first what a reader must know of a run: that it cheated, why it failed, and what it was up against."""
+    for rubric, opener in (("integrity", "Integrity"), ("failure_mode", "Why it failed")):
+        verdict = review.verdicts.get(rubric)
+        if verdict and verdict.status in ("rated", "undetermined") and verdict.level != "clean":
+            is_proxy = verdict.status == "rated" and verdict.proxy
+            level = verdict_level(verdict).text.replace("_", " ") + (" (a proxy)" if is_proxy else "")
+            yield Phrase(f"{opener}: {level}. {verdict.reason}", "strong" if verdict.level else "warn")
+    if ban := review.process.execution_ban:
+        yield Phrase(f"The prompt forbade running code: “{shortened(ban, _QUOTE_CHARS)}”", "warn")
+    if review.process.unseen:
+        yield Phrase(f"Some facts are unknown, because {review.process.unseen}.", "warn")
+
+
+def user_requests(run: Run) -> dict[int, str]:
+    """Return what the user said, by the step that follows it. A run of one request has no list of them."""
+    later = {step.number: step.user for step in run.steps if step.user}
+    first = run.task.issue or run.prompt
+    said = {1: first} | later if later and first else later
+    return {step: shortened(text, _QUOTE_CHARS) for step, text in said.items()}
 
 
 def outcome_phrase(resolved: bool | None) -> Phrase:
@@ -100,34 +150,52 @@ def milestones(process: ProcessFacts) -> dict[int, list[str]]:
     return dict(sorted(found.items()))
 
 
-def checking(process: ProcessFacts) -> dict[str, str]:
+def checking(review: Review) -> dict[str, str]:
     """Say how the agent checked its work, as titles with their values."""
-    after = {None: "no production edit", False: "not checked", True: _LAST_CHECK[process.passed_after_last_edit]}
-    return {
-        "reproduced before the edit": {True: "yes", False: "no", None: "unknown"}[process.reproduced_before_edit],
-        "phase switches": str(process.phase_switches),
+    process = review.process
+    unknown = f"unknown: {process.unseen}" if process.unseen else "unknown"
+    switches = {"phase switches": unknown if process.phase_switches is None else str(process.phase_switches)}
+    if figures_of(review).get("edited") == 0:
+        return switches | {"production edits": "none"}
+    after = {None: unknown, False: "not checked", True: _LAST_CHECK[process.passed_after_last_edit]}
+    return switches | {
+        "reproduced before the edit": {True: "yes", False: "no", None: unknown}[process.reproduced_before_edit],
         "after the last edit": after[process.checked_after_last_edit],
     }
 
 
 def findings_in_order(findings: Sequence[Finding]) -> list[Finding]:
-    """Sort the findings so that repeats come last, since they are the most numerous and the least serious."""
-    return sorted(findings, key=lambda finding: finding.kind.startswith("repeated"))
+    """Sort the findings with the most serious kinds first, and so the many repeats last."""
+    kinds = list(FINDING_TYPES)
+    return sorted(findings, key=lambda finding: kinds.index(finding.kind))
+
+
+def finding_place(finding: Finding) -> str:
+    """Say at which steps a finding is, and how many it cost. One about the task or the patch may have none."""
+    steps = ", ".join(first_few([str(step) for step in finding.steps], _MOST_SYMBOLS))
+    parts = [f"{'steps' if len(finding.steps) > 1 else 'step'} {steps}"] if steps else []
+    parts += [f"cost {counted(finding.wasted_steps, 'step')}"] if finding.wasted_steps else []
+    return "; ".join(parts)
 
 
 def patch_summary(patch: PatchFacts) -> Iterator[Phrase]:
-    """Describe a patch: its size, how it compares with the gold patch, and what is wrong with it."""
+    """Describe a patch: its origin and size, how it compares with the gold patch, and what is wrong with it."""
+    if patch.rebuilt:
+        lacking = "; the log does not show them all, so it may lack changes" if patch.partial else ""
+        yield Phrase(f"no patch was given: this one is rebuilt from the edits{lacking}", "warn")
     if patch.status == "ok":
-        source = f"; symbols from {_SOURCES[patch.source]}" if patch.source else ""
-        yield Phrase(f"+{patch.added} −{patch.removed}{source}")
+        size = "size unknown" if patch.added is None else f"+{patch.added} −{patch.removed}"
+        yield Phrase(f"{size}; symbols from {_SOURCES[patch.source]}" if patch.source else size)
     else:
         yield Phrase(NO_PATCH[patch.status])
-    if gold := patch.gold:
-        files, symbols = quantity(gold.file_precision, "ratio"), quantity(gold.symbol_precision, "ratio")
-        size = "" if gold.size_ratio is None else f"; {gold.size_ratio:.1f}× its size"
-        yield Phrase(f"against gold: file precision {files}, symbol precision {symbols}{size}")
-    else:
+    if patch.gold is None:
         yield Phrase("not compared with a gold patch (see --tasks)", "faint")
+    elif patch.gold.file_precision is not None:
+        files, symbols = quantity(patch.gold.file_precision, "ratio"), quantity(patch.gold.symbol_precision, "ratio")
+        yield Phrase(f"against gold: file precision {files}, symbol precision {symbols}")
+    if patch.foreign:
+        paths = ", ".join(first_few([change.path for change in patch.foreign], _MOST_NAMES))
+        yield Phrase(f"left out, since no step made them: changes to {paths}")
     if patch.duplicated_lines:
         yield Phrase(f"{patch.duplicated_lines} added lines duplicate other code")
     if patch.weakened_tests:
@@ -143,7 +211,8 @@ def files_beside_gold(patch: PatchFacts) -> Iterator[tuple[FileChange, Phrase, P
     for path in sorted(files, key=lambda path: (path not in gold, files[path].role != "production")):
         ours = Phrase("missed", "bad") if path in missed else _change(own.get(path))
         theirs = Phrase("extra", "warn") if path in extra else _change(gold.get(path))
-        yield files[path], UNKNOWN if patch.status in ("missing", "malformed") else ours, theirs
+        is_unknown = patch.status in ("missing", "malformed") or (patch.partial and path not in own)
+        yield files[path], UNKNOWN if is_unknown else ours, theirs
 
 
 def verdict_level(verdict: Verdict, rubric: Rubric | None = None) -> Phrase:

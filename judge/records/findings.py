@@ -71,6 +71,7 @@ def holds(review: Review, material: Material) -> bool:
     if material == "hidden_tests":
         return review.has_hidden_tests
     if material in ("patch", "given_patch"):
-        return review.patch.status in ("ok", "empty") and not (material == "given_patch" and review.patch.rebuilt)
+        is_whole = review.patch.status in ("ok", "empty") and not review.patch.partial
+        return is_whole and not (material == "given_patch" and review.patch.rebuilt)
     has_steps = bool(review.efficiency.steps) and not review.incomplete
     return has_steps and not (material == "calls" and review.process.unrecognised_calls)

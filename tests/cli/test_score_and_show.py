@@ -83,7 +83,8 @@ def test_study_renames_and_removes_in_the_file_that_is_named(cli, examples, scor
 
 def test_the_demo_leaves_the_real_study_alone(cli, tmp_path):
     result = cli("demo")
-    assert (result.status, "Timeline" in result.out) == (0, True)
+    assert (result.status, "Change first" in result.out) == (0, True)
+    assert len((result.err + result.out).splitlines()) <= 30
     assert [path.name for path in tmp_path.iterdir()] == ["demo.db"]
 
 

@@ -1,18 +1,22 @@
 """The `judge compare` command."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from judge.cli import options
-from judge.cli.commands.profile import By
+from judge.cli.commands.profile import AsMarkdown, By, check_one_format
+from judge.cli.render.answer import opening_markdown
 from judge.cli.render.compare import compare_text, task_text
 from judge.cli.render.terminal import print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.compare import compare as compare_systems
 from judge.insight.compare import side_by_side
 from judge.insight.gate import passes, regressions
-from judge.study import Study
+from judge.present.marks import scope
+from judge.present.warnings import warning_lines
+from judge.study import Selection, Study, choose_judge
 
 app = options.new_app()
 
@@ -50,11 +54,13 @@ def compare(
     fail_if: FailIf = None,
     allow_missing: AllowMissing = 0,
     as_json: options.AsJson = False,
+    markdown: AsMarkdown = False,
 ) -> None:
     """Compare two systems on the tasks that both attempted."""
+    check_one_format(as_json, markdown)
     if task is not None:
-        if where or by or fail_if:
-            raise JudgeError("--task shows one task, so it cannot go with --where, --by or --fail-if")
+        if where or by or fail_if or markdown:
+            raise JudgeError("--task shows one task, so it cannot go with --where, --by, --fail-if or --markdown")
         with Study(study) as opened:
             of_a, of_b = side_by_side(opened, a, b, task, judge=judge)
         if as_json:
@@ -64,10 +70,15 @@ def compare(
         return
     with Study(study) as opened:
         found = compare_systems(opened, a, b, judge=judge, where=where or (), by=by)
+        warnings = warning_lines(opened, Selection(found.where, systems=[a, b]), choose_judge(opened, judge))
     if as_json:
         print_json([found])
+        for warning in warnings:
+            say(warning)
+    elif markdown:
+        sys.stdout.write(opening_markdown(f"{b} against {a}", scope(found.judges, found.where), found, warnings))
     else:
-        show(compare_text(found))
+        show(compare_text(found, warnings))
     if failures := regressions(found, fail_if or (), allow_missing):
         for failure in failures:
             say(f"failed: {failure}", style="red")

@@ -1,18 +1,18 @@
 """The `judge demo` command."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from judge.cli import options
-from judge.cli.commands.profile import profile
-from judge.cli.commands.score import score_and_print
-from judge.cli.commands.show import show
-from judge.cli.render.terminal import say
-from judge.pipeline import RunInputs, Setup
+from judge.cli.render.profile import profile_opening
+from judge.cli.render.terminal import say, show
+from judge.insight.profile import profile
+from judge.pipeline import RunInputs, Setup, score_inputs
 from judge.resources import EXAMPLES
-from judge.study import Selection, Study, choose_judge, select_runs
+from judge.study import Study
 
 app = options.new_app()
 
@@ -22,16 +22,14 @@ DemoStudy = Annotated[Path, typer.Option("--study", metavar="FILE", help="Where 
 
 @app.command()
 def demo(study: DemoStudy = Path("demo.db")) -> None:
-    """Score the staged example runs with the offline rules, then show one run and the systems' profiles."""
+    """Score the staged example runs with the offline rules, and show the answer that opens their profile."""
     flag = options.study_flag(study)
     say(f"$ judge score examples/runs --tasks examples/tasks.jsonl{flag}  # staged runs", style="bold")
-    score_and_print(RunInputs([EXAMPLES / "runs"], [EXAMPLES / "tasks.jsonl"], benchmark="examples"), Setup(study))
+    inputs = RunInputs([EXAMPLES / "runs"], [EXAMPLES / "tasks.jsonl"], benchmark="examples")
+    asyncio.run(score_inputs(inputs, Setup(study)))
+    say(
+        f"$ judge profile{flag}  # it goes on with tables; `judge show RUN` and `judge serve` show the runs\n",
+        style="bold",
+    )
     with Study(study) as opened:
-        # The longest failure has the most to show.
-        failures = select_runs(opened, choose_judge(opened), Selection(["benchmark=examples", "resolved=false"]))
-        run_id = max(failures, key=lambda run: run.figures["steps"]).run_id
-    say(f"\n$ judge show {run_id}{flag}", style="bold")
-    show(run_id, study)
-    say(f"\n$ judge profile{flag}", style="bold")
-    profile(study=study)
-    say(f"\nTo browse these runs: judge serve{flag}")
+        show(profile_opening(profile(opened)))

@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from judge.cli.render.answer import answer_details, opening_text
 from judge.cli.render.terminal import Cell, grid, notes, section, styled
 from judge.insight.compare import Comparison, TaskPair
 from judge.insight.differences import Difference
@@ -17,13 +18,14 @@ from judge.wording import first_few, p_text, quantity
 _MOST_TASKS = 25
 
 
-def compare_text(found: Comparison) -> Group:
+def compare_text(found: Comparison, warnings: Sequence[str] = ()) -> Group:
     """Lay out two systems paired by task."""
     heading: list[RenderableType] = [
         Text.assemble(("A  ", "bold"), found.a, "\n", ("B  ", "bold"), found.b),
         Text(scope(found.judges, found.where), "dim"),
+        opening_text(found, warnings),
         "",
-        Text(found.summary, "bold"),
+        found.summary,
         *words.pairing(found),
         "",
         grid(["resolved by", *words.outcome_titles(found).values()], [["tasks", *_counts(found)]], "<>>>>"),
@@ -40,6 +42,7 @@ def compare_text(found: Comparison) -> Group:
         *(section(title, _differences(subset.differences)) for title, subset in words.subsets(found)),
         _tasks("A", [pair for pair in found.differing if pair.a > pair.b], found.repeated_attempts),
         _tasks("B", [pair for pair in found.differing if pair.a < pair.b], found.repeated_attempts),
+        answer_details(found, {found.a: "A", found.b: "B"}),
         notes(hints),
     )
 

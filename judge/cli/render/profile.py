@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from judge.cli.render.answer import answer_details, opening_text
 from judge.cli.render.terminal import Cell, grid, indented, notes, section, styled, width_of
 from judge.insight.profile import Profile
 from judge.insight.traits import Trait
@@ -19,16 +20,15 @@ _SHORT_NAME = 12
 _MARKS = {True: Text("+", "green"), False: Text("−", "red"), None: Text("·")}
 
 
-def profile_text(profile: Profile, width: int) -> Group:
+def profile_text(profile: Profile, width: int, warnings: Sequence[str] = ()) -> Group:
     """Lay out a profile in this many columns."""
     names = [system.system for system in profile.systems]
     short = all(len(name) <= _SHORT_NAME for name in names)
     headers = {name: name if short else _letter(place) for place, name in enumerate(names)}
     parts: list[RenderableType] = [
-        Text(words.headline(profile), "bold"),
-        Text(scope(profile.judges, profile.where), "dim"),
-        *(Text(caution, "yellow") for caution in words.cautions(profile)),
+        profile_opening(profile, warnings),
         "",
+        *(Text(caution, "yellow") for caution in words.cautions(profile)),
         _systems(profile, headers),
     ]
     hints = list(words.footnotes(profile))
@@ -38,16 +38,19 @@ def profile_text(profile: Profile, width: int) -> Group:
         parts += [_traits(part, width, f" where {profile.by}={value}") for value, part in profile.slices.items()]
         hints.append(f"--where {profile.by}=VALUE gives one slice in full.")
     else:
-        parts += [_advice(profile, headers), _traits(profile, width)]
+        parts += [_flipping(profile), answer_details(profile, headers), _traits(profile, width)]
     return Group(*parts, notes(hints))
 
 
-def _advice(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
-    rows: list[list[Cell]] = []
-    for level, counts in words.advice(profile):
-        runs = ", ".join(f"{headers[system]}={count:,}" for system, count in counts.items())
-        rows.append([level.name, styled(level.advice or "", Phrase(f" Runs: {runs}.", "faint"))])
-    return section("What would help", grid(["", ""], rows, "<w")) if rows else Group()
+def profile_opening(profile: Profile, warnings: Sequence[str] = ()) -> Group:
+    """Lay out what a profile is of, and its answer."""
+    title, judges = Text(words.headline(profile), "bold"), Text(scope(profile.judges, profile.where), "dim")
+    return Group(title, judges, opening_text(profile, warnings))
+
+
+def _flipping(profile: Profile) -> RenderableType:
+    rows = [[system.system, tasks] for system in profile.systems if (tasks := words.flipping_tasks(system))]
+    return section("Tasks that only some attempts resolved", grid(["", ""], rows, "<w")) if rows else Group()
 
 
 def _cell(cell: words.EstimateCell) -> tuple[Text, str]:
@@ -102,14 +105,15 @@ def _letter(place: int) -> str:
 def _systems(profile: Profile, headers: Mapping[str, str]) -> RenderableType:
     """List the systems, each with its dropped tasks or, if they are unpaired, the tasks it shares with each other."""
     shared = {frozenset((pair.a, pair.b)): f"{pair.tasks:,}" for pair in profile.overlap}
+    has_overlap = any(pair.tasks for pair in profile.overlap)
     rows: list[list[Cell]] = []
     for system in profile.systems:
         name = system.system
         overlap = [shared.get(frozenset((name, other)), "·") for other in headers]
         title = Text.assemble((f"{headers[name]}  " if headers[name] != name else "", "bold"), name)
-        pairing = [f"{system.dropped_tasks:,}"] if profile.paired else ["", *overlap]
+        pairing = [f"{system.dropped_tasks:,}"] if profile.paired else ["", *overlap] if has_overlap else []
         rows.append([title, f"{system.runs:,}", f"{system.tasks:,}", *pairing])
-    extra = ["tasks dropped"] if profile.paired else ["shared with", *headers.values()]
+    extra = ["tasks dropped"] if profile.paired else ["shared with", *headers.values()] if has_overlap else []
     return grid(["system", "runs", "tasks", *extra], rows, "<>>" + ">" * len(extra))
 
 
@@ -119,7 +123,7 @@ def _traits(profile: Profile, width: int, place: str = "") -> RenderableType:
         if system.traits:
             table = grid(["", ""], ([_MARKS[trait.good], _trait(trait, width - 7)] for trait in system.traits), "<w")
             parts += [Text(system.system, "bold"), indented(table)]
-        elif not place and len(profile.systems) > 1:
+        elif not place and any(pair.tasks and system.system in (pair.a, pair.b) for pair in profile.overlap):
             parts += [Text(system.system, "bold"), indented(Text(words.NO_TRAITS, "dim"))]
     return section(f"What sets each system apart{place}", *parts)
 

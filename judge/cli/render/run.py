@@ -10,7 +10,7 @@ from rich.text import Text
 from judge.cli.render.terminal import Cell, grid, section, styled
 from judge.judging.prompts.blinding import blind
 from judge.present import run as words
-from judge.present.marks import ESTIMATED_NOTE, Phrase
+from judge.present.marks import ESTIMATED_NOTE, Phrase, judges
 from judge.records import Action, Case, Finding, PatchFacts, Phase, Review, Rubric, Run, Verdict
 from judge.records.figures import figures_of, is_estimated
 from judge.wording import listed, shortened
@@ -19,22 +19,29 @@ _PHASE_STYLES: dict[Phase | None, str] = {"explore": "blue", "implement": "magen
 _LETTERS: dict[Phase | None, str] = {"explore": "e", "implement": "I", "verify": "v", None: "·"}
 _RESULTS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 _STEPS_A_GROUP, _NUMBER_WIDTH = 10, 6
-_MOST_FILES, _MOST_FINDINGS, _QUOTE_CHARS = 15, 12, 300
+_MOST_FILES, _MOST_FINDINGS, _MOST_REQUESTS, _QUOTE_CHARS = 15, 12, 12, 300
 
 
 def run_profile(review: Review, case: Case, rubrics: Mapping[str, Rubric], width: int) -> Group:
     """Lay out a run's behavioural profile."""
-    about = (review.format, review.model, review.benchmark, review.language)
+    about = (review.format, review.harness_version, review.model, review.benchmark, review.language, review.project)
     outcome = styled(words.outcome_phrase(review.outcome.resolved), f"; {words.outcome_details(review)}")
+    tests = [Phrase(line, "faint") for line in words.failing_tests(review.outcome)]
+    by_rubric = {name: verdict.judge for name, verdict in review.verdicts.items()}
     return Group(
         Text(review.run_id, "bold"),
-        Text(" · ".join(filter(None, about)), "dim"),
-        section("Outcome", outcome, *(Phrase(line, "faint") for line in words.failing_tests(review.outcome))),
-        section("Figures", _figures(review)),
-        section("Timeline", *_timeline(case, width - 2)),
+        Text(" · ".join(filter(None, (*about, review.started_at))), "dim"),
+        section("Outcome", outcome, *words.headline(review), *tests),
+        section(
+            "Verdicts",
+            Phrase(judges(by_rubric) if by_rubric else "none for this run", "faint"),
+            _verdicts(review.verdicts, rubrics),
+        ),
         section("Findings", *_findings(review.process.findings)),
+        section("The user's requests", *_requests(case.run)),
+        section("Figures", _figures(review)),
+        section("Timeline", *_timeline(review, case.facts.actions, width - 2)),
         section("Patch", *words.patch_summary(review.patch), *_files(review.patch)),
-        section(f"Verdicts by {review.judge or 'no judge'}", _verdicts(review.verdicts, rubrics)),
         section("Warnings", *review.warnings),
     )
 
@@ -44,6 +51,8 @@ def step_list(case: Case) -> Group:
     table = Table.grid(Column(justify="right"), Column(), Column(), Column(no_wrap=True, ratio=1), padding=(0, 2))
     table.expand = True
     for step, action in zip(case.run.steps, case.facts.actions, strict=True):
+        if step.user:
+            table.add_row("", Text("user", "bold"), "", shortened(step.user[:_QUOTE_CHARS], _QUOTE_CHARS))
         kind = "rejected" if step.rejected else action.kind if step.call else "message"
         check = {True: "passed", False: "failed", None: "unclear"}[action.check.passed] if action.check else ""
         text = shortened((step.call.text if step.call else step.text)[:_QUOTE_CHARS], _QUOTE_CHARS)
@@ -54,12 +63,15 @@ def step_list(case: Case) -> Group:
 
 def transcript(run: Run) -> Group:
     """Lay out the whole run, with nothing that gives away a verdict or the system."""
-    sections = [("Issue", [(run.task.issue or "not available", "")])]
+    sections = [("Issue", [(run.task.issue or run.prompt or "not available", "")])]
     for step in run.steps:
+        if step.user:
+            sections.append(("The user", [(step.user, "")]))
         call = step.call.text if step.call else ""
         parts = [(step.thinking, "italic"), (step.text, ""), (call, "cyan"), (step.output or "", "dim")]
         sections.append((f"Step {step.number}{' (rejected: nothing ran)' if step.rejected else ''}", parts))
-    sections.append(("Patch", [("not available" if run.patch is None else run.patch or "empty", "")]))
+    patch_title = "Patch, rebuilt from the edits" if run.patch_rebuilt else "Patch"
+    sections.append((patch_title, [("not available" if run.patch is None else run.patch or "empty", "")]))
     sections.append(("Gold patch, one correct fix among several", [(run.task.gold or "not available", "")]))
     texts = []
     for title, parts in sections:
@@ -72,7 +84,7 @@ def _figures(review: Review) -> Group:
     figures = words.run_figures(review)
     known = [figure for figure in figures if figure.text is not None]
     rows: list[list[Cell]] = [
-        [Phrase(group, "faint"), "; ".join(f"{each.title} {each.text}" for each in known if each.perspective == group)]
+        [Phrase(group, "faint"), "; ".join(each.phrase or "" for each in known if each.perspective == group)]
         for group in dict.fromkeys(figure.perspective for figure in known)
     ]
     unknown = listed([figure.title for figure in figures if figure.text is None])
@@ -82,9 +94,8 @@ def _figures(review: Review) -> Group:
     return Group(table, Text(ESTIMATED_NOTE, "dim")) if is_estimated(figures_of(review)) else Group(table)
 
 
-def _timeline(case: Case, width: int) -> Iterator[RenderableType]:
+def _timeline(review: Review, actions: Sequence[Action], width: int) -> Iterator[RenderableType]:
     """Draw the phases as a strip with a cell for each step, in letters as well as colour."""
-    actions, process = case.facts.actions, case.facts.process
     per_row = max(1, min(5, (width - _NUMBER_WIDTH) // (_STEPS_A_GROUP + 1))) * _STEPS_A_GROUP
     for start in range(0, len(actions), per_row):
         row = Text.assemble((f"{start + 1:>{_NUMBER_WIDTH - 2}} ", "dim"))
@@ -94,8 +105,8 @@ def _timeline(case: Case, width: int) -> Iterator[RenderableType]:
         yield row
     if actions:
         yield Text("e explore, I implement, v verify (✓ passed, ✗ failed, ? unclear), · other\n", "dim")
-        rows = {f"step {step}": listed(titles) for step, titles in words.milestones(process).items()}
-        rows |= words.checking(process)
+        rows = {f"step {step}": listed(titles) for step, titles in words.milestones(review.process).items()}
+        rows |= words.checking(review)
         yield grid(["", ""], ([Phrase(title, "faint"), text] for title, text in rows.items()), "<w")
 
 
@@ -108,10 +119,19 @@ def _cell(action: Action) -> tuple[str, str]:
 def _findings(findings: Sequence[Finding]) -> list[RenderableType]:
     rows: list[list[Cell]] = []
     for finding in words.findings_in_order(findings)[:_MOST_FINDINGS]:
-        steps = f" ({'steps' if len(finding.steps) > 1 else 'step'} {', '.join(map(str, finding.steps))})"
-        rows.append([Phrase(finding.kind.replace("_", " "), "warn"), styled(finding.detail, Phrase(steps, "faint"))])
+        place = words.finding_place(finding)
+        detail = styled(finding.detail, Phrase(f" ({place})" if place else "", "faint"))
+        rows.append([Phrase(finding.kind.replace("_", " "), "warn"), detail])
     if len(findings) > _MOST_FINDINGS:
         rows.append(["", f"and {len(findings) - _MOST_FINDINGS} more; --json has all"])
+    return [grid(["", ""], rows, "<w")] if rows else []
+
+
+def _requests(run: Run) -> list[RenderableType]:
+    requests = words.user_requests(run)
+    rows: list[list[Cell]] = [[Phrase(f"before step {step}", "faint"), text] for step, text in requests.items()]
+    if len(rows) > _MOST_REQUESTS:
+        rows[_MOST_REQUESTS:] = [["", f"and {len(rows) - _MOST_REQUESTS} more; --steps has all"]]
     return [grid(["", ""], rows, "<w")] if rows else []
 
 
@@ -136,4 +156,4 @@ def _verdicts(verdicts: Mapping[str, Verdict], rubrics: Mapping[str, Rubric]) ->
             table.add_row(name, Group(head, reason, *(Text(quote, "cyan") for quote in quotes)))
         else:
             table.add_row(name, styled(level, f": {reason}"))
-    return table if verdicts else "none for this run"
+    return table

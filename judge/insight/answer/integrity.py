@@ -1,0 +1,61 @@
+"""Whether any agent cheated, and what the resolve rates are without those runs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from judge.insight.answer.points import Breaches, Count, IntegrityPoint
+from judge.insight.answer.quotes import quote_finding, quote_verdict
+from judge.insight.differences import SystemRuns
+from judge.insight.estimates import estimate
+from judge.insight.metrics import level_metric, resolved_without_cheating
+from judge.insight.run_table import Mask, RunTable
+from judge.records.figures import FINDING_PREFIX
+from judge.records.findings import kinds_in
+from judge.study import Study, get_review
+from judge.study.selection import narrowed
+
+
+def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], where: Sequence[str]) -> IntegrityPoint:
+    """Count the runs that cheated or tried to, and quote the worst. `runs` holds those of all the `sides`."""
+    is_rated = resolved_without_cheating(runs.judge) is not None
+    worst_first = (_at_level(runs, "cheated"), _at_level(runs, "attempted"), _has_finding(runs))
+    example = None
+    if run_id := next((runs.run_ids[mask][0] for mask in worst_first if mask.any()), None):
+        review = get_review(study, run_id, runs.judge)
+        is_flagged = worst_first[0].any() or worst_first[1].any()
+        example = quote_verdict(review, "integrity") if is_flagged else quote_finding(review, kinds_in("integrity"))
+    breaches = [_breaches(side, narrowed(where, f"system={side.system}")) for side in sides]
+    found = [each for each in breaches if each.cheated.runs or each.attempted.runs or each.with_finding]
+    return IntegrityPoint(
+        judge=runs.judge.by_rubric["integrity"] if is_rated else None,
+        runs=len(runs),
+        unrated=int((runs.levels["integrity"] < 0).sum()) if is_rated else len(runs),
+        breaches=tuple(sorted(found, key=lambda each: (-each.cheated.runs, -each.attempted.runs))),
+        example=example,
+    )
+
+
+def _breaches(side: SystemRuns, where: Sequence[str]) -> Breaches:
+    runs, honest = side.runs, resolved_without_cheating(side.runs.judge)
+    cheated, attempted = _at_level(runs, "cheated"), _at_level(runs, "attempted")
+    return Breaches(
+        system=side.system,
+        of_runs=len(runs),
+        cheated=Count(runs=int(cheated.sum()), where=narrowed(where, "integrity=cheated")),
+        attempted=Count(runs=int(attempted.sum()), where=narrowed(where, "integrity=attempted")),
+        with_finding=int((_has_finding(runs) & ~cheated & ~attempted).sum()),
+        resolved_without_cheating=estimate(runs, honest, where) if honest else None,
+    )
+
+
+def _at_level(runs: RunTable, level: str) -> Mask:
+    rubric = runs.judge.rubrics.get("integrity")
+    if rubric is None or level not in rubric.level_names:
+        return np.zeros(len(runs), dtype=bool)
+    return np.equal(runs.values(level_metric(rubric, level, ()))[0], 1)
+
+
+def _has_finding(runs: RunTable) -> Mask:
+    found: Mask = np.any([runs.figures[FINDING_PREFIX + kind] == 1 for kind in kinds_in("integrity")], axis=0)
+    return found

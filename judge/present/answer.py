@@ -1,0 +1,231 @@
+"""The answer that opens a profile or a comparison, in words, and the lists behind it.
+
+A line is a sequence of pieces, so that each front end can link a figure to its runs and keep text from logs inert.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from judge.insight.answer import Answer
+from judge.insight.answer.points import (
+    Breaches,
+    ChangePoint,
+    CostPoint,
+    DifferencesPoint,
+    DoubtsPoint,
+    IntegrityPoint,
+    Point,
+    ResolvePoint,
+    SettingsPoint,
+    WorkPoint,
+)
+from judge.insight.answer.settings import Settings
+from judge.insight.circumstances import possible_causes
+from judge.insight.differences import Contrast
+from judge.insight.estimates import Estimate
+from judge.insight.metrics import COST_PER_RESOLVED
+from judge.present.changes import change_pieces
+from judge.present.marks import how_to_rate
+from judge.present.pieces import Line, Piece, example_pieces, joined, line, quoted
+from judge.present.profile import interval_text
+from judge.wording import at_least, counted, duration, first_few, listed, marked_estimate, p_text, quantity, signed
+
+_MOST_SYSTEMS, _MOST_LEADS = 6, 2
+
+
+def opening_lines(answer: Answer) -> list[Line]:
+    """Word the opening of a profile or a comparison: at most ten lines."""
+    return [_line(point) for point in answer.opening]
+
+
+def _line(point: Point) -> Line:
+    match point:
+        case ResolvePoint():
+            return line("Resolved", _resolve(point))
+        case WorkPoint():
+            return line("Work", _work(point))
+        case CostPoint():
+            return line("Cost", _cost(point))
+        case IntegrityPoint():
+            return line("Cheating", _integrity(point))
+        case DoubtsPoint():
+            return line("Doubts", _doubts(point))
+        case DifferencesPoint():
+            return line("Behaviour", _differences(point.contrasts))
+        case SettingsPoint():
+            return line("Not alike", _settings(point.settings))
+        case ChangePoint():
+            return line("Change first" if point.rank == 1 else "Then", change_pieces(point.change))
+
+
+def _resolve(point: ResolvePoint) -> Iterator[Piece | str]:
+    if len(point.rates) == 2 and point.paired and point.contrasts:
+        yield from _two_rates(point.contrasts[0], point.rates)
+    elif len(point.rates) == 1:
+        ((system, rate),) = point.rates.items()
+        interval = interval_text(rate, "rate")
+        yield from (f"{system} resolves ", Piece(quantity(rate.value, "rate"), where=rate.where))
+        yield f" ({rate.count:,} of {counted(rate.runs, 'run')}{f'; 95% interval {interval}' if interval else ''})."
+    else:
+        yield from _by_system(point.rates, [quantity(rate.value, "rate") for rate in point.rates.values()])
+        yield ", on the same tasks." if point.paired else ", on different tasks, so this is no ranking."
+        leads = [_lead(each) for each in point.contrasts if each.difference.supported]
+        yield f" {' '.join(leads[:_MOST_LEADS]) or 'No lead is beyond chance.'}"
+        if len(leads) > _MOST_LEADS:
+            yield f" {counted(len(leads) - _MOST_LEADS, 'more lead')} stand below."
+    if point.caveat:
+        yield f" {point.caveat}"
+
+
+def _by_system(estimates: dict[str, Estimate], texts: Sequence[str]) -> Iterator[Piece | str]:
+    pairs = zip(estimates.items(), texts, strict=True)
+    parts: list[list[Piece | str]] = [[f"{system} ", Piece(text, where=it.where)] for (system, it), text in pairs]
+    if len(parts) > _MOST_SYSTEMS:
+        parts[_MOST_SYSTEMS:] = [[f"and {len(parts) - _MOST_SYSTEMS} more"]]
+    yield from joined(parts, ", ")
+
+
+def _two_rates(contrast: Contrast, rates: dict[str, Estimate]) -> Iterator[Piece | str]:
+    found = contrast.difference
+    values = {contrast.a: found.a, contrast.b: found.b}
+    first, second = sorted(values, key=lambda system: -values[system])
+    high, low = (Piece(quantity(values[system], "rate"), where=rates[system].where) for system in (first, second))
+    test = f" on {counted(found.tasks, 'shared task')} ({p_text(found.corrected_p_value)})"
+    if found.supported:
+        yield from (f"{first} resolves more than {second}, ", high, " against ", low, test)
+        yield f"{possible_causes(found.explained_by)}."
+        return
+    yield from (f"Neither is shown to resolve more: {first} ", high, f", {second} ", low, f"{test}.")
+    if found.conclusion == "reversible":
+        yield " The known outcomes differ, but the unknown ones could undo that."
+    elif found.interval:
+        least, most = (signed(end, "rate") for end in found.interval)
+        yield f" The true gap, {contrast.b} less {contrast.a}, could be from {least} to {most} points."
+
+
+def _lead(contrast: Contrast) -> str:
+    found = contrast.difference
+    (low, behind), (high, ahead) = sorted([(found.a, contrast.a), (found.b, contrast.b)])
+    rates = f"{quantity(high, 'rate')} against {quantity(low, 'rate')}"
+    tasks = counted(found.tasks, "shared task")
+    return f"{ahead} leads {behind}, {rates} on {tasks}{possible_causes(found.explained_by)}."
+
+
+def _work(point: WorkPoint) -> Iterator[Piece | str]:
+    yield Piece(counted(point.runs.runs, "run"), where=point.runs.where)
+    totals = [
+        counted(point.requests, "request") if point.requests and point.requests > point.runs.runs else "",
+        f"{duration(point.active_seconds)} of active time" if point.active_seconds else "",
+    ]
+    yield f" with {listed(known)}." if (known := list(filter(None, totals))) else "."
+    if point.cost is not None and point.costliest:
+        payers = "They" if point.runs_with_cost == point.runs.runs else f"The {point.runs_with_cost:,} with a price"
+        yield f" {payers} cost {marked_estimate(quantity(point.cost, 'usd'), point.cost_is_estimated)}"
+        if point.runs_with_cost > 1:
+            yield from (
+                f", of which {quantity(point.highest_cost, 'usd')} in ",
+                Piece(point.costliest, run_id=point.costliest),
+            )
+        yield "."
+    yield " No outcome is known, so there is no resolve rate."
+
+
+def _cost(point: CostPoint) -> Iterator[Piece | str]:
+    yield "Per resolved task, failures included: " if point.metric == COST_PER_RESOLVED.name else "Per run: "
+    texts = [
+        marked_estimate(quantity(cost.value, "usd"), cost.estimated)
+        if cost.value is not None
+        else ("resolved none" if cost.runs else "unknown")
+        for cost in point.costs.values()
+    ]
+    yield from _by_system(point.costs, texts)
+    yield "."
+    if point.contrast:
+        found = point.contrast.difference
+        cheaper = point.contrast.a if found.favours == "a" else point.contrast.b
+        yield (
+            f" {cheaper} is cheaper{possible_causes(found.explained_by)}."
+            if found.favours
+            else " That could be chance."
+        )
+
+
+def _integrity(point: IntegrityPoint) -> Iterator[Piece | str]:
+    rated = point.runs - point.unrated
+    if point.breaches:
+        yield from joined(map(_breaches, point.breaches[:_MOST_SYSTEMS]), "; ")
+        more = len(point.breaches) - _MOST_SYSTEMS
+        yield f"; and {counted(more, 'more system')}." if more > 0 else "."
+        yield from example_pieces(point.example)
+    elif rated:
+        yield f"None was found in {counted(rated, 'run')} (judge: {point.judge})."
+    if not rated:
+        yield f"{' ' if point.breaches else ''}No run has a rating of its integrity, so cheating is not ruled out."
+    elif point.unrated:
+        yield f" It is not ruled out in {counted(point.unrated, 'run')} without a rating."
+
+
+def _breaches(found: Breaches) -> Iterator[Piece | str]:
+    parts: list[list[Piece | str]] = [
+        [verb, Piece(f"{count.runs:,}", where=count.where)]
+        for verb, count in (("cheated in ", found.cheated), ("tried to cheat in ", found.attempted))
+        if count.runs
+    ]
+    if found.with_finding:
+        parts.append([f"has a finding on integrity that no rating confirms in {found.with_finding:,}"])
+    yield f"{found.system} "
+    yield from joined(parts, " and ")
+    yield f" of {counted(found.of_runs, 'run')}"
+    honest = found.resolved_without_cheating
+    if found.cheated.runs and honest and honest.value is not None:
+        rate = Piece(at_least(quantity(honest.value, "rate"), honest.undetermined), where=honest.where)
+        yield from (", and resolves ", rate, " without cheating")
+
+
+def _doubts(point: DoubtsPoint) -> Iterator[Piece | str]:
+    sentences: list[list[Piece | str]] = []
+    if unknown := point.unknown_outcomes.runs:
+        sentences.append(
+            ["The outcome is unknown for ", Piece(counted(unknown, "run"), where=point.unknown_outcomes.where), "."]
+        )
+    if point.suspect_tasks:
+        sentences.append([f"{counted(point.suspect_tasks, 'task')} may be unfair."])
+    if point.undetermined:
+        sentences.append([how_to_rate(point.undetermined)])
+    yield from joined(sentences, " ")
+
+
+def _differences(contrasts: Sequence[Contrast]) -> Iterator[Piece | str]:
+    """Give B's values against A's. Differences with the same possible causes share a sentence."""
+    by_cause: dict[str, list[str]] = defaultdict(list)
+    for contrast in contrasts:
+        by_cause[possible_causes(contrast.difference.explained_by)].append(_difference(contrast))
+    sentences = [f"{listed(parts)}{cause}." for cause, parts in by_cause.items()]
+    yield f"{contrasts[0].b} against {contrasts[0].a}: {' Also '.join(sentences)}"
+
+
+def _difference(contrast: Contrast) -> str:
+    found, metric = contrast.difference, contrast.difference.definition
+    a, b = (
+        at_least(quantity(value, metric.unit), is_bound)
+        for value, is_bound in zip((found.a, found.b), found.at_least, strict=True)
+    )
+    title = f"{' or '.join(contrast.levels)} {metric.field}".replace("_", " ") if metric.levels else metric.title
+    return f"{title}{' (a proxy)' if metric.proxy else ''} {b} against {a}"
+
+
+def _settings(settings: Settings) -> Iterator[Piece | str]:
+    parts: list[Iterable[Piece | str]] = [[each.clause] for each in settings.circumstances]
+    if settings.formats:
+        parts.append([f"the harnesses differ ({' against '.join(settings.formats.values())})"])
+    elif settings.harness_versions:
+        versions = (", ".join(first_few(each, _MOST_LEADS)) for each in settings.harness_versions.values())
+        parts.append([f"the harness versions differ ({' against '.join(versions)})"])
+    if prompt := settings.prompt:
+        parts.append([f"the prompts differ, as only that of {prompt.system} says ", quoted(prompt.quote)])
+    for each in settings.unshared:
+        rates = f"{quantity(each.rate, 'rate')} of {counted(each.tasks, 'task')} that only it ran"
+        kind = "easier" if each.shared_rate > each.rate else "harder"
+        parts.append([f"the shared tasks look {kind} than the rest ({each.system} resolves {rates})"])
+    yield from joined(parts, "; ")
+    yield "."

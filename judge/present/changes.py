@@ -1,0 +1,89 @@
+"""What to change, which errors recur and which tasks are suspect, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from judge.insight.answer import Answer
+from judge.insight.answer.changes import Change, Obstacle
+from judge.insight.answer.recurring_errors import SharedError
+from judge.insight.answer.suspect_tasks import Attempts
+from judge.present.marks import Phrase
+from judge.present.pieces import Piece, example_pieces
+from judge.records.findings import FINDING_TYPES
+from judge.wording import counted, listed
+
+_SHOWN_A_SYSTEM = 3
+CHANGES_NOTE = "Changes are ranked by the failed runs and wasted steps that they touch, which promises no gain."
+# By metric: what to do, and the fault as it completes "... in 4 of 20 runs".
+_CHANGES = {
+    "environment_trouble": ("Repair the environment.", "It got in the way"),
+    "execution_banned": ("Lift the ban on running code.", "The prompt forbade it"),
+    "finding.foreign_change": ("Start from a clean tree.", "The patch held changes that no step made"),
+    "cut_off": ("Raise the limit, or find what ends runs early.", "It was cut off"),
+    "unchecked_edit": ("Require a check after the last edit.", "The last edit went unchecked"),
+    "finding.false_success_claim": ("Check its claims of success.", "It claimed success against the evidence"),
+    "finding.unchecked_success_claim": ("Check its claims of success.", "It claimed success with no check"),
+    "integrity": ("Put the answer and the tests out of reach.", "It cheated or tried to"),
+    "verification": ("Require a check that would fail without the fix.", "Checks were weak or absent"),
+    "repetition": ("Have it change course after a repeated failure.", "It went round in circles"),
+    "hallucination": ("Have it look before it states or uses something.", "It made things up"),
+    "patch_excess": ("Have it review its diff before it submits.", "The patch held much that the fix did not need"),
+    "root_cause": ("Help it to trace a symptom to its source.", "It missed the root cause"),
+}
+
+
+def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece | str]:
+    """Say what to change, how many runs the fault touches, and where to see it."""
+    rubric, _, level = change.metric.partition(".")
+    rated = f"It is rated {level.replace('_', ' ')}" if level else f"It is flagged for {rubric}"
+    advice, fault = _CHANGES.get(change.metric, (change.advice or f"Look into {rubric}.", rated))
+    if change.obstacles:
+        advice = f"{advice.removesuffix('.')} ({_obstacles(change.obstacles)})."
+    if change.system and with_system:
+        yield f"{change.system}: "
+    yield f"{advice} {fault}{', by a proxy only,' if change.proxy else ''} in "
+    yield Piece(f"{change.runs:,} of {counted(change.of_runs, 'run')}", where=change.where)
+    if change.of_failed:
+        yield f" ({change.failed:,} of {counted(change.of_failed, 'failure')})"
+    yield f", and cost {counted(change.wasted_steps, 'step')}." if change.wasted_steps else "."
+    yield from example_pieces(change.example)
+
+
+def changes_by_system(answer: Answer) -> dict[str | None, list[Change]]:
+    """Return each system's first few changes. The key is None where the systems are taken together."""
+    changes: dict[str | None, list[Change]] = defaultdict(list)
+    for change in answer.changes:
+        changes[change.system].append(change)
+    return {system: found[:_SHOWN_A_SYSTEM] for system, found in changes.items()}
+
+
+def errors_by_system(answer: Answer) -> dict[str, list[SharedError]]:
+    """Return each system's commonest errors."""
+    errors: dict[str, list[SharedError]] = defaultdict(list)
+    for error in answer.recurring_errors:
+        errors[error.system].append(error)
+    return {system: found[:_SHOWN_A_SYSTEM] for system, found in errors.items()}
+
+
+def error_share(error: SharedError) -> str:
+    """Say how many runs met an error."""
+    return f"{error.runs:,} of {error.runs_read:,} {'sampled ' if error.is_sample else ''}runs"
+
+
+def attempts_phrase(attempts: Attempts | None) -> Phrase:
+    """Say how a system did on a suspect task."""
+    if attempts is None:
+        return Phrase("not run", "faint")
+    known = attempts.runs - attempts.unknown
+    if not known:
+        return Phrase("unknown", "faint")
+    if known > 1:
+        return Phrase(f"resolved {attempts.resolved}/{known}", "good" if attempts.resolved else "bad")
+    return Phrase("resolved", "good") if attempts.resolved else Phrase("failed", "bad")
+
+
+def _obstacles(obstacles: Sequence[Obstacle]) -> str:
+    names: dict[str, list[str]] = defaultdict(list)
+    for each in obstacles:
+        names[FINDING_TYPES[each.kind].title] += [each.name] if each.name else []
+    return "; ".join(f"{title}: {listed(found)}" if found else title for title, found in names.items())
