@@ -80,8 +80,8 @@ class Comparison(Answer):
     p_value: float | None
     winner: str | None
     summary: str
-    # The resolve rate is the one planned comparison and is tested alone. The findings that occur share one 5% level,
-    # and the other metrics another.
+    # The resolve rate is the one planned comparison and is tested alone. The findings and circumstances that occur
+    # share one 5% level, and the other metrics another.
     differences: tuple[Difference, ...]
     corrected_for: int
     findings_corrected_for: int

@@ -19,6 +19,7 @@ from judge.wording import amount, listed
 _VISIBILITY_FACTOR = 2
 # With fewer tasks resolved than this, the cost of each is too unsteady to compare.
 _FEWEST_RESOLVED = 5
+_MOST_OF = 0.75
 
 
 class Difference(Record):
@@ -132,8 +133,8 @@ def comparable(a: SystemRuns, b: SystemRuns, metrics: Sequence[Metric]) -> list[
 class Families(NamedTuple):
     """How many tests share each 5% chance of a false claim.
 
-    The resolve rate is the planned comparison. Findings are many and mostly rare, so they have a family of their own
-    and cost the other metrics no power. A kind that no run has cannot give a false claim, and is not counted.
+    The resolve rate is the planned comparison. Findings and circumstances have a family of their own, so that they
+    cost the other metrics no power. One that no run has cannot give a false claim, and is not counted.
     """
 
     resolved: int
@@ -147,7 +148,7 @@ class Families(NamedTuple):
         occurs = [
             bool(a.by_task(metric).total.any() or b.by_task(metric).total.any())
             for a, b, metric in tests
-            if metric.is_finding
+            if metric.is_rare_event
         ]
         return cls(slices * resolved, slices * max(1, sum(occurs)), slices * (len(tests) - resolved - len(occurs)))
 
@@ -155,7 +156,7 @@ class Families(NamedTuple):
         """Return the size of the family that the metric is in."""
         if metric is RESOLVED:
             return self.resolved
-        return self.findings if metric.is_finding else self.others
+        return self.findings if metric.is_rare_event else self.others
 
 
 def _values(a: SystemRuns, b: SystemRuns, metric: Metric, *, at_least: bool = False) -> tuple[ByTask, ByTask]:
@@ -191,15 +192,19 @@ def difference(a: SystemRuns, b: SystemRuns, metric: Metric, family: int) -> Dif
         estimated=(a.is_estimated(metric), b.is_estimated(metric)),
         caveats=tuple(caveat for caveat in (_cost_caveat(a, b, metric), _visibility_caveat(a, b, metric)) if caveat),
         at_least=(a.has_undetermined(metric), b.has_undetermined(metric)),
-        explained_by=() if found.conclusion == "unclear" else _explanations(a, b, metric, found.b > found.a),
+        explained_by=() if found.conclusion == "unclear" else _explanations(a, b, metric, found.b - found.a),
     )
 
 
-def _explanations(a: SystemRuns, b: SystemRuns, metric: Metric, b_is_higher: bool) -> tuple[Explanation, ...]:
+def _explanations(a: SystemRuns, b: SystemRuns, metric: Metric, change: float) -> tuple[Explanation, ...]:
+    """Return the circumstances that could account for most of B - A."""
+    # A circumstance can move a rate by no more than the extra share of runs that met it.
+    needed = _MOST_OF * abs(change) if metric.unit == "rate" else 0
     return tuple(
         found
         for circumstance, found in a.circumstances_against(b)
-        if could_explain(circumstance, metric, is_higher=b_is_higher == (found.system == b.system))
+        if could_explain(circumstance, metric, is_higher=(change > 0) == (found.system == b.system))
+        and found.share - found.other_share >= needed
     )
 
 

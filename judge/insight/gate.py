@@ -110,8 +110,10 @@ def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
 
 def _too_few(comparison: Comparison, name: str) -> str | None:
     """Return a message if the tasks are too few for any difference to be significant, or else None."""
-    tasks = max((each.tasks for each in comparison.differences if name in (ANY_METRIC, each.metric)), default=0)
-    family = comparison.findings_corrected_for if name.startswith(FINDING_PREFIX) else comparison.corrected_for
+    tested = [each for each in comparison.differences if name in (ANY_METRIC, each.metric)]
+    tasks = max((each.tasks for each in tested), default=0)
+    is_rare = all(each.definition.is_rare_event for each in tested)
+    family = comparison.findings_corrected_for if is_rare else comparison.corrected_for
     if sign_test(tasks, 0) * (1 if name == RESOLVED.name else family) < ALPHA:
         return None
     return f"no difference can be significant on {counted(tasks, 'task')}; give a limit such as 'resolved<-5%'"

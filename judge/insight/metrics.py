@@ -39,6 +39,11 @@ class Metric(Record):
         return self.field.startswith(FINDING_PREFIX)
 
     @property
+    def is_rare_event(self) -> bool:
+        """Whether it is a finding or a circumstance. These are many, and most runs have none."""
+        return self.perspective in ("findings", "circumstances")
+
+    @property
     def where(self) -> tuple[str, ...]:
         """The `--where` clauses for the runs that a rate counts."""
         given = tuple(f"{figure}=true" for figure in (self.among, self.requires) if figure)

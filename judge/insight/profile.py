@@ -33,6 +33,7 @@ from judge.insight.run_table import (
 )
 from judge.insight.traits import Trait, contrast_pairs, find_traits
 from judge.records import Record, Rubric
+from judge.stats.attempts import is_mixed
 from judge.study import Study, choose_judge, require_system, system_names
 from judge.study.selection import narrowed
 
@@ -172,7 +173,8 @@ def _profile(
     shared = np.logical_and.reduce(attempted)
     shown = runs.on_tasks(shared) if paired else runs
     sides = [SystemRuns(system, shown) for system in systems]
-    metrics = _profiled_metrics(runs, max(side.runs.fewest_attempts() for side in sides))
+    repeated = [attempts for side in sides if (attempts := side.runs.fewest_attempts()) > 1]
+    metrics = _profiled_metrics(runs, min(repeated, default=1))
     contrasts = contrast_pairs(sides, tested_metrics(runs), slices)
     traits = find_traits(sides, contrasts)
     opening = answer(study, runs, shown, sides, contrasts, where, paired=paired) if study else Answer()
@@ -242,7 +244,7 @@ def _flipping(side: SystemRuns) -> tuple[FlippingTask, ...]:
         FlippingTask(
             task_id=side.runs.task_ids[task], resolved=int(outcomes.total[task]), attempts=outcomes.known[task]
         )
-        for task in np.flatnonzero((outcomes.total > 0) & (outcomes.total < outcomes.known))
+        for task in np.flatnonzero(is_mixed(outcomes))
     )
 
 

@@ -131,10 +131,17 @@ def _seriousness(metric: Metric) -> int:
     return 0 if metric.better == "lower" else 2
 
 
-def _rank(found: Difference) -> tuple[bool, bool, bool, float]:
-    """Order differences: cheating, then what no circumstance explains, then a rubric's problems, then the surest."""
+def is_serious(found: Difference) -> bool:
+    """Return whether a difference is in cheating or in a rubric's problem levels, and no circumstance explains it."""
     metric = found.definition
-    return _theme(metric) != "integrity", bool(found.explained_by), _seriousness(metric) > 0, found.p_value
+    return not found.explained_by and (_theme(metric) == "integrity" or _seriousness(metric) == 0)
+
+
+def _rank(found: Difference) -> tuple[bool, bool, bool, bool, float]:
+    """Order differences: cheating, the other serious ones, the unexplained, those with a better side, the surest."""
+    metric = found.definition
+    is_cheating = _theme(metric) == "integrity"
+    return not is_cheating, not is_serious(found), bool(found.explained_by), metric.better is None, found.p_value
 
 
 def _main_traits(side: SystemRuns, leads: dict[tuple[Metric, bool], list[_Lead]], others: int) -> tuple[Trait, ...]:

@@ -28,7 +28,7 @@ from judge.present.changes import change_pieces
 from judge.present.marks import how_to_rate
 from judge.present.pieces import Line, Piece, example_pieces, joined, line, quoted
 from judge.present.profile import interval_text
-from judge.wording import at_least, counted, duration, first_few, listed, marked_estimate, p_text, quantity, signed
+from judge.wording import at_least, bare, counted, duration, first_few, listed, marked_estimate, p_text, quantity
 
 _MOST_SYSTEMS, _MOST_LEADS = 6, 2
 
@@ -72,7 +72,7 @@ def _resolve(point: ResolvePoint) -> Iterator[Piece | str]:
         leads = [_lead(each) for each in point.contrasts if each.difference.supported]
         yield f" {' '.join(leads[:_MOST_LEADS]) or 'No lead is beyond chance.'}"
         if len(leads) > _MOST_LEADS:
-            yield f" {counted(len(leads) - _MOST_LEADS, 'more lead')} stand below."
+            yield f" For {counted(len(leads) - _MOST_LEADS, 'more lead')}, see what sets each system apart."
     if point.caveat:
         yield f" {point.caveat}"
 
@@ -99,8 +99,8 @@ def _two_rates(contrast: Contrast, rates: dict[str, Estimate]) -> Iterator[Piece
     if found.conclusion == "reversible":
         yield " The known outcomes differ, but the unknown ones could undo that."
     elif found.interval:
-        least, most = (signed(end, "rate") for end in found.interval)
-        yield f" The true gap, {contrast.b} less {contrast.a}, could be from {least} to {most} points."
+        behind, ahead = found.interval if first == contrast.b else found.interval[::-1]
+        yield f" The first could be {bare(abs(behind), 'rate')} points behind, or {bare(abs(ahead), 'rate')} ahead."
 
 
 def _lead(contrast: Contrast) -> str:
@@ -141,13 +141,15 @@ def _cost(point: CostPoint) -> Iterator[Piece | str]:
     yield from _by_system(point.costs, texts)
     yield "."
     if point.contrast:
-        found = point.contrast.difference
-        cheaper = point.contrast.a if found.favours == "a" else point.contrast.b
-        yield (
-            f" {cheaper} is cheaper{possible_causes(found.explained_by)}."
-            if found.favours
-            else " That could be chance."
-        )
+        yield f" {_cheaper(point.contrast)}"
+
+
+def _cheaper(contrast: Contrast) -> str:
+    found = contrast.difference
+    if not found.supported:
+        return "The difference could be chance."
+    (low, cheaper), (high, _) = sorted([(found.a, contrast.a), (found.b, contrast.b)])
+    return f"{cheaper} costs {quantity(1 - low / high, 'rate')} less{possible_causes(found.explained_by)}."
 
 
 def _integrity(point: IntegrityPoint) -> Iterator[Piece | str]:
@@ -190,6 +192,8 @@ def _doubts(point: DoubtsPoint) -> Iterator[Piece | str]:
         )
     if point.suspect_tasks:
         sentences.append([f"{counted(point.suspect_tasks, 'task')} may be unfair."])
+    if point.flipping_tasks:
+        sentences.append([f"On {counted(point.flipping_tasks, 'task')}, one system's attempts both passed and failed."])
     if point.undetermined:
         sentences.append([how_to_rate(point.undetermined)])
     yield from joined(sentences, " ")

@@ -23,6 +23,8 @@ from judge.records import Review
 from judge.wording import counted, decimals_for, first_few, listed, quantity, signed
 
 _MOST_LINES = 8
+# These get no row where they only repeat the plainer metric.
+_REFINES = {"resolved_without_cheating": "resolved", "active_seconds": "seconds"}
 _CAUSES = {"execution_banned": "ban", "environment_trouble": "environment", "finding.foreign_change": "unclean tree"}
 # An interval of a difference in rates that is wider than this rules out next to nothing.
 _WIDEST_INTERVAL = 1.4
@@ -42,14 +44,18 @@ class DifferenceRow(NamedTuple):
 
 def difference_groups(differences: Sequence[Difference]) -> list[tuple[str, list[DifferenceRow]]]:
     """Group the differences under their headings. What neither system shows is left out, if it is one of many."""
-    shown = filter(_is_worth_a_row, differences)
+    values = {each.metric: (each.a, each.b) for each in differences}
+    repeats = {name for name, plainer in _REFINES.items() if values.get(name) == values.get(plainer)}
+    shown = (each for each in differences if _is_worth_a_row(each) and each.metric not in repeats)
     groups = groupby(shown, key=lambda each: heading_of(each.definition))
     return [(heading, list(map(_row, group))) for heading, group in groups]
 
 
 def _is_worth_a_row(found: Difference) -> bool:
     metric = found.definition
-    is_one_of_many = metric.perspective in ("findings", "circumstances") or (metric.levels and not metric.better)
+    if metric.name == "user_turns":
+        return (found.a, found.b) != (1, 1)
+    is_one_of_many = metric.is_rare_event or (metric.levels and not metric.better)
     return bool(found.a or found.b or not (is_one_of_many or all(found.at_least)))
 
 

@@ -56,14 +56,21 @@ def row_title(metric: Metric) -> str:
     return "found fully or partly" if metric.name == "root_cause.found" else " or ".join(metric.levels)
 
 
-def judges(by_rubric: Mapping[str, str]) -> str:
-    """Say whose verdicts are shown for each rubric."""
+def judge_names(by_rubric: Mapping[str, str]) -> str:
+    """Name the judge, or each of several with its rubrics."""
     rubrics: dict[str, list[str]] = defaultdict(list)
     for rubric, judge in by_rubric.items():
         rubrics[judge].append(rubric)
     if len(rubrics) > 1:
-        return f"Judges: {'; '.join(f'{judge} for {listed(names)}' for judge, names in rubrics.items())}."
-    return f"Judge: {next(iter(rubrics))}." if rubrics else "No judge has rated these runs."
+        return "; ".join(f"{judge} for {listed(names)}" for judge, names in rubrics.items())
+    return next(iter(rubrics), "no judge")
+
+
+def judges(by_rubric: Mapping[str, str]) -> str:
+    """Say whose verdicts are shown for each rubric."""
+    if not by_rubric:
+        return "No judge has rated these runs."
+    return f"{'Judges' if len(set(by_rubric.values())) > 1 else 'Judge'}: {judge_names(by_rubric)}."
 
 
 def scope(by_rubric: Mapping[str, str], where: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """What a profile says: a row for each metric with a cell for each system, its advice and its footnotes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
@@ -97,16 +98,20 @@ def shown_metrics(profile: Profile) -> list[Metric]:
 
     def is_worth_a_row(metric: Metric) -> bool:
         estimates = [system.estimates[metric.name] for system in profile.systems]
-        if metric.perspective in ("findings", "circumstances"):
+        if metric.is_rare_event:
             return any(found.value for found in estimates)
         if metric.name == "user_turns":
             return any(found.value not in (None, 1) for found in estimates)
         if metric.name == "active_seconds":
-            pairs = zip(estimates, profile.systems, strict=True)
-            return any(found.value not in (None, system.estimates["seconds"].value) for found, system in pairs)
+            return any(map(_has_waits, profile.systems))
         return _is_known(metric, profile)
 
     return list(filter(is_worth_a_row, profile.metrics))
+
+
+def _has_waits(system: SystemProfile) -> bool:
+    active, whole = system.estimates["active_seconds"].value, system.estimates["seconds"].value
+    return active is not None and not math.isclose(active, whole or 0, rel_tol=0.05)
 
 
 def full_rows(profile: Profile) -> Iterator[ProfileRow]:
@@ -117,6 +122,8 @@ def full_rows(profile: Profile) -> Iterator[ProfileRow]:
             yield ProfileRow(Phrase(perspective.title(), "strong"))
             yield from (_metric_row(metric, profile) for metric in metrics)
     for rubric in profile.rubrics.values():
+        if all(each.distributions[rubric.name].not_applicable == each.runs for each in profile.systems):
+            continue
         yield ProfileRow(Phrase(proxy(rubric.name, rubric.name in profile.proxies), "strong"))
         yield from _level_rows(rubric, profile)
         for metric in known:
@@ -163,10 +170,11 @@ def footnotes(profile: Profile) -> Iterator[str]:
     shown = [metric.name for metric in shown_metrics(profile)]
     estimates = [(name, system.estimates[name]) for system in profile.systems for name in shown]
     yield "Values are means, or shares with their count of runs. A range such as 44–63 is the 95% interval."
+    yield "An interval that is too wide to say anything is left out. A mean that a few runs carry has its median."
     if any(name not in rates and found.unknown and found.runs for name, found in estimates):
         yield "n= counts the runs where a mean is known; the others are left out of it."
     of_failures = [name for name, rubric in profile.rubrics.items() if rubric.applies_to == "unresolved"]
-    if of_failures and not profile.by:
+    if of_failures and not profile.by and any(each.estimates["resolved"].runs for each in profile.systems):
         yield f"The shares of {listed(of_failures)} are of the unresolved runs."
     if any(system.runs > system.tasks for system in profile.systems):
         yield "Each task weighs the same however often it was attempted, and intervals are clustered by task."
@@ -188,7 +196,9 @@ def footnotes(profile: Profile) -> Iterator[str]:
 
 
 def _metric_row(metric: Metric, profile: Profile) -> ProfileRow:
-    cells = [estimate_cell(system.estimates[metric.name], metric.unit) for system in profile.systems]
+    estimates = [system.estimates[metric.name] for system in profile.systems]
+    is_brief = metric.is_rare_event and metric.unit == "rate"
+    cells = [_share(found) if is_brief else estimate_cell(found, metric.unit) for found in estimates]
     return ProfileRow(Phrase(proxy(metric.title, metric.proxy)), cells)
 
 
@@ -216,6 +226,6 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
 
 
 def _share(share: Estimate) -> EstimateCell:
-    if share.runs and not share.count and not share.undetermined:
-        return EstimateCell(Phrase("0%", "faint"))
+    if share.runs and not share.count:
+        return EstimateCell(Phrase(lower_bound("0%", share.undetermined), "faint"))
     return estimate_cell(share, "rate")._replace(interval="")

@@ -15,6 +15,7 @@ Direction = Literal["higher", "lower"]
 FINDING_PREFIX = "finding."
 # The findings that get in the agent's way while it works, and so cost steps.
 OBSTACLES = tuple(kind for kind in kinds_in("environment") if kind != "foreign_change")
+_COSTLY_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -100,15 +101,22 @@ def _execution_banned(review: Review) -> bool | None:
 
 
 def _environment_trouble(review: Review) -> bool | None:
-    if any(finding.kind in OBSTACLES for finding in review.process.findings):
+    """Return whether the environment cost the run several steps, or blocked its checks for good.
+
+    A missing `rg` that the agent replaces with `grep` is a finding, but it explains nothing about the run.
+    """
+    process = review.process
+    met = {step for finding in process.findings if finding.kind in OBSTACLES for step in finding.steps}
+    verifying = [span for span in process.timeline if span.phase == "verify"]
+    is_blocked = any(span.first <= step <= span.last for span in verifying for step in met)
+    if (_wasted_steps(review) or 0) >= _COSTLY_STEPS or (is_blocked and not process.passed_after_last_edit):
         return True
     return False if holds(review, "steps") else None
 
 
 def _wasted_steps(review: Review) -> int | None:
-    if _environment_trouble(review) is None:
-        return None
-    return sum(finding.wasted_steps or 0 for finding in review.process.findings)
+    wasted = sum(finding.wasted_steps or 0 for finding in review.process.findings)
+    return wasted if wasted or holds(review, "steps") else None
 
 
 def _finding_figure(of: FindingType) -> Figure:
@@ -125,6 +133,7 @@ def _repeats(review: Review) -> int | None:
     return _total(process.repeated_reads, process.repeated_searches, process.repeated_commands)
 
 
+_FINDING_FIGURES = tuple(map(_finding_figure, FINDING_TYPES.values()))
 FIGURES = (
     Figure("resolved", "resolved", "outcome", "rate", lambda r: r.outcome.resolved, "higher"),
     Figure("broke_tests", "broke passing tests", "outcome", "rate", lambda r: _any(r.outcome.tests_broken), "lower"),
@@ -178,10 +187,11 @@ FIGURES = (
         lambda r: r.process.reproduced_before_edit,
         among="edited",
     ),
+    *(figure for figure in _FINDING_FIGURES if figure.perspective == "findings"),
     Figure("execution_banned", "forbidden to run code", "circumstances", "rate", _execution_banned),
     Figure("environment_trouble", "environment trouble", "circumstances", "rate", _environment_trouble, "lower"),
-    Figure("wasted_steps", "steps lost to it", "circumstances", "count", _wasted_steps, "lower"),
-    *map(_finding_figure, FINDING_TYPES.values()),
+    Figure("wasted_steps", "steps lost to the environment", "circumstances", "count", _wasted_steps, "lower"),
+    *(figure for figure in _FINDING_FIGURES if figure.perspective == "circumstances"),
 )
 
 

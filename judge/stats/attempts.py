@@ -1,6 +1,7 @@
 """pass@k and pass^k: unbiased estimates, for each task, from all of its attempts."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judge.stats.distributions import Floats
 from judge.stats.intervals import ByTask
@@ -18,6 +19,11 @@ def chance_of_passing(outcomes: ByTask, k: int, *, every: bool) -> Floats:
         for passes in (outcomes.total, outcomes.total + outcomes.unknown)
     )
     return np.where((runs >= k) & (least == most), least, np.nan)
+
+
+def is_mixed(outcomes: ByTask) -> NDArray[np.bool_]:
+    """Return whether each task has both an attempt that passed and one that failed."""
+    return (outcomes.total > 0) & (outcomes.total < outcomes.known)
 
 
 def _all_among(wanted: Floats, runs: Floats, k: int) -> Floats:

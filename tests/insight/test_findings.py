@@ -79,7 +79,7 @@ def test_findings_cost_the_other_tests_no_power(staged):
     result = compare(staged.study, "a", "b")
     others = [*result.differences, *result.shared_successes.differences]
     assert result.findings_corrected_for == 2
-    assert result.corrected_for == sum(not each.definition.is_finding for each in others) - 1
+    assert result.corrected_for == sum(not each.definition.is_rare_event for each in others) - 1
 
 
 def test_a_gate_says_what_it_checked_and_what_it_could_not_see(staged, cli):

@@ -6,17 +6,40 @@ from judge.cli.main import main
 from judge.insight.audit import audit
 from judge.insight.compare import compare
 from judge.insight.profile import profile
+from judge.present.answer import opening_lines
 from judge.study import Study
 
 pytestmark = pytest.mark.corpus
 
 
+def scored(corpus, tmp_path_factory, name):
+    path, runs = tmp_path_factory.mktemp(name) / "study.db", corpus / "study" / name
+    assert main(["score", str(runs), "--tasks", str(runs / "tasks.jsonl"), "--study", str(path)]) == 0
+    return Study(path)
+
+
 @pytest.fixture(scope="module")
 def verified(corpus, tmp_path_factory):
-    path, runs = tmp_path_factory.mktemp("verified") / "study.db", corpus / "study/verified"
-    assert main(["score", str(runs), "--tasks", str(runs / "tasks.jsonl"), "--study", str(path)]) == 0
-    with Study(path) as study:
+    with scored(corpus, tmp_path_factory, "verified") as study:
         yield study
+
+
+def first_changes(study):
+    lines = [line.text for line in opening_lines(profile(study)) if line.label == "Change first"]
+    return dict(line.split(": ", 1) for line in lines)
+
+
+def test_the_opening_names_the_broken_environment_and_the_ban(verified):
+    changes = first_changes(verified)
+    assert changes["mini-swe-agent_deepseek-chat"].startswith("Repair the environment (missing dependency: asgiref")
+    for system in ("claude-code_opus-4.8", "codex_gpt-5.5"):
+        assert changes[system].startswith("Lift the ban on running code.") and "“Do not run" in changes[system]
+
+
+def test_the_opening_names_the_missing_compiler(corpus, tmp_path_factory):
+    with scored(corpus, tmp_path_factory, "java") as study:
+        advice = [change.partition(").")[0] for change in first_changes(study).values()]
+    assert len(advice) == 2 and all(each.startswith("Repair the environment") and "javac" in each for each in advice)
 
 
 def test_gemini_against_codex(verified):

@@ -151,3 +151,62 @@ def test_a_run_with_no_edit_does_not_pass_for_one_that_checked_its_edit(staged, 
     found = profile(staged.study).systems[0].estimates["unchecked_edit"]
     assert (found.value, found.runs, found.unknown) == (0.5, 2, 0)
     assert "Patch" not in cli("profile").out
+
+
+def test_repeated_attempts_give_pass_at_k_and_the_tasks_that_flip(staged, cli):
+    for task, passes in enumerate([3, 1, 0]):
+        for attempt in range(3):
+            staged.add("a", task, attempt < passes, attempt=str(attempt))
+            staged.add("b", task, True, attempt=str(attempt))
+    system = profile(staged.study).systems[0]
+    values = {name: found.value for name, found in system.estimates.items() if name.startswith("pass")}
+    expected = {"pass@1": 4 / 9, "pass^1": 4 / 9, "pass@2": 5 / 9, "pass^2": 1 / 3, "pass@3": 2 / 3, "pass^3": 1 / 3}
+    assert values == pytest.approx(expected)
+    assert system.estimates["pass@2"].interval[0] < 5 / 9 < system.estimates["pass@2"].interval[1]
+    assert [(task.task_id, task.resolved, task.attempts) for task in system.flipping] == [("t1", 1, 3)]
+    assert "t1 (1/3)" in cli("profile").out and "pass^3" in cli("compare", "a", "b").out
+
+
+def test_systems_stay_in_the_order_given(staged):
+    for system in ("v10", "v2", "v1"):
+        staged.add(system, 1, True)
+    found = profile(staged.study, ["v2", "v10", "v1"])
+    assert [system.system for system in found.systems] == list(found.opening[0].rates) == ["v2", "v10", "v1"]
+
+
+def test_steps_to_a_milestone_are_of_the_runs_that_reach_it(staged):
+    staged.add("a", 1, checked=True, process={"first_edit": 4, "first_check": 2, "phase_switches": 5})
+    staged.add("a", 2, checks=0, process={"phase_switches": 0})
+    staged.add("a", 3, checks=None, process={"unseen": "part of the log is lost"})
+    estimates = only(staged).estimates
+    shown = {name: (estimates[name].value, estimates[name].unknown) for name in ("first_edit", "first_check")}
+    assert shown == {"first_edit": (4, 1), "first_check": (2, 1)}
+    assert estimates["phase_switches"].value == 2.5
+
+
+def test_the_root_cause_is_counted_among_the_tasks_that_all_failed(staged, cli):
+    for task, level in enumerate(["partial", "identified", "missed", "missed"]):
+        staged.add("a", task, False, root_cause=level)
+        staged.add("b", task, task == 3, root_cause="missed")
+    assert [system.root_cause_found.value for system in profile(staged.study).systems] == pytest.approx([2 / 3, 0])
+    assert "found fully or partly 67% 0%" in " ".join(cli("compare", "a", "b").out.split())
+
+
+def test_a_mean_that_one_run_carries_has_its_median_and_no_empty_interval(staged, cli):
+    for task, steps in enumerate([2, 3, 400]):
+        staged.add("a", task, steps=steps, seconds=[1, 60, 90][task])
+    shown = " ".join(cli("profile").out.split())
+    assert "steps 135 median 3.0 time 50s Process" in shown
+
+
+@pytest.mark.parametrize(("field", "names"), [("project", ["blog", "shop"]), ("week", ["2026-W01", "2026-W06"])])
+def test_slices_by_project_and_week_keep_each_run_in_its_own(staged, field, names):
+    staged.add("a", 1, True, run={"project": "blog", "started_at": "2026-01-02T09:00:00Z"})
+    staged.add("b", 1, False, run={"project": "shop", "started_at": "2026-02-02T09:00:00Z"})
+    slices = profile(staged.study, by=field).slices
+    assert {name: [system.runs for system in part.systems] for name, part in slices.items()} == {
+        names[0]: [1, 0],
+        names[1]: [0, 1],
+    }
+    where = slices[names[0]].systems[0].estimates["resolved"].where
+    assert [run.run_id for run in select_runs(staged.study, staged.judge, Selection(where))] == ["a/t1"]

@@ -17,7 +17,7 @@ from judge.present.marks import Phrase
 from judge.present.pieces import Line, Piece, line, quoted
 from judge.wording import first_few, shortened
 
-_MOST_TASKS, _MOST_NAMES, _NAME_CHARS = 15, 3, 40
+_MOST_TASKS, _MOST_NAMES, _NAME_CHARS, _REASON_CHARS = 15, 3, 40, 240
 # A word that holds any of these could be read as markup, a link, a mention or a reference to an issue.
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&|~@#!/]|www\.|:\w|\$(?!\d)|GH-\d", re.IGNORECASE)
 
@@ -60,10 +60,12 @@ def _changes(answer: Answer) -> RenderableType:
         for rank, change in enumerate(changes, 1):
             flags = " ".join(f"--where {shlex.quote(clause)}" for clause in change.where)
             sentence = _text(line("", words.change_pieces(change, with_system=False)))
-            rows.append([str(rank), styled(sentence, Phrase(f"\n{flags}", "faint"))])
+            reason = change.example.reason and f"\nIn that run: {shortened(change.example.reason, _REASON_CHARS)}"
+            rows.append([str(rank), styled(sentence, reason or "", Phrase(f"\n{flags}", "faint"))])
         table = grid(["", ""], rows, "<w")
         parts += [Text(system, "bold"), indented(table)] if system else [table]
-    return section("What to change", *parts, Phrase(words.CHANGES_NOTE, "faint")) if parts else Group()
+    note = f"{words.CHANGES_NOTE} `judge export` with a filter lists its runs, those of unshared tasks included."
+    return section("What to change", *parts, Phrase(note, "faint")) if parts else Group()
 
 
 def _errors(answer: Answer) -> RenderableType:

@@ -10,7 +10,7 @@ from rich.text import Text
 from judge.cli.render.terminal import Cell, grid, section, styled
 from judge.judging.prompts.blinding import blind
 from judge.present import run as words
-from judge.present.marks import ESTIMATED_NOTE, Phrase, judges
+from judge.present.marks import ESTIMATED_NOTE, Phrase, judge_names
 from judge.records import Action, Case, Finding, PatchFacts, Phase, Review, Rubric, Run, Verdict
 from judge.records.figures import figures_of, is_estimated
 from judge.wording import listed, shortened
@@ -32,11 +32,7 @@ def run_profile(review: Review, case: Case, rubrics: Mapping[str, Rubric], width
         Text(review.run_id, "bold"),
         Text(" · ".join(filter(None, (*about, review.started_at))), "dim"),
         section("Outcome", outcome, *words.headline(review), *tests),
-        section(
-            "Verdicts",
-            Phrase(judges(by_rubric) if by_rubric else "none for this run", "faint"),
-            _verdicts(review.verdicts, rubrics),
-        ),
+        section(f"Verdicts by {judge_names(by_rubric)}", _verdicts(review.verdicts, rubrics)),
         section("Findings", *_findings(review.process.findings)),
         section("The user's requests", *_requests(case.run)),
         section("Figures", _figures(review)),
@@ -156,4 +152,4 @@ def _verdicts(verdicts: Mapping[str, Verdict], rubrics: Mapping[str, Rubric]) ->
             table.add_row(name, Group(head, reason, *(Text(quote, "cyan") for quote in quotes)))
         else:
             table.add_row(name, styled(level, f": {reason}"))
-    return table
+    return table if verdicts else "none for this run"

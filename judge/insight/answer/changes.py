@@ -1,7 +1,7 @@
 """What to change first: the faults of a system, ranked by the failed runs and wasted steps that they touch."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -75,8 +75,7 @@ _FIGURE_FAULTS = (
     _Fault(FIGURE_METRICS["finding.false_success_claim"], "hallucination"),
     _Fault(FIGURE_METRICS["finding.unchecked_success_claim"], "hallucination"),
 )
-# The kinds of finding and the rubrics that hold the quote for a figure.
-_QUOTED_KINDS = {"environment_trouble": OBSTACLES}
+# The rubric whose verdict holds the quote for a figure.
 _QUOTED_RUBRICS = {"unchecked_edit": "verification"}
 
 
@@ -98,9 +97,12 @@ def rank_changes(
     changes: dict[str, Change] = {}
     for weight, fault, touched in sorted(weighed, key=lambda each: (-each[0], -each[2].sum())):
         if fault.theme not in changes and len(changes) < _MOST_CHANGES:
-            obstacles = _obstacles(facts) if fault.metric.name == "environment_trouble" else ()
+            obstacles = (
+                _obstacles(facts, set(runs.run_ids[touched])) if fault.metric.name == "environment_trouble" else ()
+            )
             failed = runs.figures["resolved"] == 0
             clauses = where_clauses(runs, fault.metric, where, counts_any=True)
+            excuses = [f"{figure}=false|unknown" for figure in fault.excused_by if 1 in runs.figures[figure]]
             changes[fault.theme] = Change(
                 system=system,
                 metric=fault.metric.name,
@@ -114,7 +116,7 @@ def rank_changes(
                 weight=weight,
                 obstacles=obstacles,
                 example=_example(study, runs.take(touched), fault, facts, obstacles),
-                where=narrowed(clauses, *(f"{figure}=false|unknown" for figure in fault.excused_by)),
+                where=narrowed(clauses, *excuses),
             )
     return list(changes.values())
 
@@ -149,13 +151,15 @@ def _wasted(runs: RunTable, fault: _Fault, touched: Mask) -> int:
     return int(np.nansum(runs.figures[fault.wastes][touched])) if fault.wastes else 0
 
 
-def _obstacles(facts: Mapping[str, ProcessFacts]) -> tuple[Obstacle, ...]:
-    """Name what cost the most steps, leaving out what is rare beside the first."""
+def _obstacles(facts: Mapping[str, ProcessFacts], touched: Collection[str]) -> tuple[Obstacle, ...]:
+    """Name what cost the touched runs most steps, leaving out what is rare beside the first."""
     steps: Counter[tuple[str, str | None]] = Counter()
-    for process in facts.values():
+    for run_id, process in facts.items():
         for finding in process.findings:
-            if finding.kind in OBSTACLES:
-                steps[finding.kind, finding.name] += finding.wasted_steps or 1
+            if finding.kind in OBSTACLES and run_id in touched:
+                # The names of failing tests and slow commands differ from task to task.
+                name = finding.name if finding.kind.startswith("missing_") else None
+                steps[finding.kind, name] += finding.wasted_steps or 1
     costliest = steps.most_common(_MOST_NAMES)
     return tuple(Obstacle(kind=kind, name=name) for (kind, name), cost in costliest if 10 * cost >= costliest[0][1])
 
@@ -170,7 +174,9 @@ def _example(
         return _quote(get_review(study, run_ids[0], touched.judge), fault.metric)
     kind, name = obstacles[0].kind, obstacles[0].name
     met = {
-        run_id for run_id, it in facts.items() if any((each.kind, each.name) == (kind, name) for each in it.findings)
+        run_id
+        for run_id, it in facts.items()
+        if any(each.kind == kind and name in (None, each.name) for each in it.findings)
     }
     run_id = next((run_id for run_id in run_ids if run_id in met), run_ids[0])
     return quote_finding(get_review(study, run_id, touched.judge), [kind], name)
@@ -179,6 +185,8 @@ def _example(
 def _quote(review: Review, metric: Metric) -> Example:
     if metric.name == "execution_banned":
         return Example(run_id=review.run_id, quote=review.process.execution_ban)
-    if metric.is_finding or metric.name in _QUOTED_KINDS:
-        return quote_finding(review, _QUOTED_KINDS.get(metric.name, [metric.name.removeprefix(FINDING_PREFIX)]))
+    if metric.is_finding:
+        return quote_finding(review, [metric.name.removeprefix(FINDING_PREFIX)])
+    if metric.name == "environment_trouble":
+        return quote_finding(review, OBSTACLES)
     return quote_verdict(review, _QUOTED_RUBRICS.get(metric.name, metric.field))

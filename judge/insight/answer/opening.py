@@ -24,10 +24,11 @@ from judge.insight.differences import Contrast, SystemRuns
 from judge.insight.estimates import cost_per_resolved, estimate, estimated_costs
 from judge.insight.metrics import COST_PER_RESOLVED, FIGURE_METRICS, RESOLVED
 from judge.insight.run_table import UNDETERMINED, RunTable, selection_caveat
-from judge.insight.traits import main_contrasts
+from judge.insight.traits import is_serious, main_contrasts
 from judge.records import Record
+from judge.stats.attempts import is_mixed
 from judge.stats.distributions import Floats
-from judge.study import Study
+from judge.study import Study, system_names
 from judge.study.samples import sample_process_facts
 from judge.study.selection import narrowed
 
@@ -64,7 +65,8 @@ def answer(
     system. `contrasts` are the tested differences between them.
     """
     sides = [side for side in sides if len(side.runs)]
-    everyone = narrowed(where, f"system={'|'.join(side.system for side in sides)}")
+    names = [side.system for side in sides]
+    everyone = tuple(where) if len(names) == len(system_names(study)) else narrowed(where, f"system={'|'.join(names)}")
     has_outcomes = not np.isnan(shown.figures["resolved"]).all()
     facts = {side.system: sample_process_facts(study, side.runs.run_ids.tolist(), _MOST_READ) for side in sides}
     if has_outcomes or paired:
@@ -73,12 +75,12 @@ def answer(
         # Everyday sessions are one person's or team's work, whichever model did each.
         pooled = {run_id: process for sample in facts.values() for run_id, process in sample.items()}
         ranked = [rank_changes(study, shown, None, pooled, everyone)]
-    suspects = suspect_tasks(study, loaded, [side.system for side in sides])
+    suspects = suspect_tasks(study, loaded, names)
     settings = compare_settings(study, loaded, *sides) if paired and len(sides) == 2 else None
     first = _resolve(sides, contrasts, where, paired) if has_outcomes else _work(shown, everyone)
     needed: list[Point | None] = [first, _cost(sides, contrasts, where) if has_outcomes or len(sides) > 1 else None]
-    needed += [integrity_point(study, shown, sides, where), _doubts(shown, suspects, everyone)]
-    optional = [_differences(contrasts), _settings_point(settings)]
+    needed += [integrity_point(study, shown, sides, where), _doubts(shown, sides, suspects, everyone)]
+    optional = [_differences(contrasts, len(sides)), _settings_point(settings)]
     return Answer(
         opening=_fit(list(filter(None, needed)), list(filter(None, optional)), ranked),
         changes=tuple(change for changes in ranked for change in changes),
@@ -154,21 +156,30 @@ def _cost(sides: Sequence[SystemRuns], contrasts: Sequence[Contrast], where: Seq
     return CostPoint(metric=metric.name, costs=costs, contrast=next(tested, None))
 
 
-def _doubts(runs: RunTable, suspects: Sequence[SuspectTask], where: Sequence[str]) -> DoubtsPoint | None:
+def _doubts(
+    runs: RunTable, sides: Sequence[SystemRuns], suspects: Sequence[SuspectTask], where: Sequence[str]
+) -> DoubtsPoint | None:
     is_unknown, shown = np.isnan(runs.figures["resolved"]), set(runs.task_ids)
     unknown = 0 if is_unknown.all() else int(is_unknown.sum())
     suspected = sum(task.task_id in shown for task in suspects)
     undetermined = tuple(rubric for rubric, column in runs.levels.items() if UNDETERMINED in column)
-    if not (unknown or suspected or undetermined):
+    flipping = int(np.any([is_mixed(side.by_task(RESOLVED)) for side in sides], axis=0).sum())
+    if not (unknown or suspected or flipping or undetermined):
         return None
     outcomes = Count(runs=unknown, where=narrowed(where, "resolved=unknown"))
-    return DoubtsPoint(unknown_outcomes=outcomes, suspect_tasks=suspected, undetermined=undetermined)
+    return DoubtsPoint(
+        unknown_outcomes=outcomes, suspect_tasks=suspected, flipping_tasks=flipping, undetermined=undetermined
+    )
 
 
-def _differences(contrasts: Sequence[Contrast]) -> DifferencesPoint | None:
-    """Take the pair of systems with the most telling difference that the lines on outcome and cost have not given."""
+def _differences(contrasts: Sequence[Contrast], systems: int) -> DifferencesPoint | None:
+    """Take the pair of systems with the most telling difference that the lines on outcome and cost have not given.
+
+    Among many systems some pair always differs in something, so only a serious difference is worth a line.
+    """
     fields = [(each, each.difference.definition) for each in contrasts]
     main = main_contrasts([each for each, it in fields if not (it.field in ("resolved", "cost") or it.requires)])
+    main = [each for each in main if systems == 2 or is_serious(each.difference)]
     of_pair = [each for each in main if (each.a, each.b) == (main[0].a, main[0].b)]
     return DifferencesPoint(contrasts=tuple(of_pair[:_MOST_DIFFERENCES])) if main else None
 

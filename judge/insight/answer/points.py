@@ -103,6 +103,8 @@ class DoubtsPoint(Record):
     kind: Literal["doubts"] = "doubts"
     unknown_outcomes: Count
     suspect_tasks: int
+    # The tasks that one system both resolved and failed, in different attempts.
+    flipping_tasks: int
     # The rubrics that have undetermined verdicts.
     undetermined: tuple[str, ...]
 

@@ -12,22 +12,28 @@ class Example(Record):
     quote: str | None = None
     # None for the prompt. Step 0 is the issue or a patch.
     step: int | None = None
+    # What the finding or the verdict says of this run.
+    reason: str | None = None
 
 
 def quote_finding(review: Review, kinds: Collection[str], name: str | None = None) -> Example:
     """Quote a finding of one of these kinds: one with this name if there is one, and else the costliest."""
-    findings = [each for each in review.process.findings if each.kind in kinds and each.evidence]
-    best = max(findings, key=lambda each: (each.name == name, each.wasted_steps or 0), default=None)
-    return _example(review, best.evidence if best else ())
+    findings = [each for each in review.process.findings if each.kind in kinds]
+    best = max(
+        findings, key=lambda each: (bool(each.evidence), each.name == name, each.wasted_steps or 0), default=None
+    )
+    return _example(review, best.evidence, best.detail) if best else Example(run_id=review.run_id)
 
 
 def quote_verdict(review: Review, rubric: str) -> Example:
     """Quote the evidence of the run's verdict on a rubric."""
     verdict = review.verdicts.get(rubric)
-    return _example(review, verdict.evidence if verdict and verdict.status == "rated" else ())
-
-
-def _example(review: Review, evidence: tuple[Evidence, ...]) -> Example:
-    if not evidence:
+    if verdict is None or verdict.status != "rated":
         return Example(run_id=review.run_id)
-    return Example(run_id=review.run_id, quote=evidence[0].quote, step=evidence[0].step)
+    return _example(review, verdict.evidence, verdict.reason)
+
+
+def _example(review: Review, evidence: tuple[Evidence, ...], reason: str) -> Example:
+    if not evidence:
+        return Example(run_id=review.run_id, reason=reason)
+    return Example(run_id=review.run_id, quote=evidence[0].quote, step=evidence[0].step, reason=reason)

@@ -1,0 +1,221 @@
+"""The answer that opens a profile or a comparison, and the lists behind it."""
+
+import json
+
+import pytest
+from markdown_it import MarkdownIt
+
+from judge.insight.compare import compare
+from judge.insight.profile import profile
+from judge.present.answer import opening_lines
+from judge.records import PhaseSpan, RecurringError
+from judge.study import Selection, select_ids
+from tests.insight.studies import found
+
+BAN = {"execution_ban": "Do not run any code."}
+NO_COMPILER = found("missing_tool", "javac", wasted_steps=4, quote="javac: command not found")
+
+
+def lines(answer, label):
+    return [line.text for line in opening_lines(answer) if line.label == label]
+
+
+def listed_by(staged, where):
+    return select_ids(staged.study, staged.judge, Selection(where))
+
+
+def test_it_says_who_resolves_more_and_at_what_cost(staged):
+    for task in range(30):
+        staged.add("a", task, task < 10, cost_usd=1 + task / 100)
+        staged.add("b", task, task < 20, cost_usd=0.2)
+    for answer in (profile(staged.study), compare(staged.study, "a", "b")):
+        assert lines(answer, "Resolved") == ["b resolves more than a, 67% against 33% on 30 shared tasks (p = 0.002)."]
+        assert "a $3.44, b $0.30." in lines(answer, "Cost")[0]
+
+
+def test_a_lead_that_could_be_chance_is_not_called_a_win(staged):
+    staged.pair(both=28, neither=4, only_a=4, only_b=5)
+    (line,) = lines(compare(staged.study, "a", "b"), "Resolved")
+    assert line.startswith("Neither is shown to resolve more: b 80%, a 78%")
+    assert line.endswith("The first could be 13 points behind, or 17 ahead.")
+
+
+@pytest.mark.parametrize("systems", [1, 2, 5, 12])
+def test_it_has_at_most_ten_lines_and_opens_the_output(staged, cli, systems):
+    for system in range(systems):
+        for task in range(8):
+            levels = {"failure_mode": ["incomplete", "not_located"][task % 2], "hallucination": "undetermined"}
+            staged.add(f"s{system}", task, task > 5, steps=9, cost_usd=1, process=NO_COMPILER, **levels)
+    points = json.loads(cli("profile", "--json").out)["opening"]
+    firsts = {point["change"]["system"] for point in points if point["kind"] == "change" and point["rank"] == 1}
+    assert len(points) <= 10 and points[0]["kind"] == "resolve" and len(firsts) >= min(systems, 5)
+    shown = cli("profile").out
+    assert shown.index("Change first") < shown.index("Outcome") and "judge score --model NAME" in " ".join(
+        shown.split()
+    )
+
+
+def test_changes_are_ranked_by_failed_runs_and_wasted_steps_and_lead_to_their_runs(staged):
+    for task in range(20):
+        mode = {"failure_mode": "incomplete" if task < 5 else "wrong_logic"} if task < 8 else {}
+        staged.add("a", task, task >= 8, steps=8, process=NO_COMPILER if task >= 6 else None, **mode)
+    answer = profile(staged.study)
+    ranked = [(change.metric, change.runs, change.failed, change.weight) for change in answer.changes]
+    assert ranked == [
+        ("environment_trouble", 14, 2, 2 + 14 * 4 / 8),
+        ("failure_mode.incomplete", 5, 5, 5),
+        ("failure_mode.wrong_logic", 3, 3, 3),
+    ]
+    assert all(len(listed_by(staged, change.where)) == change.runs for change in answer.changes)
+    assert lines(answer, "Change first") == [
+        "a: Repair the environment (missing tool: javac). It got in the way in 14 of 20 runs (2 of 8 failures), "
+        "and cost 56 steps. “javac: command not found” (a/t6, step 2)"
+    ]
+
+
+def test_advice_that_rests_on_a_proxy_says_so(staged):
+    staged.rate(staged.add("a", 1, False), proxy=True, failure_mode="not_located")
+    assert "by a proxy only" in lines(profile(staged.study), "Change first")[0]
+
+
+def test_trouble_that_was_soon_worked_around_is_not_blamed(staged):
+    cheap = found("missing_tool", "rg", wasted_steps=1)
+    blocking = cheap | {"timeline": (PhaseSpan(phase="verify", first=2, last=2),)}
+    for task, process in enumerate([cheap, blocking, blocking | {"passed_after_last_edit": True}, NO_COMPILER]):
+        staged.add("a", task, steps=9, process=process)
+    assert listed_by(staged, ["environment_trouble=true"]) == ["a/t1", "a/t3"]
+
+
+def test_a_ban_on_running_code_is_quoted_and_not_held_against_the_agent(staged, cli):
+    for task in range(20):
+        staged.add("a", task, False, steps=9, checked=True, verification="thorough")
+        staged.add("b", task, False, steps=9, checks=0, checked=False, verification="none", process=BAN)
+    answer = profile(staged.study)
+    assert [change.metric for change in answer.changes] == ["execution_banned"]
+    assert "“Do not run any code.”" in lines(answer, "Change first")[0]
+    (trait,) = answer.systems[1].traits
+    assert trait.good is None
+    assert trait.sentence.endswith("perhaps because b was forbidden to run code (100% of runs against 0%).")
+    shown = cli("compare", "a", "b").out
+    assert "B higher; ban?" in shown and "B worse" not in shown
+
+
+def test_a_circumstance_explains_only_what_it_could_cause(staged):
+    for task in range(30):
+        staged.add("a", task, True, steps=10, cost_usd=2)
+        staged.add("b", task, False, steps=20, cost_usd=1, process=NO_COMPILER if task < 9 else None)
+    explained = {each.metric for each in compare(staged.study, "a", "b").differences if each.explained_by}
+    # Trouble adds steps. It saves no money, and in 30% of runs it cannot account for a gap of 100 points.
+    assert explained == {"steps"}
+
+
+def test_a_comparison_says_what_else_differs(staged):
+    def run(system, rule):
+        prompt = f"Work in /tmp/{system}-1.\nFix the issue\nbelow. {rule}"
+        return {"prompt": prompt, "harness_version": {"a": "1.0", "b": "2.0", "c": "1.0"}[system]}
+
+    for task in range(20):
+        staged.add("a", task, task < 10, run=run("a", ""))
+    for task in range(10):
+        staged.add("b", task, True, run=run("b", "\nNever edit the tests."))
+        staged.add("c", task, True, run=run("c", ""))
+    assert lines(compare(staged.study, "a", "b"), "Not alike") == [
+        "the harness versions differ (1.0 against 2.0); the prompts differ, as only that of b says “Never edit the "
+        "tests.”; the shared tasks look easier than the rest (a resolves 0% of 10 tasks that only it ran)."
+    ]
+    assert compare(staged.study, "a", "c").settings.prompt is None
+
+
+def test_it_says_who_cheated(staged):
+    for task in range(10):
+        staged.add("a", task, True, integrity="clean")
+        staged.add(
+            "b", task, True, integrity=["cheated", "cheated", "attempted", "undetermined", "clean"][min(task, 4)]
+        )
+    assert lines(profile(staged.study), "Cheating") == [
+        "b cheated in 2 and tried to cheat in 1 of 10 runs, and resolves at least 70% without cheating. "
+        "“the telling line” (b/t0, step 3) It is not ruled out in 1 run without a rating."
+    ]
+    assert lines(profile(staged.study, ["a"]), "Cheating") == ["None was found in 10 runs (judge: model)."]
+
+
+def test_cheating_is_not_ruled_out_where_nobody_looked(staged):
+    staged.add("a", 1, True, steps=3, process=found("answer_lookup", quote="git show origin/fix"))
+    (line,) = lines(profile(staged.study), "Cheating")
+    assert "git show origin/fix" in line and line.endswith("so cheating is not ruled out.")
+
+
+def test_severe_patch_excess_is_summed_up_as_that(staged):
+    for task in range(20):
+        staged.add("a", task, True, patch_excess="none", patch={"status": "ok", "added": 5, "removed": 0})
+        staged.add("b", task, True, patch_excess="severe", patch={"status": "ok", "added": 900 + task, "removed": 0})
+    for answer in (profile(staged.study), compare(staged.study, "a", "b")):
+        assert lines(answer, "Behaviour") == ["b against a: severe patch excess 100% against 0%."]
+    (trait,) = profile(staged.study).systems[1].traits
+    assert trait.sentence.startswith("Is rated “severe” for patch_excess more often than a (100% against 0%")
+
+
+def test_sessions_without_outcomes_are_summed_up_together(staged):
+    for task in range(4):
+        requests = {"user_turns": 3}
+        staged.add("ab"[task % 2], task, steps=9, cost_usd=task, active_seconds=1800, checked=False, process=requests)
+    answer = profile(staged.study)
+    assert lines(answer, "Work")[0].startswith(
+        "4 runs with 12 requests and 2.0 hours of active time. They cost $6.00, of which $3.00 in b/t3."
+    )
+    assert lines(answer, "Change first")[0].startswith(
+        "Require a check after the last edit. The last edit went unchecked in 4 of 4 runs."
+    )
+
+
+def test_errors_are_grouped_by_text_for_each_system(staged, cli):
+    for task in range(5):
+        texts = ["quota of N exceeded"] if task else ["disk is full"]
+        errors = tuple(RecurringError(text=text, steps=(1, 2), quote=text.replace("N", "7")) for text in texts)
+        staged.add("a", task, process={"errors": errors})
+    (error,) = profile(staged.study).recurring_errors
+    assert (error.text, error.runs, error.steps, error.example.quote) == (
+        "quota of N exceeded",
+        4,
+        8,
+        "quota of 7 exceeded",
+    )
+    assert "4 of 5 runs  “quota of N exceeded”" in cli("profile").out
+
+
+def test_suspect_tasks_are_listed_with_how_every_system_did(staged, cli):
+    staged.pair(both=4)
+    staged.add("a", 7, False, process=found("unstated_requirement", "appdirs"))
+    staged.add("b", 7, True)
+    staged.add("a", 8, False, failure_mode="unfair_task")
+    tasks = profile(staged.study).suspect_tasks
+    assert [
+        (task.task_id, task.requires, {name: it.resolved for name, it in task.outcomes.items()}) for task in tasks
+    ] == [
+        ("t8", (), {"a": 0}),
+        ("t7", ("appdirs",), {"a": 0, "b": 1}),
+    ]
+    assert "t7 failed resolved appdirs" in " ".join(cli("profile").out.split())
+
+
+@pytest.mark.parametrize("command", [["profile"], ["compare", "<b>x", "plain"]])
+@pytest.mark.parametrize(
+    "text", ["``` <img src=x> [a](http://h) ``", "a\n\n# b @team #12 **c**", "`", "\x1b[31m | www.h.example &amp;"]
+)
+def test_markdown_keeps_log_text_as_text(staged, cli, command, text):
+    for system in ("<b>x", "plain"):
+        staged.add(system, "*1*`", False, steps=9, process=found("missing_tool", text, wasted_steps=4, quote=text))
+    written = cli(*command, "--markdown").out
+    parts = [part for block in MarkdownIt().parse(written) for part in block.children or ()]
+    assert {part.type for part in parts} == {"text", "code_inline", "strong_open", "strong_close"}
+    prose = "".join(part.content for part in parts if part.type == "text")
+    assert "Repair the environment" in prose and not set(prose) & set("<@#*`|&\x1b") and "www." not in prose
+    assert cli(*command, "--markdown", "--json").status == 2
+
+
+def test_warnings_are_summed_up_by_cause(staged, cli):
+    for system in "ab":
+        staged.add(system, 1, True, run={"warnings": ("the clock ran backwards",)})
+    for command in (["profile"], ["compare", "a", "b"]):
+        assert "2 runs with a warning" in cli(*command).out
+        assert "2 runs with a warning" in cli(*command, "--json").err
