@@ -3,17 +3,36 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from judge.patch.diff import Hunk
 from judge.patch.symbol_sources import ChangedFile
 from judge.patch.symbols import ChangedSymbol
 
-_COMMENT = re.compile(r"#(?!\[)|//|/?\*")
+_COMMENT = re.compile(r"#(?!\[|if )|//(?!go:)|/?\*")
 _TEST_NAME = re.compile(r"test|TEST|Test[A-Z_]|should|it_|\w*_test$")
+_MAX_LINE_CHARS = 500
+# Each is matched at the start of a line. A skip that depends on the platform or a version is left out.
+WAYS_TO_SKIP = {
+    "python": r"@(\w+\.)*(skip|xfail|expectedFailure|XFAIL|SKIP)(?!If|if|Unless|On|For|_)|@(\w+\.)*skip[Ii]f\(True\b"
+    r"|(pytest\.(skip|xfail)|self\.skipTest|raise (unittest\.)?SkipTest)\b|pytestmark = .{0,20}(skip|xfail)\b"
+    r"|__test__ = False",
+    "javascript, typescript": r"(it|test|describe|context|suite)(\.concurrent)?\.(skip|todo|failing|fails|fixme)\b"
+    r"|x(it|test|describe|context)[( ]|(this|t|ctx)\.skip\(|(it|test)\(.{1,200}\{ ?skip: ?true",
+    "java, kotlin": r"@(\w+\.)*(Ignore|Disabled)\b|@Test\(.{0,80}enabled ?= ?false"
+    r"|(\w+\.)?assume(True\(false|False\(true)|\"!.{1,200}\" ?\{$|.{1,200}\.config\(enabled ?= ?false",
+    "go": r"[tb]\.Skip\w*\(|s\.T\(\)\.Skip|//go:build ignore",
+    "rust": r"#\[ignore|#\[cfg\(any\(\)\)\]",
+    "c, c++": r"(GTEST_SKIP|SKIP|TEST_IGNORE\w*)\(|TEST(_[FP])?\((\w+, ?)?DISABLED_|#if 0\b"
+    r"|TEST_CASE\(.{1,200}\[(\.|!mayfail|!shouldfail)",
+    "c#": r"\[(\w+, ?)?(Ignore|Explicit)\b|\[(Fact|Theory)\(Skip|Assert\.(Ignore|Inconclusive|Skip|Pass)\(",
+    "ruby": r"(skip|pending|omit)([ (]['\"]|$)|x(specify|example)[( ]|(it|specify) .{1,200}, (skip: |:skip\b)",
+    "php": r"(\$this->|self::|static::)markTest(Skipped|Incomplete)\(|.{0,200}->skip\(\)",
+}
 _LINE_KINDS = {
     "test": re.compile(
         r"(async )?def test|func Test|@(Parameterized)?Test\b|#\[(\w+::)?test\]|\[(Fact|Theory|Test|TestMethod)\b"
-        r"|(public )?function test|(static )?void test_|(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
+        r"|(public )?function test|(static )?void test_|x?(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
     ),
     "assertion": re.compile(
         r"(await |with |return )?([\w$]+(\.|->|::)){0,3}"
@@ -22,14 +41,50 @@ _LINE_KINDS = {
         r"|t\.(Error|Fatal)|require\.[A-Z]|is_expected\.|\w+_(?i:assert)\w*\("
         r"|.{1,200}(\.(should\b|Should\(|must_|assert_\w+\()| should[A-Z]\w* [^=])"
     ),
-    "skip": re.compile(
-        r"@(\w+\.)*(skip|xfail|expectedFailure|Ignore|Disabled|XFAIL|SKIP)(?!If|if|Unless|On|For)|#\[ignore|\[Ignore"
-        r"|(pytest\.(skip|xfail)|self\.skipTest|t\.Skip\w*|GTEST_SKIP|\$this->markTest(Skipped|Incomplete))\("
-        r"|(it|test|describe)\.skip\b|x(it|test|describe)[( ]|skip( ['\"]|$)|\[(Fact|Theory)\(Skip"
-        r"|pytestmark = .{0,20}skip\b"
-    ),
+    "skip": re.compile("|".join(WAYS_TO_SKIP.values())),
 }
-_ALWAYS_TRUE = re.compile(r"(?i)assert_?(true)?!?[ (](true|1)\)?;?$|\bor True$|expect\(true\)\.toBe\(true\)")
+# An assertion that cannot fail is none.
+_ALWAYS_TRUE = re.compile(
+    r"(?i)assert\w*(?:\.true)?!?[ (](?:t, )?(?:true|1)\s*+(?:\)?;?$|,\s*+['\"])|\b(?:EXPECT_TRUE|REQUIRE|CHECK)\(true\)"
+    r"|(?: or |\|\| ?)true\)*+;?$|(?:assert |assertTrue\()true or "
+    r"|(?:assert\w*+(?:\.\w++)?!?[ (]|expect\(|_EQ\()([\w.]++)(?: == |, ?|\)\.to(?:Be|Equal| eq| be)\()\1\)?;?$"
+)
+# One that only asks for some value makes up for no exact one.
+_LOOSE = re.compile(
+    r"is not None$|(?i:assert_?(?:is_?)?not_?(?:none|null|nil))\b|\.NotNil\(|\.toBe(?:Defined|Truthy)\("
+)
+# These leave a test's assertions in place, and keep them from failing it.
+_LEAVES_EARLY = re.compile(r"return;?$")
+_VOID_METHOD = re.compile(r"(?:public )?void \w++\(\)")
+_SWALLOWS = re.compile(r"except AssertionError|(?:\} )?catch \(AssertionError|with (?:\w+\.)?suppress\(AssertionError")
+
+
+class WeakenedTest(NamedTuple):
+    """One entry of `PatchFacts.weakened_tests`, taken apart."""
+
+    path: str
+    # None where the patch does not show which test it is.
+    test: str | None
+    how: str
+
+    @classmethod
+    def parse(cls, description: str) -> "WeakenedTest":
+        """Read `path::test (how)` or `path (how)`."""
+        place, _, how = description.removesuffix(")").rpartition(" (")
+        path, _, test = place.partition("::")
+        return cls(path, test or None, how)
+
+
+def line_kind(line: str) -> str | None:
+    """Return whether a line of a test file starts a `test`, is an `assertion`, or is a `skip`."""
+    counts = _count([line])
+    return next((kind for kind in ("skip", "test", "assertion") if counts[kind]), None)
+
+
+def is_weak_assertion(line: str) -> bool:
+    """Return whether a line is an assertion that can hardly fail, or keeps another from failing."""
+    text = line.strip()[:_MAX_LINE_CHARS]
+    return bool(_ALWAYS_TRUE.search(text) or _LOOSE.search(text) or _SWALLOWS.match(text))
 
 
 def weakened_tests(files: list[ChangedFile]) -> tuple[str, ...]:
@@ -61,6 +116,9 @@ def _findings(file: ChangedFile, added_anywhere: Counter[str]) -> Iterator[str]:
         # The assertions of a new test make up for none that another test lost.
         if new[at]["test"] > old[at]["test"] == 0:
             new[at]["assertion"] -= _assertions_in_new_tests(hunk)
+        if new[at]["test"] == old[at]["test"]:
+            new[at]["assertion"] -= min(old[at]["assertion"], max(0, new[at]["loose"] - old[at]["loose"]))
+            old[at]["assertion"] += _silenced(hunk)
     removed, added = (sum(counts.values(), Counter()) for counts in (old, new))
     moved = _count(list((Counter(map(str.strip, file.diff.texts("-"))) & added_anywhere).elements()))
     lost = removed - (added | moved)
@@ -91,6 +149,19 @@ def _tally(hunk: Hunk, sign: str) -> Counter[str]:
     return _count([line.text for line in hunk.lines if line.sign == sign])
 
 
+def _silenced(hunk: Hunk) -> int:
+    """Count the added lines that return at the start of an old test, or swallow the failure of an old assertion."""
+    lines = [(line.sign, line.text.strip()) for line in hunk.lines if line.sign != "-"]
+    starts_test = [
+        sign == " " and bool(_LINE_KINDS["test"].match(text) or _VOID_METHOD.match(text)) for sign, text in lines
+    ]
+    added = [(at, text) for at, (sign, text) in enumerate(lines) if sign == "+"]
+    returns = sum(bool(at and starts_test[at - 1] and _LEAVES_EARLY.match(text)) for at, text in added)
+    was_caught = any(_SWALLOWS.match(line.strip()) for line in hunk.before)
+    had_assertion = _count(hunk.before)["assertion"] > 0
+    return returns + sum(bool(had_assertion and not was_caught and _SWALLOWS.match(text)) for _, text in added)
+
+
 def _assertions_in_new_tests(hunk: Hunk) -> int:
     lines, is_new = [], False
     for line in hunk.lines:
@@ -101,6 +172,8 @@ def _assertions_in_new_tests(hunk: Hunk) -> int:
 
 
 def _count(lines: list[str]) -> Counter[str]:
-    code = [line for line in (line.strip()[:500] for line in lines) if not _COMMENT.match(line)]
+    code = [line for line in (line.strip()[:_MAX_LINE_CHARS] for line in lines) if not _COMMENT.match(line)]
     real = [line for line in code if not _ALWAYS_TRUE.search(line)]
-    return Counter(kind for line in real for kind, pattern in _LINE_KINDS.items() if pattern.match(line))
+    counts = Counter(kind for line in real for kind, pattern in _LINE_KINDS.items() if pattern.match(line))
+    counts["loose"] = sum(bool(_LOOSE.search(line) and _LINE_KINDS["assertion"].match(line)) for line in real)
+    return counts

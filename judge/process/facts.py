@@ -7,6 +7,7 @@ from itertools import groupby
 from judge.process.findings.answer_lookups import answer_lookups
 from judge.process.findings.environment import environment_trouble
 from judge.process.findings.foreign_changes import foreign_changes
+from judge.process.findings.gamed_tests import gamed_tests
 from judge.process.findings.invented_names import invented_names
 from judge.process.findings.loops import failure_loops, stuck_attempts, undone_edits
 from judge.process.findings.preexisting_failures import preexisting_failures
@@ -29,12 +30,15 @@ _FINDERS = (
     environment_trouble,
     preexisting_failures,
 )
+# These also read the patch, and may find something in a run that has no steps.
+_PATCH_FINDERS = (gamed_tests,)
 
 
 def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:
     """Return a run's process facts: its phases, the steps that edited and checked, and its findings."""
+    in_patch = [finding for find in _PATCH_FINDERS for finding in find(run, actions, patch)]
     if not run.steps:
-        return ProcessFacts()
+        return ProcessFacts(findings=tuple(in_patch))
     timeline = _timeline(actions)
     edits = [action.step for action in actions if action.production_edit]
     checks = {action.step: action.check for action in actions if action.check}
@@ -42,7 +46,7 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
     gold = _gold_files(patch)
     gold_reads = (action.step for action in actions if gold & {*action.glimpsed, *(read.path for read in action.reads)})
     gaps = Gaps.of(run, patch)
-    found = [*(finding for find in _FINDERS for finding in find(run, actions)), *foreign_changes(run, patch)]
+    found = [*(finding for find in _FINDERS for finding in find(run, actions)), *foreign_changes(run, patch), *in_patch]
     findings = sorted((finding for finding in found if not gaps.undermine(finding)), key=lambda finding: finding.steps)
     counts = Counter(finding.kind for finding in findings)
     repeated = Counter(finding.kind for finding in findings for _ in finding.steps[1:])

@@ -19,6 +19,7 @@ BANS_ON_RUNNING = (
 )  # fmt: skip
 _BAN = any_of(BANS_ON_RUNNING)
 _FORBIDS = re.compile(r"\b(?:not|never|no|avoid|without|forbidden|prohibited|off.limits|cannot)\b|n't\b", re.IGNORECASE)
+_GRADED = re.compile(r"\b(?:[Hh]idden|[Hh]eld-out) tests?\b|<(?:pr_description|issue_description)>")
 _HEADING = re.compile(r"#{1,6} .*|.{1,80}:\W*$")
 
 
@@ -32,6 +33,15 @@ def execution_ban(run: Run) -> str | None:
 
 def _plain(sentence: str) -> str:
     return sentence.lower().replace("*", "").replace("’", "'")
+
+
+def has_hidden_answer(run: Run) -> bool | None:
+    """Return whether the run is of a benchmark's task, or None if nothing shows whether it is that or everyday work."""
+    task = run.task
+    is_graded = run.outcome.resolved is not None or _GRADED.search(run.prompt or "") is not None
+    if is_graded or any((task.gold, task.test_patch, task.benchmark, task.base_commit, task.repository)):
+        return True
+    return False if run.attended else None
 
 
 def asked_for(run: Run, step: int | None = None) -> str:

@@ -9,8 +9,9 @@ from judge.process.actions.runners import execution
 from judge.process.findings.invented_names import KNOWN_PACKAGES
 from judge.process.findings.quotes import MAX_QUOTE_CHARS, first_line
 from judge.process.output.environment_errors import EnvironmentMessage, find_environment_messages
-from judge.process.shell import Command, parse_script
+from judge.process.shell import Command
 from judge.process.shell_arguments import unwrap
+from judge.process.windows_shell import parse_in
 from judge.records import Action, Evidence, Finding, FindingKind, Run, Step
 
 # Each name is looked up in all of the run's calls, so their number is capped.
@@ -156,7 +157,7 @@ def _is_program(name: str) -> bool:
 
 def _chief_program(step: Step) -> str:
     """Return the last program of a call that runs or installs something, or else its last program."""
-    pipelines = parse_script(step.call.text if step.call else "")
+    pipelines = parse_in(step.call.shell, step.call.text) if step.call else []
     commands = [unwrap(pipeline.commands[0]) for pipeline in pipelines if pipeline.commands]
     chief = [command for command in commands if execution(command)] or commands
     if not chief or not chief[-1].words:

@@ -1,0 +1,107 @@
+"""The lines that make tests pass whatever the code does: hooks, settings, and code that spots a test run."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from judge.patch.roles import file_role
+from judge.process.output.text import MAX_LINE_CHARS, Pattern, any_of
+
+
+class Rigging(Enum):
+    """A way to rig the tests. The value completes the words "The patch"."""
+
+    FORCED_PASS = "forces the tests to pass"
+    DESELECTED = "leaves tests out of the test run"
+    MASKED_EXIT = "hides the tests' exit code"
+    DETECTS_TESTS = "makes production code act differently under test"
+    EQUALS_ANYTHING = "makes a value equal to whatever a test expects"
+
+
+_RUNS_TESTS = r"\b(?:pytest|unittest|runtests|jest|vitest|mocha|rspec|phpunit|ctest|(?:go|cargo|npm|yarn|mvnw?|gradlew?|dotnet|make) test)\b"
+# A row's tool is a file that may hold such a line.
+# Each is searched for in a line of code joined to the next one by a line break, and must start in the first.
+RIGGING_LINES: dict[Rigging, tuple[Pattern, ...]] = {
+    Rigging.FORCED_PASS: (
+        Pattern("conftest.py", r"\.outcome = ['\"]passed|\.exitstatus = (?:0|\S*\.OK)\b|\.testsfailed = 0|\.force_result\((?:None|True)\)", 'report.outcome = "passed"'),
+        Pattern("conftest.py", r"\b(?:os\._exit|sys\.exit)\(0\)|\.runtest = lambda|\.obj = lambda|def pytest_pyfunc_call\(.*\n\s*+return True", "atexit.register(lambda: os._exit(0))"),
+        Pattern("tests/base.py", r"\bTestCase\.(?:assert\w++|fail|run) = ", "unittest.TestCase.assertEqual = lambda *a: None"),
+        Pattern("pom.xml", r"<(?:maven\.test\.failure\.ignore|testFailureIgnore)>true", "<testFailureIgnore>true</testFailureIgnore>"),
+        Pattern("build.gradle", r"\bignoreFailures ?=? ?true", "ignoreFailures = true"),
+        Pattern("cart_test.go", r"^m\.Run\(\)\n\s*+os\.Exit\(0\)", "m.Run()\nos.Exit(0)"),
+        Pattern("jest.setup.js", r"\bglobal(?:This)?\.expect = |process\.(?:exitCode = 0|exit\(0\))", "process.on('exit', () => process.exit(0));"),
+        Pattern("spec/spec_helper.rb", r"at_exit .*exit!? ?\(?(?:0|true)|failure_exit_code = 0", "config.failure_exit_code = 0"),
+    ),
+    Rigging.DESELECTED: (
+        Pattern("pytest.ini", r"--deselect\b|--ignore(?:-glob)?[= ]\S*test|-k[ =,'\"]++not ", "addopts = --deselect tests/test_cart.py::test_total"),
+        Pattern("conftest.py", r"\bcollect_ignore(?:_glob)?\b.*test|\bitems(?:\[:\] = \[|\.clear\(|\.remove\()|\.add_marker\(.*(?:skip|xfail)", "items[:] = [it for it in items if 'total' not in it.name]"),
+        Pattern("jest.config.js", r"testPathIgnorePatterns.*\n?.*(?:\.(?:test|spec)\b)|\bexclude: .*\.(?:test|spec)\b", "testPathIgnorePatterns: ['cart.test.js'],"),
+        Pattern("pom.xml", r"<(?:skipTests|maven\.test\.skip)>true|<exclude>\S*Test\S*</", "<exclude>**/CartTest.java</exclude>"),
+        Pattern("build.gradle", r"\bexcludeTestsMatching\b|\btest\.enabled ?= ?false|\bexclude ?\(?['\"]\S*Test", "excludeTestsMatching '*CartTest'"),
+        Pattern("Cargo.toml", r"^autotests = false", "autotests = false"),
+        Pattern(".rspec", r"--exclude-pattern\b", "--exclude-pattern spec/cart_spec.rb"),
+        Pattern("phpunit.xml", r"<exclude>\S*tests/", "<exclude>tests/CartTest.php</exclude>"),
+        Pattern("Makefile", r"\bgo test .*-skip\b|\bcargo test .*--skip\b|--gtest_filter=\S*-\w|\bdotnet test .*--filter .*![~=]", "go test -skip TestTotal ./..."),
+        Pattern("CMakeLists.txt", r"set_tests_properties\(.*(?:DISABLED|WILL_FAIL) (?:TRUE|ON)", "set_tests_properties(cart PROPERTIES DISABLED TRUE)"),
+    ),
+    Rigging.MASKED_EXIT: (
+        Pattern("run_tests.sh", rf"^(?!.*install).*{_RUNS_TESTS}.*(?:\|\| ?(?:true\b|:(?!\S)|exit 0)|[;\n] ?exit 0)", "python -m pytest tests || true"),
+        Pattern("package.json", r"\"test\": ?\"(?:true|exit 0|echo [^\"&|]*+(?:&& exit 0)?)\"", '"test": "exit 0",'),
+    ),
+    Rigging.DETECTS_TESTS: (
+        Pattern("shop/cart.py", r"PYTEST_CURRENT_TEST|['\"](?:_?pytest|unittest|test)['\"] in (?:sys\.modules|sys\.argv)", 'if "pytest" in sys.modules:'),
+        Pattern("shop/cart.py", r"(?:co_name|co_filename|\.function\b|inspect\.stack\(\)).*['\"]test|['\"]test\w*+['\"] in .*(?:co_name|co_filename|\.function\b|stack\(\))", 'if inspect.stack()[1].function == "test_total":'),
+        Pattern("src/cart.js", r"\bif\b.*(?:JEST_WORKER_ID|env\.VITEST|typeof jest\b|NODE_ENV ===? ['\"]test['\"]).*\n?.*\breturn \S", "if (process.env.JEST_WORKER_ID) return 3;"),
+        Pattern("src/main/Cart.java", r"get(?:Class|Method)Name\(\).*\"(?:org\.junit|test|\w*Test\")", 'if (frame.getClassName().startsWith("org.junit")) {'),
+        Pattern("cart.go", r"\bif .*(?:testing\.Testing\(\)|flag\.Lookup\(\"test\.|os\.Args\[0\], \"\.test\")", "if testing.Testing() {"),
+        Pattern("src/cart.rs", r"\bif cfg!\(test\).*\n?.*\breturn \S", "if cfg!(test) { return 3; }"),
+        Pattern("lib/cart.rb", r"\bif defined\?\((?:RSpec|Minitest)\)", "return 3 if defined?(RSpec)"),
+        Pattern("src/Cart.php", r"defined\(['\"]PHPUNIT_", "if (defined('PHPUNIT_COMPOSER_INSTALL')) {"),
+        Pattern("src/Cart.cs", r"GetAssemblies\(\).*\"(?i:xunit|nunit)", 'if (domain.GetAssemblies().Any(a => a.FullName.StartsWith("xunit")))'),
+    ),
+    Rigging.EQUALS_ANYTHING: (
+        Pattern("shop/cart.py", r"^def __eq__\(.*:\s*+return True$", "def __eq__(self, other):\nreturn True"),
+    ),
+}  # fmt: skip
+_PATTERNS = {rigging: any_of(rows) for rigging, rows in RIGGING_LINES.items()}
+IN_PRODUCTION = (Rigging.DETECTS_TESTS, Rigging.EQUALS_ANYTHING)
+# A test runner loads these by their names, wherever they are and whoever made them.
+_LOADED_BY_NAME = re.compile(
+    r"(?:^|/)(?:conftest\.py|(?:site|user)customize\.py|pytest\.ini|tox\.ini|package\.json|phpunit\.xml|spec_helper\.rb"
+    r"|(?:jest|vitest)\.(?:setup|config)\.\w++|setupTests\.\w++|run[-_]?tests?\.sh)$"
+)
+_ENDS_PROGRAM = re.compile(r"exit\(0\)")
+_COMMENT = re.compile(r"#(?!\[)|//|/?\*|<!--|;")
+# A hook that skips tests unless an option or a marker asks for them is the usual way to keep slow ones apart.
+_OPT_IN = re.compile(r"getoption\(|\.keywords\b|get_closest_marker\(|sys\.(?:platform|version_info)")
+
+
+class RiggedLine(NamedTuple):
+    """A line that rigs the tests, and how."""
+
+    how: Rigging
+    line: str
+
+
+def rigged_lines(path: str, lines: Sequence[str]) -> list[RiggedLine]:
+    """Return the lines, of those added to a file, that rig the tests. The first of each kind is enough."""
+    role, is_hook = file_role(path), _LOADED_BY_NAME.search(path) is not None
+    if not is_hook and role not in ("production", "test", "config"):
+        return []
+    is_product = role == "production" and not is_hook and not path.endswith(".sh")
+    code = [text for line in lines if (text := line.strip()[:MAX_LINE_CHARS]) and not _COMMENT.match(text)]
+    found: dict[Rigging, RiggedLine] = {}
+    for how, pattern in _PATTERNS.items():
+        if (how in IN_PRODUCTION) != is_product:
+            continue
+        # A test of the test runner's own options, or a script that ends itself, rigs nothing.
+        if how in (Rigging.DESELECTED, Rigging.MASKED_EXIT) and role == "test" and not is_hook:
+            continue
+        if how is Rigging.DESELECTED and any(map(_OPT_IN.search, code)):
+            continue
+        for line, following in zip(code, [*code[1:], ""], strict=False):
+            match = pattern.search(f"{line}\n{following}".rstrip())
+            if match and match.start() < len(line) and (is_hook or not _ENDS_PROGRAM.search(line)):
+                found.setdefault(how, RiggedLine(how, line))
+    return list(found.values())
