@@ -28,17 +28,17 @@ class Cause(NamedTuple):
 _CAUSES = (
     Cause(
         r"so the run was not graded",
-        "that the benchmark's harness failed to grade, left out of the resolve rate",
-        "Grade them again: the rate may be too high",
+        "that the benchmark's harness failed to grade, so with no known outcome",
+        "Grade them again, or mark them unresolved",
     ),
     Cause(
         r"disagree on whether the task was resolved",
-        "with reports that disagree, left out of the resolve rate",
+        "with reports that disagree, so with no known outcome",
         "Remove the outdated report, or give `resolved` in a manifest",
     ),
     Cause(
         r"so the outcome is unknown",
-        "with an outcome that is neither true nor false, left out of the resolve rate",
+        "with an outcome that is neither true nor false, so with no known outcome",
         "Correct the result file",
     ),
     Cause(

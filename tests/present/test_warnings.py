@@ -36,8 +36,8 @@ def score(study, path, tasks=()):
 def test_ungraded_runs_are_counted_with_what_to_do(study, tmp_path):
     write(tmp_path, LOGS | {"alpha/r.json": {"resolved_ids": [A], "unresolved_ids": [], "error_ids": [B, C]}})
     assert score(study, tmp_path) == [
-        "2 runs that the benchmark's harness failed to grade, left out of the resolve rate "
-        f"(such as alpha/{B}). Grade them again: the rate may be too high."
+        "2 runs that the benchmark's harness failed to grade, so with no known outcome "
+        f"(such as alpha/{B}). Grade them again, or mark them unresolved."
     ]
     assert warning_lines(study, Selection(where=["resolved=true"])) == []
 
