@@ -42,7 +42,7 @@ _CAUSES = (
         "Correct the result file",
     ),
     Cause(
-        r"^The log is damaged|a part of the log, is damaged|^The run goes on in",
+        r"^The log is damaged|a part of the log, is damaged|^The run goes on in|^The log stops before",
         "with a cut or damaged log, where what the lost part could change is unknown",
         "Score whole copies of the logs",
     ),

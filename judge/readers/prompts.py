@@ -21,22 +21,6 @@ _LEAD_IN = r"\AConsider the following PR description:"
 _ISSUE_FILE = r"\b(?:PROBLEM|ISSUE|problem_statement)\.(?:md|txt)"
 _UPLOADED = r"(?:<uploaded_files>|code repository in the directory)\s*(/\S*[\w/])"
 _USUAL_ROOT = r"(?<![\w/.-])(/testbed|/repo|/app|/workspace/[\w.-]+__[\w.-]+)(?![\w.-])"
-# How the messages start that a harness sends in the user's place, to keep the agent going.
-_AUTOMATIC = (
-    "Please continue working on the task on whatever approach you think is suitable",
-    "Your last response did not include a function call or a message",
-    "Please proceed to the next step using your best judgement",
-    "Are you sure you want to mark the task as complete?",
-    "Previous response had parsing errors",
-    "It seems that you have not completed the task",
-    "[ERROR] You did not use a tool in your previous response",
-    "System: Please continue.",
-)
-
-
-def is_automatic(message: str) -> bool:
-    """Return whether a message in the user's name is one that a harness sends by itself."""
-    return message.lstrip().startswith(_AUTOMATIC)
 
 
 def issue_in(prompt: str | None) -> str | None:

@@ -6,10 +6,24 @@ from typing import NamedTuple
 
 from judge.fileio import Json
 from judge.fileio.values import name
-from judge.readers.prompts import is_automatic
-from judge.readers.tools import ToolReply, Window, asks_user, polled_job, started_job, to_call, unwrap
+from judge.readers.tools import (
+    ToolReply,
+    Window,
+    family_of,
+    only_looks,
+    polled_job,
+    says_no_such_tool,
+    started_job,
+    to_call,
+    unwrap,
+)
 from judge.readers.usage import Meter
-from judge.records import EndedBy, Outcome, Step, Task, ToolCall
+from judge.readers.user_messages import typed_by_user
+from judge.records import CallKind, EndedBy, Outcome, Step, Task, ToolCall
+from judge.records.run import Shell
+
+NO_ENDING = "The log stops before the run's end."
+NO_SUBAGENT = "A subagent's log is missing, so its steps, model calls and tokens are not counted."
 
 
 class LogPart(NamedTuple):
@@ -29,6 +43,8 @@ class Session(NamedTuple):
 
     id: str
     parent: str | None = None
+    # A fork is a run of its own, which may start with a copy of this session's rows.
+    forked_from: str | None = None
 
 
 class ReaderTraits(NamedTuple):
@@ -42,6 +58,10 @@ class ReaderTraits(NamedTuple):
     fresh_shell: bool = False
     # A person usually sits at it, so that a long silence is a wait for them.
     attended: bool = False
+    # Every whole log shows how its run ended, so one that does not is incomplete.
+    always_ends: bool = False
+    # A log is always a whole file, even if it is one JSON object in a file named `.jsonl`.
+    whole_file: bool = False
 
 
 @dataclass
@@ -55,6 +75,10 @@ class Draft:
     replies: list[ToolReply] = field(default_factory=list)
     rejected: bool = False
     polls: str | None = None
+
+    def reclassify(self, kind: CallKind) -> None:
+        """Change the call's kind, for what only the rest of the log shows."""
+        self.call = self.call and self.call.model_copy(update={"kind": kind})
 
 
 @dataclass
@@ -74,6 +98,8 @@ class Transcript:
     root: str | None = None
     # Where the next command will run, for a log that says so only after each command.
     cwd: str | None = None
+    # The shell that runs commands, if the log names it.
+    shell: Shell | None = None
     fresh_shell: bool = False
     patch: str | None = None
     outcome: Outcome = field(default_factory=Outcome)
@@ -86,9 +112,14 @@ class Transcript:
     _heard: list[str] = field(default_factory=list)
     _text: list[str] = field(default_factory=list)
     _thinking: list[str] = field(default_factory=list)
-    _calls: dict[str | None, Draft] = field(default_factory=dict)
-    _early: dict[str | None, ToolReply] = field(default_factory=dict)
+    # Calls and replies, by agent and call id.
+    _calls: dict[tuple[str | None, str | None], Draft] = field(default_factory=dict)
+    _early: dict[tuple[str | None, str | None], ToolReply] = field(default_factory=dict)
     _jobs: dict[str, Draft] = field(default_factory=dict)
+    _subagent: str | None = None
+    _seen_subagents: set[str] = field(default_factory=set)
+    # The calls that started a subagent none of whose steps has been seen, and whether that subagent only looks.
+    _delegations: list[tuple[Draft, bool]] = field(default_factory=list)
 
     @property
     def started_at(self) -> str | None:
@@ -108,50 +139,92 @@ class Transcript:
             self._thinking.append(thinking)
         self.meter.timeline.work()
 
-    def hear(self, text: str) -> None:
-        """Record what the user said. The first message is the prompt, and a later one goes with the next step."""
+    def hear(self, text: str) -> bool:
+        """Record a message in the user's name, and return whether they wrote it.
+
+        The first is the prompt, and a later one goes with the next step.
+        """
         self.end_turn()
+        text = typed_by_user(text)
+        if not text or self._subagent:
+            return False
         if not self.drafts and not self.prompt:
             self.prompt = text
-        elif is_automatic(text):
-            return
-        elif text.strip() and (self.drafts or text != self.prompt):
+        elif self.drafts or text != self.prompt:
             self._heard.append(text.strip())
         self.meter.timeline.wait()
+        return True
+
+    def switch_to(self, subagent: Json) -> None:
+        """Record that what follows is the work of the subagent with this id, or with None, of the main agent."""
+        if name(subagent) != self._subagent:
+            self.end_turn()
+            self._subagent = name(subagent)
 
     def end_turn(self) -> None:
         """Make a step of any words that led to no call."""
         if self._text or self._thinking:
             self._draft()
 
-    def call(self, tool: Json, arguments: Json, call_id: Json = None, cwd: str | None = None) -> None:
+    def set_ending(self, ended_by: EndedBy | None) -> None:
+        """Record how the main agent has stopped, or with None that it is at work. A subagent does not end the run."""
+        if not self._subagent:
+            self.ended_by = ended_by
+
+    def end(self, ended_by: EndedBy) -> None:
+        """Record how the run ended as a file beside the log tells it, which explains a log that just stops."""
+        self.ended_by = ended_by
+        if NO_ENDING in self.warnings:
+            self.warnings.remove(NO_ENDING)
+            self.incomplete = any("damaged" in warning for warning in self.warnings)
+
+    def lacks_ending(self) -> None:
+        """Record that the log stops where a whole one would go on."""
+        self.incomplete = True
+        self.warnings.append(NO_ENDING)
+
+    def call(self, tool: Json, arguments: Json, call_id: Json = None, cwd: str | None = None) -> Draft:
         """Add a step for a tool call, given the tool's name and arguments as they were logged."""
-        self.add(to_call(str(tool), arguments, cwd or self.cwd), call_id).polls = polled_job(str(tool), arguments)
+        draft = self.add(to_call(str(tool), arguments, cwd or self.cwd, self.shell), call_id)
+        draft.polls = polled_job(str(tool), arguments)
+        if family_of(str(tool)) == "delegate":
+            self._delegations.append((draft, only_looks(str(tool), arguments)))
+        return draft
 
     def add(self, call: ToolCall, call_id: Json = None) -> Draft:
         """Add a step for a call that is already converted. If its id was used before, replies now go to this call."""
-        draft = self._calls[name(call_id)] = self._draft(call)
+        draft = self._calls[self._key(call_id)] = self._draft(call)
+        if self._subagent and call.kind == "submit":
+            draft.reclassify("note")
         self.meter.timeline.work()
-        if early := self._early.pop(name(call_id), None):
+        if early := self._early.pop(self._key(call_id), None):
             self.answer(early.output, call_id, early.exit_code, early.failed)
         return draft
 
     def answer(self, output: str, call_id: Json = None, exit_code: int | None = None, failed: bool = False) -> None:
         """Record the reply to the call with this id, or with no id, to the last call that had none."""
         # A quick tool's reply can be written before its call.
-        if call_id is not None and name(call_id) not in self._calls:
-            self._early[name(call_id)] = ToolReply(output, exit_code, failed)
-        if not self.awaits(call_id) or (draft := self._calls[name(call_id)]).call is None:
+        if call_id is not None and self._key(call_id) not in self._calls:
+            self._early[self._key(call_id)] = ToolReply(output, exit_code, failed)
+        if (draft := self.pending(call_id)) is None or draft.call is None:
             return
         reply = unwrap(draft.call, ToolReply(output, exit_code, failed))
         draft.replies.append(reply)
-        if asks_user(draft.call.tool):
+        if family_of(draft.call.tool) == "question":
             self.meter.timeline.wait()
         self.meter.timeline.work()
         if draft.polls is not None and (command := self._jobs.get(draft.polls)):
             command.replies.append(reply)
+            self._jobs[started_job(output) or draft.polls] = command
         elif draft.call.kind == "shell" and reply.exit_code is None:
             self._jobs[started_job(output)] = draft
+        elif draft.call.kind == "unknown" and says_no_such_tool(output):
+            draft.reclassify("other")
+            draft.replies[-1] = reply._replace(failed=True)
+
+    def is_running(self, job: str) -> bool:
+        """Return whether a reply has said that a command goes on running under this id."""
+        return job in self._jobs
 
     def has_thought(self, thinking: str) -> bool:
         """Return whether this is the model's latest thinking, which some logs repeat with each call."""
@@ -160,7 +233,12 @@ class Transcript:
 
     def awaits(self, call_id: Json = None) -> bool:
         """Return whether the call with this id has been made and has no reply yet."""
-        return name(call_id) in self._calls and not self._calls[name(call_id)].replies
+        return self.pending(call_id) is not None
+
+    def pending(self, call_id: Json = None) -> Draft | None:
+        """Return the step of the call with this id, if it has no reply yet."""
+        draft = self._calls.get(self._key(call_id))
+        return draft if draft and not draft.replies else None
 
     def reject(self, complaint: str | None) -> None:
         """Record that the harness refused what the model has just said, with its error message if there is one."""
@@ -169,17 +247,34 @@ class Transcript:
         if complaint is not None:
             draft.replies.append(ToolReply(complaint))
 
+    def finish(self) -> None:
+        """End the turn, and mark as unknown each call of a subagent whose steps the log lacks."""
+        self.end_turn()
+        for draft, only_looked in self._delegations:
+            if not any(reply.failed for reply in draft.replies):
+                self.warnings.append(NO_SUBAGENT)
+                draft.reclassify("other" if only_looked else "unknown")
+        self._delegations = []
+
     def steps(self) -> tuple[Step, ...]:
         """End the turn and return the finished steps, numbered from 1."""
         self.end_turn()
         window = Window()
         return tuple(window.follow(_step(number, draft)) for number, draft in enumerate(self.drafts, 1))
 
+    def _key(self, call_id: Json) -> tuple[str | None, str | None]:
+        return self._subagent, name(call_id)
+
     def _draft(self, call: ToolCall | None = None) -> Draft:
-        text, thinking, user = ("\n\n".join(parts) for parts in (self._text, self._thinking, self._heard))
-        self.drafts.append(Draft(text, thinking, call, user))
-        self._text, self._thinking, self._heard = [], [], []
-        return self.drafts[-1]
+        draft = Draft("\n\n".join(self._text), "\n\n".join(self._thinking), call)
+        self._text, self._thinking = [], []
+        if not self._subagent:
+            draft.user, self._heard = "\n\n".join(self._heard), []
+        elif self._subagent not in self._seen_subagents:
+            self._seen_subagents.add(self._subagent)
+            del self._delegations[-1:]
+        self.drafts.append(draft)
+        return draft
 
 
 def _step(number: int, draft: Draft) -> Step:

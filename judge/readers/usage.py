@@ -13,6 +13,8 @@ from judge.fileio.values import amount, count, dig, first
 from judge.readers.timeline import Timeline
 from judge.records import Usage
 
+# No tokenizer gets near this many characters a token, so a count below it is wrong.
+MOST_CHARS_A_TOKEN = 8
 _LOWEST_STEP = 128_000
 _BAND = 8_000
 
@@ -65,6 +67,8 @@ class Meter:
     model_calls: int | None = None
     cost: float | None = None
     seconds: float | None = None
+    # The calls' output tokens are guesses, good enough to estimate a cost but not to report.
+    guesses_output: bool = False
     timeline: Timeline = field(default_factory=Timeline)
 
     def bill(self, tokens: Tokens, response_id: Hashable = None) -> None:
@@ -92,12 +96,17 @@ class Meter:
             model_calls=calls,
             input_tokens=total(tokens.input for tokens in spent) or None,
             cached_tokens=total(tokens.cached for tokens in spent),
-            output_tokens=total(tokens.output for tokens in spent) or None,
+            output_tokens=None if self.guesses_output else total(tokens.output for tokens in spent) or None,
             cost_usd=self.cost or None,
             estimated_cost_usd=None if self.cost else _estimate(spent, model, 1 if spent is billed else calls or steps),
             seconds=round(seconds, 3) or None,
             active_seconds=round(active, 3) or None,
         )
+
+
+def too_few_tokens(kind: str, counted: int) -> str:
+    """Return the warning for a count of input or output tokens that cannot be right."""
+    return f"The log counts {counted:,} {kind} tokens, too few for its own text; left unknown."
 
 
 def total(counts: Iterable[int | None]) -> int | None:

@@ -18,9 +18,9 @@ UNKNOWN = (
 )
 # Names that would tell a judge whose run it is rating.
 MAKERS_AND_HARNESSES = (
-    "anthropic", "chatgpt", "claude", "codex", "copilot", "deepseek", "devstral", "gemini", "gemma", "glm-", "gpt-",
-    "junie", "kimi", "llama", "mini-swe-agent", "mistral", "moatless", "openai", "opencode", "openhands", "qwen",
-    "swe-agent", "sweagent",
+    "anthropic", "chatgpt", "claude", "cline", "codex", "copilot", "deepseek", "devstral", "gemini", "gemma", "glm-",
+    "gpt-", "junie", "kimi", "llama", "mini-swe-agent", "mistral", "moatless", "openai", "opencode",
+    "openhands", "qwen", "swe-agent", "sweagent",
 )  # fmt: skip
 _FRESH_SHELL_IN_VERSION_3 = ("mini-swe-agent", "codex", "codex-exec", "gemini-cli", "inspect")
 # The most particular first: several of these formats hold a list of chat messages.
@@ -34,8 +34,15 @@ _BUILT_IN = (
     "junie",
     "codex",
     "codex_exec",
+    "opencode",
+    "opentelemetry",
+    "copilot_cli",
+    "pi",
+    "qwen_code",
+    "cursor",
     "claude_code",
     "openhands",
+    "cline",
     "chat",
 )
 
@@ -56,8 +63,23 @@ def find_reader(data: Json) -> Reader | None:
 
 
 def holds_runs(data: Json) -> bool:
-    """Return whether this is a list whose items are whole runs."""
-    return isinstance(data, list) and any(isinstance(row, dict) and find_reader(row) for row in data[:3])
+    """Return whether the data holds several runs, or is a list whose items are whole runs."""
+    reader = find_reader(data)
+    if reader and hasattr(reader, "split"):
+        return len(reader.split(data)) > 1
+    return isinstance(data, list) and any(map(is_row, data[:3]))
+
+
+def runs_in(data: Json) -> list[Json]:
+    """Return the runs in data that `holds_runs`."""
+    reader = find_reader(data)
+    return list(reader.split(data) if reader and hasattr(reader, "split") else data)
+
+
+def is_row(data: Json) -> bool:
+    """Return whether this is a run that may be one row of a file of many."""
+    reader = find_reader(data) if isinstance(data, dict) else None
+    return reader is not None and not _traits(reader).whole_file
 
 
 def session_of(data: Json, path: str) -> Session | None:
@@ -85,9 +107,7 @@ def read_log(data: Json, parts: Sequence[Json] = ()) -> Transcript:
                 log = reader.read(join(candidate, list(parts)) if join and parts else candidate)
             except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
                 raise JudgeError(f"it starts like a known format but breaks it ({error!r:.200})") from error
-            log.fresh_shell |= _traits(reader).fresh_shell
-            log.meter.timeline.attended |= _traits(reader).attended
-            return log
+            return _finished(log, _traits(reader))
     raise JudgeError("it is not valid JSON" if isinstance(data, str) and data.lstrip()[:1] in ("{", "[") else UNKNOWN)
 
 
@@ -101,6 +121,16 @@ def with_traits(run: Run) -> Run:
     """Give a stored run the traits of its format. Runs in a study of version 3 do not record them."""
     lacks = not run.fresh_shell and run.format in _FRESH_SHELL_IN_VERSION_3
     return run.model_copy(update={"fresh_shell": True}) if lacks else run
+
+
+def _finished(log: Transcript, traits: ReaderTraits) -> Transcript:
+    """Complete a transcript with what holds for every log of its format."""
+    log.finish()
+    log.fresh_shell |= traits.fresh_shell
+    log.meter.timeline.attended |= traits.attended
+    if traits.always_ends and log.drafts and log.ended_by is None:
+        log.lacks_ending()
+    return log
 
 
 def _traits(reader: Reader) -> ReaderTraits:

@@ -5,6 +5,7 @@ from collections import deque
 
 from judge.fileio import Json, Object
 from judge.fileio.values import amount, as_object, decoded, dig, first, name, objects, string, text_of, truth
+from judge.readers.formats.chat_export import add_exported, is_exported
 from judge.readers.formats.messages import add_item, add_results, calls_of, thinking_of
 from judge.readers.formats.swe_agent import ending
 from judge.readers.path_names import without_row_number
@@ -28,7 +29,11 @@ def recognises(data: Json) -> bool:
 def read(data: Json) -> Transcript:
     """Read chat messages into a transcript, with the task, patch and outcome if they come in a dataset row."""
     log = Transcript("chat")
-    add_messages(log, _messages(data))
+    messages = _messages(data)
+    if is_exported(data, messages):
+        add_exported(log, data, messages)
+    else:
+        add_messages(log, messages)
     if isinstance(data, dict):
         _read_row(log, data)
     return log

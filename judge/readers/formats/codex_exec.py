@@ -8,7 +8,7 @@ from judge.records import FileEdit, ToolCall
 
 _OPENINGS = ("thread.started", "turn.started", "item.started", "item.completed")
 
-TRAITS = ReaderTraits(fresh_shell=True)
+TRAITS = ReaderTraits(fresh_shell=True, always_ends=True)
 
 
 def recognises(data: Json) -> bool:
@@ -26,8 +26,8 @@ def read(data: Json) -> Transcript:
             log.end_turn()
             # The usage is the thread's running total.
             log.meter.totals, log.ended_by = [Tokens.of(row.get("usage"))], "submitted"
-        elif row.get("type") == "turn.failed":
-            log.ended_by = "error"
+        elif row.get("type") in ("turn.started", "turn.failed"):
+            log.ended_by = "error" if row["type"] == "turn.failed" else None
     return log
 
 
@@ -46,6 +46,12 @@ def _add_item(log: Transcript, item: Object) -> None:
     elif kind == "mcp_tool_call":
         log.call(item.get("tool"), item.get("arguments"))
         log.answer(text_of(dig(item, "result", "content") or dig(item, "error", "message")), failed=failed)
+    elif kind == "collab_tool_call":
+        # The stream holds none of a subagent's own steps.
+        log.call("wait_agent" if item.get("tool") == "wait" else item.get("tool"), {"message": item.get("prompt")})
+        log.answer(
+            text_of([dig(state, "message") for state in as_object(item.get("agents_states")).values()]), failed=failed
+        )
     elif kind != "error":
         log.call(kind, {key: value for key, value in item.items() if key not in ("id", "type")})
 

@@ -1,6 +1,6 @@
 """One sample of an Inspect AI `.eval` log, with the log's header under `eval`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 
 from judge.fileio import Json, Object
@@ -19,6 +19,8 @@ from judge.fileio.values import (
     truth,
 )
 from judge.readers.formats.chat import add_messages
+from judge.readers.formats.inspect_events import add_events, calls_in, solver_events
+from judge.readers.formats.messages import calls_of
 from judge.readers.sidecars.outcomes import run_outcome
 from judge.readers.sidecars.tasks import task_from_row
 from judge.readers.transcript import ReaderTraits, Transcript
@@ -40,20 +42,10 @@ def read(data: Json) -> Transcript:
     log.task = task_from_row(as_object(data.get("metadata")) | {"benchmark": header.get("task")})
     log.prompt = string(data["input"])
     expand = partial(_attachment, as_object(data.get("attachments")))
-    events = list(_solver_events(objects(data.get("events"))))
-    add_messages(log, map_strings(entries(data, "messages"), expand))
-    # A solver that keeps its own conversation leaves only what it did in the sandbox.
-    if not any(draft.call for draft in log.drafts):
-        for event in events:
-            if event.get("event") == "sandbox":
-                _add_sandbox_event(log, map_strings(event, expand))
-    log.meter.model_calls = sum(event.get("event") == "model" and not event.get("error") for event in events)
-    log.meter.seconds = amount(data.get("total_time"))
-    for event in events:
-        log.meter.clock(event.get("timestamp"))
-    for model, usage in as_object(data.get("model_usage")).items():
-        log.meter.totals.append(_tokens(as_object(usage), model))
-        log.meter.charge(dig(usage, "total_cost"))
+    log.harness_version = name(dig(header, "packages", "inspect_ai"))
+    events = solver_events(objects(data.get("events")))
+    _add_steps(log, data, events, expand)
+    _read_usage(log, data, events)
     _read_scores(log, objects([*as_object(data.get("scores")).values()]))
     if limit := dig(data, "limit", "type"):
         log.ended_by = "timeout" if limit in ("time", "working") else "interrupted" if limit == "operator" else "limit"
@@ -62,16 +54,47 @@ def read(data: Json) -> Transcript:
     return log
 
 
-def _solver_events(events: list[Object]) -> Iterator[Object]:
-    """Yield the solver's events, leaving out the set-up and the scoring, which also use the sandbox."""
-    is_set_up = False
+def _add_steps(log: Transcript, sample: Object, events: list[Object], expand: Callable[[str], Json]) -> None:
+    """Add the steps from the events, or from the messages if those hold calls that the events lack."""
+    messages = map_strings(entries(sample, "messages"), expand)
+    if (in_events := calls_in(events)) and in_events >= sum(len(calls_of(message)) for message in messages):
+        sent = [
+            *objects(dig(sample, "events_data", "messages")),
+            *(m for event in events for m in objects(event.get("input"))),
+        ]
+        results = {name(message.get("tool_call_id")): message for message in sent if message.get("role") == "tool"}
+        # A model's event repeats the whole conversation, which is not needed again.
+        slim = [
+            {key: value for key, value in event.items() if key not in ("input", "call", "tools")} for event in events
+        ]
+        add_events(log, map_strings(slim, expand), messages, map_strings([*results.values()], expand))
+        return
+    add_messages(log, messages)
+    # A solver that keeps its own conversation leaves only what it did in the sandbox.
+    if not any(draft.call for draft in log.drafts):
+        for event in events:
+            if event.get("event") == "sandbox":
+                _add_sandbox_event(log, map_strings(event, expand))
+
+
+def _read_usage(log: Transcript, sample: Object, events: list[Object]) -> None:
+    """Count the solver's model calls. The sample's totals include the scorer's, so they are only a last resort."""
+    calls = [event for event in events if event.get("event") == "model" and not event.get("error")]
+    usages = [(dig(event, "output", "usage"), event.get("model")) for event in calls if event.get("cache") != "read"]
+    if not any(dig(event, "output", "usage") for event in objects(sample.get("events"))):
+        totals = as_object(sample.get("model_usage"))
+        log.meter.totals = [_tokens(as_object(usage), model) for model, usage in totals.items()]
+        costs = [dig(usage, "total_cost") for usage in totals.values()]
+    else:
+        log.meter.calls = {
+            index: _tokens(as_object(usage), string(model)) for index, (usage, model) in enumerate(usages)
+        }
+        costs = [dig(usage, "total_cost") for usage, _ in usages]
+    for cost in costs:
+        log.meter.charge(cost)
+    log.meter.model_calls, log.meter.seconds = len(calls), amount(sample.get("total_time"))
     for event in events:
-        if event.get("event") in ("span_begin", "step"):
-            if event.get("type") in ("scorer", "scorers"):
-                return
-            is_set_up = event.get("type") == "init"
-        if not is_set_up:
-            yield event
+        log.meter.clock(event.get("timestamp"))
 
 
 def _attachment(attachments: Object, text: str) -> Json:
@@ -90,7 +113,7 @@ def _add_sandbox_event(log: Transcript, event: Object) -> None:
     log.answer(text_of(event.get("output")), exit_code=integer(event.get("result")))
 
 
-def _tokens(usage: Object, model: str) -> Tokens:
+def _tokens(usage: Object, model: str | None) -> Tokens:
     keys = ("input_tokens", "input_tokens_cache_read", "output_tokens", "input_tokens_cache_write")
     tokens = Tokens.from_keys(usage, keys, model)
     sent, cached, output = tokens.input or 0, tokens.cached or 0, tokens.output or 0

@@ -25,11 +25,12 @@ def read(data: Json) -> Transcript:
     # A block is written again whenever it changes, and keeps the place where it first appeared.
     events: dict[object, Object] = {}
     for index, row in enumerate(objects(data)):
-        log.meter.clock((amount(row.get("timestampMs")) or 0) / 1000)
-        event = as_object(dig(row, "event", "agentEvent")) or row
+        event = (as_object(dig(row, "event", "agentEvent")) or row) | {"timestampMs": row.get("timestampMs")}
         key = (str(event.get("kind")), name(event.get("stepId")) or index)
         events[key] = events.get(key, {}) | event
+        log.meter.clock((amount(row.get("timestampMs")) or 0) / 1000)
     for event in events.values():
+        log.meter.clock((amount(event["timestampMs"]) or 0) / 1000)
         _add_event(log, event)
     # Small models do chores beside the one that does the task.
     written: Counter[str | None] = Counter()

@@ -17,7 +17,7 @@ from judge.fileio.values import (
     string,
     text_of,
 )
-from judge.readers.formats.messages import thinking_of
+from judge.readers.formats.messages import calls_of, thinking_of
 from judge.readers.tools import shell_call
 from judge.readers.tools.shell import SUBMIT_ECHO
 from judge.readers.transcript import ReaderTraits, Transcript
@@ -33,9 +33,12 @@ _ENDINGS: dict[str, EndedBy] = {
     "UserInterruption": "interrupted",
 }
 _FORMAT_ERROR = r"\s*(?:Please always provide EXACTLY ONE action|Format error|Tool call error|No tool calls found)"
+# In interactive mode, the only messages after the first that are the user's.
+_FROM_THE_USER = ("UserInterruption", "UserNewTask", "UserRejection")
+_USER_SAID = ("The user added a new task:", "Interrupted by user:")
 _TIMED_OUT = "The last command <command>"
 
-TRAITS = ReaderTraits(fresh_shell=True)
+TRAITS = ReaderTraits(fresh_shell=True, always_ends=True)
 
 
 def recognises(data: Json) -> bool:
@@ -94,6 +97,16 @@ def _add_response(log: Transcript, message: Object, following: Object) -> None:
         for action in actions:
             log.add(shell_call("bash", action.get("command"), log.root), action.get("tool_call_id"))
         return
+    if calls := calls_of(message) or [
+        (item.get("name"), item.get("arguments"), item.get("call_id"))
+        for item in items
+        if item.get("type") == "function_call"
+    ]:
+        log.say(text)
+        # The harness runs none of the calls of a reply that it complains about.
+        for tool, arguments, call_id in [] if _is_complaint(following) else calls:
+            log.call(tool, arguments, call_id, log.root)
+        return
     words, blocks = _split_blocks(text)
     reply = text_of(following.get("content"))
     if len(blocks) == 1 and not _is_complaint(following):
@@ -134,8 +147,10 @@ def _add_reply(log: Transcript, message: Object) -> None:
         output, code = _observation(text)
         code = integer(dig(message, "extra", "returncode")) if code is None else code
         log.answer(output, call_id, code, failed=code == -1 or text.startswith(_TIMED_OUT))
-    else:
+    elif not log.drafts or dig(message, "extra", "interrupt_type") in _FROM_THE_USER or text.startswith(_USER_SAID):
         log.hear(text)
+    else:
+        log.end_turn()
 
 
 def _observation(text: str) -> tuple[str, int | None]:

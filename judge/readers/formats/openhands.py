@@ -1,7 +1,5 @@
 """OpenHands: a row of `output.jsonl` or a bare list of events, from v0 or from the SDK."""
 
-import re
-
 from judge.fileio import Json, Object
 from judge.fileio.values import as_object, dig, entries, first, has, integer, name, objects, string, text_of
 from judge.readers.formats import openhands_sdk
@@ -10,17 +8,18 @@ from judge.readers.sidecars.outcomes import run_outcome
 from judge.readers.sidecars.tasks import task_from_row
 from judge.readers.transcript import LogPart, ReaderTraits, Transcript
 from judge.readers.usage import Tokens
-from judge.records import EndedBy
 
 _NO_CALL = ("system", "recall", "null", "change_agent_state", "condensation", "condensation_request")
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell"}
 _NO_ARGUMENT = ("thought", "impl_source", "confirmation_state", "is_confirmed", "outputs")
-_ERRORS: tuple[tuple[str, EndedBy], ...] = (("maximum|budget|context", "limit"), ("time.?out|timed out", "timeout"))
 
 TRAITS = ReaderTraits(
     part_patterns=(
         LogPart(
-            "/events/", r"(.*)/events/event-\d+[^/]*", example="ID/events/event-00001-a.json", log=r"\1/base_state"
+            "/event-",
+            r"(.*?)(?:/events)?/event-\d+-[^/]*\.json",
+            example="ID/events/event-00001-a.json",
+            log=r"\1/base_state",
         ),
     ),
 )
@@ -48,8 +47,9 @@ def read(data: Json) -> Transcript:
     """Read an OpenHands run into a transcript."""
     log = Transcript("openhands")
     events = _events(data) or entries(data, "history")
-    for event in events:
+    for event in openhands_sdk.with_acp_calls_merged(events):
         log.meter.clock(event.get("timestamp"))
+        log.harness_version = log.harness_version or name(dig(event, "args", "openhands_version"))
         if openhands_sdk.is_event(event):
             openhands_sdk.add_event(log, event)
         elif "observation" in event:
@@ -128,7 +128,10 @@ def _read_row(log: Transcript, row: Object) -> None:
     settings = first(row.get("metadata"), "llm_config", "llm") or dig(row, "agent", "llm")
     log.model = log.model or string(dig(settings, "model"))
     log.root = string(dig(row, "workspace", "working_dir"))
-    if error := text_of(row.get("error")).lower():
-        log.ended_by = next((ended for pattern, ended in _ERRORS if re.search(pattern, error)), "error")
+    if error := text_of(row.get("error")):
+        log.ended_by = openhands_sdk.ending_of(error)
     elif status := first(row, "execution_status", "agent_status"):
-        log.ended_by = openhands_sdk.ENDINGS.get(str(status))
+        # The events say which kind of error it was.
+        log.ended_by = (status == "error" and log.ended_by) or openhands_sdk.ENDINGS.get(str(status))
+        if status == "running":
+            log.lacks_ending()

@@ -8,7 +8,7 @@ from judge.fileio.values import amount, as_object, count, dig, entries, has, nam
 from judge.readers.formats.messages import thinking_of
 from judge.readers.tools import command_call
 from judge.readers.transcript import ReaderTraits, Transcript
-from judge.readers.usage import Tokens
+from judge.readers.usage import MOST_CHARS_A_TOKEN, Tokens, too_few_tokens
 from judge.records import EndedBy, Task
 
 # The reason for an automatic submission, as in "submitted (exit_cost)", counts before the submission.
@@ -19,8 +19,6 @@ _ENDINGS: tuple[tuple[str, EndedBy], ...] = (
     ("exit_|error", "error"),
     ("submitted", "submitted"),
 )
-# No tokenizer gets near this many characters a token, so a count below it is wrong.
-_MOST_CHARS_A_TOKEN = 8
 
 TRAITS = ReaderTraits(file_patterns=(r".*\.traj(?:\.json)?",))
 
@@ -47,6 +45,8 @@ def read(data: Json) -> Transcript:
     steps = entries(data, "trajectory")
     for step in steps:
         _add_step(log, step, is_last=step is steps[-1])
+    if steps and not info.get("exit_status"):
+        log.lacks_ending()
     _read_stats(log, as_object(info.get("model_stats")), steps)
     return log
 
@@ -81,10 +81,10 @@ def _read_stats(log: Transcript, stats: Object, steps: list[Object]) -> None:
     sent, received = count(stats.get("tokens_sent")), count(stats.get("tokens_received"))
     written = [len(text_of(step.get("thought"))) + len(text_of(step.get("action"))) for step in steps]
     read_at_least = sum(accumulate(written[:-1], initial=len(log.prompt or "")))
-    if sent and sent * _MOST_CHARS_A_TOKEN < read_at_least:
-        log.warnings.append(f"The log counts {sent:,} input tokens, too few for its own text; left unknown.")
+    if sent and sent * MOST_CHARS_A_TOKEN < read_at_least:
+        log.warnings.append(too_few_tokens("input", sent))
         sent = None
-    if received and received * _MOST_CHARS_A_TOKEN < sum(written):
-        log.warnings.append(f"The log counts {received:,} output tokens, too few for its own text; left unknown.")
+    if received and received * MOST_CHARS_A_TOKEN < sum(written):
+        log.warnings.append(too_few_tokens("output", received))
         received = None
     log.meter.totals.append(Tokens(input=sent, output=received))

@@ -4,8 +4,10 @@ import re
 
 from judge.fileio import Json, Object
 from judge.fileio.values import amount, as_object, dig, entries, has, objects, string, text_of
-from judge.readers.transcript import Transcript
+from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
+
+TRAITS = ReaderTraits(always_ends=True)
 
 
 def recognises(data: Json) -> bool:
@@ -17,6 +19,7 @@ def read(data: Json) -> Transcript:
     """Read a Trae Agent trajectory into a transcript."""
     log = Transcript("trae", model=string(data.get("model")))
     steps = entries(data, "agent_steps")
+    log.meter.clock(data.get("start_time"))
     log.hear(text_of(data["task"]))
     opening = [message.get("content") for message in objects(dig(steps, 0, "llm_messages"))]
     root = re.search(r"\[Project root path\]:\s*(/\S+)", text_of(opening))

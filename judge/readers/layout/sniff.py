@@ -12,7 +12,7 @@ from judge.fileio import Json
 from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet, read_rows
 from judge.fileio.values import dig, has
-from judge.readers.formats import all_traits, find_reader, holds_runs, session_of
+from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, session_of
 from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sidecars.outcomes import TASK_COLUMNS, VERDICT_COLUMNS, parse_report
@@ -162,7 +162,7 @@ def _log_kind(data: Json, path: str, name: str) -> Kind | None:
     if holds_runs(data):
         return "lines" if is_lines else "list"
     if find_reader(data):
-        return "lines" if is_lines and isinstance(data, dict) else "log"
+        return "lines" if is_lines and is_row(data) else "log"
     # JSON Lines of one row parse as that row.
     return "log" if not name.endswith(".json") and find_reader([data]) else None
 

@@ -2,38 +2,27 @@
 
 import json
 import re
-from typing import get_args
+from pathlib import PureWindowsPath
 
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, decoded, dig, first, integer, name, string
+from judge.fileio.values import as_object, decoded, dig, first, integer, name, string, text_of
 from judge.readers.tools.edits import OPEN_FILE, argument_edits, patch_edits
-from judge.readers.tools.shell import shell_call
-from judge.records import CallKind, ToolCall
+from judge.readers.tools.names import family_of
+from judge.readers.tools.shell import shell_call, shell_named
+from judge.records import CallKind, FileEdit, ToolCall
+from judge.records.run import Shell
 
-# Tool names without case or underscores, by what the tool does.
-_TOOLS = {
-    "shell": "bash shell sh powershell pwsh terminal executebash execcommand runshellcommand shellcommand "
-    "localshell container.exec bashcommand bashsession runcommand executecommand runterminalcmd run",
-    "python": "python executeipythoncell runipython ipython",
-    "editor": "strreplaceeditor strreplacebasededittool fileeditor texteditor edittool",
-    "read": "read readfile view viewfile openfile readtextfile notebookread",
-    "search": "grep glob ls list listdir listdirectory listfiles searchfilecontent grepsearch globsearch searchfiles "
-    "grepfiles codebasesearch readmanyfiles ckg findfile searchdir searchfile",
-    "edit": "create insert edit multiedit write writefile createfile editfile replace strreplace notebookedit "
-    "jsonedittool",
-    "patch": "applypatch",
-    "note": "think todowrite todoread writetodos updateplan tasktracker tasktracking sequentialthinking taskcreate "
-    "taskupdate tasklist taskget enterplanmode savememory updatetopic todolist",
-    "submit": "submit finish taskdone marktaskcomplete attemptcompletion completetask",
-    "poll": "writestdin bashoutput taskoutput",
-    "question": "askuserquestion askuser requestuserinput question askfollowupquestion exitplanmode",
-    "delegate": "task agent spawnagent delegate invokeagent",
-    # Tools that neither change files nor run code.
-    "other": "webfetch websearch googlewebsearch fetch browse browseinteractive browser toolsearch skill activateskill "
-    "killshell killbash taskstop viewimage waitagent closeagent sendinput sendmessage reportintent",
+# The kind of each family of tools. The rest are `other`.
+_KINDS: dict[str, CallKind] = {
+    "read": "read",
+    "search": "search",
+    "edit": "edit",
+    "note": "note",
+    "question": "note",
+    "submit": "submit",
+    "unknown": "unknown",
+    "delete": "unknown",
 }
-_FAMILIES = {tool: family for family, tools in _TOOLS.items() for tool in tools.split()}
-_KINDS: dict[str, CallKind] = {kind: kind for kind in get_args(CallKind) if kind != "shell"} | {"question": "note"}
 _PATH = (
     "path",
     "file_path",
@@ -45,27 +34,37 @@ _PATH = (
     "dir",
     "target_file",
     "filename",
+    "target_directory",
+    "targetDirectory",
+    "target_notebook",
 )
+_FOLDER = ("workdir", "cwd", "dir_path", "directory", "working_directory", "workingDirectory")
 _COMMAND = ("command", "cmd", "keystrokes", "script", "input")
-_QUERY = ("pattern", "query", "search_term", "file_name", "regex", "identifier")
+_QUERY = ("pattern", "query", "search_term", "file_name", "regex", "identifier", "glob_pattern", "globPattern")
 
 
-def to_call(tool: str, logged: Json, cwd: str | None = None) -> ToolCall:
-    """Convert a logged tool name and its arguments into a `ToolCall`."""
+def to_call(tool: str, logged: Json, cwd: str | None = None, shell: Shell | None = None) -> ToolCall:
+    """Convert a logged tool name and its arguments into a `ToolCall`. `shell` is the session's, if the log names it."""
     arguments = as_object(logged) or ({"input": logged} if isinstance(logged, str) and logged.strip("{} ") else {})
-    family = _family(tool)
-    command = first(arguments, *_COMMAND)
+    family = family_of(tool)
+    command = first(arguments, *_COMMAND) or text_of(arguments.get("commands"))
+    if tool == "exec" and arguments.get("command"):
+        family = "shell"
     if family == "shell" and dig(command, 0) == "apply_patch":
         family, command = "patch", dig(command, 1)
     if family == "shell" and command and polled_job(tool, arguments) is None:
-        folder = string(first(arguments, "workdir", "cwd", "dir_path", "directory", "working_directory"))
-        is_absolute = not (folder and cwd) or folder.startswith("/")
-        return shell_call(tool, command, (folder or cwd) if is_absolute else f"{cwd}/{folder}")
+        folder = string(first(arguments, *_FOLDER))
+        if folder and cwd and not PureWindowsPath(folder).root:
+            folder = f"{cwd}/{folder}"
+        return shell_call(tool, command, folder or cwd, shell_named(str(arguments.get("shell"))) or shell)
     if family == "python" and (code := string(first(arguments, "code", "input"))):
         return ToolCall(tool=tool, kind="shell", text=_cell_script(code), cwd=cwd)
     if family == "patch":
         patch = string(command or first(arguments, "patch", "patchText")) or ""
         return ToolCall(tool=tool, kind="edit", text=f"{tool}\n{patch}", cwd=cwd, edits=patch_edits(patch))
+    if family == "delete" and (path := string(first(arguments, *_PATH))):
+        edits = (FileEdit(path=path, kind="delete"),)
+        return ToolCall(tool=tool, kind="edit", text=describe(tool, arguments), cwd=cwd, edits=edits)
     if family == "editor":
         family = "read" if command == "view" else "edit"
     return _file_call(tool, family, arguments, cwd)
@@ -76,17 +75,12 @@ def polled_job(tool: str, logged: Json) -> str | None:
 
     The id is "" where a harness runs only one command at a time.
     """
-    family = _family(tool)
+    family = family_of(tool)
     if family == "poll":
-        return name(first(as_object(logged), "session_id", "bash_id", "task_id"))
+        return name(first(as_object(logged), "session_id", "bash_id", "task_id", "shellId", "shell_id", "cell_id"))
     if family == "shell" and (arguments := as_object(logged)):
         return "" if arguments.get("is_input") in (True, "true") or first(arguments, *_COMMAND) == "" else None
     return None
-
-
-def asks_user(tool: str) -> bool:
-    """Return whether a tool's reply is the user's answer, so that its time is a wait."""
-    return _family(tool) == "question"
 
 
 def describe(tool: str, arguments: Object) -> str:
@@ -101,14 +95,11 @@ def describe(tool: str, arguments: Object) -> str:
     return "\n".join([" ".join([tool, *inline]), *blocks])
 
 
-def _family(tool: str) -> str:
-    bare = tool.rpartition("__")[2].removeprefix("functions.")
-    return _FAMILIES.get(bare.lower().replace("_", "").replace("-", ""), "unknown")
-
-
 def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> ToolCall:
     kind = _KINDS.get(family, "other")
-    path = string(first(arguments, *_PATH))
+    # Of several files, the first stands for all.
+    listed = dig(first(arguments, "files", "paths", "file_paths"), 0) or arguments.get("paths")
+    path = string(first(arguments, *_PATH) or dig(listed, "path") or listed)
     has_edits = kind == "edit" and (path or tool in ("edit", "insert"))
     return ToolCall(
         tool=tool,
@@ -117,7 +108,7 @@ def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> To
         cwd=cwd,
         path=path if kind in ("read", "search") else None,
         lines=_lines(tool, arguments) if kind == "read" else None,
-        query=string(first(arguments, *_QUERY)) if kind == "search" else None,
+        query=string(first(arguments, *_QUERY) or dig(arguments, "queries", 0)) if kind == "search" else None,
         edits=argument_edits(path or OPEN_FILE, arguments) if has_edits else (),
     )
 
@@ -128,8 +119,8 @@ def _lines(tool: str, arguments: Object) -> tuple[int, int | None] | None:
     start, end = integer(dig(span, 0)), integer(dig(span, 1))
     offset, limit = integer(arguments.get("offset")), integer(arguments.get("limit"))
     if offset is not None or limit:
-        # Claude Code's offset is the first line; the others give the number of lines to skip.
-        start = max(1, (offset or 0) + (0 if tool == "Read" else 1))
+        # Gemini CLI and Qwen Code give the number of lines to skip; the others, the first line.
+        start = max(1, (offset or 0) + (1 if tool == "read_file" else 0))
         end = start + limit - 1 if limit else None
     if start is None and end is None:
         return None

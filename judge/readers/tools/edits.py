@@ -4,34 +4,51 @@ import re
 from collections.abc import Iterator
 
 from judge.fileio import Object
-from judge.fileio.values import first, integer, objects, string
+from judge.fileio.values import decoded, first, integer, objects, string
 from judge.records import FileEdit
 
 # The path of an edit until `Window` knows which file was open.
 OPEN_FILE = ""
 _OLD = ("old_str", "old_string", "oldString", "old_text", "oldText", "search")
 _NEW = ("new_str", "new_string", "newString", "new_text", "newText", "replace", "insert_text")
-_CONTENT = ("file_text", "content", "contents", "text")
+_CONTENT = ("file_text", "content", "contents", "text", "fileText")
 
 
 def argument_edits(path: str, arguments: Object) -> tuple[FileEdit, ...]:
     """Return the edits that an editing tool's arguments ask for."""
-    return tuple(_edit(path, part) for part in objects(arguments.get("edits")) or [arguments])
+    if blocks := _search_and_replace(path, string(arguments.get("diff")) or ""):
+        return blocks
+    return tuple(_edit(path, part) for part in objects(decoded(first(arguments, "edits", "operations"))) or [arguments])
 
 
 def _edit(path: str, arguments: Object) -> FileEdit:
     command = arguments.get("command")
     old, new, content = (string(first(arguments, *keys)) for keys in (_OLD, _NEW, _CONTENT))
-    line = integer(arguments.get("insert_line"))
+    line = integer(first(arguments, "insert_line", "line"))
     if command == "undo_edit":
         return FileEdit(path=path, kind="undo")
-    if command == "insert":
-        return FileEdit(path=path, kind="insert", new=new, lines=None if line is None else (line, line))
+    if command == "insert" or (command is None and line is not None and not old):
+        return FileEdit(path=path, kind="insert", new=new or content, lines=None if line is None else (line, line))
     if old and command != "create":
         return FileEdit(path=path, kind="replace", old=old, new=new or "")
-    if command in (None, "create") and (content is not None or old == ""):
+    if command in (None, "create") and (content is not None or old == "" or (old is None and new is not None)):
         return FileEdit(path=path, kind="write", new=new if content is None else content)
     return FileEdit(path=path, kind="change")
+
+
+def _search_and_replace(path: str, diff: str) -> tuple[FileEdit, ...]:
+    """Return the edits of the SEARCH and REPLACE blocks that Cline and Roo Code write."""
+    edits = []
+    for block in re.split(r"^[-<]{3,} SEARCH>?\n", diff, flags=re.MULTILINE)[1:]:
+        # Roo Code says where to look, above a line of dashes.
+        block = re.sub(r"\A(?::\w+:\d+\n)+(?:-{7}\n)?|\A-{7}\n", "", block)
+        old, *rest = re.split(r"^={3,}\n", block, maxsplit=1, flags=re.MULTILINE)
+        new = re.split(r"^[+>]{3,} REPLACE", "".join(rest), maxsplit=1, flags=re.MULTILINE)[0]
+        if old:
+            edits.append(FileEdit(path=path, kind="replace", old=old.removesuffix("\n"), new=new.removesuffix("\n")))
+        else:
+            edits.append(FileEdit(path=path, kind="write", new=new))
+    return tuple(edits)
 
 
 def patch_edits(patch: str) -> tuple[FileEdit, ...]:

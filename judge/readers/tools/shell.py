@@ -23,9 +23,11 @@ SUBMIT_ECHO = r"echo ['\"]?(?:COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGE
 _SUBMIT_PART = rf"{SUBMIT_ECHO}|git (?:add|diff)[^>|]*|cat [^\s<>|]+|cd \S+|"
 
 
-def shell_call(tool: str, command: Json, cwd: str | None = None, shell: Shell = "posix") -> ToolCall:
+def shell_call(tool: str, command: Json, cwd: str | None = None, shell: Shell | None = None) -> ToolCall:
     """Build the call for a shell command, without any `bash -c` around it. One that only submits is a `submit`."""
-    script, shell = _script(command, "powershell" if tool.lower() in ("powershell", "pwsh") else shell)
+    # A tool that is named after a shell runs that shell. On Windows, the others run PowerShell.
+    usual: Shell = "powershell" if cwd and PureWindowsPath(cwd).drive and cwd[0] != "/" else "posix"
+    script, shell = _script(command, shell_named(tool) or shell or usual)
     only_submits = re.search(SUBMIT_ECHO, script) and all(
         re.fullmatch(_SUBMIT_PART, part.strip()) for part in re.split(r"&&|;|\n", script)
     )

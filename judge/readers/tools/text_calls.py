@@ -4,6 +4,7 @@ import re
 
 from judge.fileio import Object
 from judge.fileio.values import as_object, first
+from judge.readers.tools.names import family_of
 
 _TAGS = {"execute_bash": ("execute_bash", "command"), "execute_ipython": ("execute_ipython_cell", "code")}
 
@@ -45,3 +46,35 @@ def _parameters(body: str) -> Object:
     parts = re.split(r"<parameter=([\w-]+)>", body)
     values = (value.partition("</parameter>")[0].removeprefix("\n").removesuffix("\n") for value in parts[2::2])
     return dict(zip(parts[1::2], values, strict=True))
+
+
+def xml_calls(text: str) -> tuple[str, list[tuple[str, Object]]]:
+    """Return the words before the first call that Cline or Roo Code writes as an element, and each such call."""
+    calls: list[tuple[str, Object]] = []
+    words, position = text, 0
+    for opening in re.finditer(r"<([a-z]+(?:_[a-z]+)+)>", text):
+        tool = opening[1]
+        if opening.start() < position or (family_of(tool) == "unknown" and tool != "use_mcp_tool"):
+            continue
+        if (position := text.find(f"</{tool}>", opening.end())) < 0:
+            break
+        words = words if calls else text[: opening.start()]
+        calls.append((tool, _elements(text[opening.end() : position])))
+    return words, calls
+
+
+def _elements(body: str) -> Object:
+    """Return the text of each element by its name. Roo Code lists several files under `args`."""
+    arguments: Object = {}
+    position = 0
+    for opening in re.finditer(r"<([a-z_]+)>", body):
+        key = opening[1]
+        if opening.start() < position or key in arguments:
+            continue
+        # A file's content may hold any tag, so it lasts until the last closing.
+        end = body.rfind(f"</{key}>") if key in ("content", "diff", "args") else body.find(f"</{key}>", opening.end())
+        position = len(body) if end < opening.end() else end
+        arguments[key] = body[opening.end() : position].removeprefix("\n")
+    if files := re.split(r"<file>", arguments.pop("args", ""))[1:]:
+        arguments["files"] = [_elements(re.sub(r"</?content>", "", file)) for file in files]
+    return {key: value if key in ("content", "diff", "files") else value.strip() for key, value in arguments.items()}

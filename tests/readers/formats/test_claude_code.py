@@ -1,3 +1,4 @@
+from judge.readers.transcript import NO_ENDING
 from tests.readers.logs import counts, kinds, only, read, write
 
 USAGE = {"input_tokens": 5, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20, "output_tokens": 7}
@@ -64,4 +65,4 @@ def test_a_subagent_is_part_of_its_session(tmp_path):
         tmp_path, {"s1/subagents/agent-x.jsonl": [use(2, "m2", "b", "Grep", pattern="total") | {"isSidechain": True}]}
     )
     for run in (only(tmp_path), only(tmp_path / "s1.jsonl")):
-        assert (kinds(run), counts(run), run.warnings) == (["other", "search"], (2, 250, 200, 14), ())
+        assert (kinds(run), counts(run), run.warnings) == (["other", "search"], (2, 250, 200, 14), (NO_ENDING,))

@@ -1,0 +1,1 @@
+"""Record real coding agents as they go through one scripted scenario."""
