@@ -42,10 +42,13 @@ def accept_run(study: Study, run: Run, stated: Collection[str], judge: ChosenJud
         waits = job is not None and job.error is None
         if held := held_run(study, run.run_id):
             # A patch that is stated, now or with an earlier submission, is no part of the log.
-            is_beside = "patch" in stated or (held.origin == SUBMITTED and "patch" in (held.given or ()))
+            was_stated = held.origin == SUBMITTED and (held.given is None or "patch" in held.given)
+            is_beside = "patch" in stated or was_stated
             if not is_same_log(held, run.model_copy(update={"patch": None}) if is_beside else run):
                 raise IdTaken(run.run_id)
             run = _updated(held, run, stated)
+        elif "patch" in stated:
+            run = run.model_copy(update={"given": _also_given(run, {"patch"})})
         if run == held and (waits or (job is None and _is_reviewed(study, run.run_id, judge))):
             return waits
         if not waits and count_jobs(study)[0] >= limit:
@@ -120,8 +123,13 @@ def _updated(held: Run, sent: Run, stated: Collection[str]) -> Run:
     if run == held:
         return run
     changed = {"issue": run.task.issue != held.task.issue, "patch": run.patch != held.patch, "outcome": is_new_outcome}
-    given = dict.fromkeys([*(held.given or ()), *(name for name, is_changed in changed.items() if is_changed)])
-    return run.model_copy(update={"origin": SUBMITTED, "given": tuple(given)})
+    given = _also_given(held, {name for name, is_changed in changed.items() if is_changed})
+    return run.model_copy(update={"origin": SUBMITTED, "given": given})
+
+
+def _also_given(run: Run, names: set[str]) -> tuple[str, ...] | None:
+    """Return `run.given` with these inputs added, unless it is unknown."""
+    return None if run.given is None else tuple(sorted(names.union(run.given)))
 
 
 def _is_reviewed(study: Study, run_id: str, judge: ChosenJudge) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from judge.resources import RUBRICS
 from tests.cli.small_runs import work_inline, write_runs
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, answer, completion
 
 
 @pytest.fixture
@@ -91,3 +91,15 @@ def test_why_names_what_changed(cli, server, flags):
     rubric.write_text(rubric.read_text(encoding="utf-8").replace(" the ", " this "), encoding="utf-8")
     assert [cause[:23] for cause in causes(cli, *flags)] == ["the rubric changed from"] * 2
     assert server.received == []
+
+
+def test_scoring_again_completes_the_verdicts_of_a_newly_served_model(cli, server, flags):
+    flags = (*flags, "--model", "moving")
+    server.always = lambda body: completion(body, answer(body), model="m-spring")
+    cli("score", *flags, "--limit", 1)
+    server.always = lambda body: completion(body, answer(body), model="m-autumn")
+    cli("score", *flags)
+    reviews = cli("score", *flags, "--json").records
+    assert [verdict["served_model"] for review in reviews for verdict in review["verdicts"].values()] == [
+        "m-autumn"
+    ] * 4

@@ -8,19 +8,14 @@ import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from judge.fileio.values import as_object
 
+# These may pass. "crowded" means that the requests in flight share one context, and together did not fit.
+PassingKind = Literal["unreachable", "server_error", "dropped", "timeout", "rate_limit", "crowded"]
 FailureKind = Literal[
-    # These may pass.
-    "unreachable",
-    "server_error",
-    "dropped",
-    "timeout",
-    "rate_limit",
-    # The requests in flight share one context, and together they did not fit.
-    "crowded",
+    PassingKind,
     # These concern one request.
     "overflow",
     "rejected",
@@ -32,16 +27,6 @@ FailureKind = Literal[
     # This one always ends it.
     "fatal",
 ]
-# These say nothing about the run that was asked about, only that the server is not working.
-_OUTAGES: tuple[FailureKind, ...] = (
-    "unreachable",
-    "server_error",
-    "dropped",
-    "timeout",
-    "rate_limit",
-    "crowded",
-    "denied",
-)
 # Further on, an error may be repeating the prompt, in which any of these words can occur.
 _LONGEST_READ = 600
 _LONGEST_SHOWN = 300
@@ -90,8 +75,8 @@ class RequestFailed(Exception):
 
     @property
     def is_outage(self) -> bool:
-        """Whether the same request may succeed once the server is working again."""
-        return self.kind in _OUTAGES
+        """Whether this says only that the server is not working, so that the same request may succeed later."""
+        return self.kind in get_args(PassingKind) or self.kind == "denied"
 
     def __str__(self) -> str:
         return self.message

@@ -15,7 +15,7 @@ class Throttle:
     def __init__(self, concurrency: int) -> None:
         self.most = concurrency
         self._allowed = float(concurrency)
-        self._in_flight = 0
+        self._in_flight = self._peak = 0
         self._resume_at = 0.0
         self._freed = asyncio.Event()
 
@@ -31,6 +31,7 @@ class Throttle:
             else:
                 break
         self._in_flight += 1
+        self._peak = max(self._peak, self._in_flight)
         try:
             yield int(self._allowed)
         finally:
@@ -50,7 +51,7 @@ class Throttle:
 
         It never grows back, since each such failure costs the work of all the requests in flight.
         """
-        if (most := max(1, failed_under // 2)) >= self.most:
+        if (most := max(1, min(failed_under, self._peak) // 2)) >= self.most:
             return False
         self.most, self._allowed = most, min(self._allowed, most)
         return True

@@ -13,6 +13,8 @@ from judge.judging.model.providers import provider_for
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.providers.presets import PRESETS
 from judge.judging.model.settings import ModelSettings
+from judge.judging.prompts.questions import Question
+from judge.records import JudgeIdentity
 from tests.cli.small_runs import work_inline, write_runs
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import FAULTS, Response, completion, error, prompt_tokens
@@ -79,6 +81,33 @@ def test_a_preset_shares_the_answers_and_identity_of_its_address(judging, server
     monkeypatch.setenv("DEEPSEEK_BASE_URL", server.url)
     assert judging.rate(model="deepseek:m", base_url=None) == verdict
     assert (judging.judge.identity, len(server.completions)) == (identity, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "address", "key"),
+    [
+        (
+            "gpt-5-mini",
+            "gpt-5-mini",
+            "https://api.openai.com/v1",
+            "d65a2217e2562c261db8fdfc006b84760a1e4af3a75f9f2717295110f0409deb",
+        ),
+        (
+            "deepseek:deepseek-chat",
+            "deepseek-chat",
+            ADDRESSES["deepseek"],
+            "a98ed93d1fd67cfc60cbe69280332ee8dc0e7565a3bb8cbb4c2283e27d8c7cac",
+        ),
+    ],
+)
+def test_a_request_keeps_the_key_and_judge_that_the_first_release_gave_it(tmp_path, model, name, address, key):
+    judge = Harness(None, tmp_path).open(model=model)
+    question = Question(rubric="r", system="Rate.", user="A run: é", reply_schema={"type": "object"})
+    with judge.cache:
+        assert [request.key for request in judge.requests(case(), RUBRIC, [question])] == [key]
+        assert judge.identity == JudgeIdentity(
+            name=name, settings={"base_url": address, "temperature": 0, "samples": 1}
+        )
 
 
 def test_only_a_known_prefix_without_a_base_url_is_a_preset():

@@ -1,5 +1,6 @@
 """A real model, embedded and behind llama-server. It is too small to be right, so only the plumbing is judged."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.providers.llama_cpp import LlamaCpp
 from judge.judging.model.providers.openai_compatible import OpenAICompatible
+from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 
 pytestmark = pytest.mark.real_model
@@ -35,11 +37,11 @@ def llama_server(gguf):
 
 
 @contextmanager
-def serving(gguf):
+def serving(gguf, window=WINDOW):
     """llama-server with its default slots, which share one context."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --threads 1"
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size {window} --threads 1"
     # Half floats are several times slower in a build for any CPU.
     flags += " --cache-type-k f32 --cache-type-v f32"
     command = [required("JUDGE_TEST_LLAMA_SERVER"), "--model", gguf, *flags.split()]
@@ -88,15 +90,20 @@ def test_llama_server_tells_its_window_and_its_overflows(llama_server, tmp_path)
 
 
 def test_requests_that_crowd_llama_server_s_slots_are_sent_again_unchanged(gguf, tmp_path):
-    reasoning = RUBRIC.model_copy(update={"views": ("reasoning",)})
-    # A server of its own, so that no other test's prompts are in its context.
-    with serving(gguf) as url:
+    [usual] = build_questions(case(), BRIEF)
+    # Each takes over half of the context.
+    questions = [usual.model_copy(update={"system": "Rate.", "user": f"{word} " * 540}) for word in ("red", "blue")]
+
+    def rate_together(judge):
+        return asyncio.gather(*(judge.rate(case(), BRIEF, [question]) for question in questions))
+
+    with serving(gguf, window=1024) as url:
         judging = Harness(url, tmp_path)
-        verdicts = judging.rate_all([case(number, steps=8) for number in range(4)], [reasoning], max_output_tokens=8)
+        verdicts = judging.within(rate_together, max_output_tokens=8)
     # The short output limit keeps this quick: a reply that is cut off was read whole.
     assert all("cut off at the output limit" in verdict.error for verdict in verdicts)
-    assert judging.notes
-    assert all("--concurrency is lowered" in note for note in judging.notes)
+    assert judging.notes == ["the server's slots share one context, so --concurrency is lowered to 1"]
+    assert judging.judge.spend.requests == 4
 
 
 @pytest.mark.corpus
