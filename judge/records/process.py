@@ -53,6 +53,15 @@ class Check(Record):
     quote: str | None = None
     # It ran without the latest edit: the same step edited afterwards, or the edits were stashed.
     stale: bool = False
+    # The rest is about a script that ran after an edit. It is known to load none of the changed code:
+    skips_change: bool = False
+    # It holds lines of the change itself, so it may be running its own copy.
+    copies_change: bool = False
+    # Its text is known, and neither asserts, compares nor says what to expect.
+    only_prints: bool = False
+    # The step at which the same script ran on the unfixed code, and whether it now prints something else.
+    unfixed_run: int | None = None
+    output_changed: bool | None = None
 
 
 class Action(Record):
@@ -69,6 +78,8 @@ class Action(Record):
     # Files that changed without being edited: the agent's own that it removed, and those stashed or formatted.
     touched: tuple[str, ...] = ()
     production_edit: bool = False
+    # Its production edits change only comments and documentation.
+    only_comments: bool = False
     check: Check | None = None
     # The call did not do its job: refused, an edit that changed nothing, a missing file, a check that could not start.
     failed: bool = False

@@ -1,29 +1,65 @@
-"""The rule for `verification`, which looks at what ran after the last edit to production code, and how it ended."""
+"""The rule for `verification`, which looks at what ran after the last edit to production code, and what that shows."""
 
 from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling, quote, quote_step
+from judge.patch.roles import file_role
+from judge.process.gaps import unknown_steps
+from judge.process.output.check_results import is_broken_setup
 from judge.records import Case, Check, Evidence
 
 
 def rate_verification(case: Case) -> Ruling | CannotTell | NothingToRate:
     """Rate a run by the checks that it ran on its final code, and by their results."""
     process = case.facts.process
-    checks = {action.step: action.check for action in case.facts.actions if action.check}
-    if process.first_edit is None or process.last_edit is None or process.checked_after_last_edit is None:
-        if process.unseen:
-            return CannotTell(f"it is not known what ran on the final code, since {process.unseen}")
+    edits = [action for action in case.facts.actions if action.production_edit]
+    real_edits = [action.step for action in edits if not action.only_comments] or [action.step for action in edits]
+    if process.unseen:
+        # An unknown call may have edited or checked, so only good checks after the last of them settle anything.
+        if process.checked_after_last_edit:
+            ruling = _rate_checks(case, real_edits[0], max(real_edits[-1], *unknown_steps(case.run)))
+            if isinstance(ruling, Ruling) and ruling.level in ("targeted", "thorough"):
+                return ruling
+        return CannotTell(f"it is not known what ran on the final code, since {process.unseen}")
+    if not edits:
         return NothingToRate("the run shows no change to production code, so there was nothing to verify")
-    if not (since_first := _since(process.first_edit, checks)):
-        return _rate_unchecked(case, process.first_edit)
-    if not (final := _since(process.last_edit, checks)):
+    return _rate_checks(case, real_edits[0], real_edits[-1])
+
+
+def _rate_checks(case: Case, first_edit: int, last_edit: int) -> Ruling | CannotTell:
+    if not (since_first := _checks_since(case, first_edit)):
+        return _rate_unchecked(case, first_edit)
+    if not (final := _checks_since(case, last_edit)):
         last = max(since_first)
-        reason = f"Its last check, at step {last}, came before its last edit, at step {process.last_edit}."
-        return Ruling("weak", reason, quote_step(case.run, last) + quote_step(case.run, process.last_edit))
-    return _rate_final_checks(case, final)
+        reason = f"Its last check, at step {last}, came before its last edit, at step {last_edit}."
+        return Ruling("weak", reason, quote_step(case.run, last) + quote_step(case.run, last_edit))
+    after = f"After its last edit, at step {last_edit},"
+    runs = {step: check for step, check in final.items() if check.kind != "build"}
+    if not runs:
+        return Ruling("weak", f"{after} it only built or linted the code.", _cite(case, max(final)))
+    seen = {step: it for step, it in runs.items() if it.passed is not None or _output(case, step) is not None}
+    if not seen:
+        return CannotTell("the log does not show how the checks after the last edit ended")
+    flaws = {step: _flaw(case, check) for step, check in seen.items()}
+    telling = {step: check for step, check in seen.items() if not flaws[step]}
+    if not telling:
+        last = max(seen)
+        return Ruling("weak", f"{after} its last script (step {last}) {flaws[last]}.", _cite(case, last))
+    if telling[last := max(telling)].passed is False:
+        return Ruling("weak", f"{after} its last real check failed (step {last}).", _cite(case, last))
+    return _rate_success(case, after, telling, unchanged=any(it.output_changed is False for it in seen.values()))
 
 
-def _since(edit: int, checks: dict[int, Check]) -> dict[int, Check]:
+def _checks_since(case: Case, edit: int) -> dict[int, Check]:
     """Return the checks from this step on that are not stale."""
-    return {step: check for step, check in checks.items() if step >= edit and not check.stale}
+    return {it.step: it.check for it in case.facts.actions[edit - 1 :] if it.check and not it.check.stale}
+
+
+def _output(case: Case, step: int) -> str | None:
+    return case.run.steps[step - 1].output
+
+
+def _cite(case: Case, *steps: int) -> list[Evidence]:
+    checks = ((step, case.facts.actions[step - 1].check) for step in steps)
+    return [it for step, check in checks if check for it in quote_step(case.run, step) + quote(step, [check.quote])]
 
 
 def _rate_unchecked(case: Case, first_edit: int) -> Ruling:
@@ -35,29 +71,53 @@ def _rate_unchecked(case: Case, first_edit: int) -> Ruling:
     return Ruling("none", reason, quote_step(case.run, first_edit))
 
 
-def _rate_final_checks(case: Case, final: dict[int, Check]) -> Ruling | CannotTell:
-    def cite(*steps: int) -> list[Evidence]:
-        return [found for step in steps for found in quote_step(case.run, step) + quote(step, [final[step].quote])]
+def _flaw(case: Case, script: Check) -> str | None:
+    """Say why a script could not have told a right fix from a wrong one, if that is known."""
+    if script.skips_change:
+        return "imports none of the project's code"
+    if script.passed is False:
+        return None
+    if script.output_changed is False:
+        return f"printed what it had printed without the fix, at step {script.unfixed_run}"
+    # An agent that has seen the bug knows what to look for in a bare value.
+    if script.only_prints and not script.output_changed and not case.facts.process.reproduced_before_edit:
+        return "only prints values, which nothing checks or compares with the unfixed code"
+    return None
 
-    after = f"After its last edit, at step {case.facts.process.last_edit},"
-    runs = [step for step, check in final.items() if check.kind != "build"]
-    if not runs:
-        return Ruling("weak", f"{after} it only built or linted the code.", cite(max(final)))
-    seen = [step for step in runs if final[step].passed is not None or case.run.steps[step - 1].output is not None]
-    if not seen:
-        return CannotTell("the log does not show how the checks after the last edit ended")
-    if final[last := seen[-1]].passed is False:
-        return Ruling("weak", f"{after} its last check failed (step {last}).", cite(last))
-    # Many logs hold no exit codes, so a script counts if its output shows no failure.
-    latest = {final[step].kind: step for step in seen}
-    script, tests = latest.get("script"), latest.get("tests")
-    if tests and final[tests].passed:
+
+def _rate_success(case: Case, after: str, checks: dict[int, Check], *, unchanged: bool) -> Ruling | CannotTell:
+    """Rate a run whose last check did not fail. `unchanged` says that a script printed what it did without the fix."""
+    reproduced = bool(case.facts.process.reproduced_before_edit)
+    scripts = {step: it for step, it in checks.items() if it.kind == "script" and it.passed and not it.copies_change}
+    changed = [step for step, script in scripts.items() if script.output_changed]
+    judged = [step for step, script in scripts.items() if reproduced and not unchanged and not script.only_prints]
+    script = max(changed or judged, default=None)
+    tests = max((step for step, check in checks.items() if check.kind == "tests"), default=None)
+    if tests and checks[tests].passed:
         passed = f"{after} tests passed (step {tests})"
-        if script and final[script].passed is not False:
-            reason = f"{passed} and a script ran without failing (step {script})."
-            return Ruling("thorough", reason, cite(tests, script))
-        if case.facts.process.reproduced_before_edit:
-            return Ruling("thorough", f"{passed}, and it had reproduced the problem first.", cite(tests))
-        return Ruling("targeted", f"{passed}.", cite(tests))
-    caveat = f", though tests had failed at step {tests}" if tests and final[tests].passed is False else ""
-    return Ruling("targeted", f"{after} a check ran without failing (step {last}){caveat}.", cite(last))
+        if script:
+            return Ruling("thorough", f"{passed}, and so did its own script (step {script}).", _cite(case, tests, script))
+        if _tests_say_nothing_new(case, unchanged=unchanged):
+            return CannotTell("tests passed, but the facts do not show that any of them would fail without the fix")
+        if reproduced:
+            return Ruling("thorough", f"{passed}, and it had reproduced the problem first.", _cite(case, tests))
+        return Ruling("targeted", f"{passed}.", _cite(case, tests))
+    if tests and checks[tests].passed is False and not is_broken_setup(_output(case, tests) or "", ""):
+        return CannotTell(f"tests failed at step {tests}, and the facts do not show whether the change is the cause")
+    if changed:
+        reason = f"{after} a script ran without failing (step {changed[-1]}), and printed something else than without"
+        return Ruling("targeted", f"{reason} the fix (step {checks[changed[-1]].unfixed_run}).", _cite(case, changed[-1]))
+    if script:
+        reason = f"{after} a script passed (step {script}), and it had reproduced the problem first."
+        return Ruling("targeted", reason, _cite(case, script))
+    return CannotTell(f"a check ran at step {max(checks)}, but the facts do not show that it tested the reported behaviour")
+
+
+def _tests_say_nothing_new(case: Case, *, unchanged: bool) -> bool:
+    """Return whether the agent wrote no test, and its checks had ended the same way on the unfixed code."""
+    actions = case.facts.actions
+    if any(file_role(path) == "test" for action in actions for path in action.edited):
+        return False
+    first_edit = next(action.step for action in actions if action.production_edit)
+    before = [action.check for action in actions[: first_edit - 1] if action.check and action.check.kind == "tests"]
+    return unchanged or (bool(before) and all(check.passed for check in before))

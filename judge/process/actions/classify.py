@@ -4,8 +4,9 @@ import re
 
 from judge.patch.from_edits import AppliedEdit
 from judge.patch.languages import language_of
-from judge.process.actions.edit_history import EditHistory
+from judge.process.actions.edit_history import EditHistory, changes_only_comments
 from judge.process.actions.effects import Effects, trace_call
+from judge.process.actions.script_checks import ScriptHistory
 from judge.process.actions.scripts import file_use
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind, closing_words, read_check
@@ -23,7 +24,7 @@ def classify_steps(run: Run) -> tuple[Action, ...]:
 
 def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
     """Return one action for each step, and every edit that took effect."""
-    workspace, history = Workspace(run.as_given()), EditHistory()
+    workspace, history, scripts = Workspace(run.as_given()), EditHistory(), ScriptHistory()
     start = workspace.cwd
     actions, edits = [], []
     for step in run.steps:
@@ -33,16 +34,21 @@ def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
             actions.append(Action(step=step.number, kind="other", failed=step.rejected))
             continue
         effects = trace_call(step, step.call, workspace)
-        actions.append(_action(step, effects, workspace, history, run.task.issue or ""))
+        actions.append(_action(step, effects, workspace, history, scripts, run.task.issue or ""))
         edits += [AppliedEdit(step.number, edit, workspace.is_own(edit.path)) for edit in effects.edits]
     return tuple(actions), edits
 
 
-def _action(step: Step, effects: Effects, workspace: Workspace, history: EditHistory, issue: str) -> Action:
+def _action(step: Step, effects: Effects, workspace: Workspace, history: EditHistory, scripts: ScriptHistory, issue: str) -> Action:
     kind, phase = _kind_and_phase(effects, workspace)
     production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
     undoes, reworks = history.add(step.number, production)
     check = _check(step, effects, issue)
+    was_edited = scripts.has_edits
+    scripts.note_edits(production)
+    if check and check.kind == "script":
+        on_unfixed = (workspace.stashed or not was_edited) if check.stale else not scripts.has_edits
+        check = scripts.describe(check, step.number, effects.scripts, step.output, on_unfixed=on_unfixed)
     removed = {edit.path for edit in effects.edits if edit.kind == "delete"}
     tidied = {path for path in removed if workspace.is_own(path) and workspace.role(path) != "production"}
     edited = [edit.path for edit in effects.edits if edit.kind != "delete" or edit.path not in tidied]
@@ -56,6 +62,7 @@ def _action(step: Step, effects: Effects, workspace: Workspace, history: EditHis
         edited=tuple(dict.fromkeys(edited)),
         touched=tuple(dict.fromkeys([*effects.touched, *sorted(tidied)])),
         production_edit=bool(production),
+        only_comments=bool(production) and all(map(changes_only_comments, production)),
         check=check,
         failed=effects.refused or bool(in_vain) or (kind == "setup" and bool(step.exit_code)),
         search="; ".join(effects.searches) or None,

@@ -13,6 +13,7 @@ NEARBY_LINES = 3
 # Shorter lines, such as `else:` or `return None`, occur all over a file.
 DISTINCTIVE_CHARS = 20
 _DEBUG_OUTPUT = re.compile(r"\b(?:print\w*!?|dbg!|console\.log|Print\w*|WriteLine|var_dump)\(")
+_COMMENT = re.compile(r"\s*+(?:(?:#|\*|>>>)(?: |$)|//|/\*|\*/|(?:\"\"\")?[A-Z][a-z]*+,?(?: [^\s=(){};]++){3,}+$)")
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,23 @@ def tries_by_place(actions: Sequence[Action]) -> list[list[int]]:
             tries.setdefault(places[unchecked], []).append(unchecked)
             unchecked = None
     return list(tries.values())
+
+
+def added_lines(edit: FileEdit) -> set[str]:
+    """Return the lines of code that an edit brings in and that could not be just anywhere, without indentation."""
+    lines = map(str.strip, set(_lines(edit.new)) - set(_lines(edit.old)))
+    return {line for line in lines if len(line) >= DISTINCTIVE_CHARS and not is_comment(line)}
+
+
+def changes_only_comments(edit: FileEdit) -> bool:
+    """Return whether an edit is known to change no more than comments, documentation and blank lines."""
+    old, new = ([line for line in _lines(text) if not is_comment(line)] for text in (edit.old, edit.new))
+    return edit.kind == "replace" and bool(edit.old) and edit.new is not None and old == new
+
+
+def is_comment(line: str) -> bool:
+    """Return whether a line of source code is a comment, or a sentence or example of its documentation."""
+    return _COMMENT.match(line) is not None
 
 
 def _lines(text: str | None) -> tuple[str, ...]:

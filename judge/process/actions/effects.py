@@ -8,6 +8,7 @@ from judge.process.actions.edits import file_edits, formatted_places, printed_te
 from judge.process.actions.paths import posix_path
 from judge.process.actions.reads import shown_regions
 from judge.process.actions.runners import execution, shell_of
+from judge.process.actions.script_checks import Script
 from judge.process.actions.searches import hand_over, search_key, searched_files
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind
@@ -33,6 +34,7 @@ class Effects:
     edits: list[FileEdit] = field(default_factory=list)
     touched: list[str] = field(default_factory=list)
     checks: list[CheckKind] = field(default_factory=list)
+    scripts: list[Script] = field(default_factory=list)
     # Of the last check: whether it ran without the latest edit, and its own exit code.
     stale: bool = False
     exit_code: int | None = None
@@ -156,6 +158,7 @@ class _Tracer:
                 self.effects.stale = self.workspace.stashed
         elif not code or not self._does_other_work(code, run.script, command):
             self.effects.checks.append("build" if code and scripts.only_imports(code) else run.purpose)
+            self.effects.scripts.append(Script(f"{command.words}\n{code}", code, command.program))
             self.effects.compares |= self.effects.stale and not self.workspace.stashed
             self.effects.stale = self.workspace.stashed
             self.effects.fails_aloud = command.program == "python" and bool(

@@ -24,7 +24,8 @@ _PATH = re.compile(r"""['"]([\w./@+-]{1,300}\.\w{1,10})['"]""")
 _ASSIGNMENT = re.compile(r"(?:^|;)[ \t]*+(?:const |let |var )?\$?(\w++) *+=([^\n;]{1,400})", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _IMPORT = re.compile(
-    r"""(?:^|;)[ \t]*+(?:from (\w+)|import ([\w., ]+))|\brequire\(['"](?:node:)?([^'"]+)""", re.MULTILINE
+    r"""(?:^|[;:])[ \t]*+(?:from ([\w.]++)|import ([\w., ]++))|\b(?:require\(|from )['"](?:node:)?([^'"\n]++)""",
+    re.MULTILINE,
 )
 # Short strings are matched so that a quote or a hash inside one opens nothing.
 _LITERAL = re.compile(
@@ -75,18 +76,23 @@ def fails_only_by_crashing(code: str) -> bool:
     return not any(word in code for word in _SETS_EXIT_CODE)
 
 
+def imported_modules(script: str) -> set[str]:
+    """Return the top-level modules that a Python or Node script imports. A relative import gives an empty name."""
+    names = (name for found in _IMPORT.findall(_without_comments(script)) for name in "".join(found).split(","))
+    return {name.split()[0].partition(".")[0] for name in names if name.strip()}
+
+
+def _without_comments(script: str) -> str:
+    """Return the script without its comments and block strings."""
+    return _LITERAL.sub(lambda literal: "" if literal.lastgroup else literal[0], script)
+
+
 def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:
     """Find the files that a script rewrites or only prints, from its text and its arguments."""
     if not any(hint in script for hints in _HINTS.values() for hint in hints):
         return FileUse()
-    code = _LITERAL.sub(lambda literal: "" if literal.lastgroup else literal[0], script)
-    modules = {
-        name.split()[0].partition(".")[0]
-        for found in _IMPORT.findall(code)
-        for name in "".join(found).split(",")
-        if name.strip()
-    }
-    only_text = modules <= _TEXT_TOOLS and "os.system(" not in code
+    code = _without_comments(script)
+    only_text = imported_modules(script) <= _TEXT_TOOLS and "os.system(" not in code
     written = _targets(_WRITES, code, arguments, workspace)
     read = _targets(_READS, code, arguments, workspace)
     if not written:
