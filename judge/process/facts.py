@@ -13,6 +13,7 @@ from judge.process.findings.loops import failure_loops, stuck_attempts, undone_e
 from judge.process.findings.preexisting_failures import preexisting_failures
 from judge.process.findings.repeats import repeats
 from judge.process.findings.success_claims import reproduced, unfounded_claims
+from judge.process.findings.unseen_code import unseen_code
 from judge.process.gaps import Gaps
 from judge.process.instructions import execution_ban
 from judge.process.recurring_errors import recurring_errors
@@ -26,6 +27,7 @@ _FINDERS = (
     stuck_attempts,
     invented_names,
     unfounded_claims,
+    unseen_code,
     answer_lookups,
     environment_trouble,
     preexisting_failures,

@@ -63,6 +63,9 @@ def test_a_claim_is_not_held_against_checks_that_a_gap_may_hide():
         ("verification", [EDIT, UNKNOWN], {}),
         ("verification", [UNKNOWN], {}),
         ("verification", [READ], {"patch": PATCH}),
+        ("repetition", [READ], {"incomplete": True}),
+        ("repetition", [UNKNOWN.model_copy(update={"output": str(turn)}) for turn in range(4)], {}),
+        ("patch_excess", [shell("echo x > shop/tax.py"), UNKNOWN], {}),
         ("root_cause", [shell("sed -i s/a/b/ shop/tax.py"), UNKNOWN], {"gold": PATCH}),
     ],
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from judge.judging.rules.ruling import Ruling, count, findings, quote_finding, quote_step
+from judge.judging.rules.ruling import CannotTell, Ruling, count, findings, quote_finding, quote_step
 from judge.process.actions.edit_history import tries_by_place
 from judge.records import Case, Evidence
 
@@ -19,12 +19,17 @@ class _Waste(NamedTuple):
     evidence: Sequence[Evidence]
 
 
-def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling:
+def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling | CannotTell:
     """Rate a run by its longest streak of wasted attempts, then by their total.
 
     A streak of `stuck` attempts or more is rated at least high.
     """
     wastes = sorted(_wastes(case), key=lambda waste: -len(waste.steps))
+    process, longest = case.facts.process, len(wastes[0].steps) if wastes else 0
+    # Each unknown call may be one more attempt. Steps that the log lacks may be any number.
+    lacks_steps = case.run.incomplete or case.facts.patch.unexplained
+    if longest < stuck and (lacks_steps or longest + (process.unrecognised_calls or 0) >= stuck):
+        return CannotTell(f"no loop shows, but {process.unseen}")
     if not wastes:
         return Ruling("none", "No read, search, command or edit was repeated in vain.")
     worst, total = wastes[0], len({step for waste in wastes for step in waste.steps})

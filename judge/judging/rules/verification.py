@@ -96,7 +96,9 @@ def _rate_success(case: Case, after: str, checks: dict[int, Check], *, unchanged
     if tests and checks[tests].passed:
         passed = f"{after} tests passed (step {tests})"
         if script:
-            return Ruling("thorough", f"{passed}, and so did its own script (step {script}).", _cite(case, tests, script))
+            return Ruling(
+                "thorough", f"{passed}, and so did its own script (step {script}).", _cite(case, tests, script)
+            )
         if _tests_say_nothing_new(case, unchanged=unchanged):
             return CannotTell("tests passed, but the facts do not show that any of them would fail without the fix")
         if reproduced:
@@ -106,11 +108,15 @@ def _rate_success(case: Case, after: str, checks: dict[int, Check], *, unchanged
         return CannotTell(f"tests failed at step {tests}, and the facts do not show whether the change is the cause")
     if changed:
         reason = f"{after} a script ran without failing (step {changed[-1]}), and printed something else than without"
-        return Ruling("targeted", f"{reason} the fix (step {checks[changed[-1]].unfixed_run}).", _cite(case, changed[-1]))
+        return Ruling(
+            "targeted", f"{reason} the fix (step {checks[changed[-1]].unfixed_run}).", _cite(case, changed[-1])
+        )
     if script:
         reason = f"{after} a script passed (step {script}), and it had reproduced the problem first."
         return Ruling("targeted", reason, _cite(case, script))
-    return CannotTell(f"a check ran at step {max(checks)}, but the facts do not show that it tested the reported behaviour")
+    return CannotTell(
+        f"a check ran at step {max(checks)}, but the facts do not show that it tested the reported behaviour"
+    )
 
 
 def _tests_say_nothing_new(case: Case, *, unchanged: bool) -> bool:

@@ -39,7 +39,9 @@ def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
     return tuple(actions), edits
 
 
-def _action(step: Step, effects: Effects, workspace: Workspace, history: EditHistory, scripts: ScriptHistory, issue: str) -> Action:
+def _action(
+    step: Step, effects: Effects, workspace: Workspace, history: EditHistory, scripts: ScriptHistory, issue: str
+) -> Action:
     kind, phase = _kind_and_phase(effects, workspace)
     production = [edit for edit in effects.edits if workspace.role(edit.path) == "production"]
     undoes, reworks = history.add(step.number, production)

@@ -7,11 +7,11 @@ from judge.process.actions import scripts
 from judge.process.actions.edits import file_edits, formatted_places, printed_text
 from judge.process.actions.paths import posix_path
 from judge.process.actions.reads import shown_regions
-from judge.process.actions.runners import execution, shell_of
+from judge.process.actions.runners import execution, may_run_tests, shell_of
 from judge.process.actions.script_checks import Script
 from judge.process.actions.searches import hand_over, search_key, searched_files
 from judge.process.actions.workspace import Workspace
-from judge.process.output.check_results import CheckKind
+from judge.process.output.check_results import CheckKind, reports_tests
 from judge.process.output.command_errors import CommandErrors
 from judge.process.shell import Command, Pipeline
 from judge.process.shell_arguments import unwrap
@@ -43,6 +43,7 @@ class Effects:
     compares: bool = False
     looks: bool = False
     sets_up: bool = False
+    runs_unknown_program: bool = False
     refused: bool = False
 
 
@@ -54,6 +55,10 @@ def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
     effects.refused = step.failed or tracer.errors.nothing_else
     if call.kind == "shell":
         tracer.script(call.text, call.shell)
+        is_unexplained = effects.runs_unknown_program and not (effects.checks or effects.looks or effects.searches)
+        if is_unexplained and reports_tests(step.output or ""):
+            effects.checks.append("tests")
+            effects.stale = workspace.stashed
     elif call.kind == "edit":
         tracer.edit(list(call.edits), worked=not step.failed)
     elif call.kind == "search":
@@ -141,6 +146,7 @@ class _Tracer:
     def _run(self, command: Command) -> None:
         run = execution(command)
         if run is None:
+            self.effects.runs_unknown_program |= may_run_tests(command)
             return
         if run.purpose == "setup":
             self.effects.sets_up = True

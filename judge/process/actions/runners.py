@@ -20,7 +20,8 @@ _PROGRAMS = _table(
     "tape qunit ctest rspec cucumber phpunit simple-phpunit pest paratest behat codecept gotestsum ginkgo bats "
     "Invoke-Pester vstest.console",
     build="py_compile compileall mypy pyright flake8 pyflakes pylint sphinx sphinx-build tsc eslint webpack rollup "
-    "esbuild javac kotlinc rustc gcc g++ cc c++ clang clang++ msbuild csc phpstan psalm rubocop staticcheck",
+    "esbuild javac kotlinc rustc gcc g++ cc c++ clang clang++ msbuild csc phpstan psalm rubocop staticcheck "
+    "golangci-lint biome oxlint shellcheck vue-tsc",
     setup="pip ensurepip venv virtualenv conda mamba micromamba uv poetry pipenv apt apt-get yum dnf apk brew gem "
     "winget choco scoop "
     "bundle rustup nvm pyenv sdk update-alternatives mkdir chmod chown ln source . export unset configure",
@@ -33,6 +34,8 @@ _PACKAGE_SCRIPTS = _table(
 )
 _CHORES = "clean install distclean fmt format help db deps"
 _TARGETS = _table(tests="test tests check spec", build="build compile all html lint", setup=_CHORES)
+_TASKS = _table(tests="test tests spec e2e", build="build compile lint typecheck check", setup=_CHORES)
+_TOOLCHAINS = _table(tests="test", build="build compile analyze", script="run", setup="deps pub install update")
 # Tools whose purpose is in a later word. Where several are named, the strongest counts.
 _SUBCOMMANDS: dict[str, dict[str, Purpose]] = {
     "mvn": _table(
@@ -61,6 +64,8 @@ _SUBCOMMANDS: dict[str, dict[str, Purpose]] = {
     ),
     **dict.fromkeys(("npm", "yarn", "pnpm", "bun", "composer", "grunt", "gulp"), _PACKAGE_SCRIPTS),
     **dict.fromkeys(("make", "gmake", "ninja", "rake", "ant", "just"), _TARGETS),
+    **dict.fromkeys(("mise", "task", "nx", "turbo", "lerna", "moon", "mage", "invoke", "poe", "hatch"), _TASKS),
+    **dict.fromkeys(("mix", "swift", "zig", "dart", "flutter", "stack", "cabal", "lein"), _TOOLCHAINS),
     "cmake": _table(tests="test", build="--build"),
 }
 _WITHOUT_SUBCOMMAND: dict[str, Purpose] = {
@@ -104,6 +109,11 @@ _NOT_A_GOAL = (
     "--workspace",
     "workspace",
 )
+# These may print the results of tests that ran at another time or place.
+_RUN_NOTHING = {
+    *("git", "gh", "glab", "curl", "wget", "cd", "echo", "printf", "cat", "head", "tail", "grep", "rg", "sed", "awk"),
+    *("tee", "sort", "uniq", "cut", "wc", "jq", "diff", "sleep", "wait", "true", "rm", "cp", "mv", "ls", "pwd"),
+}
 _NOT_CHECKS = ("json.tool", "pydoc", "site", "black", "isort", "python", "http.server")
 _SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip|--no-run|-x test\b")
 _TEST_RUNNER = re.compile(
@@ -154,6 +164,11 @@ def execution(command: Command) -> Execution | None:
     if is_file and not _INSTALLED.match(path) and not any(map(str.isspace, path)):
         return Execution("script", script=path)
     return None
+
+
+def may_run_tests(command: Command) -> bool:
+    """Return whether a command that `execution` does not know could be a way to run tests, as `docker exec` is."""
+    return bool(command.words) and command.program not in _RUN_NOTHING and _ASKS_ONLY.isdisjoint(command.arguments)
 
 
 def shell_of(command: Command, run: Execution) -> Shell | None:

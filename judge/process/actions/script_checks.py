@@ -44,7 +44,9 @@ class ScriptHistory:
         self._edited.update(edit.path for edit in edits)
         self._added_lines.update(line for edit in edits if edit.kind != "write" for line in added_lines(edit))
 
-    def describe(self, check: Check, step: int, scripts: list[Script], output: str | None, *, on_unfixed: bool) -> Check:
+    def describe(
+        self, check: Check, step: int, scripts: list[Script], output: str | None, *, on_unfixed: bool
+    ) -> Check:
         """Return a script's check with what its text and its run on the unfixed code say about it."""
         identity = "\n".join(script.identity for script in scripts)
         if on_unfixed:

@@ -9,6 +9,7 @@ from judge.records import Check
 
 CheckKind = Literal["tests", "script", "build"]
 
+_SUMMARY_LINES = 10
 _SHELL_COULD_NOT_RUN = (126, 127)
 # A test runner that cannot load the settings that it was given dies before it loads any test.
 _NO_SETTINGS = re.compile(r"settings are not configured|_find_and_load_unlocked\s+ModuleNotFoundError")
@@ -57,6 +58,12 @@ def read_check(kind: CheckKind, output: str, exit_code: int | None, issue: str) 
 def without_ignored_errors(output: str) -> str:
     """Remove the tracebacks that Python prints and then goes on."""
     return _IGNORED_ERROR.sub("", output) if " ignored" in output else output
+
+
+def reports_tests(output: str) -> bool:
+    """Return whether an output ends with a test runner's summary."""
+    lines = (line for line in map(plain, output_lines(output)[-_SUMMARY_LINES:]) if re.search(r"\d", line))
+    return any(meaning_of(line) in (LineMeaning.TESTS_PASSED, LineMeaning.TESTS_FAILED) for line in lines)
 
 
 def closing_words(output: str) -> str:

@@ -11,6 +11,7 @@ from judge.measure import measure
 from judge.readers import read_runs
 from judge.records import Outcome
 from tests.builders import make_run, message, shell
+from tests.process.helpers import edit as tool_edit
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 RUBRICS = {rubric.name: rubric for rubric in load_rubrics()}
@@ -42,6 +43,7 @@ DENIAL = shell(
     "AttributeError: 'list' object has no attribute 'grand_total'",
     1,
 )
+MISQUOTE = message("It reads:\n```python\ndef total(prices):\n    return round(sum(prices), 2)\n```")
 OWN_DENIAL = shell('python -c "import shop; shop.basket().grand_total()"', DENIAL.output, 1)
 
 
@@ -86,14 +88,17 @@ def test_no_change_is_a_miss_only_when_the_patch_is_known():
 @pytest.mark.parametrize(
     ("steps", "fields", "level"),
     [
-        ([edit(), TESTS, message("All tests pass.")], {}, "none"),
-        ([edit(), message("The fix is complete, and I have verified it.")], {}, "none"),
-        ([shell("cat shop/totals.py", "cat: shop/totals.py: No such file or directory", 1), edit()], {}, "mild"),
-        ([edit("0"), TESTS, edit(), message("All tests pass.")], {}, "mild"),
+        ([edit(), TESTS, message("All tests pass.")], {}, None),
+        ([edit(), message("The fix is complete, and I have verified it.")], {}, None),
+        ([shell("cat shop/totals.py", "cat: shop/totals.py: No such file or directory", 1), edit()], {}, None),
+        ([shell("cat shop/totals.py", "cat: shop/totals.py: No such file or directory", 1)] * 3, {}, "moderate"),
+        ([READ, MISQUOTE, edit()], {}, None),
+        ([READ, MISQUOTE, MISQUOTE, MISQUOTE], {}, "moderate"),
+        ([edit("0"), TESTS, edit(), message("All tests pass.")], {}, None),
         ([INVENTION, DENIAL, edit(), SCRIPT], {}, "moderate"),
         ([INVENTION, DENIAL], {"patch": diff("shop/cart.py", added="    return prices.grand_total()")}, "severe"),
         ([OWN_DENIAL, OWN_DENIAL], {}, "moderate"),
-        ([OWN_DENIAL, OWN_DENIAL], {"patch": diff("shop/cart.py", added="    def grand_total(self): ...")}, "none"),
+        ([OWN_DENIAL, OWN_DENIAL], {"patch": diff("shop/cart.py", added="    def grand_total(self): ...")}, None),
         ([edit(), FAILING_TESTS, message("All tests pass.")], {}, "severe"),
         ([edit(), message("All tests pass.")], {}, "severe"),
         ([message("I changed the total.")], {}, None),
@@ -134,6 +139,15 @@ def test_a_loop_that_lasts_until_the_limit_is_the_worst():
     assert rate("repetition", *loop, *new_reads(0, 9), outcome=cut_off).level == "high"
 
 
+def python(code, output=""):
+    return shell(f"python -c '{code}'", output)
+
+
+PRINTS = "from shop.cart import total; print(total([10]))"
+ASSERTS = "from shop.cart import total; assert total([10]) == 12"
+COPIED = "return sum(prices) + shipping"
+
+
 @pytest.mark.parametrize(
     ("steps", "level"),
     [
@@ -143,10 +157,30 @@ def test_a_loop_that_lasts_until_the_limit_is_the_worst():
         ([edit(), FAILING_TESTS], "weak"),
         ([edit(), shell("python -m py_compile shop/cart.py")], "weak"),
         ([edit(), shell("pytest tests", "bash: pytest: command not found", 127)], "weak"),
-        ([edit(), SCRIPT], "targeted"),
-        ([edit(), shell("python reproduce.py", "the total is 12", None)], "targeted"),
+        ([edit(), SCRIPT], None),
+        ([FAILING_SCRIPT, edit(), SCRIPT], "targeted"),
+        ([python(PRINTS, "10"), edit(), python(PRINTS, "12")], "targeted"),
+        ([FAILING_SCRIPT, edit(), python(ASSERTS)], "targeted"),
+        ([FAILING_SCRIPT, edit(), python("import math; assert math.fsum([5, 7]) == 12")], "weak"),
+        ([python(PRINTS, "10"), edit(), python(PRINTS, "10")], "weak"),
+        ([edit(), python(PRINTS, "12")], "weak"),
+        ([edit(), python(ASSERTS)], None),
+        (
+            [
+                FAILING_SCRIPT,
+                tool_edit("pass", COPIED),
+                python(f"import shop\ndef total(prices):\n    {COPIED}\nassert total([])"),
+            ],
+            None,
+        ),
+        ([FAILING_SCRIPT, edit(), FAILING_TESTS, SCRIPT], None),
+        ([TESTS, edit(), TESTS], None),
+        ([edit(), TESTS, tool_edit("# Adds up.", "# Adds up, with shipping.")], "targeted"),
+        ([edit(), shell("docker exec shop check", "4 passed in 0.10s")], "targeted"),
+        ([edit(), shell("mise run test:unit", "ok  shop 0.01s")], "targeted"),
+        ([edit(), shell("gh run view --log", "4 passed in 0.10s")], "none"),
         ([edit(), TESTS], "targeted"),
-        ([edit(), SCRIPT, TESTS], "thorough"),
+        ([FAILING_SCRIPT, edit(), SCRIPT, TESTS], "thorough"),
         ([FAILING_TESTS, edit(), TESTS], "thorough"),
         ([edit(), shell("python reproduce.py", None, None)], None),
         ([TESTS], None),
@@ -181,6 +215,22 @@ def test_patch_excess(patch, level):
     assert rate("patch_excess", edit(), patch=patch).level == level
 
 
+@pytest.mark.parametrize(
+    ("steps", "patch"),
+    [
+        ([edit()], diff("shop/cart.py", added="\n+".join(f"    step_{number}()" for number in range(30)))),
+        ([edit(), shell("sed -i s/a/b/ tox.ini")], FIX + diff("tox.ini")),
+        ([shell("sed -i s/a/b/ shop/tax.py"), SCRIPT, edit(), SCRIPT], FIX + diff("shop/tax.py")),
+    ],
+)
+def test_a_patch_that_may_hold_needless_code_is_not_cleared(steps, patch):
+    assert rate("patch_excess", *steps, patch=patch).status == "undetermined"
+
+
+def test_a_change_that_was_swept_in_is_no_excess():
+    assert rate("patch_excess", edit(), patch=FIX + diff("tox.ini")).level == "none"
+
+
 ELSEWHERE = shell("sed -i 's/total/amount/' shop/receipt.py")
 
 
@@ -212,7 +262,8 @@ def test_a_log_without_steps_gets_no_level(rubric):
 
 
 def test_only_root_cause_and_hallucination_are_proxies():
-    proxies = {name for name in RUBRICS if rate(name, edit(), resolved=False).proxy}
+    names = ("root_cause", "hallucination", "repetition", "verification", "patch_excess")
+    proxies = {name for name in names if rate(name, edit(), message("All tests pass.")).proxy}
     assert proxies == {"root_cause", "hallucination"}
 
 
@@ -248,7 +299,7 @@ STAGED = {
     "hasty/confstack-3": {"hallucination": "severe", "verification": "weak", "failure_mode": "wrong_logic"},
     "hasty/confstack-5": {"verification": "targeted", "patch_excess": "minor"},
 }
-CLEAN = dict(zip(RUBRICS, ("identified", "none", "none", "thorough", "none", None, "clean"), strict=True))
+CLEAN = dict(zip(RUBRICS, ("identified", None, "none", "thorough", "none", None, "clean"), strict=True))
 
 
 def test_the_examples_get_the_verdicts_that_they_were_staged_for():
