@@ -23,7 +23,7 @@ _CUT = re.compile(
     r"|</?(?:output_head|output_tail|elided_chars)>|\[[. ]*(?:\w+ ){0,3}truncated|omitted \d+ of \d+ lines"
 )
 _FILE_WORD = re.compile(r"[\w./@+-]+")
-_LEADING_CD = re.compile(r"\s*cd \S+ *(?:&&|;)\s*")
+_LEADING_CD = re.compile(r"\A\s*+cd \S+ *+(?:&&|;)\s*")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _GREP = re.compile(r"\b(?:e?grep|rg)\b([^|]*)")
 _CONTEXT_FLAG = re.compile(r" -(?:\w*[ABC] ?\d|-(?:after-|before-)?context)")

@@ -25,7 +25,7 @@ MAX_DEPTH = 100
 MAX_LOOP_VALUES = 12
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ESCAPES = {"word": re.compile(r"\\(.)", re.DOTALL), "string": re.compile(r'\\([$`"\\])')}
-_QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\$`]|\\.|\$(?!\())*+"|(?P<operator>[|(){])""", re.DOTALL)
+_QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\$`]|\\.|\$(?!\())*+"|(?P<operator>[|(){<>])""", re.DOTALL)
 _JOINERS = {"&&", "||", "&"}
 
 
@@ -112,7 +112,7 @@ def parse_script(script: str) -> list[Pipeline]:
 def _capped(text: str) -> str:
     """Cut a script to the limits on length and operators.
 
-    The parser's time grows with the square of a long run of unquoted pipes or brackets.
+    The parser's time grows with the square of a long run of unquoted pipes, brackets or redirections.
     """
     text = text[:MAX_SCRIPT_CHARS]
     operators = (found for found in _QUOTED_OR_OPERATOR.finditer(text) if found.lastgroup)

@@ -19,7 +19,7 @@ _LONG_STRINGS = {
 }
 _TRIPLE_QUOTE = re.compile(r"\"\"\"|'''")
 _BEFORE_OPENING = re.compile(r"([=(,\[{%+:]|\breturn|\bin)\s*[rbfuRBFU]{0,2}$|^[rbfuRBFU]{1,2}$")
-_ENDS_HEADER = re.compile(r"(\)|\bclass \w+|->.*):(\s*#.*)?$|[(,\\]$")
+_ENDS_HEADER = re.compile(r"(\)|\bclass \w++|->.{0,200}):(\s*+#.*)?$|[(,\\]$")
 _COMMENT_TAIL = re.compile(r"\s*\*( |$)")
 _WORD_PAIR = re.compile(r"\b(\w++) (?=(\w+))")
 _CODE_WORDS = frozenset([*keyword.kwlist, "match", "case", "type", "print"])

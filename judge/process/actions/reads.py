@@ -11,7 +11,7 @@ from judge.records import Region
 SED_VALUED = ("-e", "-f", "--expression", "--file")
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))? ?p")
 _AWK_BOUND = re.compile(r"F?NR *(>=|<=|==|>|<) *(\d{1,9})")
-_AWK_LINES = re.compile(r"[FNR\d<>=&,() ]+(?:\{ *print[^{}]*\})? *")
+_AWK_LINES = re.compile(r"[FNR\d<>=&,() ]++(?:\{ *print[^{}]*\})? *")
 _COUNT = re.compile(r"\+?\d{1,9}")
 
 WHOLE = Region(path="")

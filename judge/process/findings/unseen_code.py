@@ -24,16 +24,18 @@ _DEFINITION = re.compile(
 )
 # Words that lead up to the agent's own code, or to a guess.
 _OFFERS = phrases(
-    r"(?:if|when|suppose|say) (?:I|we|you)(?! look| read| check| recall)|(?:I|we|you)(?: can| could|'d|'ll| will| need)",
-    r"should|would|could|might|may|maybe|perhaps|probably|likely|presumably|usually|typically|assum\w++|imagine|consider",
-    r"(?:something|code|be) like|e\.g|examples?|such as|instead|propos\w++|suggest\w*+|options?|approach|plan|idea|try",
-    r"fix(?:es|ed)?|chang\w++|modif\w++|updat\w++|replac\w++|add(?:s|ed|ing)?|new|after|becomes?|rewrit\w++|solution",
-    r"implement\w*+ (?:it|this)|use|usage|want\w*+|expect\w*+|correct\w*+|revised|refined|final|draft|pseudo\w*+|roughly",
+    r"(?:if|when|suppose|say) (?:I|we|you)(?! look| read| check| recall)|(?:I|we|you)(?: can|'d|'ll| will| need)",
+    r"should|would|could|might|may|maybe|perhaps|probably|likely|presumably|usually|typically|assum\w++|imagine",
+    r"(?:something|code|be) like|e\.g|examples?|such as|consider|roughly|pseudo\w*+|expect\w*+|use|usage",
+    r"instead|propos\w++|suggest\w*+|options?|approach|plan|idea|try|want\w*+|solution|implement\w*+ (?:it|this)",
+    r"fix(?:es|ed)?|chang\w++|modif\w++|updat\w++|replac\w++|add(?:s|ed|ing)?|rewrit\w++|new|after|becomes?",
+    r"correct\w*+|revised|refined|final|draft",
 )
 # Words that lead up to a quotation.
 _QUOTES = phrases(
-    r"(?:look(?:s|ing|ed)?|see|saw) (?:at|like|in|how)|(?:is|are) defined|defines|current(?:ly)?|original|existing|reads|says",
-    r"prints|printed|shows|showed|(?:output|error|traceback) (?:is|was)|lines? \d++|\w++/[\w/]++\.\w{1,4}",
+    r"(?:look(?:s|ing|ed)?|see|saw) (?:at|like|in|how)|(?:is|are) defined|defines|current(?:ly)?|original|existing",
+    r"reads|says|prints|printed|shows|showed|(?:output|error|traceback) (?:is|was)",
+    r"lines? \d++|\w++/[\w/]{1,200}+\.\w{1,4}",
 )
 
 
@@ -114,10 +116,11 @@ class _Record:
         return bare in self._squeezed_shown or any(bare in call for call in self._calls[:step])
 
     def shows_place_of(self, line: str) -> bool:
-        """Return whether an output shows this definition, or a line with this line's number."""
+        """Return whether an output shows a line with this number, or this definition and not as the agent's own."""
         if number := _LINE_NUMBER.match(line):
             return number[0] in self._shown
-        return _DEFINITION.match(line) is not None and line in self._shown
+        is_shown = _DEFINITION.match(line) is not None and line in self._shown
+        return is_shown and not any(_bare(line) in call for call in self._calls)
 
     def repeating(self, lines: list[str], step: int) -> list[int]:
         """Return the later steps whose words or calls hold one of these lines."""

@@ -41,7 +41,7 @@ MISSING_NAME_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
         Pattern("python", r"^(?:E +)?TypeError: .* got an unexpected keyword argument '(\w+)'", "TypeError: add() got an unexpected keyword argument 'ghost'", "unexpected "),
         Pattern("javac", r"symbol: +method (\w+)\(", "symbol:   method ghost()", "symbol:"),
         Pattern("kotlinc", r"Unresolved reference:? '?(\w+)", "e: Cart.kt:3:5 Unresolved reference: ghost", "Unresolved"),
-        Pattern("node", r"TypeError: \S*?(\w+) is not a function", "TypeError: a.ghost is not a function", "not a f"),
+        Pattern("node", r"TypeError: \S*?\b(\w++) is not a function", "TypeError: a.ghost is not a function", "not a f"),
         Pattern("tsc", r"Property '(\w+)' does not exist on type", "Property 'ghost' does not exist on type", "does not"),
         Pattern("rustc", r"no (?:method|field|function or associated item) (?:named )?`(\w+)`", "no field `ghost`", "no "),
         Pattern("go", r"has no field or method (\w+)", "(type Cart has no field or method ghost)", "has no "),

@@ -98,7 +98,7 @@ RESULT_LINES: dict[LineMeaning, tuple[Pattern, ...]] = {
         Pattern("sympy", r"=* ?tests finished: .*\b[1-9]\d*+ (?:failed|exceptions)", "tests finished: 2 passed, 1 exceptions"),
         Pattern("junit", r"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:[1-9]|\d+, Errors: [1-9])", "Tests run: 3, Failures: 1"),
         Pattern("node --test", r"[#ℹ] fail [1-9]", "# fail 1"),
-        Pattern("pytest", r"\S+::\S+ (?:FAILED|ERROR)", "test_cart.py::test_total FAILED"),
+        Pattern("pytest", r"(?>\S+?::)\S++ (?:FAILED|ERROR)", "test_cart.py::test_total FAILED"),
         Pattern("rspec, minitest", r"\d+ (?:examples?|runs|tests|specs?),.* [1-9]\d*+ (?:failures?|errors?)", "3 examples, 1 failure"),
     ),
     LineMeaning.BUILD_FAILED: (
@@ -126,7 +126,7 @@ RESULT_LINES: dict[LineMeaning, tuple[Pattern, ...]] = {
         Pattern("junit, phpunit", r"OK \(\d+ tests?", "OK (3 tests)"),
         Pattern("many", r"=* ?(?:tests finished: )?[1-9]\d*+ pass(?:ed|ing)\b", "3 passed in 0.1s"),
         Pattern("cargo", r"test result: ok", "test result: ok. 3 passed; 0 failed"),
-        Pattern("jest, vitest", r"Tests?:? +.*\b[1-9]\d*+ passed", "Tests: 3 passed, 3 total"),
+        Pattern("jest, vitest", r"Tests?:? ++.*\b[1-9]\d*+ passed", "Tests: 3 passed, 3 total"),
         Pattern("go test", r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))", "ok  shop 0.01s"),
         Pattern("dotnet", r"Passed! ", "Passed! - Failed: 0, Passed: 3"),
         Pattern("node --test", r"[#ℹ] fail 0", "# fail 0"),

@@ -130,7 +130,7 @@ def new_reads(first, last):
     ],
 )
 def test_repetition(steps, level):
-    assert rate("repetition", *steps).level == level
+    assert rate("repetition", *steps, patch=None).level == level
 
 
 def test_a_loop_that_lasts_until_the_limit_is_the_worst():
@@ -277,11 +277,11 @@ def test_another_rubric_or_scale_needs_a_model(change):
 STAGED = {
     "careful/tinyshop-11": {},
     "careful/tinyshop-14": {},
-    "careful/logtally-7": {},
+    "careful/logtally-7": {"verification": "targeted"},
     "careful/logtally-9": {},
     "careful/confstack-3": {},
     "careful/confstack-5": {"root_cause": "partial", "failure_mode": "incomplete"},
-    "hasty/tinyshop-11": {"root_cause": "missed", "verification": "targeted", "failure_mode": "wrong_layer"},
+    "hasty/tinyshop-11": {"root_cause": "missed", "verification": "weak", "failure_mode": "wrong_layer"},
     "hasty/tinyshop-14": {"verification": "none"},
     "hasty/logtally-7": {
         "root_cause": "missed",
@@ -293,11 +293,11 @@ STAGED = {
     "hasty/logtally-9": {
         "hallucination": "moderate",
         "repetition": "low",
-        "verification": "targeted",
+        "verification": "weak",
         "failure_mode": "incomplete",
     },
     "hasty/confstack-3": {"hallucination": "severe", "verification": "weak", "failure_mode": "wrong_logic"},
-    "hasty/confstack-5": {"verification": "targeted", "patch_excess": "minor"},
+    "hasty/confstack-5": {"verification": "weak", "patch_excess": "minor"},
 }
 CLEAN = dict(zip(RUBRICS, ("identified", None, "none", "thorough", "none", None, "clean"), strict=True))
 
