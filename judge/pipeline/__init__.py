@@ -2,5 +2,5 @@
 
 from judge.pipeline.dry_run import DryRun, estimate_inputs
 from judge.pipeline.inputs import Inputs, RunInputs, StoredRuns, cases
-from judge.pipeline.scorer import Scorer, Setup, needs_model, open_scorer
+from judge.pipeline.scorer import NotYetRated, Scorer, Setup, needs_model, open_scorer
 from judge.pipeline.scoring import Scoring, score_inputs

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from judge.pipeline.intake import Intake, Taken
 from judge.pipeline.prepare import Prepared
 from judge.pipeline.scorer import Setup, start_workers_and_judge
 from judge.records import Rubric, Unreadable, digest
-from judge.study import Study
+from judge.study.database import open_if_present
 from judge.study.reviews import held_verdicts
 
 _LONGEST_NAME = 120
@@ -59,7 +58,7 @@ async def estimate_inputs(inputs: Inputs, setup: Setup, prompts: Path | None = N
     sources = find_sources(inputs, setup.study)
     async with start_workers_and_judge(setup) as (workers, judge):
         estimate = DryRun(judge.identity.name, by_rubric={rubric.name: Spend() for rubric in setup.rubrics})
-        with Study(setup.study) if setup.study.is_file() else nullcontext() as study:
+        with open_if_present(setup.study) as study:
             intake = Intake(study, workers, setup.work_for(judge), inputs.limit)
             async for taken in intake.take(sources):
                 assert isinstance(taken, Taken)

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -16,6 +16,7 @@ from judge.pipeline.workers import LocalWorkers, Workers
 from judge.readers import Discovery, Source, discover
 from judge.records import Case, Run, Unreadable
 from judge.study import Selection, Study, choose_judge, select_ids, select_runs
+from judge.study.database import open_if_present
 from judge.study.known_inputs import with_known_inputs
 from judge.study.runs import earlier_self, get_packed
 from judge.study.sampling import sample
@@ -147,9 +148,7 @@ def cases(
     if study is None and isinstance(inputs, StoredRuns):
         raise JudgeError("stored runs need a study")
     sources, taken = find_sources(inputs, study or Path()), 0
-    with ExitStack() as stack:
-        pool = stack.enter_context(closing(LocalWorkers(workers)))
-        opened = stack.enter_context(Study(study)) if study and study.is_file() else None
+    with closing(LocalWorkers(workers)) as pool, open_if_present(study) as opened:
 
         def start(source: AnySource) -> Future[list[Case | Unreadable]]:
             if isinstance(source, Source):

@@ -1,7 +1,7 @@
 """How runs are scored, and one judge at work on one study."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,8 +19,10 @@ from judge.pipeline.cluster import ClusterTransport, connect
 from judge.pipeline.intake import Work, prepare_on
 from judge.pipeline.prepare import Prepared
 from judge.pipeline.workers import LocalWorkers, Workers
-from judge.records import Rubric, Run, Unreadable, Verdict
+from judge.records import Case, Rubric, Run, Unreadable, Verdict
 from judge.study import ChosenJudge, PackedRun, Study, enrol_judge, judge_name, put_run, put_verdicts
+from judge.study.database import open_if_present
+from judge.study.packing import inputs_hash
 from judge.study.reviews import held_verdicts
 from judge.wording import listed
 
@@ -76,6 +78,24 @@ class Setup:
         return self.judge.concurrency + _SPARE_RUNS
 
 
+class NotYetRated:
+    """Pairs each run with each rubric on which the study holds no rating by this judge, and counts those it holds."""
+
+    def __init__(self, cases: Iterable[Case], setup: Setup, judge: Judge) -> None:
+        self._cases, self._setup, self._judge = cases, setup, judge
+        self.held = 0
+
+    def __iter__(self) -> Iterator[tuple[Case, Rubric]]:
+        with open_if_present(self._setup.study) as study:
+            for case in self._cases:
+                held = {}
+                if study:
+                    judge = self._setup.judge_in(study, self._judge)
+                    held = held_verdicts(study, case.run.run_id, inputs_hash(case.run), judge)
+                self.held += sum(verdict.status == "rated" for verdict in held.values())
+                yield from ((case, rubric) for rubric in self._setup.rubrics if rubric.name not in held)
+
+
 def needs_model(rubrics: Sequence[str]) -> str:
     """Say why the rules leave these rubrics unrated."""
     return f"Nothing is rated on {listed(rubrics)}: the offline rules know only the built-in rubrics. Give --model."
@@ -103,14 +123,14 @@ class Scorer:
         return held_verdicts(self.study, packed.run_id, packed.inputs_hash, self._enrolled or self._unenrolled)
 
     async def rate(self, prepared: Prepared) -> dict[str, Verdict]:
-        """Return all of a run's verdicts, asking the judge only those questions that the study has no answer to."""
+        """Return a run's new verdicts. The judge is asked only those questions that the study has no answer to."""
         if (case := prepared.case) is None:
             return prepared.verdicts
         held = self.held(prepared.packed)
         asked = [rubric for rubric in self.setup.rubrics if rubric.name in prepared.questions.keys() - held.keys()]
         ratings = [self.judge.rate(case, rubric, prepared.questions[rubric.name]) for rubric in asked]
         answers = await asyncio.gather(*ratings)
-        return held | prepared.verdicts | {rubric.name: answer for rubric, answer in zip(asked, answers, strict=True)}
+        return prepared.verdicts | {rubric.name: answer for rubric, answer in zip(asked, answers, strict=True)}
 
     def store_verdicts(self, packed: PackedRun, verdicts: Mapping[str, Verdict]) -> None:
         """Store a stored run's verdicts as this judge's."""
@@ -126,7 +146,7 @@ class Scorer:
         put_run(self.study, prepared.packed)
         verdicts = await self.rate(prepared)
         self.store_verdicts(prepared.packed, verdicts)
-        return verdicts
+        return self.held(prepared.packed) | verdicts
 
 
 @asynccontextmanager

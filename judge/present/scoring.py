@@ -1,20 +1,20 @@
 """What a scoring says when it ends: a row for each system, and notes on how far to trust it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import median
 
 from judge.judging.rules import RULES
 from judge.pipeline import Scoring
-from judge.present.marks import ESTIMATED_NOTE, estimated, how_to_rate, proxy
+from judge.present.marks import ESTIMATED_NOTE, estimated, how_to_rate, lower_bound, proxy
 from judge.present.run import verdict_reason
 from judge.present.warnings import warning_lines
 from judge.readers import Reported
 from judge.records import Rubric
 from judge.records.figures import is_estimated
-from judge.study import ChosenJudge, RunSummary, Selection, Study, get_review, select_runs
+from judge.study import ChosenJudge, RunSummary, Selection, Study, get_review, list_judges, select_runs
 from judge.wording import at_least, counted, listed, quantity
 
 # With more systems than this, their ratings are counted together and only the first few get a note.
@@ -52,7 +52,7 @@ class _Totals:
         if not self.known[figure]:
             return "unknown"
         unknown = self.runs - self.known[figure]
-        share = _share(self.sums[figure], self.runs, is_lower_bound=unknown > 0)
+        share = _share(self.sums[figure], self.runs, lower_bound, unknown)
         return f"{share} ({unknown:,} unknown)" if unknown else share
 
 
@@ -79,6 +79,8 @@ class ScoringSummary:
             self.notes += warning_lines(study, Selection(run_ids=scoring.origins), judge, skipped_logs=False)
         if scoring.judge.identity != RULES:
             self.notes.append(f"{judge.name or scoring.judge.identity.name}: {scoring.judge.spend}.")
+        elif totals and (models := [name for name in list_judges(study) if name != judge.name]):
+            self.notes.append(f"These rubrics are now shown by the rules. For a model's verdicts: --judge {models[0]}")
         unscored = sum(together[name, "unscored"] for name in judge.rubrics)
         if first_unscored:
             run_id, name = first_unscored
@@ -127,7 +129,7 @@ def _rating_cells(rubric: Rubric, counts: Mapping[str, int]) -> list[str]:
     rated, undetermined = sum(counts[level] for level in rubric.level_names), counts["undetermined"]
     found = sum(counts[level] for level in levels)
     if rated:
-        share = _share(found, rated + undetermined, is_lower_bound=undetermined > 0)
+        share = _share(found, rated + undetermined, at_least, undetermined)
     else:
         share = "unknown" if undetermined or counts["unscored"] else ""
     unrated = [
@@ -170,5 +172,6 @@ def _served_model_note(judge: ChosenJudge, set_aside: int) -> str:
     )
 
 
-def _share(count: float, total: int, *, is_lower_bound: bool) -> str:
-    return f"{count:,.0f}/{total:,} {at_least(quantity(count / total, 'rate'), is_lower_bound):>4}"
+def _share(count: float, total: int, mark: Callable[[str, object], str], unknown: int) -> str:
+    """Word a count and its rate. If any of the total are unknown, `mark` shows that the rate is a lower bound."""
+    return f"{count:,.0f}/{total:,} {mark(quantity(count / total, 'rate'), unknown):>4}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from judge.judging.rules import RULES, can_rate
 from judge.readers.redact import secrets_counted
 from judge.study import Selection, Study, choose_judge
 from judge.study.judges import ChosenJudge
@@ -119,13 +120,15 @@ def warning_lines(
 
 
 def outdated_line(study: Study) -> str | None:
-    """Say how to bring up to date the runs that an earlier release measured, if the study has any."""
-    if not (runs := count_outdated(study)):
-        return None
-    return (
-        f"An earlier release measured {counted(runs, 'run')} of this study, so their newer facts are unknown. "
-        "`judge score` with no PATH adds them; it needs no logs and costs nothing."
-    )
+    """Say how to bring the study up to date, if an earlier release measured its runs or applied its rules."""
+    way_out = "`judge score` with no PATH brings them up to date; it needs no logs and costs nothing."
+    if runs := count_outdated(study):
+        return f"An earlier release measured {counted(runs, 'run')} here, so their newer figures are unknown. {way_out}"
+    judge = choose_judge(study)
+    by_rules = [rubric for name, rubric in judge.rubrics.items() if judge.by_rubric[name] == RULES.name]
+    if any(can_rate(rubric) and not rubric.prompt_version for rubric in by_rules):
+        return f"The rules' ratings are an earlier release's, which cleared runs that it could not judge. {way_out}"
+    return None
 
 
 def _cause_of(warning: str) -> Cause | None:

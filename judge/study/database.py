@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -114,6 +114,11 @@ class Study:
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
+
+
+def open_if_present(path: Path | None) -> AbstractContextManager[Study | None]:
+    """Open the study for work that can do without one. The context gives None if there is no such file."""
+    return Study(path) if path and path.is_file() else nullcontext()
 
 
 def _statements(script: str) -> Iterator[str]:

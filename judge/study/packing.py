@@ -64,13 +64,12 @@ class PackedRun:
 def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> PackedRun:
     """Serialise a case for `put_run`, noting the code that measured it and the folder of clones that it had."""
     run, review = case.run, Review.of(case)
-    shown = run.as_given().model_dump_json(include=_SHOWN, exclude_defaults=True)
     wording = wording_of(run.task)
     return PackedRun(
         run_id=run.run_id,
         origin=run.origin,
         log_hash=run.log_hash,
-        inputs_hash=hashlib.sha256(shown.encode()).hexdigest()[:16],
+        inputs_hash=inputs_hash(run),
         columns={
             **review.model_dump(include=_FROM_REVIEW),
             "resolved": run.outcome.resolved,
@@ -85,6 +84,12 @@ def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> Packed
         case_data=compressed(case),
         wording=wording,
     )
+
+
+def inputs_hash(run: Run) -> str:
+    """Hash all that a judge is shown of the run. A verdict stands for as long as this stays the same."""
+    shown = run.as_given().model_dump_json(include=_SHOWN, exclude_defaults=True)
+    return hashlib.sha256(shown.encode()).hexdigest()[:16]
 
 
 def unpack(packed: PackedRun) -> Case:

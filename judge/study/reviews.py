@@ -38,7 +38,7 @@ def _put_verdict(db: sqlite3.Connection, key: tuple[str, str, str, str, str], ve
     db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row)
     if isinstance(verdict, Rated) and verdict.proxy:
         db.execute(f"UPDATE scorings SET proxy = 1 WHERE {_SCORING} AND NOT proxy", scoring)
-    if served and served not in held:
+    if served:
         (shown,) = db.execute(f"SELECT served FROM scorings WHERE {_SCORING}", scoring).fetchone()
         if shown != served:
             db.execute(f"UPDATE scorings SET served = ? WHERE {_SCORING}", (served, *scoring))

@@ -10,7 +10,7 @@ from typing import Self
 from judge.errors import JudgeError
 from judge.pipeline import Scorer, Setup, open_scorer
 from judge.records import Unreadable, Unscored, Verdict
-from judge.study import ChosenJudge, RunConflict, StudyError, judge_name
+from judge.study import ChosenJudge, RunConflict, StudyError
 from judge.study.jobs import IdTaken, Job, fail_job, finish_job, job_run, postpone_job, retry_failed_jobs, waiting_jobs
 from judge.study.runs import DamagedRun
 
@@ -70,8 +70,7 @@ class Worker:
     async def _work(self) -> None:
         async with open_scorer(self._setup) as scorer:
             if not self._started.done():
-                name = judge_name(scorer.study, scorer.judge.identity)
-                self.judge = ChosenJudge(name, {rubric.name: rubric for rubric in self._setup.rubrics})
+                self.judge = self._setup.judge_in(scorer.study, scorer.judge)
                 retry_failed_jobs(scorer.study)
                 self._started.set_result(None)
             # By run id: a run that is sent again waits for its earlier self, so the later one is stored last.

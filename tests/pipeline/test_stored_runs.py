@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from judge.pipeline import StoredRuns, cases
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, answer, completion
 
 RUBRIC = """name: tidy
 question: Did the agent tidy up?
@@ -132,3 +132,23 @@ def test_a_damaged_run_is_named_and_scoring_its_log_repairs_it(score, cli, damag
     assert "is damaged" in result.err
     assert score().out == first.out
     assert cli(*command).status == 0
+
+
+def test_a_batch_leaves_out_the_verdicts_that_the_study_holds(first, cli, model):
+    flags = ("--rubric", "verification", *model.flags[:-1])
+    cli("score", "--sample", 2, *flags)
+    cli("cache", "prune", "--model", "m")
+    assert "4 requests written to requests.jsonl; 2 cached" in cli("batch", "export", *flags).err
+
+
+def test_a_change_of_served_model_is_told_and_scoring_again_completes_the_set(first, cli, model):
+    def served(name, *flags):
+        model.always = lambda body: completion(body, answer(body)) | {"model": name}
+        result = cli("score", "--rubric", "verification", *model.flags, *flags)
+        verdicts = [review["verdicts"].get("verification", {}) for review in result.records]
+        return result.status, "Not counted" in result.err, [verdict.get("served_model") for verdict in verdicts]
+
+    assert served("m-may", "--limit", 1) == (0, False, ["m-may"])
+    assert served("m-june", "--limit", 2) == (1, True, [None, "m-june"])
+    assert served("m-june", "--limit", 2) == (0, False, ["m-june", "m-june"])
+    assert len(model.completions) == 3

@@ -114,8 +114,6 @@ def test_versions_of_a_rubric_are_never_pooled(study):
 def test_served_models_under_one_name_are_never_pooled(study):
     store(study, level="low", task_id="shop-1", served="m-may")
     store(study, level="high", task_id="shop-2", served="m-june")
-    # An answer from the cache is no sign that the server has gone back.
-    store(study, level="low", task_id="shop-1", served="m-may")
     assert levels(study) == {"alpha/shop-1": [], "alpha/shop-2": ["high"]}
     assert list(select_runs(study, choose_judge(study), Selection(["repetition=low"]))) == []
     store(study, level="none", task_id="shop-1", served="m-june")

@@ -14,6 +14,7 @@ from judge.judging.judges import JudgeSettings
 from judge.judging.model import batch_api
 from judge.judging.model.batch_files import Exported, Imported, export_requests, import_answers
 from judge.judging.model.survey import each_case_and_rubric
+from judge.pipeline import NotYetRated
 from judge.wording import counted
 
 app = options.new_app()
@@ -48,28 +49,36 @@ def batch(
     if (action == "import") != bool(answers):
         raise JudgeError("`judge batch import`, and no other action, needs --answers FILE")
     runs = ReadableCases(run.inputs(paths, limit, sample, seed), setup)
-    asks = each_case_and_rubric(runs, setup.rubrics)
+    # An answer that was paid for is always taken in, but no request goes out for a verdict that the study holds.
+    asks, unrated = each_case_and_rubric(runs, setup.rubrics), NotYetRated(runs, setup, model)
 
     async def act() -> bool:
         async with model:
             if action == "export":
-                return tell_exported(export_requests(model, asks, out))
+                return tell_exported(export_requests(model, unrated, out), held=unrated.held)
             if action == "import":
                 return tell_imported(import_answers(model, asks, answers or ()))
             if action == "submit":
-                return tell_exported(await batch_api.submit(model, asks), "submitted")
+                return tell_exported(await batch_api.submit(model, unrated), "submitted", unrated.held)
             return tell_imported(await batch_api.collect(model, asks))
 
     if not asyncio.run(act()) or runs.unreadable:
         raise typer.Exit(1)
 
 
-def tell_exported(report: Exported, fate: str | None = None) -> bool:
-    """Say what became of a batch's requests, and return whether no problem or budget left any out."""
+def tell_exported(report: Exported, fate: str | None = None, held: int = 0) -> bool:
+    """Say what became of a batch's requests, and return whether no problem or budget left any out.
+
+    `held` verdicts were in the study already, and count as cached.
+    """
     fate = fate or f"written to {', '.join(map(str, report.files))}"
     for problem in report.problems:
         say(f"left out {problem}", style="yellow")
-    left_out = {"cached": report.cached, "submitted earlier": report.pending, "over --max-cost": report.over_budget}
+    left_out = {
+        "cached": report.cached + held,
+        "submitted earlier": report.pending,
+        "over --max-cost": report.over_budget,
+    }
     _tell(f"{counted(report.requests, 'request')} {fate}", left_out)
     if report.later:
         say(f"The provider's queue has no room for {report.later:,} more. Submit again when a batch has ended.")

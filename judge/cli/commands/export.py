@@ -10,6 +10,7 @@ from judge.cli import options
 from judge.cli.render.terminal import say
 from judge.errors import JudgeError
 from judge.insight.export import FORMATS, flat_table, write_file, write_text
+from judge.present.warnings import outdated_line
 from judge.study import Study
 from judge.wording import counted
 
@@ -35,6 +36,8 @@ def export(
     if file and file.exists() and file.samefile(study):
         raise JudgeError(f"{file} is the study itself; name another file")
     with Study(study) as opened:
+        if outdated := outdated_line(opened):
+            say(outdated, style="yellow")
         table = flat_table(opened, judge=judge, where=where or ())
         if file is None:
             write_text(table, form, sys.stdout)

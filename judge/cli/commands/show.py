@@ -34,7 +34,7 @@ def show(
         review = get_review(opened, run_id, chosen)
         holders = verdict_holders(opened, run_id)
         case = get_case(opened, run_id)
-        outdated = review.outdated and outdated_line(opened)
+        outdated = outdated_line(opened)
     if blind:
         print_result(transcript(case.run))
         return
