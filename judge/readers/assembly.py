@@ -26,7 +26,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Tas
     """Build the redacted run, with its task, patch and outcome. A submission's own task counts first."""
     steps = log.steps()
     has_content = steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None
-    if not (has_content or source.is_everyday):
+    if not (has_content or (source.is_everyday and log.meter.timeline.attended)):
         raise JudgeError("it holds no prompt and no step of a run")
     task_id = _task_id(log, source)
     nearby = _usable_shared(log, source, task_id)

@@ -35,7 +35,7 @@ def load(source: Source) -> list[Run | Unreadable]:
         for place, build in _builders(source):
             try:
                 run = build()
-                if run.steps or not source.is_everyday:
+                if run.steps or not (source.is_everyday and run.attended):
                     results.append(run)
             except (JudgeError, RecursionError, *READ_ERRORS) as error:
                 results.append(_unreadable(place, error, source.system))

@@ -13,12 +13,13 @@ from judge.readers.combining import continues
 from judge.readers.formats import read_log
 from judge.readers.layout.session_folders import CHECKPOINT
 from judge.readers.layout.sniff import FoundFile
+from judge.readers.path_names import is_task_id, stem
 from judge.readers.transcript import Transcript
 
 # Two runs can begin alike, so the file's name must also count moments, and not tasks or attempts.
-_NUMBERED_MOMENT = (
+_MOMENT = (
     r"(?:round|step|turn|iter|iteration|snapshot|checkpoint|ckpt|state|call|request|completion|conversation"
-    r"|messages|history)[._-]?(?=\d)"
+    r"|messages|history)[._-]?"
 )
 # Numbered files that keep failing the test are separate runs, and reading them all here would be slow.
 _MOST_MISSES = 5
@@ -27,7 +28,7 @@ _MOST_MISSES = 5
 def without_snapshots(entries: list[FoundFile]) -> Iterator[FoundFile]:
     """Mark each log that a later one continues as of no interest.
 
-    Where that leaves one log in a folder, the folder names its task.
+    Where that leaves one log in a folder, with a name such as `round_9.json`, the folder names its task.
     """
     logs = [entry for entry in entries if entry.kind == "log"]
     series: dict[object, list[FoundFile]] = defaultdict(list)
@@ -39,15 +40,15 @@ def without_snapshots(entries: list[FoundFile]) -> Iterator[FoundFile]:
         files.sort(key=_age)
         earlier = list(_continued(files))
         yield from (entry._replace(kind="other") for entry in earlier)
-        folder = Path(files[-1].path).parent
-        if earlier and logs_in[str(folder)] == len(earlier) + 1:
+        folder, _, last = files[-1].path.rpartition("/")
+        if earlier and logs_in[folder] == len(earlier) + 1 and re.match(rf"(?:{_MOMENT})+\d", last.lower()):
             yield files[-1]._replace(filed_as=f"{folder}/conversation.json")
 
 
 def _series_of(path: str) -> object:
     """Return what the log would share with its snapshots, or None if it is not named like one."""
     folder, _, name = path.rpartition("/")
-    if moment := re.search(_NUMBERED_MOMENT, name.lower()):
+    if (moment := re.search(rf"{_MOMENT}(?=\d)", name.lower())) and not is_task_id(stem(name)):
         return folder, name[: moment.end()]
     if checkpoint := re.fullmatch(CHECKPOINT, path):
         return checkpoint["root"], read_start(path, 4096)[0].partition(b"\n")[0]

@@ -31,6 +31,7 @@ from judge.readers.path_names import (
     without_time,
 )
 from judge.readers.redact import encodable
+from judge.readers.sidecars.outcomes import VERDICT_KINDS
 from judge.readers.source import SidecarKind
 from judge.records import Unreadable
 
@@ -73,6 +74,9 @@ def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
         if group.home not in found.walked:
             _look_around(group)
     _account_for(no_logs, found)
+    for group in found.systems.values():
+        # Results beside the logs show a benchmark, whatever its folder is called.
+        group.is_everyday &= not any(entry.kind in VERDICT_KINDS for entry in group.sidecars)
     return found
 
 

@@ -231,3 +231,8 @@ def test_two_dated_folders_of_snapshots_are_attempts_with_their_own_patches(tmp_
         snapshots = {f"round_{number}.json": growing(number) for number in range(rounds)}
         write(tmp_path / f"alpha/{A}_2026-04-0{day}", snapshots | {"model.patch": patch})
     assert [(run.task.task_id, run.patch) for run in runs(tmp_path).values()] == [(A, PATCH), (A, OTHER_PATCH)]
+
+
+def test_a_folder_with_results_is_a_benchmarks_and_keeps_a_run_that_did_nothing(tmp_path):
+    files = {"sort.jsonl": claude()[:1], "results.json": [{"task_id": "sort", "resolved": False}]}
+    assert only(write(tmp_path / "tasks", files)).run_id == "tasks/sort"
