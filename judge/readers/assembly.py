@@ -78,7 +78,9 @@ def _system(log: Transcript, source: Source) -> str:
     """Name the system: an everyday session's after its harness and model, such as `codex_gpt-5`."""
     if not (source.is_everyday and log.meter.timeline.attended):
         return source.system
-    model = re.sub(r"[^\w.:@+-]+", "-", (log.model or "").rpartition("/")[2]).strip("-")
+    # The model that it began with, so that a session which is resumed with another stays the same run.
+    began_with = next((tokens.model for tokens in log.meter.calls.values() if tokens.model), log.model)
+    model = re.sub(r"[^\w.:@+-]+", "-", (began_with or "").rpartition("/")[2]).strip("-")
     return f"{log.format}_{model}" if model else log.format
 
 

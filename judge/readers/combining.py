@@ -17,13 +17,14 @@ def continues(later: Transcript, earlier: Transcript) -> bool:
 
 def fullest(logs: Sequence[Transcript]) -> Transcript:
     """Return the log that shows most of the same work, or the first of equals, with its gaps filled from the others."""
-    best = max(logs, key=lambda log: (_shown_calls(log), bool(log.prompt), _shown_failures(log)))
+    best = max(logs, key=lambda log: (_shown_calls(log), bool(log.prompt), not log.incomplete, _shown_failures(log)))
     # A conversion can split one reply of the model into several, so the agent's own count is the better one.
     counts = (_model_calls(log.meter) for log in logs[1:] if _shown_calls(log) == _shown_calls(best))
     best.meter.model_calls = next(filter(None, counts), best.meter.model_calls)
     for other in logs:
         best.meter.cost = best.meter.cost or other.meter.cost
-        best.ended_by = best.ended_by or other.ended_by
+        if other.ended_by and not best.ended_by:
+            best.end(other.ended_by)
         best.prompt = best.prompt or other.prompt
         best.model = best.model or other.model
     return best

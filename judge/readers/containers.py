@@ -29,10 +29,11 @@ from judge.fileio.files import (
 )
 from judge.fileio.tables import check_expanded_size, open_parquet, parquet_rows
 from judge.fileio.values import dig
+from judge.readers.formats import opencode_store
 from judge.readers.path_names import without_row_number
 from judge.readers.source import Container, Slice
 
-_SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16}
+_SLICE_SIZES = {"lines": 4 * 2**20, "parquet": 64, "eval": 16, "store": 16}
 _MAX_EXPANSION = 200
 READ_ERRORS = (OSError, EOFError, ValueError, *DECOMPRESSION_ERRORS, zipfile.BadZipFile, NotImplementedError)
 _cursor = threading.local()
@@ -44,6 +45,8 @@ class Item(NamedTuple):
     position: int
     label: str
     read: Callable[[], Document]
+    # Where the file, and not the run's own data, names its task.
+    task_id: str | None = None
 
 
 def slices(path: str, container: Container) -> list[Slice]:
@@ -170,14 +173,24 @@ def _samples(path: str, start: int) -> Iterator[Item]:
             yield Item(position, name, partial(read, name))
 
 
+def _sessions(path: str, start: int) -> Iterator[Item]:
+    def read(session_id: str) -> Document:
+        return Document(opencode_store.export(path, session_id))
+
+    for position, session_id in enumerate(opencode_store.session_ids(path)[start:], start):
+        yield Item(position, f"session {session_id}", partial(read, session_id), task_id=session_id)
+
+
 _LENGTHS: dict[Container, Callable[[str], int]] = {
     "lines": _byte_length,
     "parquet": lambda path: open_parquet(path).metadata.num_rows,
     "eval": lambda path: len(_sample_ids(path)),
+    "store": lambda path: len(opencode_store.session_ids(path)),
 }
-_ITEMS = {"lines": _lines, "parquet": _parquet_items, "eval": _samples}
+_ITEMS = {"lines": _lines, "parquet": _parquet_items, "eval": _samples, "store": _sessions}
 _IDS: dict[Container, Callable[[str], Iterable[str]]] = {
     "lines": _line_ids,
     "parquet": _parquet_ids,
     "eval": _sample_ids,
+    "store": opencode_store.session_ids,
 }

@@ -16,7 +16,7 @@ from judge.fileio.values import dig, name
 from judge.readers.assembly import assemble
 from judge.readers.combining import fullest, in_sequence
 from judge.readers.containers import READ_ERRORS, Item, read_slice, repeated_ids, repeated_tasks
-from judge.readers.formats import holds_runs, read_log
+from judge.readers.formats import holds_runs, read_log, runs_in
 from judge.readers.redact import encodable, redact
 from judge.readers.sidecars.harbor import apply_trial, in_step_order
 from judge.readers.sidecars.tasks import task_files_in
@@ -72,8 +72,8 @@ def read_submission(
     )
     try:
         document = parse(trajectory) if isinstance(trajectory, str) else Document(trajectory)
-        if holds_runs(document.data) and len(document.data) > 1:
-            raise JudgeError(f"it holds {len(document.data)} runs; send one at a time")
+        if holds_runs(document.data) and (count := len(runs_in(document.data))) > 1:
+            raise JudgeError(f"it holds {count} runs; send one at a time")
         log = _transcript(document)
         return assemble(log, source, digest(document.data), Task(task_id=task_id, issue=issue, gold=gold))
     except (JudgeError, RecursionError) as error:
@@ -94,15 +94,17 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
             yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
         return
     document, content = _read(path)
-    if not holds_runs(document.data) or (source.from_manifest and len(document.data) == 1):
+    rows = runs_in(document.data) if holds_runs(document.data) else None
+    if rows is None or (source.from_manifest and len(rows) == 1):
         yield path, lambda: _file_run(source, document, content)
         return
     if source.from_manifest:
-        raise JudgeError(f"it holds {len(document.data)} runs, but a manifest row names one")
-    repeated = repeated_ids(name(dig(row, "instance_id")) for row in document.data)
-    for index, row in enumerate(document.data):
-        damage = document.damage if index == len(document.data) - 1 else None
-        item = Item(index, f"row {index + 1}", partial(Document, row, damage))
+        raise JudgeError(f"it holds {len(rows)} runs, but a manifest row names one")
+    repeated = repeated_ids(name(dig(row, "instance_id")) for row in rows)
+    # Where the runs are not the file's own rows, what was lost may be of any of them.
+    whole_rows = len(rows) - 1 if rows == document.data else 0
+    for index, row in enumerate(rows):
+        item = Item(index, f"row {index + 1}", partial(Document, row, None if index < whole_rows else document.damage))
         yield f"{path}, {item.label}", partial(_row_run, source, item, repeated)
 
 
@@ -133,7 +135,9 @@ def _whole_log(document: Document, own: Sequence[Sidecar], add_to_hash: Callable
     """Read a log with its parts. If the agent's native logs lie beside it, return the fullest of them all."""
     parts = {sidecar.file.path: read_bytes(sidecar.file.path) for sidecar in own if sidecar.kind == "part"}
     documents = {path: parse_bytes(part) for path, (part, _) in parts.items()}
-    log = _transcript(document, [part.data for part in documents.values()])
+    # A fork's original goes on by itself, so it is no part of the fork's hash, and damage to it is not the fork's.
+    originals = [_read(sidecar.file.path)[0] for sidecar in own if sidecar.kind == "original"]
+    log = _transcript(document, [part.data for part in (*documents.values(), *originals)])
     for path, (part, cut) in parts.items():
         add_to_hash(part)
         if cut or documents[path].damage or isinstance(documents[path].data, str):
@@ -163,6 +167,7 @@ def _row_run(source: Source, item: Item, repeated: frozenset[str]) -> Run:
     if isinstance(document.data, str):
         raise JudgeError("it is cut off or is not JSON")
     log, log_hash = _transcript(document), digest(document.data)
+    log.task_id = item.task_id or log.task_id
     if log.task_id in repeated:
         return assemble(log, replace(source, attempt=log.attempt or log_hash[:8]), log_hash)
     # A harness logs a task once, while a dataset may gain another attempt at any time.

@@ -5,15 +5,18 @@ from typing import Literal, NamedTuple
 
 from judge.fileio.files import File
 
-SidecarKind = Literal["patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native", "step"]
-Container = Literal["lines", "parquet", "eval"]
+SidecarKind = Literal[
+    "patch", "gold", "issue", "predictions", "report", "summary", "trial", "part", "native", "step", "original"
+]
+Container = Literal["lines", "parquet", "eval", "store"]
 
 
 class Sidecar(NamedTuple):
     """A file beside the logs.
 
     A `report` judges one run and a `summary` many. A `part` is more of the log. Harbor keeps a `trial` record and
-    the agent's `native` log beside its own, and a log for each further `step` of the trial.
+    the agent's `native` log beside its own, and a log for each further `step` of the trial. A fork began as a
+    copy of its `original`.
     """
 
     kind: SidecarKind

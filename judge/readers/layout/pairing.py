@@ -47,10 +47,14 @@ def sources(system: System) -> Iterator[Source | Unreadable]:
 def _parts(log: FoundFile, sidecars_of: dict[str, list[FoundFile]]) -> tuple[Sidecar, ...]:
     """Return the other files of the log's run. Those that are logs themselves come with their own."""
     return tuple(
-        _sidecar(entry)._replace(own=() if entry.kind == "part" or entry.key == log.key else _parts(entry, sidecars_of))
+        _sidecar(entry)._replace(own=_parts(entry, sidecars_of) if _is_further_log(entry, log) else ())
         for entry in sidecars_of.get(log.key, ())
         if entry.path != log.path
     )
+
+
+def _is_further_log(entry: FoundFile, log: FoundFile) -> bool:
+    return entry.kind in ("native", "step") and entry.key != log.key
 
 
 def _sort_sidecars(
@@ -89,6 +93,9 @@ def _many_runs(
 ) -> Iterator[Source | Unreadable]:
     """Yield a source for each slice of a file of many runs."""
     log = File.at(os.path.realpath(entry.path))
+    if entry.kind == "store":
+        # SQLite keeps its latest changes in a second file.
+        log = log._replace(stamp=f"{log.stamp} {File.at(f'{log.path}-wal').stamp}")
     names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
     warnings = system.warnings
     if len(names) > 1:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from judge.errors import JudgeError
@@ -21,17 +21,26 @@ def group_run_files(entries: Sequence[FoundFile]) -> dict[str, FoundFile]:
     return files
 
 
-def _subagents(entries: list[FoundFile]) -> Iterator[FoundFile]:
-    """Make each subagent's log a part of its topmost ancestor's. One whose parent is absent stays a run."""
-    logs_of: dict[str, list[FoundFile]] = defaultdict(list)
+def sessions_among(entries: Iterable[FoundFile]) -> dict[str | None, list[FoundFile]]:
+    """Return the logs by their session's id. Where a folder was copied, a session has several."""
+    logs: dict[str | None, list[FoundFile]] = {}
     for entry in entries:
         if entry.session:
-            logs_of[entry.session.id].append(entry)
+            logs.setdefault(entry.session.id, []).append(entry)
+    return logs
+
+
+def nearest_log(logs: dict[str | None, list[FoundFile]], session_id: str | None, to: FoundFile) -> FoundFile | None:
+    """Return the session's log that lies nearest to the file, or None if it has none."""
+    return max(logs.get(session_id, ()), key=lambda log: len(os.path.commonpath([log.path, to.path])), default=None)
+
+
+def _subagents(entries: list[FoundFile]) -> Iterator[FoundFile]:
+    """Make each subagent's log a part of its topmost ancestor's. One whose parent is absent stays a run."""
+    logs = sessions_among(entries)
     for entry in entries:
         line = [entry]
-        while (session := line[-1].session) and session.parent in logs_of:
-            # Where a folder was copied, a session has several logs.
-            parent = max(logs_of[session.parent], key=lambda log: len(os.path.commonpath([log.path, entry.path])))
+        while (session := line[-1].session) and (parent := nearest_log(logs, session.parent, entry)):
             if parent in line:
                 line = [entry]
                 break

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from judge.readers.formats import opencode_store
+
 # Each is relative to a home folder, or to an editor's storage for its extensions.
 _SESSION_FOLDERS = (
     ".claude/projects",
@@ -35,7 +37,7 @@ def is_in_session_folder(path: str) -> bool:
 
 def is_everyday(log: str, home: Path) -> bool:
     """Return whether the log lies among everyday sessions, so that its folder `home` names no system."""
-    is_store = re.search(r"/opencode[^/]*\.db$", log) or re.fullmatch(CHECKPOINT, log)
+    is_store = re.search(f"/{opencode_store.FILE_NAME}$", log) or re.fullmatch(CHECKPOINT, log)
     return is_in_session_folder(log) or bool(is_store or re.fullmatch(_COPY_NAME, home.name))
 
 

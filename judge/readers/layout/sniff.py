@@ -12,7 +12,7 @@ from judge.fileio import Json
 from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet, read_rows
 from judge.fileio.values import dig, has
-from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, session_of
+from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, opencode_store, session_of
 from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sidecars.outcomes import TASK_COLUMNS, VERDICT_COLUMNS, parse_report
@@ -26,6 +26,7 @@ Kind = SidecarKind | Container | Literal["log", "list", "manifest", "unknown", "
 
 _BY_NAME: tuple[tuple[str, Kind], ...] = (
     (r".*\.eval", "eval"),
+    (opencode_store.FILE_NAME, "store"),
     (r"ctrf\.json", "trial"),
     (r"(?:.*[._-])?(?:gold|golden|reference|oracle)(?:[._-]\w+)?\.(?:patch|diff)", "gold"),
     (r"(?:.*[._])?tests?(?:[._-]patch)?\.(?:patch|diff)", "other"),
@@ -160,7 +161,8 @@ def _by_content(path: str, name: str) -> FoundFile:
 def _log_kind(data: Json, path: str, name: str) -> Kind | None:
     is_lines = name.endswith((".jsonl", ".ndjson")) and not any(map(task_in, path.split("/")[-2:]))
     if holds_runs(data):
-        return "lines" if is_lines else "list"
+        # A row of spans is not a run, so such a file cannot be read a slice at a time.
+        return "lines" if is_lines and isinstance(data, list) and any(map(is_row, data[:3])) else "list"
     if find_reader(data):
         return "lines" if is_lines and is_row(data) else "log"
     # JSON Lines of one row parse as that row.

@@ -9,7 +9,7 @@ from pathlib import Path
 from judge.readers.layout.sniff import FoundFile
 from judge.readers.path_names import Position, folders_above, is_task_id, names_word
 
-MANY_RUNS = ("lines", "list", "parquet", "eval")
+MANY_RUNS = ("lines", "list", "parquet", "eval", "store")
 RESULTS_FOLDER = (
     r"logs?|results?|reports?|patches|preds|predictions|gold|grad(?:e|es|ing)|scor(?:es|ing)"
     r"|(?:run[_-])?eval(?:uation|uate)?s?(?:[_-]\w+)?"

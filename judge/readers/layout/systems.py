@@ -12,7 +12,7 @@ from typing import get_args
 
 from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
-from judge.readers.layout.run_files import group_run_files
+from judge.readers.layout.run_files import group_run_files, nearest_log, sessions_among
 from judge.readers.layout.session_folders import CHECKPOINT, is_everyday, session_folders_in, session_folders_of
 from judge.readers.layout.sniff import FoundFile, sniff
 from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
@@ -73,6 +73,7 @@ def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     for group in found.systems.values():
         if group.home not in found.walked:
             _look_around(group)
+    _add_forked_logs(found)
     _account_for(no_logs, found)
     for group in found.systems.values():
         # Results beside the logs show a benchmark, whatever its folder is called.
@@ -133,6 +134,15 @@ def _add_parts(found: Survey, entries: Iterable[FoundFile]) -> None:
     for entry in entries:
         if entry.session and entry.part_of in owners:
             owners[entry.part_of].sidecars[entry] = None
+
+
+def _add_forked_logs(found: Survey) -> None:
+    """Give each fork the log that it was forked from, which shows what the fork only copied."""
+    logs = sessions_among(log for group in found.systems.values() for log in (*group.logs, *group.others))
+    for group in found.systems.values():
+        for fork in group.logs:
+            if fork.session and (original := nearest_log(logs, fork.session.forked_from, fork)):
+                group.sidecars[original._replace(kind="original", part_of=fork.key)] = None
 
 
 def _tell_apart(groups: Iterable[System]) -> None:

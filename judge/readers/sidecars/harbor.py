@@ -44,9 +44,9 @@ def apply_trial(log: Transcript, record: Json) -> None:
         log.meter.totals = [Tokens.from_keys(used, keys) for used in spent]
     exception = str(dig(record.get("exception_info") or steps[-1].get("exception_info"), "exception_type") or "")
     if exception and not exception.startswith(("Verifier", "Reward")):
-        log.ended_by = "timeout" if "Timeout" in exception else "error"
+        log.end("timeout" if "Timeout" in exception else "error")
     elif spans[-1][1]:
-        log.ended_by = log.ended_by or "submitted"
+        log.end(log.ended_by or "submitted")
 
 
 def in_step_order(logs: Iterable[str], records: Sequence[Json]) -> list[str]:

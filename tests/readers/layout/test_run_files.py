@@ -1,6 +1,8 @@
 """Which files make one run, and which runs make one system."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -93,7 +95,7 @@ def test_a_gemini_subagents_folder_is_no_system(tmp_path):
     assert only(tmp_path / ".gemini/tmp").run_id == "gemini-cli_gemini-3-pro/session-1"
 
 
-@pytest.mark.parametrize("folder", ["shop-1/events"])
+@pytest.mark.parametrize("folder", ["shop-1", "shop-1/events"])
 def test_event_files_are_one_run_without_their_base_state(tmp_path, folder):
     events = [
         {"id": "a", "source": "user", "kind": "MessageEvent", "llm_message": {"role": "user", "content": "Fix it."}},
@@ -236,3 +238,41 @@ def test_two_dated_folders_of_snapshots_are_attempts_with_their_own_patches(tmp_
 def test_a_folder_with_results_is_a_benchmarks_and_keeps_a_run_that_did_nothing(tmp_path):
     files = {"sort.jsonl": claude()[:1], "results.json": [{"task_id": "sort", "resolved": False}]}
     assert only(write(tmp_path / "tasks", files)).run_id == "tasks/sort"
+
+
+def test_a_session_resumed_with_another_model_stays_the_same_run(tmp_path):
+    resumed = claude("claude-haiku-4-5")[1] | {"uuid": "3"}
+    resumed["message"]["id"] = "later"
+    assert only(write(tmp_path / "sessions", {"1.jsonl": [*claude(), resumed]})).system == "claude-code_claude-opus-4-5"
+
+
+def test_a_fork_is_a_run_that_is_given_its_original(tmp_path):
+    write(tmp_path, {"1.jsonl": rollout("1", "ls"), "2.jsonl": rollout("2", "ls", "pwd", forked_from_id="1")})
+    assert parts(tmp_path) == {"1.jsonl": [], "2.jsonl": ["1.jsonl"]}
+    assert parts(tmp_path / "2.jsonl") == {"2.jsonl": ["1.jsonl"]}
+    before = only(tmp_path / "2.jsonl")
+    write(tmp_path, {"1.jsonl": lines(rollout("1", "ls", "id"))[:-9]})
+    after = only(tmp_path / "2.jsonl")
+    assert (after.log_hash, after.incomplete) == (before.log_hash, False)
+
+
+def test_each_session_in_opencodes_store_is_a_run_and_a_new_one_is_noticed(tmp_path):
+    def add_session(session):
+        said = {"role": "assistant", "modelID": "gpt-5", "sessionID": session}
+        store.execute("INSERT INTO session VALUES (?, NULL, '/srv/shop', '1.0', 1)", (session,))
+        store.execute("INSERT INTO message VALUES (?, ?, 1, ?)", (session, session, json.dumps(said)))
+        part = json.dumps({"type": "text", "text": "Done."})
+        store.execute("INSERT INTO part VALUES (?, ?, ?, ?)", (session, session, session, part))
+
+    with closing(sqlite3.connect(tmp_path / "opencode.db", isolation_level=None)) as store:
+        store.executescript(
+            "PRAGMA journal_mode = WAL; CREATE TABLE session (id, parent_id, directory, version, time_created);"
+            "CREATE TABLE message (id, session_id, time_created, data);"
+            "CREATE TABLE part (id, message_id, session_id, data);"
+        )
+        add_session("ses_1")
+        (before,) = discover([tmp_path])
+        add_session("ses_2")
+        (after,) = discover([tmp_path])
+        assert before.stamp != after.stamp
+        assert list(runs(tmp_path)) == ["opencode_gpt-5/ses_1", "opencode_gpt-5/ses_2"]
