@@ -17,6 +17,10 @@ def saved_and_loaded(rubric, folder):
     return load_rubrics([str(folder / "saved.yaml")])[0]
 
 
+def ending(question):
+    return question.user.rpartition("\nQuestion: ")[2]
+
+
 def test_the_name_is_readable_and_follows_only_the_sentence():
     name = yes_or_no_rubric("Did the agent give up installing?").name
     assert re.fullmatch(r"give_up_installing_[0-9a-f]{6}", name)
@@ -52,7 +56,7 @@ def test_questions_about_one_run_share_its_whole_text_as_a_prefix(max_chars, is_
     assert (len(short) > 1) == is_split
     for one, other in zip(short, long, strict=True):
         assert (one.system, one.reply_schema) == (other.system, other.reply_schema)
-        assert one.user[: one.shared_chars] == other.user[: other.shared_chars]
-        assert one.user[one.shared_chars :].startswith(f"\nQuestion: {sentences[0]}")
-    shared = "\n".join(question.user[: question.shared_chars] for question in short)
+        assert one.user.removesuffix(ending(one)) == other.user.removesuffix(ending(other))
+        assert ending(one).startswith(sentences[0])
+    shared = "\n".join(question.user.removesuffix(ending(question)) for question in short)
     assert all(f"{line}\n" in shared for line in outputs)

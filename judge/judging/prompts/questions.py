@@ -1,7 +1,8 @@
 """A run and a rubric in, the requests for a model out."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
+from hashlib import sha256
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import JsonValue
@@ -10,9 +11,10 @@ from judge.errors import JudgeError
 from judge.judging.prompts.blinding import blind
 from judge.judging.prompts.fitting import Passage, fit
 from judge.judging.prompts.markers import marker, without_markers
+from judge.judging.prompts.remembering import remember_last
 from judge.judging.prompts.replies import reply_model
 from judge.judging.prompts.views import VIEWS
-from judge.records import Case, Record, Rubric, digest
+from judge.records import Case, Record, Rubric
 from judge.resources import PROMPTS
 
 # With less than this for each view, a judge would be rating nothing.
@@ -33,8 +35,6 @@ class Question(Record):
     system: str
     user: str
     reply_schema: dict[str, JsonValue]
-    # The length of the start of `user` that holds the run. Rubrics with the same views repeat it word for word.
-    shared_chars: int = 0
 
     @property
     def chars(self) -> int:
@@ -75,30 +75,36 @@ class _Views:
 
     def __init__(self, case: Case) -> None:
         self.case = without_markers(case)
-        self._passages = cache(self._make_passages)
-        self.text = cache(self._make_text)
-        self.parts = cache(self._make_parts)
+        self._passages: dict[str, list[Passage]] = {}
+        self._texts: dict[tuple[str, float | None, int], list[str]] = {}
 
     def is_shown(self, name: str) -> bool:
-        return VIEWS[name].lacks is not None or bool(self._passages(name))
+        return VIEWS[name].lacks is not None or bool(self._passages_of(name))
 
-    def _make_passages(self, name: str) -> list[Passage]:
-        return [] if VIEWS[name].why_empty(self.case) else VIEWS[name].passages(self.case)
+    def text(self, name: str, budget: int) -> str:
+        """Return the view, shortened to the budget."""
+        if (key := (name, None, budget)) not in self._texts:
+            passages = self._passages_of(name)
+            text = fit(passages, budget) if passages else marker(VIEWS[name].why_empty(self.case) or "nothing to show")
+            self._texts[key] = [blind(text, self.case.run)]
+        return self._texts[key][0]
 
-    def _make_text(self, name: str, budget: int) -> str:
-        if passages := self._passages(name):
-            return blind(fit(passages, budget), self.case.run)
-        return marker(VIEWS[name].why_empty(self.case) or "nothing to show")
-
-    def _make_parts(self, name: str, output_share: float, budget: int) -> list[str]:
+    def parts(self, name: str, output_share: float, budget: int) -> list[str]:
+        """Return the view in as many parts as the budget calls for."""
         view = VIEWS[name]
         if view.parts is None or view.why_empty(self.case):
             return [self.text(name, budget)]
-        return [blind(text, self.case.run) for text in view.parts(self.case, output_share, budget)]
+        if (key := (name, output_share, budget)) not in self._texts:
+            self._texts[key] = [blind(text, self.case.run) for text in view.parts(self.case, output_share, budget)]
+        return self._texts[key]
+
+    def _passages_of(self, name: str) -> list[Passage]:
+        if name not in self._passages:
+            self._passages[name] = [] if VIEWS[name].why_empty(self.case) else VIEWS[name].passages(self.case)
+        return self._passages[name]
 
 
-# A run's rubrics are planned one after another.
-_views_of = lru_cache(maxsize=1)(_Views)
+_views_of = remember_last(_Views)
 
 
 def _share(chars: int, sizes: Mapping[str, int], least: Mapping[str, int]) -> dict[str, int]:
@@ -126,7 +132,7 @@ def _ask(views: _Views, rubric: Rubric, budgets: Mapping[str, int]) -> tuple[Que
 
 def _question(case: Case, rubric: Rubric, texts: Mapping[str, str], part: int, parts: int) -> Question:
     # The tags carry a hash of what they enclose, which that text cannot contain: it cannot close them.
-    seal = digest(texts)[:_SEAL_CHARS]
+    seal = sha256("\0".join(texts.values()).encode()).hexdigest()[:_SEAL_CHARS]
     sections = [{"name": it, "title": VIEWS[it].title, "text": texts[it]} for it in rubric.views if it in texts]
     run = _templates().get_template("run.jinja")
     shared = run.render(sections=sections, seal=seal, part=part, parts=parts, incomplete=case.run.incomplete)
@@ -135,7 +141,6 @@ def _question(case: Case, rubric: Rubric, texts: Mapping[str, str], part: int, p
         system=_system_prompt(),
         user=f"{shared}\n{_templates().get_template('question.jinja').render(rubric=rubric)}",
         reply_schema=reply_model(rubric.level_names).model_json_schema(),
-        shared_chars=len(shared),
     )
 
 

@@ -89,7 +89,7 @@ VIEWS = {
         "A reference fix, one correct fix among several. The agent did not see it", 4000, patches.gold, _no_gold
     ),
     "hidden_tests": View("The tests that the benchmark adds. The agent did not see them", 3500, patches.hidden_tests),
-    "fault_code": View("Code around both fixes, as the agent's own reads showed it", 3500, fault_code.fault_code),
+    "fault_code": View("Code around both fixes, as the agent's own reads showed it", 3000, fault_code.fault_code),
     "patch": _of_the_patch("The agent's final patch to production code", 4000, patches.patch),
     "whole_patch": _of_the_patch("The agent's final patch, with every kind of file", 8000, patches.whole_patch),
     "patch_and_tests": _of_the_patch(

@@ -3,14 +3,14 @@
 import math
 import re
 import string
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 from judge.judging.prompts.fitting import ALWAYS, HIGH, LEAST, LOW, MEDIUM, clip
+from judge.judging.prompts.remembering import remember_last
 from judge.judging.prompts.views.calls import MARGIN, steps
 from judge.process.output.definitions import defined_names
 from judge.process.output.error_lines import is_error_line
@@ -21,6 +21,8 @@ _BLOCK_LINES = 8
 _LINE_CHARS = 2000
 # An output this short is evidence even in what it lacks, as an empty search is.
 _SHORT_OUTPUT = 500
+# A search or read that gives no more than this was aimed at something that the agent wanted to know.
+_AIMED_OUTPUT = 1500
 # An agent speaks of an output in the next few steps, or of code just before it opens it.
 _NEAR_STEPS = 3
 # What a mention counts for when it is further from the output than that.
@@ -55,38 +57,41 @@ class Outputs:
         self._case = case
         self.by_step = {step.number: _blocks(step) for step in case.run.steps}
         self.blocks = [block for blocks in self.by_step.values() for block in blocks]
-        self.defining: dict[str | None, list[Block]] = defaultdict(list)
+        self.defining: dict[str, list[Block]] = defaultdict(list)
         for block in self.blocks:
-            self.defining[block.within].append(block)
+            if block.within:
+                self.defining[block.within].append(block)
 
     def relevance(self, spoken: Iterable[int]) -> dict[Block, float]:
         """Return the priority of the blocks that the agent's words in these steps refer to.
 
         First come the lines that it quotes and the bodies of the functions that it names, then other uses of a name.
         """
+        holding_name, holding_line = self._index
         names: dict[str, list[int]] = defaultdict(list)
         lines: set[str] = set()
         for number in spoken:
             named, quoted = self._mentions[number]
             lines |= quoted
-            for name in named:
+            for name in holding_name.keys() & named:
                 names[name].append(number)
-        holding_name, holding_line = self._index
         uses: dict[Block, float] = defaultdict(float)
-        for name, when in names.items():
-            if len(blocks := holding_name.get(name, ())) <= _MOST_BLOCKS:
+        # Sorted, so that the sums come out the same in every process.
+        for name, when in sorted(names.items()):
+            if len(blocks := holding_name[name]) <= _MOST_BLOCKS:
+                near, weight = _near_steps(when), 1 / math.sqrt(len(blocks))
                 for block in blocks:
-                    uses[block] += _nearness(block, when) / math.sqrt(len(blocks))
+                    uses[block] += weight if block.step in near else weight * _FAR
         # A block without a space is a list of paths, where a name says little.
         priorities = {block: min(2 * count, LOW if " " in block.text else 1) for block, count in uses.items()}
-        for name, when in names.items():
-            for block in self.defining.get(name, ())[:_MOST_BLOCKS]:
-                body = MEDIUM * _nearness(block, when) - 0.4 * block.depth + min(uses[block], 1)
+        for name in sorted(names.keys() & self.defining.keys()):
+            near = _near_steps(names[name])
+            for block in self.defining[name][:_MOST_BLOCKS]:
+                body = MEDIUM * (1 if block.step in near else _FAR) - 0.4 * block.depth + min(uses[block], 1)
                 priorities[block] = max(priorities.get(block, 0), body)
-        for line in lines:
-            if len(blocks := holding_line.get(line, ())) <= _MOST_BLOCKS:
-                for block in blocks:
-                    priorities[block] = max(priorities.get(block, 0), MEDIUM + 1)
+        for line in sorted(holding_line.keys() & lines):
+            if len(holding_line[line]) <= _MOST_BLOCKS:
+                priorities.update(dict.fromkeys(holding_line[line], MEDIUM + 1))
         return priorities
 
     def keep(self, share: float, least_chars: int) -> set[Block]:
@@ -99,6 +104,8 @@ class Outputs:
         for step, action in steps(self._case):
             for block, priority in _by_position(step, action, self.by_step[step.number]):
                 priorities[block] = max(priorities.get(block, 0), priority)
+        for block in self._used_by_edits():
+            priorities[block] = max(priorities.get(block, 0), LOW + 1)
         kept: set[Block] = set()
         shown: set[str] = set()
         for block in sorted(self.blocks, key=lambda block: -priorities.get(block, 0)):
@@ -109,36 +116,47 @@ class Outputs:
                 room -= _repeat_chars(block) if is_repeat else len(block.text)
         return kept
 
+    def _used_by_edits(self) -> list[Block]:
+        """Return the start of each definition that an edit to production code uses, which shows what it really offers.
+
+        Case is ignored, since an object is usually named after its class.
+        """
+        edits = [step.call.text for step, action in steps(self._case) if step.call and action.production_edit]
+        used = set(tokens(" ".join(edits).lower()))
+        return [blocks[0] for name, blocks in self.defining.items() if name.lower() in used]
+
     @cached_property
-    def _mentions(self) -> dict[int, tuple[list[str], set[str]]]:
-        """For each step, the names in the agent's words that an output holds, and the lines that it may be quoting."""
-        holding_name, _ = self._index
-        # Outside backticks, only an underscore or a capital inside it tells a name from a word.
-        unmistakable = {it for it in holding_name if "_" in it or not (it.islower() or it.istitle() or it.isupper())}
-        found = {}
-        for step in self._case.run.steps:
+    def _mentions(self) -> dict[int, tuple[set[str], set[str]]]:
+        """For each step, the names in the agent's words or search, and the lines that it may be quoting."""
+        split = {}
+        for step, action in steps(self._case):
             pieces = said(step).split("`")
-            prose, code = " ".join(pieces[::2]), "\n".join(pieces[1::2])
-            names = unmistakable.intersection(tokens(prose)) | (holding_name.keys() & tokens(code))
-            lines = {line.lstrip(_CODE_MARGIN).rstrip() for line in code.split("\n") if len(line) >= _LEAST_QUOTED_LINE}
-            # Sorted, so that sums over the names come out the same in every process.
-            found[step.number] = sorted(names), {line for line in lines if len(line) >= _LEAST_QUOTED_LINE}
-        return found
+            split[step.number] = tokens(" ".join(pieces[::2])), "\n".join([*pieces[1::2], action.search or ""])
+        in_prose = set().union(*(prose for prose, _ in split.values()))
+        unmistakable = {word for word in in_prose if not word.islower() or "_" in word}
+        # Outside backticks, a name is told from a word by an underscore or a capital inside it, or by its definition.
+        unmistakable -= {it for it in unmistakable if it.isalpha() and it.istitle() and it not in self.defining}
+        return {
+            number: (unmistakable.intersection(prose).union(tokens(code)), _quoted_lines(code))
+            for number, (prose, code) in split.items()
+        }
 
     @cached_property
     def _index(self) -> tuple[dict[str, list[Block]], dict[str, list[Block]]]:
-        """The blocks that hold each name, and those that hold each line."""
+        """The blocks that hold each name that the agent mentions, and those that hold each line that it quotes."""
+        names = {name for named, _ in self._mentions.values() for name in named if len(name) > 2 and not name.isdigit()}
+        lines = set().union(*(quoted for _, quoted in self._mentions.values()))
         holding_name, holding_line = defaultdict(list), defaultdict(list)
         for block in self.blocks:
-            for name in set(tokens(block.text)):
+            for name in names.intersection(tokens(block.text)):
                 holding_name[name].append(block)
-            for line in block.code:
+            for line in lines.intersection(block.code):
                 holding_line[line].append(block)
-        return {name: it for name, it in holding_name.items() if len(name) > 2 and not name.isdigit()}, holding_line
+        return holding_name, holding_line
 
 
 # Several views of one run read its outputs.
-outputs_of = lru_cache(maxsize=1)(Outputs)
+outputs_of = remember_last(Outputs)
 
 
 def _blocks(step: Step) -> list[Block]:
@@ -159,12 +177,14 @@ def _by_position(step: Step, action: Action, blocks: Sequence[Block]) -> list[tu
     if len(step.output or "") <= _SHORT_OUTPUT or not blocks:
         return [(block, ALWAYS) for block in blocks]
     if action.kind in ("read", "search") and not action.failed:
+        if len(step.output or "") <= _AIMED_OUTPUT:
+            return [(block, LOW + 1) for block in blocks if " " in block.text]
         # Code that nobody names still comes before listings and logs.
         code = [(block, LEAST / 2) for block in blocks if action.reads and " " in block.text]
         return [(blocks[0], LEAST), (blocks[-1], LEAST), *code]
     if action.kind == "edit" and not (action.check or action.failed):
         # The editor shows the lines as they now stand.
-        return [(block, LOW) for block in blocks[:4]]
+        return [(block, LOW) for block in (*blocks[:8], blocks[-1])]
     ranked = [(blocks[-1], ALWAYS if action.check else HIGH)]
     if action.kind != "setup":
         # A script prints its results anywhere, and a test runner at the end.
@@ -186,6 +206,11 @@ def tokens(text: str) -> list[str]:
     return text.encode().translate(_SEPARATORS).decode().split()
 
 
-def _nearness(block: Block, mentioned: Sequence[int]) -> float:
-    at = bisect_left(mentioned, block.step - 1)
-    return 1 if at < len(mentioned) and mentioned[at] <= block.step + _NEAR_STEPS else _FAR
+def _quoted_lines(code: str) -> set[str]:
+    lines = (line.lstrip(_CODE_MARGIN).rstrip() for line in code.split("\n") if len(line) >= _LEAST_QUOTED_LINE)
+    return {line for line in lines if len(line) >= _LEAST_QUOTED_LINE}
+
+
+def _near_steps(mentions: Sequence[int]) -> set[int]:
+    """Return the steps whose output these mentions may be about."""
+    return {step for mention in mentions for step in range(mention - _NEAR_STEPS, mention + 2)}

@@ -55,7 +55,7 @@ def hidden_tests(case: Case) -> list[Passage]:
 
 def _agents_patch(case: Case, priorities: _Priorities, shared: Collection[str] = ()) -> list[Passage]:
     passages = _diff(case.run.patch, case.facts.patch.changes, priorities, shared, case.facts.patch.foreign)
-    if case.run.patch_rebuilt:
+    if case.facts.patch.rebuilt:
         note = marker("No patch was logged. This one was put together from the edits, and may lack some")
         passages.insert(0, Passage.of(ALWAYS, note))
     return passages
