@@ -31,7 +31,7 @@ class Rubric(Record):
     applies_to: Literal["all", "unresolved"] = "all"
     # Whether evidence that cannot fit one request is spread over several, the worst finding standing.
     split: bool = False
-    # With `split`, the share of the run's output that is shown. The agent's own words and calls are always whole.
+    # With `split`, the share of the run's output that is shown, or up to twice that if the agent's words rest on it.
     output_share: float = 1.0
     # A hash of the views and templates that it was loaded with. Empty in the rubrics that release 0.1.0 stored.
     prompt_version: str = ""

@@ -1,8 +1,8 @@
 """Spend a budget of characters on the passages that matter most, and say what was left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from judge.judging.prompts.markers import CLOSE, GAP, OPEN, marker
 from judge.wording import counted
@@ -18,25 +18,29 @@ _LONGER_FORM = 2.0
 _NOTE_CHARS = len(marker("... 999 passages left out")) + 1
 
 
-@dataclass(frozen=True)
-class Passage:
-    """One piece of a view, in several forms from shortest to longest, each with its priority."""
+class Passage(NamedTuple):
+    """One piece of a view, in several forms from shortest to longest."""
 
-    forms: tuple[tuple[float, str], ...]
+    priority: float
+    forms: tuple[str, ...]
 
     @classmethod
     def of(cls, priority: float, *texts: str) -> "Passage":
         """Make a passage of these forms. The first has this priority, and each longer one a lower."""
-        return cls(tuple((priority - rank * _LONGER_FORM, text) for rank, text in enumerate(texts)))
+        return cls(priority, texts)
 
 
 def fit(passages: Sequence[Passage], budget: int) -> str:
     """Join the passages within a budget of characters, giving space to the forms of highest priority first."""
-    whole = "\n".join(passage.forms[-1][1] for passage in passages)
+    whole = "\n".join(passage.forms[-1] for passage in passages)
     if len(whole) <= budget:
         return whole
     shown: list[str | None] = [None] * len(passages)
-    offers = [(priority, index, text) for index, passage in enumerate(passages) for priority, text in passage.forms]
+    offers = [
+        (passage.priority - rank * _LONGER_FORM, index, text)
+        for index, passage in enumerate(passages)
+        for rank, text in enumerate(passage.forms)
+    ]
     spent = _NOTE_CHARS
     # Among equals, stepping by the golden ratio spreads what is shown over the whole run instead of its start.
     for _, index, text in sorted(offers, key=lambda offer: (-offer[0], offer[1] * 0.618 % 1)):

@@ -136,7 +136,8 @@ def _question(case: Case, rubric: Rubric, texts: Mapping[str, str], part: int, p
     sections = [{"name": it, "title": VIEWS[it].title, "text": texts[it]} for it in rubric.views if it in texts]
     run = _templates().get_template("run.jinja")
     shared = run.render(sections=sections, seal=seal, part=part, parts=parts, incomplete=case.run.incomplete)
-    return Question(
+    # Not validated, which would copy the schema for each question.
+    return Question.model_construct(
         rubric=rubric.name,
         system=_system_prompt(),
         user=f"{shared}\n{_templates().get_template('question.jinja').render(rubric=rubric)}",

@@ -141,11 +141,10 @@ def _read_or_search(step: Step, action: Action, same: Sameness, history: _Histor
         brief = f"{label(step.number, *notes, span)} {region.path}"
     else:
         brief = f"{label(step.number, *notes)} {command(step, 180)}"
-    setback = _setback(prose_sentences(words(step)[:500]))
-    if repeat or is_mostly_known:
-        shown = joined(brief, setback, marked("output", clip(found, 200, 0.4)))
-        return Passage.of(HIGH if repeat else MEDIUM, brief, shown)
-    return Passage.of(LOW + 1, brief, joined(brief, setback))
+    if not (repeat or is_mostly_known):
+        return Passage.of(LOW + 1, brief)
+    shown = joined(brief, _setback(prose_sentences(words(step)[:500])), marked("output", clip(found, 200, 0.4)))
+    return Passage.of(HIGH if repeat else MEDIUM, brief, shown)
 
 
 def _setback(spoken: list[str]) -> str:

@@ -95,7 +95,10 @@ class Outputs:
         return priorities
 
     def keep(self, share: float, least_chars: int) -> set[Block]:
-        """Choose the blocks that matter most, up to this share of all output. Lines chosen already cost nothing."""
+        """Choose the blocks that matter most, up to this share of all output.
+
+        Those that the agent's words or edits rest on may take twice as much, since runs differ in how much that is.
+        """
         total = sum(len(block.text) for block in self.blocks)
         room = max(share * total, least_chars)
         if room >= total:
@@ -106,14 +109,17 @@ class Outputs:
                 priorities[block] = max(priorities.get(block, 0), priority)
         for block in self._used_by_edits():
             priorities[block] = max(priorities.get(block, 0), LOW + 1)
+        spent = 0
         kept: set[Block] = set()
         shown: set[str] = set()
         for block in sorted(self.blocks, key=lambda block: -priorities.get(block, 0)):
             is_repeat = shown.issuperset(block.code)
-            if is_repeat or len(block.text) <= room or priorities.get(block) == ALWAYS:
+            priority = priorities.get(block, 0)
+            limit = math.inf if priority == ALWAYS else 2 * room if priority > LOW else room
+            if is_repeat or spent + len(block.text) <= limit:
                 kept.add(block)
                 shown.update(block.code)
-                room -= _repeat_chars(block) if is_repeat else len(block.text)
+                spent += _repeat_chars(block) if is_repeat else len(block.text)
         return kept
 
     def _used_by_edits(self) -> list[Block]:
@@ -123,7 +129,9 @@ class Outputs:
         """
         edits = [step.call.text for step, action in steps(self._case) if step.call and action.production_edit]
         used = set(tokens(" ".join(edits).lower()))
-        return [blocks[0] for name, blocks in self.defining.items() if name.lower() in used]
+        starts = {blocks[0] for name, blocks in self.defining.items() if name.lower() in used}
+        # The block after a class's first is its constructor, which gives it its attributes.
+        return [*starts, *(after for block, after in pairwise(self.blocks) if block in starts)]
 
     @cached_property
     def _mentions(self) -> dict[int, tuple[set[str], set[str]]]:

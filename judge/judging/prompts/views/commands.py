@@ -46,14 +46,15 @@ def _step(step: Step, action: Action, priority: float, *sizes: tuple[int, int, i
     """Show a step at each size, given as the characters of its words, its call and its output."""
     head = label(step.number, status(step, action))
     said = words(step) if sizes[-1][0] else ""
+    printed = (step.output or "").strip() if sizes[-1][2] else ""
     forms = []
     for word_chars, call_chars, output_chars in sizes:
-        output = marked("output", clip((step.output or "").strip(), output_chars, 0.2))
+        output = marked("output", clip(printed, output_chars, 0.2)) or no_output(step) if output_chars else ""
         forms.append(
             joined(
                 f"{head} {command(step, call_chars)}".rstrip(),
                 marked("says", clip(said, word_chars, 0.5)),
-                output or no_output(step) if output_chars else "",
+                output,
             )
         )
     return Passage.of(priority, *forms)

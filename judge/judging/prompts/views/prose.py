@@ -1,7 +1,7 @@
 """What the agent said, without the phrases that every agent says."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from judge.judging.prompts.fitting import clip
 from judge.process.speech import said, sentences
@@ -24,11 +24,6 @@ def prose_sentences(text: str) -> list[str]:
     """Split prose into sentences, leaving out fenced code and very short ones."""
     prose = "\n".join(text.split("```")[::2])
     return [sentence for sentence in sentences(prose) if len(sentence) >= _LEAST_SENTENCE_CHARS]
-
-
-def found_in(text: str, cues: Iterable[str]) -> list[str]:
-    """Return the cues that occur in the text."""
-    return [cue for cue in cues if cue in text]
 
 
 def paragraphs(text: str, size: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from judge.judging.prompts.fitting import LOW, Passage, clip
 from judge.judging.prompts.markers import label, marked
 from judge.judging.prompts.views.calls import source_lines, steps
-from judge.judging.prompts.views.prose import found_in, paragraphs, paragraphs_with_code, words
+from judge.judging.prompts.views.prose import paragraphs, paragraphs_with_code, words
 from judge.process.speech import closing_steps, is_plan
 from judge.records import Action, Case, Step
 
@@ -50,8 +50,8 @@ def reasoning(case: Case) -> list[Passage]:
 def _explains(text: str, names: Sequence[str]) -> float:
     """Score how much the text reads as a settled account of the cause, in the code that the agent changed."""
     lowered = text.lower()
-    diagnosis, cause, doubt = (len(found_in(lowered, cues)) for cues in (_DIAGNOSIS, _CAUSE, _DOUBT))
-    named = len(found_in(text, names))
+    diagnosis, cause, doubt = (sum(map(lowered.__contains__, cues)) for cues in (_DIAGNOSIS, _CAUSE, _DOUBT))
+    named = sum(map(text.__contains__, names))
     return 1.5 * min(diagnosis, 2) + 0.7 * min(cause, 3) + 0.7 * min(named, 3) - 0.6 * doubt
 
 

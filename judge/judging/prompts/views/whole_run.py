@@ -20,7 +20,7 @@ from judge.records import Action, Case, FindingKind, Step, ToolCall
 from judge.wording import counted
 
 # So much output is kept whatever the share, since cutting a short run saves next to nothing.
-_LEAST_OUTPUT_CHARS = 10_000
+_LEAST_OUTPUT_CHARS = 8000
 # Shorter repeats are easier to read than a reference, and cost little more.
 _LEAST_REPEAT_CHARS = 150
 # The share of a part that goes to observations from outside it.
