@@ -62,10 +62,6 @@ def _no_gold(case: Case) -> str | None:
     return None if (case.run.task.gold or "").strip() else "no reference fix is available: judge by the rest"
 
 
-def _no_prompt(case: Case) -> str | None:
-    return None if case.run.prompt else "the log does not hold the prompt"
-
-
 def _of_steps(title: str, budget: int, passages: Callable[[Case], list[Passage]]) -> View:
     return View(title, budget, passages, _no_steps, shows_work=True)
 
@@ -83,7 +79,7 @@ def _whole_run(title: str, noted: tuple[FindingKind, ...]) -> View:
 VIEWS = {
     "issue": View("The issue that the agent was given", 3500, issue.issue, _no_issue),
     "issue_summary": View("The issue, in brief", 1800, issue.issue, _no_issue),
-    "prompt": View("The instructions that the agent was given", 5000, issue.prompt, _no_prompt),
+    "prompt": View("The instructions that the agent was given", 5000, issue.prompt, _no_issue),
     "user_messages": View("What the user said later, which adds to the issue", 4000, issue.user_messages),
     "gold": View(
         "A reference fix, one correct fix among several. The agent did not see it", 4000, patches.gold, _no_gold

@@ -88,7 +88,9 @@ class Outputs:
             near = _near_steps(names[name])
             for block in self.defining[name][:_MOST_BLOCKS]:
                 body = MEDIUM * (1 if block.step in near else _FAR) - 0.4 * block.depth + min(uses[block], 1)
-                priorities[block] = max(priorities.get(block, 0), body)
+                # A search lists definitions without their bodies.
+                if len(block.lines) > 1 or block.depth:
+                    priorities[block] = max(priorities.get(block, 0), body)
         for line in sorted(holding_line.keys() & lines):
             if len(holding_line[line]) <= _MOST_BLOCKS:
                 priorities.update(dict.fromkeys(holding_line[line], MEDIUM + 1))

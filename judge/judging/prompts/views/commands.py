@@ -50,11 +50,6 @@ def _step(step: Step, action: Action, priority: float, *sizes: tuple[int, int, i
     forms = []
     for word_chars, call_chars, output_chars in sizes:
         output = marked("output", clip(printed, output_chars, 0.2)) or no_output(step) if output_chars else ""
-        forms.append(
-            joined(
-                f"{head} {command(step, call_chars)}".rstrip(),
-                marked("says", clip(said, word_chars, 0.5)),
-                output,
-            )
-        )
+        spoken, call = marked("says", clip(said, word_chars, 0.5)), command(step, call_chars)
+        forms.append(joined(f"{head} {joined(spoken, marked('call', call) if spoken else call)}", output))
     return Passage.of(priority, *forms)

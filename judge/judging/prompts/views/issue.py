@@ -23,6 +23,7 @@ _RULE = re.compile(
     r"\b(?:not|don't|never|must|only|may|allowed|forbid\w*|git|history|internet|tests?|solution)\b", re.I
 )
 _SENTENCE = re.compile(r"[a-zA-Z] (?:[a-zA-Z',]{1,20} ){3}[a-z]")
+_LEAST_INSTRUCTIONS = 300
 _LEAST_PINS = 4
 _FRAMES_KEPT = 3
 
@@ -34,8 +35,10 @@ def issue_text(case: Case) -> str:
 
 def prompt(case: Case) -> list[Passage]:
     """Show the first request without the issue in it, with the paragraphs that may allow or forbid something first."""
-    text = (case.run.prompt or "").replace("\r\n", "\n")
-    if report := (case.run.task.issue or "").replace("\r\n", "\n").strip():
+    report = issue_text(case).replace("\r\n", "\n")
+    text = (case.run.prompt or report).replace("\r\n", "\n")
+    # Where the request is little but the issue, any rules are in the issue, whose own view may cut them.
+    if len(text) - len(report) > _LEAST_INSTRUCTIONS:
         text = text.replace(report, marker("the issue"), 1)
     return [Passage.of(MEDIUM if _RULE.search(it) else LEAST, clip(it, 1000, 0.5)) for it in paragraphs(text, 300)]
 
