@@ -68,6 +68,12 @@ def test_results_that_differ_in_a_leading_number_are_not_taken_for_repeats():
     assert table(4).strip() in text
 
 
+@pytest.mark.parametrize("command", ["cat numbers.txt", "python dump.py"])
+def test_a_long_dump_of_numbers_is_cut(command):
+    (text,) = shown(shell(command, "\n".join(map(str, range(50_000)))))
+    assert len(text) < 50_000
+
+
 def test_a_part_comes_with_the_earlier_observations_that_it_refers_to():
     filler = [message(f"Thought {n}: " + "there is more to weigh here. " * 20) for n in range(30)]
     check = shell("pytest", "1 failed, 3 passed in 0.1s", 1)

@@ -43,8 +43,10 @@ class Block:
     step: int
     text: str
     lines: list[str]
-    # The same lines without indentation or line numbers, by which two listings are compared.
+    # The same lines without indentation or line numbers.
     code: list[str]
+    # What a repeat is told by. Code is the same under other line numbers, but in a result any digit may matter.
+    keys: list[str]
     # The function or class that the lines are in, and how many blocks of it come before them.
     within: str | None
     depth: int
@@ -55,7 +57,7 @@ class Outputs:
 
     def __init__(self, case: Case) -> None:
         self._case = case
-        self.by_step = {step.number: _blocks(step) for step in case.run.steps}
+        self.by_step = {step.number: _blocks(step, action) for step, action in steps(case)}
         self.blocks = [block for blocks in self.by_step.values() for block in blocks]
         self.defining: dict[str, list[Block]] = defaultdict(list)
         for block in self.blocks:
@@ -115,12 +117,12 @@ class Outputs:
         kept: set[Block] = set()
         shown: set[str] = set()
         for block in sorted(self.blocks, key=lambda block: -priorities.get(block, 0)):
-            is_repeat = shown.issuperset(block.code)
+            is_repeat = shown.issuperset(block.keys)
             priority = priorities.get(block, 0)
             limit = math.inf if priority == ALWAYS else 2 * room if priority > LOW else room
             if is_repeat or spent + len(block.text) <= limit:
                 kept.add(block)
-                shown.update(block.code)
+                shown.update(block.keys)
                 spent += _repeat_chars(block) if is_repeat else len(block.text)
         return kept
 
@@ -169,7 +171,7 @@ class Outputs:
 outputs_of = remember_last(Outputs)
 
 
-def _blocks(step: Step) -> list[Block]:
+def _blocks(step: Step, action: Action) -> list[Block]:
     lines = filter(None, map(str.rstrip, _PADDING.sub("\n", f"\n{step.output or ''}").split("\n")))
     shown = [line if len(line) <= _LINE_CHARS else clip(line, _LINE_CHARS, 0.3) for line in lines]
     code = [line.lstrip(_CODE_MARGIN) for line in shown]
@@ -178,7 +180,9 @@ def _blocks(step: Step) -> list[Block]:
     for start, end in pairwise([*starts, len(shown)]):
         for depth, first in enumerate(range(start, end, _BLOCK_LINES)):
             span = slice(first, min(first + _BLOCK_LINES, end))
-            blocks.append(Block(step.number, "\n".join(shown[span]), shown[span], code[span], starts[start], depth))
+            own, bare = shown[span], code[span]
+            keys = bare if action.kind == "read" and any(bare) else own
+            blocks.append(Block(step.number, "\n".join(own), own, bare, keys, starts[start], depth))
     return blocks
 
 

@@ -16,7 +16,7 @@ from judge.judging.prompts.views.blocks import Block, outputs_of
 from judge.judging.prompts.views.calls import command, no_output, read_output, status, steps
 from judge.judging.prompts.views.notes import findings_of, note_with_quotes
 from judge.process.speech import said
-from judge.records import Action, Case, FindingKind, Step, ToolCall
+from judge.records import Case, FindingKind, Step, ToolCall
 from judge.wording import counted
 
 # So much output is kept whatever the share, since cutting a short run saves next to nothing.
@@ -79,14 +79,14 @@ def _sections(case: Case, output_share: float, noted: Collection[FindingKind]) -
             kept.update([it for it in outputs.by_step.get(evidence.step, ()) if evidence.quote in it.text][:1])
     for step, action in steps(case):
         state = status(step, action)
-        for mark, lines, keys in _contents(step, action, outputs.by_step[step.number], kept):
+        for mark, lines, keys in _contents(step, outputs.by_step[step.number], kept):
             yield _Section(step.number, state, mark, lines, keys)
         for note in notes[step.number]:
             yield _Section(step.number, state, "", note.split("\n"))
 
 
 def _contents(
-    step: Step, action: Action, blocks: Sequence[Block], kept: Collection[Block]
+    step: Step, blocks: Sequence[Block], kept: Collection[Block]
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """Yield the mark, lines and keys of each section of a step."""
     if step.user:
@@ -105,8 +105,7 @@ def _contents(
         same = list(group)
         if is_kept:
             lines += [line for block in same for line in block.lines]
-            # Code is the same code under other line numbers, but in a result any digit may matter.
-            keys += [key for block in same for key in (block.code if action.kind == "read" else block.lines)]
+            keys += [key for block in same for key in block.keys]
         else:
             lines.append(marker(f"... {counted(sum(len(block.lines) for block in same), 'line')}"))
             keys.append(f"{step.number} {len(keys)}")
