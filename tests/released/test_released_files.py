@@ -66,7 +66,7 @@ def figures(path):
 def test_scoring_with_no_path_adds_the_new_facts_and_loses_no_verdict_or_label(cli, release):
     before = model_verdicts(cli)
     assert not any("finding.missing_tool" in known for known in figures(release / "study.db").values())
-    for command in (["show", "hasty/logtally-7"], ["study"]):
+    for command in (["profile"], ["compare", "careful", "hasty"], ["export"], ["show", "hasty/logtally-7"], ["study"]):
         result = cli(*command)
         assert "An earlier release measured 4 runs" in " ".join((result.out + result.err).split()), command
     assert cli("score", "--workers", 1).status == 0
