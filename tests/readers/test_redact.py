@@ -23,6 +23,8 @@ PASSWORD_PLACES = [
     "password: §",
     "  12\t  db_password: §  # production",
     "DB_PASSWORD=§",
+    'echo "password: §" > settings.yml',
+    'get(url, auth=("me", "§"))',
     "export PGPASSWORD=§ && psql",
     "spring.datasource.password=§",
     "SECRET_KEY = '§'",
@@ -91,6 +93,19 @@ def test_a_password_goes_whole_and_alone(place):
 def test_a_token_goes_whole_and_alone(place):
     for token in (RANDOM[:16], RANDOM, HASH, f"{RANDOM}==", "3f2b8c1e-9a4d-4e7b-b5c6-1d2e3f4a5b6c"):
         assert redact(place.replace("§", token)) == place.replace("§", MASK), token
+
+
+@pytest.mark.parametrize(
+    ("place", "password"),
+    [
+        ("DB_PASSWORD=§", "CorrectHorse"),
+        ("password: §", "blue_horse"),
+        ('"password": §,', "839201"),
+        ("a://b:§@c", "$ecret1"),
+    ],
+)
+def test_a_password_that_looks_like_code_goes_where_code_cannot_stand(place, password):
+    assert redact(place.replace("§", password)) == place.replace("§", MASK)
 
 
 def test_generated_keys_of_any_characters_go():

@@ -28,7 +28,7 @@ _HARMLESS_NAME = (
 )
 # A reference to a value that is kept elsewhere, or a gap where one should go.
 _REFERENCES = (
-    r"\$(?:[A-Z_][A-Z\d_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)|%\w+%|@\w+@",  # $TOKEN, %TOKEN%
+    r"\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|pass\w+\d|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)|%\w+%|@\w+@",  # $TOKEN, %TOKEN%
     r"\$\([a-z]+(?:\)| .*)?|\$\{.*|\{\{.*|.*\{\{ .*",  # $(cat file), ${TOKEN}, {{ token }}
     r"[A-Za-z_:/ -]*+(?:(?:%[sdrv]\b|%\(\w+\)s|[$#]?\{[\w.\[\]]*+(?:\}|$))[A-Za-z_:/ -]*+)++",  # key-%s, key-{name}
     r"<[\w -]*>?|[\W_xX]*|[\w-]{0,20}(?:\.\.\.|…|\*{3,})[\w-]{0,8}",  # <your key>, xxxx, sk-...
@@ -45,7 +45,9 @@ _MADE_UP = r"(?<![a-z])(?:dummy|fake|mock|tests?|testing|example|sample|placehol
 _CODE = r"[&*!@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*"
 # What ends a value that has no quotes: a space, a quote, a closing tag, or the next field of a list or a query.
 _BARE_END = r"""[\s"'`\\]|</|[,;&][\w ]{1,30}[=:]"""
-_START_OF_LINE = r"(?:\n|\\n|\A)[ \t\d+→-]*\Z"
+# A setting has a line to itself, or a string, as it does after `echo`.
+_START_OF_LINE = r"""(?:(?:\n|\\n|\A)[ \t\d+→-]*|["'])\Z"""
+_END_OF_LINE = r"""\s*(?:\Z|#|\\n)|["']"""
 _NAME_REACH = 80
 
 
@@ -87,8 +89,12 @@ def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | No
         is_secret = is_literal and _is_secret(value, meaning, is_literal=is_assigned or name.startswith("--"))
     else:
         value = value.rstrip(",;.:)]}>")
-        is_literal = _is_setting(before, name, text[match.end("name") : start], match["value"][len(value) :])
-        is_secret = not _is_code(value, is_literal) and _is_secret(value, meaning, is_literal)
+        separator = text[match.end("name") : start]
+        is_literal = _is_setting(before, name, separator, match["value"][len(value) :])
+        # An indented `password: hashedWord` may be a field in code, which `PASSWORD=hashedWord` is not.
+        may_be_variable = not is_literal or (":" in separator and before.endswith((" ", "\t")))
+        is_code = _is_expression(value, is_literal) or (may_be_variable and _is_variable(value))
+        is_secret = not is_code and _is_secret(value, meaning, is_literal)
     if not is_secret:
         return None
     if is_cut:
@@ -127,7 +133,7 @@ def _is_secret(value: str, meaning: Meaning, is_literal: bool) -> bool:
     if not is_literal:
         if re.fullmatch(r"[a-z]+\d{0,3}(?:[_-][a-z]+\d{0,3})+", value):
             return False
-        has_more_than_letters = re.search(r"[A-Za-z]", value) and re.search(r"\d|[A-Za-z][!@#$%^&*]+[A-Za-z]", value)
+        has_more_than_letters = re.search(r"[A-Za-z].*\d|\d.*[A-Za-z]|^\d+$|[A-Za-z][!@#$%^&*]+[A-Za-z]", value)
         return looks_random(value) or (len(value) >= 6 and " " not in value and bool(has_more_than_letters))
     # The name of a variable or field, or a label for people.
     is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[_-][a-z_-]+|[A-Za-z]+(?:\.[A-Za-z_]+){2,}", value)
@@ -168,17 +174,18 @@ def _is_setting(before: str, name: str, separator: str, after: str) -> bool:
 
 
 def _is_whole_line(before: str, after: str) -> bool:
-    return bool(re.search(_START_OF_LINE, before) and re.match(r"\s*(?:\Z|#|\\n)", after))
+    return bool(re.search(_START_OF_LINE, before) and re.match(_END_OF_LINE, after))
 
 
-def _is_code(value: str, is_setting: bool) -> bool:
-    """Return whether a value with no quotes is a variable, a type, a call or another expression."""
+def _is_expression(value: str, is_setting: bool) -> bool:
+    """Return whether a value with no quotes is a call, an attribute or another expression."""
     if re.match(rf"[(\[{{<>=|-]|{_CODE}(?:[(\[<{{}}]|=[^=])", value):
         # A generated password may hold a bracket too.
         return not (is_setting and re.search(r"\d", value) and re.search(r"[!@#%^]|[A-Za-z]\d+[A-Za-z]", value))
-    if not re.fullmatch(_CODE, value) or looks_random(value):
-        return False
-    if re.search(r"\.|::|->", value):
-        return True
-    is_several_words = re.fullmatch(r"_*[A-Za-z][a-z]*(?:_[a-z]+|[A-Z][a-z]+)+\d?|[A-Z_]+\d?", value)
-    return bool(is_several_words)
+    return bool(re.search(r"\.|::|->", value) and re.fullmatch(_CODE, value)) and not looks_random(value)
+
+
+def _is_variable(value: str) -> bool:
+    """Return whether the value is named as variables and types are: words joined, or capitals."""
+    is_name = re.fullmatch(r"_*[A-Za-z][a-z]*(?:_[a-z]+|[A-Z][a-z]+)+\d?|[A-Z_]+\d?", value)
+    return bool(is_name) and not looks_random(value)

@@ -144,6 +144,12 @@ _PLACES = (
         "curl -s -u me:{} host",
         "filled",
     ),
+    Shape(
+        "HTTP clients",
+        r"""(?:auth=|BasicAuth)\(["'][^"'\n]{0,80}+["'],[ ]?["'](?P<value>[^"'\n]{1,256}+)""",
+        'auth=("me", "{}")',
+        "filled",
+    ),
     Shape("MySQL", rf"(?:mysql|mysqldump|mysqladmin|mariadb){_IN_COMMAND}-p{_WORD}", "mysql -u root -p{}", "filled"),
     Shape(
         "logins",

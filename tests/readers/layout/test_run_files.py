@@ -252,8 +252,7 @@ def test_a_fork_is_a_run_that_is_given_its_original(tmp_path):
     assert parts(tmp_path / "2.jsonl") == {"2.jsonl": ["1.jsonl"]}
     before = only(tmp_path / "2.jsonl")
     write(tmp_path, {"1.jsonl": lines(rollout("1", "ls", "id"))[:-9]})
-    after = only(tmp_path / "2.jsonl")
-    assert (after.log_hash, after.incomplete) == (before.log_hash, False)
+    assert only(tmp_path / "2.jsonl") == before
 
 
 def test_each_session_in_opencodes_store_is_a_run_and_a_new_one_is_noticed(tmp_path):
