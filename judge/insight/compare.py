@@ -244,7 +244,8 @@ def _pair_outcomes(a: SystemRuns, b: SystemRuns) -> tuple[dict[Cell, tuple[str, 
         "only_b": share_a < share_b,
         "unknown": np.isnan(share_a + share_b),
     }
-    runs_a, runs_b = _runs_by_task(a.runs), _runs_by_task(b.runs)
+    differs = masks["only_a"] | masks["only_b"]
+    runs_a, runs_b = (_runs_by_task(side.runs.take(differs[side.runs.tasks])) for side in (a, b))
     differing = tuple(
         TaskPair(
             task_id=a.runs.task_ids[task],
@@ -253,7 +254,7 @@ def _pair_outcomes(a: SystemRuns, b: SystemRuns) -> tuple[dict[Cell, tuple[str, 
             runs_a=tuple(runs_a[task]),
             runs_b=tuple(runs_b[task]),
         )
-        for task in np.flatnonzero(masks["only_a"] | masks["only_b"]).tolist()
+        for task in np.flatnonzero(differs).tolist()
     )
     return {cell: tuple(a.runs.task_ids[mask]) for cell, mask in masks.items()}, differing
 

@@ -34,7 +34,7 @@ from judge.insight.run_table import (
 from judge.insight.traits import Trait, contrast_pairs, find_traits
 from judge.records import Record, Rubric
 from judge.stats.attempts import is_mixed
-from judge.study import Study, choose_judge, require_system, system_names
+from judge.study import Study, choose_judge, require_system
 from judge.study.selection import narrowed
 
 _ENOUGH_TASKS = 20
@@ -122,7 +122,7 @@ def profile(
     """Profile the named systems or, if none is named, every system with a run that matches `where`."""
     for system in systems:
         require_system(study, system)
-    runs = load_runs(study, choose_judge(study, judge), set(systems or system_names(study)), where, by)
+    runs = load_runs(study, choose_judge(study, judge), systems, where, by)
     names = list(dict.fromkeys(systems)) or sorted(set(runs.systems))
     attempted = _attempted(runs, names)
     paired = _enough_shared(attempted)

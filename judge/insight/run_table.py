@@ -1,7 +1,9 @@
 """A study's runs as NumPy columns, so that sums over 100,000 of them are fast."""
 
+import math
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +16,7 @@ from judge.records.figures import FIGURES
 from judge.stats.attempts import chance_of_passing
 from judge.stats.distributions import Floats, Ints
 from judge.stats.intervals import ByTask
-from judge.study import ChosenJudge, RunSummary, Selection, Study, select_runs
+from judge.study import ChosenJudge, RunSummary, Selection, Study, select_runs, system_names
 from judge.study.labels import applies
 from judge.study.selection import TASK_FIELDS, TEXT_FIELDS, fields_of, without_fields
 from judge.wording import listed
@@ -31,6 +33,23 @@ Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 
 
+class Columns:
+    """Named columns of numbers for some of a study's runs. Each is copied out only when it is first read."""
+
+    def __init__(self, of_all_runs: Mapping[str, Floats], rows: Ints) -> None:
+        self._of_all_runs, self._rows = of_all_runs, rows
+        self._read: dict[str, Floats] = {}
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._read:
+            self._read[name] = self._of_all_runs[name][self._rows]
+        return self._read[name]
+
+    def take(self, rows: Ints) -> "Columns":
+        """Return the same columns for these rows only."""
+        return Columns(self._of_all_runs, self._rows[rows])
+
+
 @dataclass(frozen=True)
 class RunTable:
     """Runs held as columns, with their figures and one judge's levels. `tasks` holds indexes into `task_ids`."""
@@ -45,8 +64,8 @@ class RunTable:
     run_ids: Texts
     systems: Texts
     tasks: Ints
-    figures: dict[str, Floats]
-    levels: dict[str, Floats]
+    figures: Columns
+    levels: Columns
 
     def __len__(self) -> int:
         return len(self.run_ids)
@@ -60,8 +79,8 @@ class RunTable:
             run_ids=self.run_ids[rows],
             systems=self.systems[rows],
             tasks=self.tasks[rows],
-            figures={name: column[rows] for name, column in self.figures.items()},
-            levels={name: column[rows] for name, column in self.levels.items()},
+            figures=self.figures.take(rows),
+            levels=self.levels.take(rows),
         )
 
     def of_system(self, system: str) -> "RunTable":
@@ -161,10 +180,10 @@ def load_runs(
     is_the_runs_own = by in ("benchmark", *RUN_SLICE_FIELDS)
     # Flat lists, and levels worked out once for each combination of ratings, since this loop sets the speed.
     texts: list[str | None] = []
-    values: list[float | None] = []
-    levels: dict[object, list[int]] = {}
+    values, unknown = array("d"), [math.nan] * len(names)
+    levels: dict[object, list[float]] = {}
     versions: dict[str, set[str]] = defaultdict(set)
-    for run in select_runs(study, judge, Selection(where, systems=systems)):
+    for run in select_runs(study, judge, selection_of(study, systems, where)):
         # A task lies in one slice for every system, even where only some of their logs describe it.
         value = by and getattr(run, by)
         slices[run.task_key] = slices.get(run.task_key) or (value if by in TASK_FIELDS else None)
@@ -172,15 +191,18 @@ def load_runs(
         texts += (run.run_id, run.system, run.task_key, value if is_the_runs_own else None)
         if run.harness_version:
             versions[run.system].add(run.harness_version)
-        values += map(run.figures.get, names)
+        values.fromlist(list(map(run.figures.get, names, unknown)))
         key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
-        values += levels.get(key) or levels.setdefault(key, [_level(run, each) for each in judge.rubrics.values()])
+        if key not in levels:
+            levels[key] = [_level(run, each) for each in judge.rubrics.values()]
+        values.fromlist(levels[key])
     if not texts:
         cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
         raise JudgeError(f"{study.path} holds no runs{cause}")
     run_ids, run_systems, run_tasks, own_parts = np.array(texts, dtype=object).reshape(-1, 4).T
     parts = [own or slices[task] or "unknown" for own, task in zip(own_parts, run_tasks, strict=True)]
-    columns = np.array(values, dtype=float).reshape(len(run_ids), -1).T.copy()
+    columns = np.frombuffer(values).reshape(len(run_ids), -1).T
+    rows = np.arange(len(run_ids))
     task_numbers = {task: number for number, task in enumerate(sorted(slices))}
     return RunTable(
         judge=judge,
@@ -190,9 +212,16 @@ def load_runs(
         run_ids=run_ids,
         systems=run_systems,
         tasks=np.array([task_numbers[task] for task in run_tasks]),
-        figures=dict(zip(names, columns, strict=False)),
-        levels=dict(zip(judge.rubrics, columns[len(names) :], strict=True)),
+        figures=Columns(dict(zip(names, columns, strict=False)), rows),
+        levels=Columns(dict(zip(judge.rubrics, columns[len(names) :], strict=True)), rows),
     )
+
+
+def selection_of(study: Study, systems: Collection[str], where: Sequence[str]) -> Selection:
+    """Select the runs of these systems that match `where`. No systems means all of them."""
+    # Without a condition on the system, SQLite reads the runs in order of id and need not sort them.
+    is_everyone = not systems or set(systems) == set(system_names(study))
+    return Selection(where, systems=None if is_everyone else systems)
 
 
 def selection_caveat(where: Sequence[str]) -> str | None:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from judge.insight.answer.quotes import Example
-from judge.wording import shortened
 
-_QUOTE_CHARS = 100
+_QUOTE_CHARS = 110
 
 
 class Piece(NamedTuple):
@@ -48,8 +47,9 @@ def joined(parts: Iterable[Iterable[Piece | str]], between: str) -> Iterator[Pie
 
 
 def quoted(text: str) -> Piece:
-    """Return the start of a text from a log, on one line."""
-    return Piece(shortened(text, _QUOTE_CHARS), is_quote=True)
+    """Return a text from a log on one line. A long one loses its middle, since a command often ends with its point."""
+    words, half = " ".join(text.split()), _QUOTE_CHARS // 2
+    return Piece(words if len(words) <= _QUOTE_CHARS else f"{words[:half]}…{words[-half:]}", is_quote=True)
 
 
 def example_pieces(example: Example | None) -> Iterator[Piece | str]:

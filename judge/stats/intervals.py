@@ -29,7 +29,9 @@ class ByTask:
         )
 
     def take(self, tasks: Ints) -> "ByTask":
-        """Return the entries of these tasks only."""
+        """Return the entries of these tasks only, which are distinct and in order."""
+        if len(tasks) == len(self.total):
+            return self
         return ByTask(self.total[tasks], self.squares[tasks], self.known[tasks], self.unknown[tasks])
 
     @property

@@ -55,14 +55,15 @@ class Staged:
         process=None,
         patch=None,
         run=None,
+        calls=(),
         **fields,
     ):
         """Keywords are levels by rubric, or else fields of the run's efficiency. `about` describes the task.
 
-        `process`, `patch` and `run` hold fields of those records.
+        `process`, `patch` and `run` hold fields of those records, and `calls` the run's steps.
         """
         levels = {name: fields.pop(name) for name in list(fields) if name in self.judge.rubrics}
-        run = make_run(system=system, task_id=f"t{task}", resolved=resolved, attempt=attempt, **(run or {}))
+        run = make_run(*calls, system=system, task_id=f"t{task}", resolved=resolved, attempt=attempt, **(run or {}))
         described = run.task.model_copy(update=about)
         run = run.model_copy(update={"task": described, "log_hash": digest([system, task, attempt, log])})
         facts = Facts(

@@ -8,8 +8,9 @@ from markdown_it import MarkdownIt
 from judge.insight.compare import compare
 from judge.insight.profile import profile
 from judge.present.answer import opening_lines
-from judge.records import PhaseSpan, RecurringError
+from judge.records import Outcome, PhaseSpan, RecurringError
 from judge.study import Selection, select_ids
+from tests.builders import shell
 from tests.insight.studies import found
 
 BAN = {"execution_ban": "Do not run any code."}
@@ -71,6 +72,11 @@ def test_changes_are_ranked_by_failed_runs_and_wasted_steps_and_lead_to_their_ru
         "a: Repair the environment (missing tool: javac). It got in the way in 14 of 20 runs (2 of 8 failures), "
         "and cost 56 steps. “javac: command not found” (a/t6, step 2)"
     ]
+
+
+def test_a_run_that_was_cut_off_is_quoted_by_its_last_step(staged):
+    staged.add("a", 1, steps=1, run={"outcome": Outcome(resolved=False, ended_by="limit")}, calls=[shell("make all")])
+    assert lines(profile(staged.study), "Change first")[0].endswith("(1 of 1 failure). “make all” (a/t1, step 1)")
 
 
 def test_advice_that_rests_on_a_proxy_says_so(staged):

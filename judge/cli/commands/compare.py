@@ -14,9 +14,10 @@ from judge.errors import JudgeError
 from judge.insight.compare import compare as compare_systems
 from judge.insight.compare import side_by_side
 from judge.insight.gate import passes, regressions
+from judge.insight.run_table import selection_of
 from judge.present.marks import scope
 from judge.present.warnings import warning_lines
-from judge.study import Selection, Study, choose_judge
+from judge.study import Study, choose_judge
 
 app = options.new_app()
 
@@ -70,7 +71,7 @@ def compare(
         return
     with Study(study) as opened:
         found = compare_systems(opened, a, b, judge=judge, where=where or (), by=by)
-        warnings = warning_lines(opened, Selection(found.where, systems=[a, b]), choose_judge(opened, judge))
+        warnings = warning_lines(opened, selection_of(opened, [a, b], found.where), choose_judge(opened, judge))
     if as_json:
         print_json([found])
         for warning in warnings:

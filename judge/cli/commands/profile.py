@@ -11,11 +11,11 @@ from judge.cli.render.profile import profile_text
 from judge.cli.render.terminal import console, print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.profile import profile as profile_of
-from judge.insight.run_table import SLICE_FIELDS
+from judge.insight.run_table import SLICE_FIELDS, selection_of
 from judge.present.marks import scope
 from judge.present.profile import headline
 from judge.present.warnings import warning_lines
-from judge.study import Selection, Study, choose_judge
+from judge.study import Study, choose_judge
 
 app = options.new_app()
 
@@ -38,7 +38,7 @@ def profile(
     check_one_format(as_json, markdown)
     with Study(study) as opened:
         found = profile_of(opened, systems or (), judge=judge, where=where or (), by=by)
-        warnings = warning_lines(opened, Selection(found.where, systems=systems or None), choose_judge(opened, judge))
+        warnings = warning_lines(opened, selection_of(opened, systems or (), found.where), choose_judge(opened, judge))
     if as_json:
         print_json([found])
         for warning in warnings:

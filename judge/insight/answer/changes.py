@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judge.insight.answer.quotes import Example, quote_finding, quote_verdict
+from judge.insight.answer.quotes import Example, quote_finding, quote_last_step, quote_verdict
 from judge.insight.estimates import where_clauses
 from judge.insight.metrics import FIGURE_METRICS, Metric, flagged_metric, level_metric
 from judge.insight.run_table import Mask, RunTable
 from judge.records import ProcessFacts, Record, Review
 from judge.records.figures import FINDING_PREFIX, OBSTACLES
-from judge.study import Study, get_review
+from judge.study import Study, get_case, get_review
 from judge.study.selection import narrowed
 
 _MOST_CHANGES, _MOST_NAMES = 5, 3
@@ -170,6 +170,8 @@ def _example(
     """Quote one of the touched runs: one that met the chief obstacle, did not resolve and wasted most."""
     wasted = np.nan_to_num(touched.figures[fault.wastes]) if fault.wastes else np.zeros(len(touched))
     run_ids = touched.run_ids[np.lexsort((-wasted, touched.figures["resolved"] == 1))]
+    if fault.metric.name == "cut_off":
+        return quote_last_step(get_case(study, run_ids[0]).run)
     if not obstacles:
         return _quote(get_review(study, run_ids[0], touched.judge), fault.metric)
     kind, name = obstacles[0].kind, obstacles[0].name

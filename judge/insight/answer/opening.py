@@ -162,7 +162,7 @@ def _doubts(
     is_unknown, shown = np.isnan(runs.figures["resolved"]), set(runs.task_ids)
     unknown = 0 if is_unknown.all() else int(is_unknown.sum())
     suspected = sum(task.task_id in shown for task in suspects)
-    undetermined = tuple(rubric for rubric, column in runs.levels.items() if UNDETERMINED in column)
+    undetermined = tuple(rubric for rubric in runs.judge.rubrics if UNDETERMINED in runs.levels[rubric])
     flipping = int(np.any([is_mixed(side.by_task(RESOLVED)) for side in sides], axis=0).sum())
     if not (unknown or suspected or flipping or undetermined):
         return None

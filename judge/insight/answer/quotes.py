@@ -1,8 +1,11 @@
 """A quote from one run that shows what a metric counts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from judge.records import Evidence, Record, Review
+from judge.records import Evidence, Record, Review, Run
+from judge.wording import counted
+
+_QUOTE_CHARS = 200
 
 
 class Example(Record):
@@ -22,7 +25,7 @@ def quote_finding(review: Review, kinds: Collection[str], name: str | None = Non
     best = max(
         findings, key=lambda each: (bool(each.evidence), each.name == name, each.wasted_steps or 0), default=None
     )
-    return _example(review, best.evidence, best.detail) if best else Example(run_id=review.run_id)
+    return _example(review.run_id, best.evidence, best.detail) if best else Example(run_id=review.run_id)
 
 
 def quote_verdict(review: Review, rubric: str) -> Example:
@@ -30,10 +33,17 @@ def quote_verdict(review: Review, rubric: str) -> Example:
     verdict = review.verdicts.get(rubric)
     if verdict is None or verdict.status != "rated":
         return Example(run_id=review.run_id)
-    return _example(review, verdict.evidence, verdict.reason)
+    return _example(review.run_id, verdict.evidence, verdict.reason)
 
 
-def _example(review: Review, evidence: tuple[Evidence, ...], reason: str) -> Example:
+def quote_last_step(run: Run) -> Example:
+    """Quote what a run was doing when it ended."""
+    texts = {step.number: step.call.text if step.call else step.text for step in run.steps[-1:]}
+    last = [Evidence(step=number, quote=text[:_QUOTE_CHARS]) for number, text in texts.items() if text]
+    return _example(run.run_id, last, f"Ended by: {run.outcome.ended_by}, after {counted(len(run.steps), 'step')}.")
+
+
+def _example(run_id: str, evidence: Sequence[Evidence], reason: str) -> Example:
     if not evidence:
-        return Example(run_id=review.run_id, reason=reason)
-    return Example(run_id=review.run_id, quote=evidence[0].quote, step=evidence[0].step, reason=reason)
+        return Example(run_id=run_id, reason=reason)
+    return Example(run_id=run_id, quote=evidence[0].quote, step=evidence[0].step, reason=reason)
