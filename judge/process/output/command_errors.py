@@ -18,7 +18,7 @@ _ERROR_LINE = re.compile(
 )
 # PowerShell names the whole path, and cmd none.
 _NO_WINDOWS_PATH = re.compile(
-    r"^[\w-]++ ?: Cannot find path '([^'\n]++)'|^The system cannot find the (?:file|path)", re.MULTILINE
+    r"\n(?:[\w-]++ ?: Cannot find path '([^'\n]++)'|The system cannot find the (?:file|path))"
 )
 _SHELL_SYNTAX = re.compile(r"\S*sh: .*(?:syntax error|unexpected EOF)|Your (?:bash )?command contained syntax errors")
 _NO_PROGRAM = "command not found"
@@ -42,15 +42,13 @@ class CommandErrors:
     def __init__(self, output: str) -> None:
         self._output = output[:SCANNED_CHARS].lstrip()
         self._messages: list[tuple[str, str]] = _ERROR_LINE.findall(f"\n{self._output}")[:MAX_ERRORS]
-        self._windows_paths = (
-            _NO_WINDOWS_PATH.findall(self._output)[:MAX_ERRORS] if "annot find" in self._output else []
-        )
+        self._windows_paths: list[str] = _NO_WINDOWS_PATH.findall(f"\n{self._output}")[:MAX_ERRORS]
         self.unparsed = _SHELL_SYNTAX.match(self._output) is not None
 
     @property
     def nothing_else(self) -> bool:
         """Whether the script printed nothing but errors."""
-        if self._windows_paths and _NO_WINDOWS_PATH.match(self._output):
+        if self._windows_paths and _NO_WINDOWS_PATH.match(f"\n{self._output}"):
             return self._output.rstrip().count("\n") < WINDOWS_ERROR_LINES * len(self._windows_paths)
         return self.unparsed or 0 < len(self._messages) == self._output.rstrip().count("\n") + 1
 
