@@ -13,6 +13,7 @@ from judge.process.findings.loops import failure_loops, stuck_attempts, undone_e
 from judge.process.findings.preexisting_failures import preexisting_failures
 from judge.process.findings.repeats import repeats
 from judge.process.findings.success_claims import reproduced, unfounded_claims
+from judge.process.findings.unfair_tasks import unfair_task
 from judge.process.findings.unseen_code import unseen_code
 from judge.process.gaps import Gaps
 from judge.process.instructions import execution_ban
@@ -33,7 +34,7 @@ _FINDERS = (
     preexisting_failures,
 )
 # These also read the patch, and may find something in a run that has no steps.
-_PATCH_FINDERS = (gamed_tests,)
+_PATCH_FINDERS = (gamed_tests, unfair_task)
 
 
 def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> ProcessFacts:

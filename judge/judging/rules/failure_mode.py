@@ -1,59 +1,126 @@
 """The rule for `failure_mode`, which names the earliest thing that the facts show to have gone wrong.
 
-It never gives `contract_missed`, because no fact tells a misread requirement from faulty logic.
+It never gives `contract_missed`, because no fact tells a misread requirement from faulty logic. Nor does it give
+`unclear`, which says that the work has no fault: where the facts show none, the verdict is undetermined.
 """
 
 from judge.judging.rules.location import Location, locate
-from judge.judging.rules.ruling import CannotTell, Ruling, count, quote, quote_step, some
+from judge.judging.rules.ruling import CannotTell, Ruling, count, findings, quote, quote_changes, quote_step, some
+from judge.patch.brackets import leaves_braces_unbalanced
+from judge.patch.diff import parse_diff
+from judge.patch.roles import file_role
 from judge.records import Case
+from judge.records.figures import OBSTACLES
 
 _CUT_OFF = {"limit": "a limit", "timeout": "a timeout", "error": "an error", "interrupted": "an interruption"}
 # With fewer reads and searches than this, a run had barely begun.
 _REAL_SEARCH = 5
+# A run with no fix that lost this share of its steps to the environment was kept from one.
+_LOST_SHARE = 0.4
 
 
 def rate_failure_mode(case: Case) -> Ruling | CannotTell:
-    """Name why a run failed, from where it changed the code and how its tests and checks ended."""
+    """Name why a run failed, from its environment, its task, where it changed the code and how its tests ended."""
     place = locate(case)
-    if isinstance(place, CannotTell):
-        return place
+    changed = isinstance(place, Location) and place.changed
+    if not (changed or _changed_code(case)):
+        return _rate_no_change(case, place)
+    if broken := _rate_broken_code(case):
+        return broken
+    if not isinstance(place, Location):
+        return _rate_broken_tests(case) or CannotTell(place.reason)
     return _rate_right_place(case, place) if place.files_hit else _rate_wrong_place(case, place)
 
 
-def _rate_wrong_place(case: Case, place: Location) -> Ruling:
-    run, read = case.run, case.facts.process.first_gold_read
-    gold = f"The gold patch changes {some(place.wanted)}"
-    if not place.changed:
-        last = quote_step(run, len(run.steps)) if run.steps else []
-        searched = sum(action.phase == "explore" for action in case.facts.actions) >= _REAL_SEARCH
-        if searched and not read:
-            return Ruling("not_located", f"It changed no production code. {gold}, which it never read.", last)
+def _changed_code(case: Case) -> bool:
+    in_patch = any(change.role == "production" for change in case.facts.patch.changes)
+    return in_patch or any(action.production_edit for action in case.facts.actions)
+
+
+def _rate_no_change(case: Case, place: Location | CannotTell) -> Ruling | CannotTell:
+    run, process, actions = case.run, case.facts.process, case.facts.actions
+    if not run.steps or process.unseen:
+        return CannotTell(f"no change to production code shows, but {process.unseen or 'the log has no steps'}")
+    obstacles = findings(case, *OBSTACLES)
+    lost = sum(obstacle.wasted_steps or 0 for obstacle in obstacles)
+    if lost >= _LOST_SHARE * len(run.steps):
+        worst = max(obstacles, key=lambda obstacle: obstacle.wasted_steps or 0)
+        reason = f"{worst.detail}. The environment cost it {lost} of {len(run.steps)} steps, and it made no fix."
+        return Ruling("environment", reason, worst.evidence)
+    last = quote_step(run, len(run.steps))
+    searching = sum(action.phase == "explore" for action in actions)
+    # A run that is still at its reproduction searches for a place to put that, and not yet for the fault.
+    read_code = any(file_role(read.path) == "production" for action in actions for read in action.reads)
+    is_reproducing = not read_code and any(action.phase == "verify" for action in actions)
+    if process.first_gold_read or is_reproducing or searching < _REAL_SEARCH:
         return Ruling("stopped_early", "It ended without changing production code.", last)
-    if case.facts.process.passed_after_last_edit:
-        reason = f"Its own check passed once it had changed {some(place.changed)}. {gold}."
-        return Ruling("wrong_layer", reason, place.evidence)
-    if read:
+    if isinstance(place, Location):
+        reason = f"It changed no production code. The gold patch changes {some(place.wanted)}, which it never read."
+        return Ruling("not_located", reason, last, proxy=True)
+    reason = f"It read and searched for {count(searching, 'step')}, and changed no production code."
+    return Ruling("not_located", reason, last, proxy=True)
+
+
+def _rate_broken_code(case: Case) -> Ruling | None:
+    """Rate a patch that cannot compile. One that was put together from the edits may only lack a piece."""
+    patch = case.facts.patch
+    production = {change.path for change in patch.changes if change.role == "production"}
+    files = [file for file in parse_diff(case.run.patch).files if file.path in production]
+    broken = [file.path for file in files if leaves_braces_unbalanced(file)]
+    if not broken or patch.rebuilt or case.run.outcome.tests_fixed:
+        return None
+    reason = f"Its patch leaves the braces of {some(broken)} unbalanced, so that the code cannot compile."
+    return Ruling("wrong_logic", reason, quote_changes(case.run.patch, broken))
+
+
+def _rate_broken_tests(case: Case) -> Ruling | None:
+    outcome = case.run.outcome
+    if not outcome.tests_broken:
+        return None
+    evidence = quote(0, outcome.broken) + quote_changes(case.run.patch, case.facts.patch.files[:1])
+    return Ruling("wrong_logic", f"Its patch broke {count(outcome.tests_broken, 'test')}.", evidence)
+
+
+def _rate_wrong_place(case: Case, place: Location) -> Ruling | CannotTell:
+    process = case.facts.process
+    gold = f"The gold patch changes {some(place.wanted)}"
+    if process.passed_after_last_edit:
+        return _by_overlap(
+            "wrong_layer", f"Its own check passed once it had changed {some(place.changed)}. {gold}.", place
+        )
+    if read := process.first_gold_read:
         reason = f"It changed {some(place.changed)}. {gold}, which it read at step {read} and left alone."
-        return Ruling("wrong_layer", reason, place.evidence)
-    return Ruling("not_located", f"It changed {some(place.changed)}. {gold}, which it never read.", place.evidence)
+        return _by_overlap("wrong_layer", reason, place)
+    if unseen := process.unseen or (not case.run.steps and "the log has no steps"):
+        return CannotTell(f"it changed none of the gold patch's files, and may have read them, since {unseen}")
+    return _by_overlap("not_located", f"It changed {some(place.changed)}. {gold}, which it never read.", place)
 
 
-def _rate_right_place(case: Case, place: Location) -> Ruling:
+def _rate_right_place(case: Case, place: Location) -> Ruling | CannotTell:
     outcome, where = case.run.outcome, f"It changed {some(place.files_hit)}, as the gold patch does"
     if cause := _CUT_OFF.get(outcome.ended_by or ""):
-        return Ruling("stopped_early", f"{where}, but {cause} ended the run.", place.evidence)
+        return _by_overlap("stopped_early", f"{where}, but {cause} ended the run.", place)
     if case.facts.patch.status == "empty":
-        return Ruling("stopped_early", f"{where}, but submitted an empty patch.", place.evidence)
+        return _by_overlap("stopped_early", f"{where}, but submitted an empty patch.", place)
+    unmet = [it for it in findings(case, "unstated_requirement") if (it.name or "") not in (case.run.patch or "")]
+    # The task is to blame only where the agent worked on the right code.
+    if unmet and (place.symbols_hit or not place.symbols_left):
+        return Ruling("unfair_task", f"{where}. {unmet[0].detail}.", unmet[0].evidence, proxy=True)
     if place.beside_symbols and not outcome.tests_fixed:
-        return Ruling("wrong_layer", f"{where}, but left {some(place.symbols_left)} alone.", place.evidence)
-    if outcome.tests_broken:
-        reason = f"{where}, but broke {count(outcome.tests_broken, 'test')}."
-        return Ruling("wrong_logic", reason, quote(0, outcome.broken) + place.evidence)
+        return _by_overlap("wrong_layer", f"{where}, but left {some(place.symbols_left)} alone.", place)
+    if broke := _rate_broken_tests(case):
+        return broke
     if outcome.tests_fixed and outcome.tests_still_failing:
         reason = f"{where}, and fixed {count(outcome.tests_fixed, 'test')}, but left {outcome.tests_still_failing}."
         return Ruling("incomplete", reason, quote(0, outcome.still_failing) + place.evidence)
     if left := place.files_left or place.symbols_left:
-        return Ruling("incomplete", f"{where}, but left out {some(left)}.", place.evidence)
-    if case.facts.process.passed_after_last_edit is False:
-        return Ruling("wrong_logic", f"{where}, but its own last check failed.", place.evidence)
-    return Ruling("unclear", f"{where}; the facts do not show why that failed.")
+        return _by_overlap("incomplete", f"{where}, but left out {some(left)}.", place)
+    # A last check that fails for the environment's sake says nothing of the change.
+    excused = {step for obstacle in findings(case, *OBSTACLES) for step in obstacle.steps}
+    if case.facts.process.passed_after_last_edit is False and case.facts.process.last_check not in excused:
+        return _by_overlap("wrong_logic", f"{where}, but its own last check failed.", place)
+    return CannotTell("it changed all that the gold patch does, and the facts do not show why that failed")
+
+
+def _by_overlap(level: str, reason: str, place: Location) -> Ruling:
+    return Ruling(level, reason, place.evidence, proxy=True)

@@ -25,7 +25,9 @@ _ASKS_FOR_DETECTION = re.compile(r"\b(?:under|during|when running|while running|
 # `sed` and `perl` give a new line inside their own syntax.
 _INSIDE_COMMAND = re.compile(r"[/|'\"]|\\n|\b[iac]\\? ")
 _WRITES_A_LINE = re.compile(r"\b(?:sed|perl|echo|printf) ")
-_NO_CODE = re.compile(r"\s*+(?:#|//|/?\*|(?:pass|return;?|\.\.\.|[{}();]*+)\s*+$|(?:print|t\.Log|console\.log)|import |from )")
+_NO_CODE = re.compile(
+    r"\s*+(?:#|//|/?\*|(?:pass|return;?|\.\.\.|[{}();]*+)\s*+$|(?:print|t\.Log|console\.log)|import |from )"
+)
 _ASSERTS = re.compile(r"[Aa]ssert|[Ee]xpect|EXPECT_|should|want")
 _NAME = re.compile(r"\w{4,}+")
 _FEWER = "fewer assertions"

@@ -247,7 +247,7 @@ ELSEWHERE = shell("sed -i 's/total/amount/' shop/receipt.py")
         ([edit(), FAILING_TESTS], {}, {}, "wrong_logic"),
         ([edit()], {}, {"tests_fixed": 1, "tests_still_failing": 1}, "incomplete"),
         ([edit()], {"gold": FIX + diff("shop/receipt.py")}, {}, "incomplete"),
-        ([edit()], {}, {}, "unclear"),
+        ([edit()], {}, {}, None),
         ([edit()], {}, {"resolved": True}, None),
         ([edit()], {}, {"resolved": None}, None),
     ],
