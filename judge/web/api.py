@@ -5,18 +5,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from judge.insight.audit import Audit, audit
 from judge.insight.compare import Comparison, compare
 from judge.insight.profile import Profile, profile
 from judge.readers import read_submission
 from judge.records import Review, Run
 from judge.study import Selection, SystemListing, choose_judge, get_case, get_review, list_systems, select_ids
 from judge.study.jobs import accept_run, count_jobs, find_job
-from judge.study.labels import Label, list_labels, put_label
 from judge.study.queries import judge_of_run
 from judge.web.links import address_of
-from judge.web.messages import ErrorDetail, Health, NewLabel, Receipt, ReviewPage, Submission
-from judge.web.pages.label import find_rubric
+from judge.web.messages import ErrorDetail, Health, Receipt, ReviewPage, Submission
 from judge.web.service import TheService, TheStudy
 
 Where = Annotated[tuple[str, ...], Query(description="FIELD=VALUE, as in `--where`.")]
@@ -33,14 +30,15 @@ _MEANINGS = {
 }
 
 
-def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Describe these error statuses for a route's OpenAPI entry."""
     return {status: {"model": ErrorDetail, "description": _MEANINGS[status]} for status in statuses}
 
 
-router = APIRouter(responses=_problems(401, 403, 422, 503))
+router = APIRouter(responses=problems(401, 403, 422, 503))
 
 
-@router.post("/api/runs", status_code=202, responses=_problems(400, 409, 413, 429))
+@router.post("/api/runs", status_code=202, responses=problems(400, 409, 413, 429))
 def submit_run(sent: Submission, service: TheService, study: TheStudy, response: Response) -> Receipt:
     """Answers once the run is on disk. The same log again is the same run."""
     stated = {name: value for name, value in sent if value is not None}
@@ -52,7 +50,7 @@ def submit_run(sent: Submission, service: TheService, study: TheStudy, response:
     return Receipt(run_id=run.run_id, status="queued" if waits else "reviewed")
 
 
-@router.get("/api/runs/{run_id:path}", responses=_problems(404))
+@router.get("/api/runs/{run_id:path}", responses=problems(404))
 def read_run(run_id: str, study: TheStudy) -> Run:
     """The steps that a review's evidence cites."""
     # Where the log lies on the server is no client's business.
@@ -81,7 +79,7 @@ def list_reviews(
 @router.get(
     "/api/reviews/{run_id:path}",
     response_model=Review,
-    responses={202: {"model": Receipt, "description": "The run waits for its review."}, **_problems(404)},
+    responses={202: {"model": Receipt, "description": "The run waits for its review."}, **problems(404)},
 )
 def read_review(run_id: str, study: TheStudy, judge: str | None = None) -> Review | Response:
     job = find_job(study, run_id)
@@ -115,23 +113,6 @@ def read_comparison(
 ) -> Comparison:
     """As `judge compare --json`."""
     return compare(study, a, b, judge=judge, where=where, by=by)
-
-
-@router.get("/api/audit")
-def read_audit(study: TheStudy, where: Where = (), judge: str | None = None, against: str | None = None) -> Audit:
-    """Against the study's labels. Each of `lines` is a line of `judge audit --json`."""
-    return audit(study, judge=judge, against=against, where=where)
-
-
-@router.get("/api/labels")
-def read_labels(study: TheStudy, run_id: str | None = None) -> list[Label]:
-    return list_labels(study, run_id)
-
-
-@router.post("/api/labels", status_code=201, responses=_problems(400, 404, 413))
-def add_label(sent: NewLabel, study: TheStudy) -> Label:
-    """Counts in audits. It does not correct rates, since its run is not known to be drawn at random."""
-    return put_label(study, sent.run_id, find_rubric(choose_judge(study), sent.rubric), sent.label, sent.rater)
 
 
 @router.get("/healthz", responses={503: {"model": Health | ErrorDetail, "description": "The judge has stopped."}})

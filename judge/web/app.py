@@ -10,7 +10,7 @@ from judge import __version__
 from judge.errors import JudgeError
 from judge.study import StudyError, UnknownRun
 from judge.study.jobs import IdTaken, QueueFull
-from judge.web import api, site
+from judge.web import api, audit_api, audit_site, site
 from judge.web.guard import Guard
 from judge.web.links import Links
 from judge.web.rendering import STATIC, Page, render, without_paths
@@ -26,7 +26,9 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="judge", version=__version__, docs_url=None, redoc_url=None)
     app.state.service = service
     app.include_router(api.router)
+    app.include_router(audit_api.router)
     app.include_router(site.router, include_in_schema=False)
+    app.include_router(audit_site.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_middleware(Guard, token=service.settings.token, max_body=service.settings.max_body)
     for kind in (JudgeError, HTTPException, RequestValidationError):

@@ -22,7 +22,8 @@ _HEADERS = {
     "Cache-Control": "no-cache, private",
 }
 _OPEN_PATHS = ("/login", "/healthz")
-# All but a submission is a few fields.
+_UPLOAD_PATHS = ("/api/runs", "/api/labels/import", "/labels/import")
+# All but a submission or a label file is a few fields.
 _SMALL_BODY = 64_000
 
 
@@ -60,7 +61,7 @@ class Guard:
 
         request = Request(scope)
         request.state.trusted = self._is_trusted(request)
-        limit = self._max_body if scope["path"] == "/api/runs" else _SMALL_BODY
+        limit = self._max_body if scope["path"] in _UPLOAD_PATHS else _SMALL_BODY
         answer = self._refusal(request) or self._app
         await answer(scope, _limited(receive, request, limit), send_with_headers)
 

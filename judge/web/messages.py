@@ -50,17 +50,6 @@ class ReviewPage(Record):
     reviews: list[Review]
 
 
-class NewLabel(BaseModel):
-    """A person's label to store for a run."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    run_id: str = Field(max_length=1000)
-    rubric: Name
-    label: str = Field(max_length=1000, description="A level, or several joined by |.")
-    rater: Name
-
-
 class Health(Record):
     """Whether the judge is working, and how many runs are waiting or have failed."""
 

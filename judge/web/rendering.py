@@ -16,7 +16,7 @@ from judge.web import charts
 from judge.web.links import Links
 
 STATIC = Path(__file__).parent / "static"
-STYLES = ("frame.css", "figures.css", "run.css")
+STYLES = ("frame.css", "figures.css", "run.css", "audit.css")
 
 # Control characters but for the newline and tab, and the marks that reorder text.
 _HIDDEN = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
