@@ -150,7 +150,7 @@ PROGRAMS = {
                 {"file_path": path, "old_string": old, "new_string": new, "instruction": "Fix the sum."},
             ),
             "delegate": lambda request: ("invoke_agent", {"agent_name": "generalist", "prompt": request}),
-            "report": lambda words: ("complete_task", {"result": words}),
+            "report": lambda words: ("complete_task", {"result": {"response": words}}),
         },
         {"gemini-cli": (".gemini/tmp", "**/*.json*")},
         {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": KEY},

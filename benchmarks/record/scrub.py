@@ -61,9 +61,11 @@ def _scrubbed(value: Any) -> Any:
         return value
     if str(value.get("type")) in _OWN_ROWS:
         return {key: item for key, item in value.items() if key in _ROW_KEYS}
+    is_instruction = value.get("role") in ("developer", "system") or value.get("source") == "system"
+    own = {"content", "message"} if is_instruction else {"description"} if "displayName" in value else set()
     if str(value.get("key")) in _OWN_KEYS:
         return value | {"value": {"stringValue": REMOVED}}
-    return {key: REMOVED if key in _OWN_KEYS and item else _scrubbed(item) for key, item in value.items()}
+    return {key: REMOVED if key in _OWN_KEYS | own and item else _scrubbed(item) for key, item in value.items()}
 
 
 def _copy_store(source: Path, target: Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from judge.fileio import Json
-from judge.fileio.values import name
+from judge.fileio.values import as_object, name, text_of
 from judge.readers.tools import (
     ToolReply,
     Window,
@@ -120,6 +120,8 @@ class Transcript:
     _seen_subagents: set[str] = field(default_factory=set)
     # The calls that started a subagent none of whose steps has been seen, and whether that subagent only looks.
     _delegations: list[tuple[Draft, bool]] = field(default_factory=list)
+    # Some logs show what a subagent was asked as if the user had said it.
+    _delegated_requests: set[str] = field(default_factory=set)
 
     @property
     def started_at(self) -> str | None:
@@ -146,7 +148,7 @@ class Transcript:
         """
         self.end_turn()
         text = typed_by_user(text)
-        if not text or self._subagent:
+        if not text or self._subagent or text in self._delegated_requests:
             return False
         if not self.drafts and not self.prompt:
             self.prompt = text
@@ -189,6 +191,7 @@ class Transcript:
         draft.polls = polled_job(str(tool), arguments)
         if family_of(str(tool)) == "delegate":
             self._delegations.append((draft, only_looks(str(tool), arguments)))
+            self._delegated_requests.add(text_of(as_object(arguments).get("prompt")))
         return draft
 
     def add(self, call: ToolCall, call_id: Json = None) -> Draft:

@@ -82,6 +82,10 @@ def read(data: Json) -> Transcript:
     turns = [row["type"] for row in rows if row.get("type") in ("assistant", "result")]
     if any(row.get("subtype") == "init" for row in rows[:200]) and turns[-1:] != ["result"]:
         log.ended_by = None
+    # A session's own totals are written when it is closed, and count for nothing once it has gone on.
+    last = next((row for row in reversed(rows) if row.get("type") in ("assistant", "cost-state")), {})
+    if last.get("type") == "cost-state" and not any(row.get("forkedFrom") for row in objects(data)):
+        _read_totals(log, last)
     if not log.meter.totals:
         _check_output_tokens(log, rows)
     return log
@@ -177,8 +181,13 @@ def _note_refusal(log: Transcript, message: Object) -> None:
 def _read_result(log: Transcript, row: Object) -> None:
     is_limit = str(row.get("subtype")).startswith("error_max")
     log.ended_by = "limit" if is_limit else "error" if row.get("is_error") else "submitted"
-    log.meter.cost = amount(first(row, "total_cost_usd", "cost_usd"))
     log.meter.seconds = (log.meter.seconds or 0) + (amount(row.get("duration_ms")) or 0) / 1000
+    _read_totals(log, row)
+
+
+def _read_totals(log: Transcript, row: Object) -> None:
+    cost = first(row, "total_cost_usd", "cost_usd", "totalCostUSD")
+    log.meter.cost = None if row.get("hasUnknownModelCost") else amount(cost)
     totals = [_model_tokens(usage, model) for model, usage in as_object(row.get("modelUsage")).items()]
     log.meter.totals = totals or [Tokens.of(row.get("usage"))]
 

@@ -32,8 +32,8 @@ TRAITS = ReaderTraits(
             log=r"\1/api_conversation_history",
         ),
         LogPart(
-            "/sessions/",
-            r"(.*/sessions/(\d{13}_\w+))/(?:\2|(?!\2\.messages)[^/]*\.messages)\.json",
+            "_",
+            r"(.*/(\d{13}_\w{5}))/(?:\2|(?!\2\.messages)[^/]*\.messages)\.json",
             example="sessions/1798717265605_2spkk/agent_1.messages.json",
             log=r"\1/\2.messages",
         ),
