@@ -75,6 +75,8 @@ class Draft:
     replies: list[ToolReply] = field(default_factory=list)
     rejected: bool = False
     polls: str | None = None
+    # The replies hold all of a command's output, so later polls add nothing.
+    is_complete: bool = False
 
     def reclassify(self, kind: CallKind) -> None:
         """Change the call's kind, for what only the rest of the log shows."""
@@ -217,7 +219,7 @@ class Transcript:
             self.meter.timeline.wait()
         self.meter.timeline.work()
         if draft.polls is not None and (command := self._jobs.get(draft.polls)):
-            command.replies.append(reply)
+            command.replies += [] if command.is_complete else [reply]
             self._jobs[started_job(output) or draft.polls] = command
         elif draft.call.kind == "shell" and reply.exit_code is None:
             self._jobs[started_job(output)] = draft

@@ -14,7 +14,8 @@ _AUTOMATIC = (
     "<goal_context>", "<codex_internal_context", "Warning: apply_patch was requested via",
     "Warning: The maximum number of unified exec",
     # Gemini CLI and Qwen Code
-    "<session_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.", "This is the Qwen Code.",
+    "<session_context>", "<state_snapshot>", "System: Please continue.", "System: Potential loop detected",
+    "This is the Gemini CLI.", "This is the Qwen Code.",
     # Copilot CLI
     "<skill-context", "<system_notification>",
     # Cline and Roo Code

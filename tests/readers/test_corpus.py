@@ -3,7 +3,7 @@ import json
 import pytest
 
 from judge.readers import discover
-from tests.readers.logs import counts, runs
+from tests.readers.logs import counts, only, runs
 
 pytestmark = pytest.mark.corpus
 
@@ -61,3 +61,11 @@ def test_every_sample_is_read_with_no_flag(samples):
 def test_counts(samples, run_id, expected):
     (run,) = [run for run in samples.values() if run_id in run.run_id]
     assert (sum(step.call is not None for step in run.steps), *counts(run)) == expected
+
+
+def test_every_everyday_session_is_understood(corpus):
+    for path in sorted((corpus / "sessions").glob("*/*")):
+        run = only(path)
+        calls = [step.call.kind for step in run.steps if step.call]
+        assert calls.count("unknown") < 0.02 * len(calls), path.name
+        assert all((run.prompt, run.model, run.project, run.started_at, run.usage.active_seconds)), path.name

@@ -160,7 +160,7 @@ def _note_event(log: Transcript, thread: _Thread, event: Object, is_main: bool) 
         script, reply = recorded_command(record)
         is_new = any(script in waiting for waiting in thread.scripts.values())
         if not is_new and (command := thread.running.pop(script, None)):
-            command.replies = [reply]
+            command.replies, command.is_complete = [reply], True
         elif thread.scripts:
             thread.records.append(record)
 

@@ -100,7 +100,7 @@ def _file_call(tool: str, family: str, arguments: Object, cwd: str | None) -> To
     # Of several files, the first stands for all.
     listed = dig(first(arguments, "files", "paths", "file_paths"), 0) or arguments.get("paths")
     path = string(first(arguments, *_PATH) or dig(listed, "path") or listed)
-    has_edits = kind == "edit" and (path or tool in ("edit", "insert"))
+    has_edits = kind == "edit" and (path or dig(arguments, "edits", 0, "path") or tool in ("edit", "insert"))
     return ToolCall(
         tool=tool,
         kind=kind,

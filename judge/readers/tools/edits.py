@@ -9,8 +9,8 @@ from judge.records import FileEdit
 
 # The path of an edit until `Window` knows which file was open.
 OPEN_FILE = ""
-_OLD = ("old_str", "old_string", "oldString", "old_text", "oldText", "search")
-_NEW = ("new_str", "new_string", "newString", "new_text", "newText", "replace", "insert_text")
+_OLD = ("old_str", "old_string", "oldString", "old_text", "oldText", "search", "old")
+_NEW = ("new_str", "new_string", "newString", "new_text", "newText", "replace", "insert_text", "new")
 _CONTENT = ("file_text", "content", "contents", "text", "fileText")
 
 
@@ -18,11 +18,17 @@ def argument_edits(path: str, arguments: Object) -> tuple[FileEdit, ...]:
     """Return the edits that an editing tool's arguments ask for."""
     if blocks := _search_and_replace(path, string(arguments.get("diff")) or ""):
         return blocks
-    return tuple(_edit(path, part) for part in objects(decoded(first(arguments, "edits", "operations"))) or [arguments])
+    return tuple(
+        _edit(string(part.get("path")) or path, part)
+        for part in objects(decoded(first(arguments, "edits", "operations"))) or [arguments]
+    )
 
 
 def _edit(path: str, arguments: Object) -> FileEdit:
     command = arguments.get("command")
+    # This tool's own export names each edit's kind.
+    if arguments.get("kind") in ("delete", "undo", "change", "insert"):
+        return FileEdit(path=path, kind=arguments["kind"], new=string(arguments.get("new")))
     old, new, content = (string(first(arguments, *keys)) for keys in (_OLD, _NEW, _CONTENT))
     line = integer(first(arguments, "insert_line", "line"))
     if command == "undo_edit":

@@ -73,6 +73,11 @@ def _children(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
+def _ends_early(statement: Node) -> bool:
+    """Return whether a statement keeps the code after it from running."""
+    return statement.type in ("return_statement", "throw_statement") or statement.text in (b"exit();", b"exit()")
+
+
 def _variable(name: str, scope: _Scope) -> Json:
     # The tools are picked or passed on in a way that hides which is called.
     if name == "tools" and name not in scope:
@@ -93,6 +98,8 @@ class _Tracer:
         self.calls: list[NestedCall] = []
         self._nodes = self._characters = 0
         self._is_conditional = False
+        # The script may have stopped itself by now.
+        self._may_have_ended = False
 
     def value(self, node: Node | None, scope: _Scope) -> Json:
         """Return what an expression stands for, and record the tool calls in it."""
@@ -145,6 +152,7 @@ class _Tracer:
                 # A function may be called above the place where it is declared.
                 for child in sorted(_children(node), key=lambda child: child.type != "function_declaration"):
                     self.value(child, inner)
+                self._may_have_ended |= self._is_conditional and _ends_early(node)
         return UNKNOWN
 
     def _perhaps(self, nodes: list[Node], scope: _Scope) -> None:
@@ -240,8 +248,10 @@ class _Tracer:
         self._bind(field("parameters"), arguments, inner)
         self._bind(field("parameter"), arguments[0] if arguments else UNKNOWN, inner)
         before, self._is_conditional = self._is_conditional, self._is_conditional or not is_certain
+        had_ended = self._may_have_ended
         result = self.value(field("body"), inner)
-        self._is_conditional = before
+        # A `return` leaves only this function.
+        self._is_conditional, self._may_have_ended = before, had_ended
         return result
 
     def _call(self, node: Node, scope: _Scope) -> Json:
@@ -255,7 +265,7 @@ class _Tracer:
         arguments = [self.value(child, scope) for child in _children(listed)]
         argument = arguments[0] if arguments else {}
         if is_tool:
-            self.calls.append(NestedCall(method, argument, self._is_conditional))
+            self.calls.append(NestedCall(method, argument, self._is_conditional or self._may_have_ended))
         elif isinstance(owner, _Function):
             return self._invoke(owner, arguments, is_certain=not method)
         elif _source(callee) == "JSON.stringify" and isinstance(argument, str):

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from judge.fileio.values import integer
+from judge.readers.tools.file_views import with_plain_numbers
 from judge.readers.tools.results import ToolReply, unpack
 from judge.records import ToolCall
 
@@ -91,6 +92,8 @@ def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
         code = reply.exit_code if packed.exit_code is None else packed.exit_code
         text, reply = _without_escapes(packed.output), ToolReply(reply.output, code, reply.failed or packed.failed)
     code = reply.exit_code
+    if call.kind == "read":
+        text = with_plain_numbers(call.tool, text)
     if call.kind in ("read", "search", "note"):
         return ToolReply(_without_reminder(text), None, reply.failed or bool(re.match(_REFUSAL, text)))
     text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)

@@ -66,3 +66,39 @@ def test_a_subagent_is_part_of_its_session(tmp_path):
     )
     for run in (only(tmp_path), only(tmp_path / "s1.jsonl")):
         assert (kinds(run), counts(run), run.warnings) == (["other", "search"], (2, 250, 200, 14), (NO_ENDING,))
+
+
+def test_cache_writes_that_last_an_hour_cost_twice_the_input():
+    usage = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 100_000}
+    costs = [
+        read([row(1, "assistant", "Done.", id="m", model="claude-sonnet-4-5", usage=usage | {"cache_creation": split})])
+        for split in ({"ephemeral_5m_input_tokens": 100_000}, {"ephemeral_1h_input_tokens": 100_000})
+    ]
+    assert [run.usage.estimated_cost_usd for run in costs] == [0.375, 0.6]
+
+
+def test_output_tokens_from_the_start_of_a_reply_are_not_reported():
+    usage = {"input_tokens": 1000, "output_tokens": 1}
+    run = read([row(1, "assistant", "word " * 800, id="m", model="claude-sonnet-4-5", usage=usage)])
+    # The estimate takes the 4,000 characters for 1,000 tokens.
+    assert (run.usage.output_tokens, run.usage.estimated_cost_usd, "too few" in run.warnings[0]) == (None, 0.018, True)
+
+
+def test_what_the_user_says_during_a_turn_is_kept():
+    refusal = (
+        "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nUse make."
+    )
+    queued = {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "And be brief."}}
+    run = read(
+        [use(1, "m1", "a", "Bash", command="ls"), result(2, "a", refusal, True), queued, row(3, "assistant", "OK.")]
+    )
+    assert run.steps[1].user == "Use make.\n\nAnd be brief."
+
+
+def test_a_subagent_is_read_from_the_progress_of_its_call():
+    inner = [use(2, "m2", "b", "Bash", command="pytest"), result(3, "b", "1 passed")]
+    progress = [
+        {"type": "progress", "data": {"type": "agent_progress", "agentId": "x", "message": row}} for row in inner
+    ]
+    run = read([use(1, "m1", "a", "Task"), *progress, result(4, "a", "They pass."), row(5, "assistant", "Done.")])
+    assert (kinds(run), run.steps[1].output, run.warnings) == (["other", "shell", "message"], "1 passed", ())

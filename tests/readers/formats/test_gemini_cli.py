@@ -21,3 +21,27 @@ def test_a_rewritten_message_counts_once_and_thoughts_are_output():
 def test_the_single_object_layout():
     run = read(HEADER | {"messages": [REPLY | {"content": "Done."}]})
     assert (run.format, kinds(run)) == ("gemini-cli", ["message"])
+
+
+def test_history_that_is_recorded_again_under_new_ids_counts_once():
+    def request(key):
+        return {"id": key, "type": "user", "content": [{"text": "Fix it."}]}
+
+    def reply(key, text):
+        return {"id": key, "type": "gemini", "content": text, "model": "gemini-2.5-pro", "tokens": {"input": 9}}
+
+    again = [request("u2"), {"id": "m2", "type": "gemini", "content": [{"text": "Done."}]}]
+    header = {"sessionId": "s", "projectHash": "p"}
+    rows = [
+        request("u1"),
+        reply("m1", "Done."),
+        *again,
+        {"$set": {"messages": again}},
+        request("u3"),
+        reply("m3", "Yes."),
+    ]
+    run = read([header, *rows])
+    assert ([(step.user, step.text) for step in run.steps], run.usage.model_calls) == (
+        [("", "Done."), ("Fix it.", "Yes.")],
+        2,
+    )

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.readers.logs import PATCH, counts, kinds, only, runs
+from tests.readers.logs import PATCH, counts, kinds, only, read, runs
 
 
 def write_eval(path, samples, module=zipfile, compression=zipfile.ZIP_DEFLATED):
@@ -54,3 +54,27 @@ def test_sandbox_events_stand_in_for_messages_until_the_scorer(tmp_path):
 def test_zstandard(tmp_path):
     module = zipfile if hasattr(zipfile, "ZIP_ZSTANDARD") else pytest.importorskip("backports.zstd.zipfile")
     assert only(write_eval(tmp_path / "night.eval", [{"epoch": 1}], module, module.ZIP_ZSTANDARD)).run_id == "night/1~1"
+
+
+def asked(tool, **arguments):
+    message = {
+        "role": "assistant",
+        "content": "",
+        "tool_calls": [{"id": tool, "function": tool, "arguments": arguments}],
+    }
+    return {"event": "model", "output": {"choices": [{"message": message}]}}
+
+
+def test_a_tool_of_the_tasks_own_is_the_one_command_that_it_ran():
+    ran = {"event": "sandbox", "action": "exec", "cmd": "pytest -q", "result": 1}
+    events = [asked("run_tests"), {"event": "tool", "id": "run_tests", "result": "1 failed", "events": [ran]}]
+    (step,) = read({"id": "a", "epoch": 1, "input": "Fix it.", "events": events}).steps
+    assert (step.call.kind, step.call.text, step.output, step.exit_code) == ("shell", "pytest -q", "1 failed", 1)
+
+
+def test_a_bridged_agents_results_are_in_its_next_request():
+    later = {"event": "model", "input": [{"role": "tool", "tool_call_id": "Bash", "content": "Exit code 1\n1 failed"}]}
+    (step,) = read(
+        {"id": "a", "epoch": 1, "input": "Fix it.", "events": [asked("Bash", command="pytest"), later]}
+    ).steps
+    assert (step.output, step.exit_code) == ("1 failed", 1)

@@ -112,3 +112,17 @@ def test_responses_api():
     assert kinds(run) == ["shell", "rejected"]
     assert (run.steps[0].text, run.steps[0].thinking, run.steps[0].output) == ("Listing.", "Hmm.", "x")
     assert counts(run) == (2, 1000, 600, 140)
+
+
+def test_a_log_without_extra_keeps_its_calls():
+    call = {"id": "c", "function": {"name": "bash", "arguments": '{"command": "pytest"}'}}
+    messages = [
+        {"role": "user", "content": "Fix it."},
+        {"role": "assistant", "content": "Testing.", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "<returncode>1</returncode>\n<output>\n1 failed</output>"},
+    ]
+    run = read({"info": {"mini_version": "2.0.0", "exit_status": "LimitsExceeded"}, "messages": messages})
+    (step,) = run.steps
+    assert (step.call.text, step.output, step.exit_code) == ("pytest", "1 failed", 1)
+    assert (run.harness_version, run.incomplete) == ("2.0.0", False)
+    assert read({"info": {"mini_version": "2.0.0"}, "messages": messages}).incomplete

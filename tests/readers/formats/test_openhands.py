@@ -74,3 +74,26 @@ def test_sdk_observations_find_their_actions_by_id():
     events = [action | {"id": key} for key in "ab"]
     events += [seen | {"action_id": key, "observation": {"content": [{"text": key}]}} for key in "ab"]
     assert [step.output for step in read(events).steps] == ["a", "b"]
+
+
+def test_an_acp_call_is_one_step_however_often_it_is_logged():
+    def acp(key, kind, **more):
+        return {"kind": "ACPToolCallEvent", "source": "agent", "tool_call_id": key, "tool_kind": kind, **more}
+
+    diff = {"type": "diff", "path": "a.py", "old_text": "a", "new_text": "b"}
+    output = {"stdout": "1 failed", "stderr": "", "exit_code": 1}
+    edit, check = read(
+        [
+            acp("1", "edit", title="Edit a.py", status="completed", content=[diff]),
+            acp("2", "execute", title="Run", status="in_progress", raw_input={"command": ["bash", "-lc", "pytest"]}),
+            acp("2", "execute", title="Run", status="failed", raw_input=None, raw_output=output),
+        ]
+    ).steps
+    assert [(change.path, change.old, change.new) for change in edit.call.edits] == [("a.py", "a", "b")]
+    assert (check.call.text, check.output, check.exit_code, check.failed) == ("pytest", "1 failed", 1, False)
+
+
+def test_the_iteration_limit_is_a_limit_and_no_error():
+    error = {"kind": "ConversationErrorEvent", "source": "environment", "code": "MaxIterationsReached"}
+    state = {"id": "x", "agent": {}, "max_iterations": 2, "execution_status": "error", "history": [error]}
+    assert read(state).outcome.ended_by == "limit"
