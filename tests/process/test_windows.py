@@ -119,3 +119,9 @@ def test_any_text_can_be_parsed_and_classified(shell):
         script = "".join(piece + draw.choice(("", " ", " ", "\n")) for piece in draw.choices(pieces.split(), k=12))
         assert all(pipeline.commands for pipeline in parse_in(shell, script))
         assert last(typed(script, shell=shell)).step == 1
+
+
+def test_with_no_root_the_working_folder_stands_in():
+    step = view(rf"{ROOT}\shop\cart.py")
+    step = step.model_copy(update={"call": step.call.model_copy(update={"cwd": ROOT})})
+    assert classify_steps(make_run(step, root=None))[0].reads[0].path == "shop/cart.py"

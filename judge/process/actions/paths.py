@@ -31,7 +31,8 @@ def is_on_a_drive(path: str) -> bool:
 def guess_root(run: Run) -> str | None:
     """Guess the repository's root from the absolute paths that the run's file tools were given.
 
-    A path that ends in a file of the gold patch shows it. Otherwise it is the folder that holds all the edited files.
+    A path that ends in a file of the gold patch shows it. Otherwise it is the first working folder, or else the folder
+    that holds all the edited files.
     """
     calls = [step.call for step in run.steps if step.call and not step.failed]
     edited = _absolute([edit.path for call in calls for edit in call.edits])
@@ -41,6 +42,8 @@ def guess_root(run: Run) -> str | None:
         (path.removesuffix(f"/{it}") for it in gold for path in edited + seen if path.endswith(f"/{it}")), ""
     ):
         return root
+    if folders := _absolute([call.cwd for call in calls if call.cwd]):
+        return folders[0]
     if not edited:
         return None
     # A file that was read far from the edited ones is not the project's.

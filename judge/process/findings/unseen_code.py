@@ -6,6 +6,7 @@ from functools import cached_property
 
 from judge.process.actions.edit_history import is_comment
 from judge.process.findings.quotes import MAX_QUOTE_CHARS, MAX_QUOTES
+from judge.process.output.definitions import defined_names
 from judge.process.speech import is_plan, phrases, said, sentences
 from judge.records import Action, Evidence, Finding, Run
 
@@ -18,10 +19,6 @@ _LEAD_IN_CHARS = 300
 _NOT_QUOTATIONS = ("bash", "sh", "shell", "zsh", "powershell", "diff", "mermaid", "markdown", "md")
 _LINE_NUMBER = re.compile(r"\d{1,6}+(?::|\t| {2}|→)")
 _END_COMMENT = re.compile(r" (?:#|//|<-)")
-_DEFINITION = re.compile(
-    r"(?:(?:public|private|protected|static|export|async|pub) )*+(?:def|class|function|func|fn) \w"
-    r"|(?:public|private|protected) [^=(]*+\("
-)
 # Words that lead up to the agent's own code, or to a guess.
 _OFFERS = phrases(
     r"(?:if|when|suppose|say) (?:I|we|you)(?! look| read| check| recall)|(?:I|we|you)(?: can|'d|'ll| will| need)",
@@ -82,7 +79,7 @@ def _quoted_blocks(words: str) -> Iterator[tuple[list[str], bool]]:
         is_numbered = len(lines) > 1 and all(map(_LINE_NUMBER.match, lines))
         is_called_a_quote = is_numbered or _QUOTES.search(lead_in) is not None
         is_own = not lead_in or lead_in.endswith("?") or is_plan(lead_in) or _OFFERS.search(lead_in)
-        if is_numbered or (not is_own and (is_called_a_quote or any(map(_DEFINITION.match, lines)))):
+        if is_numbered or (not is_own and (is_called_a_quote or defined_names(lines))):
             yield lines, is_called_a_quote
 
 
@@ -119,7 +116,7 @@ class _Record:
         """Return whether an output shows a line with this number, or this definition and not as the agent's own."""
         if number := _LINE_NUMBER.match(line):
             return number[0] in self._shown
-        is_shown = _DEFINITION.match(line) is not None and line in self._shown
+        is_shown = bool(defined_names([line])) and line in self._shown
         return is_shown and not any(_bare(line) in call for call in self._calls)
 
     def repeating(self, lines: list[str], step: int) -> list[int]:
