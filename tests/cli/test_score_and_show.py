@@ -28,7 +28,7 @@ def test_the_table_has_a_row_for_each_system(scored):
     rows = [line.split()[:4] for line in scored.out.splitlines()]
     assert ["careful", "6", "5/6", "83%"] in rows
     assert ["hasty", "6", "2/6", "33%"] in rows
-    assert "only approximate root_cause and hallucination" in scored.err
+    assert "only approximate root_cause, hallucination and failure_mode" in scored.err
 
 
 def test_a_review_has_the_documented_keys(cli, scored):
