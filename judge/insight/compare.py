@@ -209,8 +209,8 @@ def _compare(
 
 
 def _gaps(a: SystemRuns, b: SystemRuns, metric: Metric) -> Gaps:
-    of_a, of_b = a.by_task(metric).unknown > 0, b.by_task(metric).unknown > 0
-    left_a, left_b = (side.by_task(metric, at_least=True).unknown > 0 for side in (a, b))
+    of_a, of_b = a.runs.by_task(metric).unknown > 0, b.runs.by_task(metric).unknown > 0
+    left_a, left_b = (side.runs.by_task(metric, at_least=True).unknown > 0 for side in (a, b))
     undetermined = int((of_a & ~left_a).sum()), int((of_b & ~left_b).sum())
     return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()), undetermined=undetermined)
 
@@ -236,7 +236,7 @@ def _cost_and_size_metrics(runs: RunTable) -> list[Metric]:
 
 def _pair_outcomes(a: SystemRuns, b: SystemRuns) -> tuple[dict[Cell, tuple[str, ...]], tuple[TaskPair, ...]]:
     """Group the task ids by which system resolved them, and list the tasks on which the systems differ."""
-    share_a, share_b = a.by_task(RESOLVED).all_means(), b.by_task(RESOLVED).all_means()
+    share_a, share_b = a.runs.by_task(RESOLVED).all_means(), b.runs.by_task(RESOLVED).all_means()
     masks: dict[Cell, Mask] = {
         "both": (share_a == share_b) & (share_a > 0),
         "neither": share_a + share_b == 0,

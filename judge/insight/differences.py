@@ -13,7 +13,7 @@ from judge.insight.run_table import RunTable
 from judge.records import Record
 from judge.stats.intervals import ByTask, ratio_terms
 from judge.stats.paired import Conclusion, paired
-from judge.wording import amount, listed
+from judge.wording import amount, bare, listed, marked_estimate, quantity
 
 # Logs whose median amounts of reasoning differ by this factor give a judge different things to go on.
 _VISIBILITY_FACTOR = 2
@@ -66,12 +66,23 @@ class Contrast(Record):
     difference: Difference
     # For a rubric: those of the metric's levels that a run of either system has.
     levels: tuple[str, ...]
+    # Where A's rate, or B's, is a lower bound: the most that it can be.
+    ceilings: tuple[float | None, float | None]
 
     @classmethod
     def of(cls, a: "SystemRuns", b: "SystemRuns", found: Difference) -> "Contrast":
         rubric, counted = found.definition.field, found.definition.levels
         levels = [level for level in counted if a.runs.has_level(rubric, level) or b.runs.has_level(rubric, level)]
-        return cls(a=a.system, b=b.system, difference=found, levels=tuple(levels))
+        ceilings = _ceiling(a, b, found.definition), _ceiling(b, a, found.definition)
+        return cls(a=a.system, b=b.system, difference=found, levels=tuple(levels), ceilings=ceilings)
+
+    def value_text(self, system: str) -> str:
+        """Format one system's value for a sentence. A rate with undetermined runs is a range."""
+        side, found = int(system == self.b), self.difference
+        value, ceiling, unit = (found.a, found.b)[side], self.ceilings[side], found.definition.unit
+        if ceiling is not None:
+            return f"{bare(value, unit)}–{quantity(ceiling, unit)}"
+        return marked_estimate(quantity(value, unit), found.estimated[side])
 
 
 class SystemRuns:
@@ -79,15 +90,7 @@ class SystemRuns:
 
     def __init__(self, system: str, runs: RunTable) -> None:
         self.system, self.runs = system, runs.of_system(system)
-        self._by_task: dict[tuple[str, bool], ByTask] = {}
         self._circumstances: dict[str, list[tuple[Circumstance, Explanation]]] = {}
-
-    def by_task(self, metric: Metric, *, at_least: bool = False) -> ByTask:
-        """Return the metric's values grouped by task. With `at_least`, an undetermined run counts as a no."""
-        key = (metric.name, at_least and self.has_undetermined(metric))
-        if key not in self._by_task:
-            self._by_task[key] = self.runs.by_task(metric, at_least=key[1])
-        return self._by_task[key]
 
     def has_undetermined(self, metric: Metric) -> bool:
         """Return whether the metric is undetermined for any run."""
@@ -108,6 +111,15 @@ class SystemRuns:
     def is_estimated(self, metric: Metric) -> bool:
         """Return whether the metric rests on any cost that was estimated from tokens."""
         return metric.field == "cost" and bool(estimated_costs(self.runs).any())
+
+
+def _ceiling(side: SystemRuns, other: SystemRuns, metric: Metric) -> float | None:
+    """Return a rate on the compared tasks if all its unknown runs count, or None if no run is undetermined."""
+    if not side.has_undetermined(metric):
+        return None
+    own, theirs = _values(side, other, metric, at_least=True)
+    compared = side.runs.by_task(metric).take(np.flatnonzero((own.known > 0) & (theirs.known > 0)))
+    return float(compared.filled(1).mean()) if compared.unknown.any() else None
 
 
 def tested_metrics(runs: RunTable, attempts: int = 1) -> list[Metric]:
@@ -146,7 +158,7 @@ class Families(NamedTuple):
         """Count the tests of each family, which are made once for each slice."""
         resolved = sum(metric is RESOLVED for *_, metric in tests)
         occurs = [
-            bool(a.by_task(metric).total.any() or b.by_task(metric).total.any())
+            bool(a.runs.by_task(metric).total.any() or b.runs.by_task(metric).total.any())
             for a, b, metric in tests
             if metric.is_rare_event
         ]
@@ -161,7 +173,7 @@ class Families(NamedTuple):
 
 def _values(a: SystemRuns, b: SystemRuns, metric: Metric, *, at_least: bool = False) -> tuple[ByTask, ByTask]:
     if metric is not COST_PER_RESOLVED:
-        return a.by_task(metric, at_least=at_least), b.by_task(metric, at_least=at_least)
+        return a.runs.by_task(metric, at_least=at_least), b.runs.by_task(metric, at_least=at_least)
     totals = [[each.all_means() for each in side.runs.spent_and_resolved()] for side in (a, b)]
     tasks = np.flatnonzero(~np.isnan(totals).any(axis=(0, 1)))
     steady = all(np.count_nonzero(won[tasks]) >= _FEWEST_RESOLVED for _, won in totals)

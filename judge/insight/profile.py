@@ -239,7 +239,7 @@ def _system(
 
 
 def _flipping(side: SystemRuns) -> tuple[FlippingTask, ...]:
-    outcomes = side.by_task(RESOLVED)
+    outcomes = side.runs.by_task(RESOLVED)
     return tuple(
         FlippingTask(
             task_id=side.runs.task_ids[task], resolved=int(outcomes.total[task]), attempts=outcomes.known[task]

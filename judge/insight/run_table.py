@@ -4,7 +4,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +66,8 @@ class RunTable:
     tasks: Ints
     figures: Columns
     levels: Columns
+    # What `by_task` has worked out, since estimates, tests and the opening all ask for the same.
+    _grouped: dict[tuple[Metric, bool], ByTask] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.run_ids)
@@ -142,6 +144,12 @@ class RunTable:
 
         With `at_least`, an undetermined run counts as a no.
         """
+        key = (metric, at_least and bool(self.undetermined(metric).any()))
+        if key not in self._grouped:
+            self._grouped[key] = self._group(*key)
+        return self._grouped[key]
+
+    def _group(self, metric: Metric, at_least: bool) -> ByTask:
         if metric.attempts:
             outcomes = self.by_task(RESOLVED)
             chances = chance_of_passing(outcomes, metric.attempts, every=metric.every_attempt)

@@ -13,7 +13,7 @@ from judge.insight.metrics import RESOLVED, Metric
 from judge.records import Record
 from judge.records.figures import FINDING_PREFIX
 from judge.records.findings import FINDING_TYPES
-from judge.wording import at_least, counted, listed, marked_estimate, quantity
+from judge.wording import counted, listed
 
 _TRAITS, _EXAMPLES = 4, 3
 # For each figure: how to say that a system has more of it, and less.
@@ -83,8 +83,6 @@ class _Lead(NamedTuple):
     """A significant difference, from the point of view of one of its two systems."""
 
     peer: SystemRuns
-    own_value: float
-    peer_value: float
     contrast: Contrast
 
 
@@ -105,8 +103,8 @@ def find_traits(sides: Sequence[SystemRuns], contrasts: Sequence[Contrast]) -> d
     for each in contrasts:
         found, metric = each.difference, each.difference.definition
         if found.supported:
-            leads[each.a][metric, found.conclusion == "lower"].append(_Lead(by_name[each.b], found.a, found.b, each))
-            leads[each.b][metric, found.conclusion == "higher"].append(_Lead(by_name[each.a], found.b, found.a, each))
+            leads[each.a][metric, found.conclusion == "lower"].append(_Lead(by_name[each.b], each))
+            leads[each.b][metric, found.conclusion == "higher"].append(_Lead(by_name[each.a], each))
     return {side.system: _main_traits(side, leads[side.system], len(sides) - 1) for side in sides}
 
 
@@ -167,7 +165,7 @@ def _trait(side: SystemRuns, metric: Metric, higher: bool, leads: list[_Lead], o
     leads = sorted(leads, key=lambda lead: -lead.contrast.difference.tasks)
     first, peers = leads[0], [lead.peer.system for lead in leads]
     found = first.contrast.difference
-    own, theirs = _value(first.own_value, metric, side), _value(first.peer_value, metric, first.peer)
+    own, theirs = first.contrast.value_text(side.system), first.contrast.value_text(first.peer.system)
     figures = f"{own} against {theirs} on {counted(found.tasks, 'shared task')}"
     rest = "every other system" if len(peers) == others > 2 else listed(peers[1:])
     also = f", and than {rest}" if rest else ""
@@ -183,11 +181,6 @@ def _trait(side: SystemRuns, metric: Metric, higher: bool, leads: list[_Lead], o
         examples=_examples(side, first.peer, metric, higher),
         explained_by=found.explained_by,
     )
-
-
-def _value(value: float, metric: Metric, side: SystemRuns) -> str:
-    text = marked_estimate(quantity(value, metric.unit), side.is_estimated(metric))
-    return at_least(text, side.has_undetermined(metric))
 
 
 def _phrase(contrast: Contrast, higher: bool) -> str:
@@ -208,6 +201,6 @@ def _phrase(contrast: Contrast, higher: bool) -> str:
 def _examples(side: SystemRuns, peer: SystemRuns, metric: Metric, higher: bool) -> tuple[str, ...]:
     """Return the ids of the runs that differ most from the peer's on the same task, in this direction."""
     values, applies = side.runs.values(metric)
-    gaps = (values - peer.by_task(metric, at_least=True).all_means()[side.runs.tasks]) * (1 if higher else -1)
+    gaps = (values - peer.runs.by_task(metric, at_least=True).all_means()[side.runs.tasks]) * (1 if higher else -1)
     candidates = np.flatnonzero(applies & (gaps > 0))
     return tuple(side.runs.run_ids[candidates[np.argsort(-gaps[candidates], kind="stable")[:_EXAMPLES]]])

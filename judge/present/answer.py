@@ -209,13 +209,10 @@ def _differences(contrasts: Sequence[Contrast]) -> Iterator[Piece | str]:
 
 
 def _difference(contrast: Contrast) -> str:
-    found, metric = contrast.difference, contrast.difference.definition
-    a, b = (
-        at_least(quantity(value, metric.unit), is_bound)
-        for value, is_bound in zip((found.a, found.b), found.at_least, strict=True)
-    )
+    metric = contrast.difference.definition
     title = f"{' or '.join(contrast.levels)} {metric.field}".replace("_", " ") if metric.levels else metric.title
-    return f"{title}{' (a proxy)' if metric.proxy else ''} {b} against {a}"
+    values = f"{contrast.value_text(contrast.b)} against {contrast.value_text(contrast.a)}"
+    return f"{title}{' (a proxy)' if metric.proxy else ''} {values}"
 
 
 def _settings(settings: Settings) -> Iterator[Piece | str]:

@@ -20,7 +20,7 @@ from judge.present.marks import (
 )
 from judge.records import Rubric
 from judge.records.figures import Perspective, Unit
-from judge.wording import amount, counted, decimals_for, first_few, listed, quantity, span
+from judge.wording import amount, at_least, counted, decimals_for, first_few, listed, quantity, span
 
 _KEY_FIGURES = ("resolved", "cost", "steps", "active_seconds", "extra_files", "no_check", "unchecked_edit")
 # An interval says nothing if it covers this much of a rate's range, or this factor for a mean.
@@ -52,7 +52,7 @@ def estimate_cell(found: Estimate, unit: Unit) -> EstimateCell:
         return EstimateCell(Phrase("unknown" if found.unknown and not found.runs else "–", "faint"))
     interval = interval_text(found, unit)
     if unit == "rate":
-        share = Phrase(lower_bound(quantity(found.value, unit, decimals_for(found.interval)), found.undetermined))
+        share = Phrase(at_least(quantity(found.value, unit, decimals_for(found.interval)), found.undetermined))
         total = found.runs + found.unknown if found.undetermined else found.runs
         runs = "" if found.count is None else f"{_count(found.count)}/{_count(total)}"
         return EstimateCell(share, runs, widened(interval, interval and found.unknown))
@@ -210,7 +210,8 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
             # Only the flagged share has its interval shown: here if it is one level, else in a row of its own.
             flagged = (level,) == rubric.problem_levels
             shares = [spread.levels[level] for spread in spreads]
-            if rubric.good is None and not any(share.count for share in shares):
+            is_of_note = flagged or (rubric.good and not any(spread.undetermined for spread in spreads))
+            if not is_of_note and not any(share.count for share in shares):
                 continue
             cells = [estimate_cell(share, "rate") if flagged else _share(share) for share in shares]
             yield ProfileRow(Phrase(f" {level}"), cells)
@@ -226,6 +227,10 @@ def _level_rows(rubric: Rubric, profile: Profile) -> Iterator[ProfileRow]:
 
 
 def _share(share: Estimate) -> EstimateCell:
+    """Put a rate in few characters, for rows of which there are many."""
     if share.runs and not share.count:
         return EstimateCell(Phrase(lower_bound("0%", share.undetermined), "faint"))
-    return estimate_cell(share, "rate")._replace(interval="")
+    cell = estimate_cell(share, "rate")._replace(interval="")
+    if share.value is None:
+        return cell
+    return cell._replace(value=Phrase(lower_bound(quantity(share.value, "rate"), share.undetermined)))

@@ -126,7 +126,7 @@ def outdated_line(study: Study) -> str | None:
         return f"An earlier release measured {counted(runs, 'run')} here, so their newer figures are unknown. {way_out}"
     judge = choose_judge(study)
     by_rules = [rubric for name, rubric in judge.rubrics.items() if judge.by_rubric[name] == RULES.name]
-    if any(can_rate(rubric) and not rubric.prompt_version for rubric in by_rules):
+    if any(not rubric.prompt_version and can_rate(rubric) for rubric in by_rules):
         return f"The rules' ratings are an earlier release's, which cleared runs that it could not judge. {way_out}"
     return None
 

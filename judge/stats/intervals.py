@@ -20,13 +20,12 @@ class ByTask:
     @classmethod
     def of(cls, values: Floats, tasks: Ints, size: int) -> "ByTask":
         """Gather runs' values under their task numbers, which lie below `size`."""
-        known = ~np.isnan(values)
-        return cls(
-            np.bincount(tasks[known], values[known], size).astype(float),
-            np.bincount(tasks[known], values[known] ** 2, size).astype(float),
-            np.bincount(tasks[known], minlength=size),
-            np.bincount(tasks[~known], minlength=size),
-        )
+        is_unknown = np.isnan(values)
+        unknown = np.bincount(tasks[is_unknown], minlength=size)
+        if is_unknown.any():
+            values, tasks = values[~is_unknown], tasks[~is_unknown]
+        totals, squares = (np.bincount(tasks, each, size).astype(float, copy=False) for each in (values, values**2))
+        return cls(totals, squares, np.bincount(tasks, minlength=size), unknown)
 
     def take(self, tasks: Ints) -> "ByTask":
         """Return the entries of these tasks only, which are distinct and in order."""

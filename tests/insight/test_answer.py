@@ -161,6 +161,13 @@ def test_severe_patch_excess_is_summed_up_as_that(staged):
     assert trait.sentence.startswith("Is rated “severe” for patch_excess more often than a (100% against 0%")
 
 
+def test_a_difference_with_undetermined_runs_is_given_as_a_range(staged):
+    for task in range(30):
+        staged.add("a", task, True, verification="thorough")
+        staged.add("b", task, True, verification="undetermined" if task < 3 else "targeted")
+    assert lines(profile(staged.study), "Behaviour") == ["b against a: thorough verification 0–10% against 100%."]
+
+
 def test_sessions_without_outcomes_are_summed_up_together(staged):
     for task in range(4):
         requests = {"user_turns": 3}

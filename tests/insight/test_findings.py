@@ -103,7 +103,7 @@ def test_a_rate_with_undetermined_verdicts_is_a_lower_bound_over_all_runs(staged
     assert (rate["value"], rate["bounds"], rate["undetermined"]) == (0.05, [0.05, 1], 19)
     assert system["distributions"]["hallucination"]["undetermined"] == 19
     shown = cli("profile").out
-    assert "≥5% 1/20" in shown and "100% 1/1" not in shown
+    assert "at least 5% 1/20" in shown and "100% 1/1" not in shown
 
 
 def test_a_fault_that_only_b_shows_is_not_hidden_by_undetermined_verdicts_of_a(staged, cli):

@@ -34,7 +34,7 @@ from judge.study.selection import narrowed
 
 _MOST_POINTS, _CHANGES_A_SYSTEM, _MOST_DIFFERENCES = 10, 3, 3
 # Errors and the names of what is missing are read from at most this many runs of each system.
-_MOST_READ = 1000
+_MOST_READ = 500
 
 
 class Answer(Record):
@@ -163,7 +163,7 @@ def _doubts(
     unknown = 0 if is_unknown.all() else int(is_unknown.sum())
     suspected = sum(task.task_id in shown for task in suspects)
     undetermined = tuple(rubric for rubric in runs.judge.rubrics if UNDETERMINED in runs.levels[rubric])
-    flipping = int(np.any([is_mixed(side.by_task(RESOLVED)) for side in sides], axis=0).sum())
+    flipping = int(np.any([is_mixed(side.runs.by_task(RESOLVED)) for side in sides], axis=0).sum())
     if not (unknown or suspected or flipping or undetermined):
         return None
     outcomes = Count(runs=unknown, where=narrowed(where, "resolved=unknown"))

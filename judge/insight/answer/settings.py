@@ -82,7 +82,7 @@ def _unshared(runs: RunTable, side: SystemRuns) -> UnsharedTasks | None:
     shared = set(side.runs.task_ids)
     is_unshared = np.array([task not in shared for task in runs.task_ids])
     rates = runs.take((runs.systems == side.system) & is_unshared[runs.tasks]).by_task(RESOLVED).means()
-    shared_rates = side.by_task(RESOLVED).means()
+    shared_rates = side.runs.by_task(RESOLVED).means()
     if len(rates) < _FEWEST_UNSHARED or not len(shared_rates) or abs(rates.mean() - shared_rates.mean()) < _NOTABLE_GAP:
         return None
     return UnsharedTasks(system=side.system, tasks=len(rates), rate=rates.mean(), shared_rate=shared_rates.mean())
