@@ -16,7 +16,7 @@ JudgeName = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    typer.Option("--where", metavar="FIELD=VALUE", help="Keep only the runs that match. Repeatable."),
+    typer.Option("--where", metavar="FIELD=VALUE", help="Keep the runs that match; also != < > <= >=. Repeatable."),
 ]
 Paths = Annotated[
     list[Path] | None,

@@ -1,6 +1,7 @@
 """The study file: opening it, bringing it up to date, and transactions."""
 
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ class Study:
             raise self._failure(error) from error
         try:
             self.db.execute("PRAGMA foreign_keys = ON")
+            self.db.create_collation("by_numbers", _compare_by_numbers)
             self._migrate()
         except BaseException as error:
             self.__exit__(type(error), error, None)
@@ -119,6 +121,12 @@ class Study:
 def open_if_present(path: Path | None) -> AbstractContextManager[Study | None]:
     """Open the study for work that can do without one. The context gives None if there is no such file."""
     return Study(path) if path and path.is_file() else nullcontext()
+
+
+def _compare_by_numbers(a: str, b: str) -> int:
+    """Order two texts by the values of the numbers in them, so that version 1.9 comes before 1.10."""
+    first, second = ([(len(it) if it.isdigit() else 0, it) for it in re.split("0*([0-9]+)", text)] for text in (a, b))
+    return (first > second) - (first < second)
 
 
 def _statements(script: str) -> Iterator[str]:
