@@ -18,6 +18,7 @@ COMMANDS = {
     "show": "one run's behavioural profile: timeline, patch against gold, verdicts",
     "profile": "each system's profile, on the tasks that they share",
     "compare": "two systems, paired by task",
+    "grep": "search the stored runs: words, commands, output, patches, verdicts",
     "audit": "judges against people, and people against each other",
     "probe": "test a judge with planted faults; needs no labels",
     "report": "write the study as offline HTML",

@@ -13,9 +13,10 @@ from pydantic import TypeAdapter
 
 from judge.readers.formats import with_traits
 from judge.readers.redact import redact_record, redact_run, secrets_in
-from judge.records import Case, Review, Run, Verdict, digest
+from judge.records import Case, Record, Review, Run, Verdict, digest
 from judge.records.figures import figures_of
 from judge.study.task_keys import Wording, wording_of
+from judge.study.vocabulary import vocabulary_of
 
 # What decoding raises when the stored bytes are damaged.
 DECODING_ERRORS = (zlib.error, ValueError, TypeError)
@@ -43,6 +44,7 @@ class PackedRun:
     review: str
     case_data: bytes
     wording: Wording | None = None
+    vocabulary: bytes | None = None
 
     @property
     def reading(self) -> str:
@@ -83,6 +85,7 @@ def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> Packed
         review=review.model_dump_json(),
         case_data=compressed(case),
         wording=wording,
+        vocabulary=vocabulary_of(run),
     )
 
 
@@ -97,9 +100,24 @@ def unpack(packed: PackedRun) -> Case:
     case = _as_stored(packed)
     if packed.is_outdated and (secrets := secrets_in(case)):
         case = Case(run=redact_run(case.run), facts=redact_record(case.facts, secrets))
+    return case.model_copy(update={"run": _as_it_is_now(case.run, packed)})
+
+
+class _WithoutFacts(Record):
+    run: Run
+
+
+def unpack_run(packed: PackedRun) -> Run:
+    """Return the run of `unpack`, which is quicker without its facts."""
+    if packed.is_outdated:
+        return unpack(packed).run
+    return _as_it_is_now(_WithoutFacts.model_validate_json(zlib.decompress(packed.case_data)).run, packed)
+
+
+def _as_it_is_now(run: Run, packed: PackedRun) -> Run:
     # Renaming a system changes only the `runs` row, and only that row keeps a submission's origin and hash.
     current = {"system": packed.columns["system"], "origin": packed.origin, "log_hash": packed.log_hash}
-    return case.model_copy(update={"run": with_traits(case.run.model_copy(update=current))})
+    return with_traits(run.model_copy(update=current))
 
 
 def secrets_left_in(packed: PackedRun) -> list[str]:

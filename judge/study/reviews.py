@@ -65,6 +65,14 @@ def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:
     return review.model_copy(update=current)
 
 
+def get_verdicts(study: Study, run_id: str, judge: ChosenJudge) -> dict[str, Verdict]:
+    """Return the verdicts of `get_review`, which is quicker without the run's facts."""
+    if study.db.execute("SELECT 1 FROM runs WHERE run_id = ? AND measured_by IS NULL", (run_id,)).fetchone():
+        return get_review(study, run_id, judge).verdicts
+    with decoding(study, run_id):
+        return _verdicts(study, run_id, judge)
+
+
 def _verdicts(study: Study, run_id: str, judge: ChosenJudge) -> dict[str, Verdict]:
     """Return the chosen verdicts on the run as it is now stored, by rubric."""
     stored = study.db.execute(

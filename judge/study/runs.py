@@ -19,6 +19,7 @@ from judge.study.packing import (
     secrets_left_in,
     shown_in_version_3,
     unpack,
+    unpack_run,
     unpack_verdict,
 )
 from judge.study.task_keys import settle_task_keys
@@ -184,6 +185,13 @@ def get_case(study: Study, run_id: str) -> Case:
         return unpack(packed)
 
 
+def get_run(study: Study, run_id: str) -> Run:
+    """Return the stored run with its steps, and without its facts."""
+    packed = get_packed(study, run_id)
+    with decoding(study, run_id):
+        return unpack_run(packed)
+
+
 def count_outdated(study: Study) -> int:
     """Return the number of runs that an earlier release measured, and that so lack the newer facts."""
     return int(study.db.execute("SELECT count(*) FROM runs WHERE measured_by IS NULL").fetchone()[0])
@@ -207,6 +215,8 @@ def _write(study: Study, packed: PackedRun) -> None:
         " SET review = :review, case_data = :case_data WHERE review != :review OR case_data != :case_data",
         {"run_id": packed.run_id, "review": packed.review, "case_data": packed.case_data},
     ).rowcount
+    if packed.vocabulary is not None:
+        db.execute("INSERT OR REPLACE INTO vocabularies VALUES (?, ?)", (packed.run_id, packed.vocabulary))
     if changed:
         forget_finished(study, packed.run_id)
 
