@@ -73,11 +73,11 @@ def _all_checked(comparison: Comparison, slices: str) -> str:
     ]
     tasks = counted(comparison.tasks + comparison.unknown, "task")
     sentence = f"on {tasks}, {comparison.b} is not significantly worse{slices}. Checked: {listed(parts)}"
-    if open_questions := [
-        f"{name} on {counted(gap.undetermined[1], 'task')}"
-        for name, gap in comparison.gaps.items()
-        if name in comparison.judges and gap.undetermined[1]
-    ]:
+    undetermined = {name: gap.undetermined[1] for name, gap in comparison.gaps.items()}
+    unseen = {rubric: undetermined.get(rubric, 0) for rubric in comparison.judges}
+    of_findings = (undetermined[each.metric] for each in checked if each.definition.is_finding)
+    unseen["some kinds of finding"] = max(of_findings, default=0)
+    if open_questions := [f"{name} on {counted(count, 'task')}" for name, count in unseen.items() if count]:
         sentence += f". Undetermined for {comparison.b}, so a regression could hide there: {listed(open_questions)}"
     return f"{sentence}. Not checked: {listed(left)}" if (left := comparison.not_compared_names) else sentence
 

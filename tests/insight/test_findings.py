@@ -95,6 +95,13 @@ def test_a_gate_says_what_it_checked_and_what_it_could_not_see(staged, cli):
     assert refused.status == 2 and "Have a model rate what is undetermined" in refused.err
 
 
+def test_a_gate_says_where_b_could_not_have_shown_a_finding(staged, cli):
+    for task in range(20):
+        staged.add("a", task, True, steps=5)
+        staged.add("b", task, True, steps=5, process={"unrecognised_calls": int(task < 3)})
+    assert "could hide there: some kinds of finding on 3 tasks" in cli("compare", "a", "b", "--fail-if", "worse").err
+
+
 def test_a_rate_with_undetermined_verdicts_is_a_lower_bound_over_all_runs(staged, cli):
     for task in range(20):
         staged.add("a", task, hallucination="severe" if task == 0 else "undetermined")
