@@ -1,5 +1,6 @@
 """What a reader makes of one log, before anything beside the log is looked at."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from judge.readers.user_messages import typed_by_user
 from judge.records import CallKind, EndedBy, Outcome, Step, Task, ToolCall
 from judge.records.run import Shell
 
+_WORKTREES = r"[/\\](?:\.claude[/\\]|\.)worktrees[/\\]"
 NO_ENDING = "The log stops before the run's end."
 NO_SUBAGENT = "A subagent's log is missing, so its steps, model calls and tokens are not counted."
 
@@ -74,6 +76,7 @@ class Draft:
     user: str = ""
     replies: list[ToolReply] = field(default_factory=list)
     rejected: bool = False
+    subagent: int | None = None
     polls: str | None = None
     # The replies hold all of a command's output, so later polls add nothing.
     is_complete: bool = False
@@ -119,7 +122,7 @@ class Transcript:
     _early: dict[tuple[str | None, str | None], ToolReply] = field(default_factory=dict)
     _jobs: dict[str, Draft] = field(default_factory=dict)
     _subagent: str | None = None
-    _seen_subagents: set[str] = field(default_factory=set)
+    _subagent_numbers: dict[str, int] = field(default_factory=dict)
     # The calls that started a subagent none of whose steps has been seen, and whether that subagent only looks.
     _delegations: list[tuple[Draft, bool]] = field(default_factory=list)
     # Some logs show what a subagent was asked as if the user had said it.
@@ -132,8 +135,8 @@ class Transcript:
 
     @property
     def project(self) -> str | None:
-        """The name of the folder that the agent worked in."""
-        return PureWindowsPath(self.root or "").name or None
+        """The name of the folder that the agent worked in, or of the repository that holds it as a worktree."""
+        return PureWindowsPath(re.split(_WORKTREES, self.root or "")[0]).name or None
 
     def say(self, text: str = "", thinking: str = "") -> None:
         """Record the model's words and thinking, which become part of its next step."""
@@ -275,9 +278,10 @@ class Transcript:
         self._text, self._thinking = [], []
         if not self._subagent:
             draft.user, self._heard = "\n\n".join(self._heard), []
-        elif self._subagent not in self._seen_subagents:
-            self._seen_subagents.add(self._subagent)
-            del self._delegations[-1:]
+        else:
+            if self._subagent not in self._subagent_numbers:
+                del self._delegations[-1:]
+            draft.subagent = self._subagent_numbers.setdefault(self._subagent, len(self._subagent_numbers) + 1)
         self.drafts.append(draft)
         return draft
 
@@ -287,6 +291,7 @@ def _step(number: int, draft: Draft) -> Step:
     return Step(
         number=number,
         user=draft.user,
+        subagent=draft.subagent,
         text=draft.text,
         thinking=draft.thinking,
         call=draft.call,

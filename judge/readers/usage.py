@@ -78,7 +78,7 @@ class Meter:
     def charge(self, cost: Json) -> None:
         """Add a cost in dollars, if it is a valid amount."""
         if (dollars := amount(cost)) is not None:
-            self.cost = (self.cost or 0) + dollars
+            self.cost = round((self.cost or 0) + dollars, 12)
 
     def clock(self, timestamp: Json) -> None:
         """Record a timestamp. The first and last give the run's duration, if the log does not state it."""

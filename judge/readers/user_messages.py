@@ -8,6 +8,7 @@ _AUTOMATIC = (
     "<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "<task-notification>", "<teammate-message",
     "<user-prompt-submit-hook>", "Caveat: The messages below", "[Request interrupted", "Stop hook feedback:",
     "This session is being continued from a previous conversation", "Base directory for this skill:",
+    "Operation stopped by hook:",
     # Codex
     "<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<skill>",
     "<recommended_plugins>", "<subagent_notification>", "<user_shell_command>", "<user_action>", "<hook_prompt",

@@ -45,6 +45,8 @@ class Step(Record):
     number: int
     # What the user said since the step before. The first request is not here: it is the run's `prompt`.
     user: str = ""
+    # Which subagent took the step, counted from 1, or None for the main agent. Each has a context of its own.
+    subagent: int | None = None
     text: str = ""
     thinking: str = ""
     call: ToolCall | None = None

@@ -8,7 +8,7 @@ from tests.readers.logs import chat, kinds, read
 
 
 def at(time, entry):
-    return entry | {"timestamp": f"2026-01-0{time}Z", "uuid": time, "cwd": "C:\\Users\\pat\\shop"}
+    return entry | {"timestamp": f"2026-01-0{time}Z", "uuid": time, "cwd": "C:\\Users\\pat\\shop\\.worktrees\\2"}
 
 
 def answer(text="Done."):

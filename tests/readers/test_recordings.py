@@ -59,6 +59,9 @@ def test_the_same_scenario_gives_the_same_facts_in_every_format(name):
     assert story(case) == [event for event, shown_by in STORY if shown_by not in lacks]
     assert (run.incomplete, run.warnings) == (False, (NO_SUBAGENT,) if "subagent" in lacks else ())
     assert process.unrecognised_calls == ("subagent" in lacks)
+    delegated = [step.call.text for step in run.steps if step.subagent and step.call and step.call.kind == "shell"]
+    has_subagent = "subagent" not in lacks and not name.endswith("pi")
+    assert delegated == (["python3 -B -m unittest tests.test_cart"] if has_subagent else [])
     assert process.passed_after_last_edit is True
     assert process.findings == ()
 

@@ -7,7 +7,7 @@ import json
 import re
 
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, dig, objects, string, text_of
+from judge.fileio.values import as_object, count, dig, objects, string, text_of
 from judge.readers.tools import ToolReply
 from judge.readers.transcript import Draft, Transcript
 from judge.records import Run, Step, ToolCall
@@ -54,6 +54,7 @@ def add_exported(log: Transcript, row: Object, messages: list[Object]) -> None:
             log.prompt = log.prompt or next(iter(said), None)
             thinking, call = text_of(message.get("reasoning_content")), _call(message, details)
             log.drafts.append(Draft(text, thinking, call, user, rejected=bool(details.get("rejected"))))
+            log.drafts[-1].subagent = count(details.get("subagent"))
             said = []
         elif details.pop("answered", False):
             code = details.get("exit_code")
@@ -109,7 +110,7 @@ def _function(call: ToolCall) -> tuple[str, Object]:
 
 def _details(step: Step) -> Object:
     """Return what the step's messages do not show."""
-    details = step.model_dump(include={"exit_code", "failed", "rejected"}, exclude_defaults=True)
+    details = step.model_dump(include={"subagent", "exit_code", "failed", "rejected"}, exclude_defaults=True)
     details |= {"answered": step.output is not None, "follows_user": bool(step.user)}
     if call := step.call:
         shown = {"edits", "path", "query", *(("text", "cwd") if call.kind == "shell" else ())}

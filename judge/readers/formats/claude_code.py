@@ -23,7 +23,6 @@ _TOLERATED_TOKENS, _TOLERATED_SHARE = 100, 0.05
 
 TRAITS = ReaderTraits(
     attended=True,
-    always_ends=True,
     part_patterns=(
         LogPart(
             "/subagents/",
@@ -80,8 +79,12 @@ def read(data: Json) -> Transcript:
             log.hear(queued)
     # A stream closes with a result, whatever the model said last.
     turns = [row["type"] for row in rows if row.get("type") in ("assistant", "result")]
-    if any(row.get("subtype") == "init" for row in rows[:200]) and turns[-1:] != ["result"]:
+    is_stream = any(row.get("subtype") == "init" for row in rows[:200])
+    if is_stream and turns[-1:] != ["result"]:
         log.ended_by = None
+    # A session has no closing row. It shows its ending only if its replies have a place for why they stopped.
+    if turns and log.ended_by is None and (is_stream or any(has(row.get("message"), "stop_reason") for row in rows)):
+        log.lacks_ending()
     # A session's own totals are written when it is closed, and count for nothing once it has gone on.
     last = next((row for row in reversed(rows) if row.get("type") in ("assistant", "cost-state")), {})
     if last.get("type") == "cost-state" and not any(row.get("forkedFrom") for row in objects(data)):

@@ -15,7 +15,7 @@ from judge.readers.transcript import LogPart, ReaderTraits, Transcript
 from judge.readers.usage import Tokens
 from judge.readers.user_messages import tagged, without_blocks
 
-_RESULT = r"\[(\w+)(?: [^\n]{0,2000}?|(?s: for '.{0,20000}?'))?\] Result:\n?"
+_RESULT = r"\[(\w+)(?: (?:[^\n]|\n(?!\[))*?)?\] Result:\n?"
 _USER_TAGS = ("task", "user_message", "feedback", "answer")
 # The arguments under which one call names several commands, files or searches.
 _BATCHES = ("commands", "files", "queries")
@@ -130,7 +130,7 @@ def _add_user(log: Transcript, message: Object, unanswered: deque[tuple[str, lis
         ids = own[0][1] if own else [f"{block.get('tool_use_id')}#0"]
         _answer(log, ids, block.get("content"), bool(block.get("is_error")))
     text = "\n".join(texts)
-    if folder := re.search(r"# Current Work\w+ Directory \((.+)\) Files", text):
+    if folder := re.search(r"(?m)^# Current Work\w+ Directory \((.+)\) Files", text):
         log.root = log.root or folder[1]
     before, *results = re.split(f"(?m)^{_RESULT}", without_blocks(text, "environment_details"))
     for tool, result in zip(results[::2], results[1::2], strict=True):

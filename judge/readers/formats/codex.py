@@ -29,7 +29,6 @@ _RECORDS = ("exec_command_end", "patch_apply_end", "CommandExecution", "FileChan
 TRAITS = ReaderTraits(
     fresh_shell=True,
     attended=True,
-    always_ends=True,
     ignored_patterns=(r"session_index\.jsonl", r"models_cache\.json"),
 )
 
@@ -42,6 +41,7 @@ class _Thread:
     model: str | None = None
     is_fork: bool = False
     has_replied: bool = False
+    logs_turns: bool = False
     counted: Tokens = field(default_factory=Tokens)
     # Scripts that wait for their output, and the records that came meanwhile.
     scripts: dict[str | None, str] = field(default_factory=dict)
@@ -97,9 +97,7 @@ def read(data: Json) -> Transcript:
             _bill(log, thread, as_object(payload.get("info")), is_copied=COPIED in row)
         elif row.get("type") == "event_msg":
             _note_event(log, thread, payload, is_main=SUBAGENT not in row)
-        elif payload.get("role") in (None, "assistant", "user") and row.get("type") == payload.get("type"):
-            _add_item(log, thread, payload)
-        elif row.get("type") == "response_item":
+        elif row.get("type") == "response_item" or payload is row:
             log.switch_to(row.get(SUBAGENT))
             _add_item(log, thread, payload)
     for subagent, thread in threads.items():
@@ -107,6 +105,8 @@ def read(data: Json) -> Transcript:
             log.switch_to(subagent)
             add_script(log, script, None, thread.cwd, thread.records)
     log.model = threads[None].model
+    if threads[None].logs_turns and log.ended_by is None:
+        log.lacks_ending()
     return log
 
 
@@ -132,9 +132,12 @@ def _add_item(log: Transcript, thread: _Thread, item: Object) -> None:
     else:
         add_item(log, item, thread.cwd)
         thread.has_replied = True
-    # Older rollouts log no event when a turn ends.
-    if item.get("role") == "assistant" and item.get("phase") != "commentary" and not log.harness_version:
+    # Older rollouts log no event when a turn starts or ends, and a copy made at the answer lacks the last one.
+    is_answer = item.get("phase") == "final_answer" or not (item.get("phase") or thread.logs_turns)
+    if item.get("role") == "assistant" and is_answer:
         log.set_ending("submitted")
+    elif str(item.get("type")).endswith("_call"):
+        log.set_ending(None)
 
 
 def _is_open(draft: Draft) -> bool:
@@ -153,6 +156,7 @@ def _hear(log: Transcript, message: Object) -> None:
 
 def _note_event(log: Transcript, thread: _Thread, event: Object, is_main: bool) -> None:
     kind, record = str(event.get("type")), as_object(event.get("item")) or event
+    thread.logs_turns |= kind == "task_started"
     # A turn that failed is also logged as complete.
     if is_main and kind in _ENDINGS and (kind, log.ended_by) != ("task_complete", "error"):
         log.ended_by = "error" if event.get("error") else _ENDINGS[kind]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, count, decoded, dig, first, has, name, objects, string, text_of
+from judge.fileio.values import as_object, count, decoded, dig, first, has, integer, name, objects, string, text_of
 from judge.readers.tools.results import result_text
 from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
@@ -14,6 +14,8 @@ from judge.records import ToolCall
 
 _MODEL_CALLS = ("chat", "generate_content", "text_completion")
 _CONVERSATION = ("gen_ai.conversation.id", "session.id")
+# The key that names a run which shares its file with others. One that has a file to itself is named after that.
+_RUN_NAME = "$name"
 
 TRAITS = ReaderTraits(whole_file=True)
 
@@ -35,7 +37,7 @@ def split(data: Json) -> list[Json]:
             runs[_conversation(spans) or trace_id] += [
                 {"resource": resource, "scopeSpans": [{"spans": [span]}]} for span, resource in members
             ]
-    return [{"resourceSpans": members} for members in runs.values()]
+    return [{"resourceSpans": members, _RUN_NAME: re.sub(r"[^\w.-]", "", key)} for key, members in runs.items()]
 
 
 def read(data: Json) -> Transcript:
@@ -45,7 +47,7 @@ def read(data: Json) -> Transcript:
     if not work:
         raise JudgeError("none of its spans is a model call or a tool call with `gen_ai` attributes")
     log = Transcript("opentelemetry", harness_version=name(work[0].get("service.version")))
-    log.task_id = _conversation(spans) or re.sub(r"\W", "", str(work[0]["trace"]))
+    log.task_id = name(dig(data, _RUN_NAME))
     by_id = {span["id"]: span for span in spans}
     delegations = {_enclosing_tool(span, by_id) for span in work}
     # Where both a framework and its client trace a call, the inner span stands for it.
@@ -81,11 +83,10 @@ def _flattened(spans: list[tuple[Object, Object]]) -> list[Object]:
     for span, resource in spans:
         owners = [resource, *objects(span.get("events")), span]
         flat = {key: value for owner in owners for key, value in _pairs(owner.get("attributes")).items()}
-        start, end = (int(span.get(f"{edge}TimeUnixNano") or 0) / 1e9 for edge in ("start", "end"))
+        start, end = (_seconds(span.get(f"{edge}TimeUnixNano")) for edge in ("start", "end"))
         unique[str(span.get("spanId"))] = flat | {
             "id": str(span.get("spanId")),
             "parent": str(span.get("parentSpanId")),
-            "trace": span.get("traceId"),
             "name": span.get("name"),
             "start": start,
             "end": end,
@@ -93,6 +94,10 @@ def _flattened(spans: list[tuple[Object, Object]]) -> list[Object]:
             "error": dig(span, "status", "message") or flat.get("exception.message"),
         }
     return sorted(unique.values(), key=lambda span: span["start"])
+
+
+def _seconds(nanoseconds: Json) -> float:
+    return int(str(nanoseconds)) / 1e9 if re.fullmatch(r"[0-9]{1,20}", str(nanoseconds)) else 0
 
 
 def _pairs(attributes: Json) -> Object:
@@ -104,7 +109,7 @@ def _value(typed: Object) -> Json:
         return [_value(item) for item in objects(dig(typed, "arrayValue", "values"))]
     if "kvlistValue" in typed:
         return _pairs(dig(typed, "kvlistValue", "values"))
-    return int(typed["intValue"]) if "intValue" in typed else next(iter(typed.values()), None)
+    return integer(typed["intValue"]) if "intValue" in typed else next(iter(typed.values()), None)
 
 
 def _conversation(spans: list[Object]) -> str | None:

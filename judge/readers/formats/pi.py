@@ -47,12 +47,13 @@ def _add_reply(log: Transcript, message: Object) -> None:
         log.model = string(message.get("model")) or log.model
         _bill(log, message)
     log.say(text_of(message.get("content")), thinking_of(message))
-    for part in objects(message.get("content")):
-        if part.get("type") == "toolCall":
-            log.call(part.get("name"), part.get("arguments"), part.get("id"), log.root)
-            # No call of a reply that broke off is run.
-            if log.ended_by in ("interrupted", "error"):
-                log.answer(text_of(message.get("errorMessage")), part.get("id"), failed=True)
+    calls = [part for part in objects(message.get("content")) if part.get("type") == "toolCall"]
+    # No call of a reply that broke off is run.
+    if calls and log.ended_by in ("interrupted", "error"):
+        log.reject(string(message.get("errorMessage")))
+        return
+    for call in calls:
+        log.call(call.get("name"), call.get("arguments"), call.get("id"), log.root)
 
 
 def _bill(log: Transcript, entry: Object) -> None:

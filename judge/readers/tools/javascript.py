@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections import ChainMap
 from collections.abc import Iterator
 from functools import cache
@@ -16,7 +17,7 @@ from judge.fileio import Json
 UNKNOWN = object()
 # How many nodes are visited and how many characters are built, in all, before a script is given up.
 _MOST_NODES, _MOST_CHARACTERS = 50_000, 5_000_000
-_LONGEST_SCRIPT = 1_000_000
+_MOST_SECONDS, _CHUNK = 1, 4096
 _FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _BRANCHES = (
     "if_statement", "ternary_expression", "while_statement", "do_statement", "for_statement", "switch_statement",
@@ -47,17 +48,25 @@ class _TooComplexError(Exception):
 
 def nested_calls(script: str) -> list[NestedCall] | None:
     """Return the script's tool calls in order, or None if it cannot be followed."""
-    if len(script) > _LONGEST_SCRIPT:
-        return None
-    root = Parser(_language()).parse(script.encode(errors="replace")).root_node
-    if root.has_error:
-        return None
     tracer = _Tracer()
     try:
+        root = _parse(script.encode(errors="replace"))
+        if root.has_error:
+            return None
         tracer.value(root, ChainMap())
     except (_TooComplexError, RecursionError, ValueError):
         return None
     return tracer.calls
+
+
+def _parse(source: bytes) -> Node:
+    """Parse a script, or raise ValueError if that takes long, as only recovery from many syntax errors does."""
+    deadline = time.thread_time() + _MOST_SECONDS
+    tree = Parser(_language()).parse(
+        lambda offset, _: source[offset : offset + _CHUNK],
+        progress_callback=lambda _, has_error: has_error or time.thread_time() > deadline,
+    )
+    return tree.root_node
 
 
 @cache

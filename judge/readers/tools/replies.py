@@ -44,7 +44,7 @@ _SHELL_CLOSINGS = (
     r"\n?\[(?:Current|Jupyter current) working directory: .*\]\s*",
     rf"\n?\[The command completed with exit code {_CODE}\.\]\s*",
     rf"\n?<(?:exited|shellId: \S+ completed) with exit code {_CODE}>\s*",
-    rf"\n\nCommand exited with code {_CODE}",
+    rf"(?:\A|\n\n)Command exited with code {_CODE}",
 )
 _LAST_CHARACTERS = tuple("]>$#0123456789")
 _NOT_RUN = (

@@ -1,4 +1,3 @@
-from judge.readers.transcript import NO_ENDING
 from tests.readers.logs import counts, kinds, only, read, write
 
 USAGE = {"input_tokens": 5, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20, "output_tokens": 7}
@@ -65,7 +64,7 @@ def test_a_subagent_is_part_of_its_session(tmp_path):
         tmp_path, {"s1/subagents/agent-x.jsonl": [use(2, "m2", "b", "Grep", pattern="total") | {"isSidechain": True}]}
     )
     for run in (only(tmp_path), only(tmp_path / "s1.jsonl")):
-        assert (kinds(run), counts(run), run.warnings) == (["other", "search"], (2, 250, 200, 14), (NO_ENDING,))
+        assert (kinds(run), counts(run), run.warnings) == (["other", "search"], (2, 250, 200, 14), ())
 
 
 def test_cache_writes_that_last_an_hour_cost_twice_the_input():

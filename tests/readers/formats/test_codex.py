@@ -84,3 +84,12 @@ def test_exec_json():
 def test_exec_json_may_open_with_an_error():
     rows = [{"type": "error", "message": "Reconnecting"}, {"type": "thread.started"}, {"type": "turn.failed"}]
     assert read(lines(rows)).format == "codex-exec"
+
+
+def test_a_rollout_that_ends_with_its_answer_is_whole():
+    started = {"type": "event_msg", "payload": {"type": "task_started"}}
+    words = [
+        item("message", role="assistant", content=[{"text": "Done."}], phase=phase)
+        for phase in ("commentary", "final_answer")
+    ]
+    assert [read([started, last]).incomplete for last in words] == [True, False]

@@ -26,7 +26,7 @@ ROWS = [
 
 def test_the_calls_of_an_aborted_reply_changed_nothing():
     run = read([header(0), *ROWS])
-    assert (run.steps[0].failed, run.steps[1].user, run.usage.cost_usd) == (True, "Just explain.", 0.5)
+    assert (run.steps[0].rejected, run.steps[1].user, run.usage.cost_usd) == (True, "Just explain.", 0.5)
 
 
 def test_a_forks_copy_of_its_parent_is_not_its_work():

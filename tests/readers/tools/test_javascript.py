@@ -94,3 +94,8 @@ def test_no_script_raises():
     chance = random.Random(0)
     results = [nested_calls("".join(chance.choices(pieces, k=chance.randint(1, 9)))) for _ in range(5000)]
     assert sum(result is not None for result in results) > 100
+
+
+def test_a_long_script_keeps_its_text_whole():
+    (call,) = nested_calls(f'tools.apply_patch("{"é😀" * 5000}")')
+    assert call.argument == "é😀" * 5000
