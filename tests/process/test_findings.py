@@ -218,3 +218,8 @@ def test_each_answer_to_the_user_is_a_closing_claim():
 def test_edits_whose_content_is_not_logged_are_no_repeats():
     change = edit(None, None, kind="change")
     assert found(change, shell("pytest", FAILED, 1), change, shell("pytest", FAILED, 1), change) == []
+
+
+def test_reads_of_other_ranges_within_an_earlier_one_are_not_called_the_same():
+    (finding,) = facts(shell("cat cart.py", "a = 1\nb = 2"), shell("head -1 cart.py", "a = 1")).findings
+    assert finding.detail == "Made 1 more read of lines that step 1 had shown: head -1 cart.py"

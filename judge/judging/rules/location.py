@@ -52,6 +52,7 @@ def locate(case: Case) -> Location | CannotTell:
         evidence = [found for path in (hit or changed)[:2] for found in quote_step(case.run, edits[path])]
     # Where gold changes the same file at module level alone, there is no symbol in it to miss.
     missed_there = any(symbol.partition("::")[0] in hit for symbol in patch.gold.missed_symbols)
+    matched, missed = patch.gold.matched_symbols, patch.gold.missed_symbols
     return Location(
         from_patch=from_patch,
         beside_symbols=from_patch and patch.gold.symbol_recall == 0 and missed_there,
@@ -59,14 +60,23 @@ def locate(case: Case) -> Location | CannotTell:
         wanted=wanted,
         files_hit=hit,
         files_left=[path for path in wanted if path not in changed],
-        symbols_hit=_names(patch.gold.matched_symbols) if from_patch else [],
-        symbols_left=_names(patch.gold.missed_symbols) if from_patch else [],
+        symbols_hit=_names(matched, missed) if from_patch else [],
+        symbols_left=_names(missed, matched, again="another ") if from_patch else [],
         evidence=evidence,
     )
 
 
-def _names(symbols: tuple[str, ...]) -> list[str]:
-    return [symbol.partition("::")[2] for symbol in symbols]
+def _names(symbols: tuple[str, ...], others: tuple[str, ...], *, again: str = "") -> list[str]:
+    """Name each symbol, with its file where one of the others has its name, and after `again` where even that does."""
+    taken = {other.partition("::")[2] for other in others}
+    names = []
+    for symbol in symbols:
+        path, _, name = symbol.partition("::")
+        if symbol in others:
+            names.append(f"{again}{name}")
+        else:
+            names.append(f"{name} in {path}" if name in taken else name)
+    return names
 
 
 def _faulty_files(gold: tuple[FileChange, ...]) -> list[str]:

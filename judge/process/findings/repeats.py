@@ -9,6 +9,7 @@ from functools import cached_property
 from judge.process.findings.quotes import call_quotes, first_line
 from judge.process.output.text import normalise_output, output_lines
 from judge.records import Action, Finding, FindingKind, Region, Run, Step
+from judge.wording import counted
 
 VIEWS_REMEMBERED = 50
 # The rest allows for a viewer's own header and footer.
@@ -117,6 +118,9 @@ def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     for (kind, _), group in groups.items():
         subject = first_line(group[-1].call.text) if group[-1].call else ""
         detail = _DETAILS[kind].format(times=len(group), subject=subject)
+        if kind == "repeated_read" and len({actions[step.number - 1].reads for step in group}) > 1:
+            again = counted(len(group) - 1, "more read")
+            detail = f"Made {again} of lines that step {group[0].number} had shown: {subject}"
         yield Finding(kind=kind, steps=tuple(step.number for step in group), detail=detail, evidence=call_quotes(group))
 
 

@@ -332,3 +332,8 @@ def test_changing_golds_file_at_module_level_as_gold_does_is_no_miss():
 
     verdict = rate("root_cause", READ, patch=setting(3), gold=setting(2) + FIX, resolved=False)
     assert verdict.level == "partial"
+
+
+def test_symbols_of_one_name_are_told_apart_by_their_files():
+    reason = rate("root_cause", edit(), gold=FIX + diff("shop/receipt.py")).reason
+    assert reason == "Like the gold patch it changed total in shop/cart.py, but not total in shop/receipt.py."
