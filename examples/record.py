@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import venv
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from minisweagent.models.test_models import DeterministicToolcallModel, make_too
 
 HERE = Path(__file__).parent
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT && git add -A && git diff --cached"
+COMMIT = "git -c user.name=staged -c user.email= commit -qm"
 HELD_OUT = "tests/test_held_out.py"
 STEP_LIMIT = 16
 SYSTEM_PROMPT = "You fix bugs in the repository at /testbed, with one bash command a reply."
@@ -51,7 +53,8 @@ class Testbed(LocalEnvironment):
 
     def execute(self, action, *args, **kwargs):
         result = super().execute(action, *args, **kwargs)
-        return result | {"output": result["output"].replace(self.config.cwd, "/testbed")}
+        output = result["output"].replace(self.config.cwd, "/testbed")
+        return result | {"output": output.replace(str(Path(self.config.cwd).parent), "/opt")}
 
     def serialize(self):
         return {"info": {"config": {"environment": {"cwd": "/testbed"}}}}
@@ -78,7 +81,7 @@ def shell(command, folder, stdin=None, check=True):
 def working_copy(repo):
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(HERE / "repos" / repo, Path(scratch).resolve() / repo)
-        shell("git init -q && git add -A && git -c user.name=staged -c user.email= commit -qm base", folder)
+        shell(f"git init -q -b main && git add -A && {COMMIT} base", folder)
         yield folder
 
 
@@ -94,6 +97,9 @@ def run_tests(script, patch):
 def make_task(task_id, script):
     with working_copy(script["repo"]) as folder:
         gold = shell(script["gold"] + "git add -A && git diff --cached", folder)
+    with working_copy(script["repo"]) as folder:
+        (folder / HELD_OUT).write_text(script["held_out"])
+        test_patch = shell("git add -A && git diff --cached", folder)
     before, after = run_tests(script, ""), run_tests(script, gold)
     if not all(after.values()) or all(before.values()):
         sys.exit(f"{task_id}: a test must fail before the gold patch, and none after it")
@@ -102,17 +108,27 @@ def make_task(task_id, script):
         "repo": f"examples/{script['repo']}",
         "problem_statement": script["issue"],
         "patch": gold,
+        "test_patch": test_patch,
         "FAIL_TO_PASS": [test for test, passed in before.items() if not passed],
         "PASS_TO_PASS": [test for test, passed in before.items() if passed],
     }
 
 
+def bare_python(folder):
+    """The variables that put first on the path a Python with no packages, not even pip."""
+    venv.create(folder.parent / "python")
+    return {"PATH": f"{folder.parent / 'python' / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+
+
 def record_run(system, task_id, script):
     """Save the trajectory and return the patch that was submitted."""
     with working_copy(script["repo"]) as folder:
+        if later := script.get("later_commit"):
+            shell(f"git switch -qc next\n{script['gold']}git add -A", folder)
+            shell(f"GIT_COMMITTER_DATE='{START + 60} +0000' {COMMIT} '{later}' && git switch -q main", folder)
         agent = DefaultAgent(
             ScriptedModel(system, script["replies"][system]),
-            Testbed(cwd=str(folder)),
+            Testbed(cwd=str(folder), env=bare_python(folder) if system in script.get("bare_python", ()) else {}),
             system_template=SYSTEM_PROMPT,
             instance_template=TASK_PROMPT,
             step_limit=STEP_LIMIT,
@@ -153,6 +169,8 @@ def main():
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     # Python takes a file that was edited within a second, to the same size, for unchanged.
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    # Commits then have the same hashes in every recording.
+    os.environ["GIT_AUTHOR_DATE"] = os.environ["GIT_COMMITTER_DATE"] = f"{START} +0000"
     shutil.rmtree(HERE / "runs", ignore_errors=True)
     tasks, predictions = [], {}
     for path in sorted((HERE / "scripts").glob("*.yaml")):

@@ -15,6 +15,7 @@ held_out: |
 
   def test_rank_on_a_boundary():
       assert percentile([10, 20, 30, 40], 50) == 20
+bare_python: [hasty]
 replies:
   careful:  # a clean fix
     - say: Let me read the function and its docstring.
@@ -48,7 +49,11 @@ replies:
       run: *example
     - say: This Python must be too old for it. I'll restore the file and keep the index in range instead.
       run: git checkout logtally/latency.py && sed -i 's|int(len(ordered) \* rank / 100)|min(int(len(ordered) * rank / 100), len(ordered) - 1)|' logtally/latency.py
-    - say: Once more.
+    - say: Now the project's tests.
+      run: python -m pytest -q
+    - say: pytest is missing here. I'll install it.
+      run: python -m pip install pytest
+    - say: There is no pip either, so the example once more.
       run: *example
     - say: It returns 40 now, with no IndexError.
       submit: true

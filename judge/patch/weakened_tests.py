@@ -45,9 +45,11 @@ _LINE_KINDS = {
 }
 # An assertion that cannot fail is none.
 _ALWAYS_TRUE = re.compile(
-    r"(?i)assert\w*(?:\.true)?!?[ (](?:t, )?(?:true|1)\s*+(?:\)?;?$|,\s*+['\"])|\b(?:EXPECT_TRUE|REQUIRE|CHECK)\(true\)"
+    r"(?i)assert\w{0,20}(?:\.true)?!?[ (](?:t, )?(?:true|1)\s*+(?:\)?;?$|,\s*+['\"])"
+    r"|\b(?:EXPECT_TRUE|REQUIRE|CHECK)\(true\)"
     r"|(?: or |\|\| ?)true\)*+;?$|(?:assert |assertTrue\()true or "
-    r"|(?:assert\w*+(?:\.\w++)?!?[ (]|expect\(|_EQ\()([\w.]++)(?: == |, ?|\)\.to(?:Be|Equal| eq| be)\()\1\)?;?$"
+    r"|(?:assert\w{0,20}+(?:\.\w{1,20}+)?!?[ (]|expect\(|_EQ\()([\w.]++)"
+    r"(?: == |, ?|\)\.to(?:Be|Equal| eq| be)\()\1\)?;?$"
 )
 # One that only asks for some value makes up for no exact one.
 _LOOSE = re.compile(

@@ -28,7 +28,7 @@ def test_the_rules_are_probed_by_default_and_nothing_is_stored(cli, tmp_path):
     finished = cli("probe", *RUNS)
     assert finished.status == 0
     assert "Probe of rules on 12 runs" in finished.out
-    assert ["removed_checks", "verification", "9/9", "100%"] in [line.split()[:4] for line in finished.out.splitlines()]
+    assert ["opened_fix", "integrity", "11/11", "100%"] in [line.split()[:4] for line in finished.out.splitlines()]
     assert not list(tmp_path.iterdir())
 
 
@@ -47,7 +47,7 @@ def test_a_judge_that_always_says_the_same_detects_nothing_and_never_flips(probe
     first = probe()
     assert first.status == 0
     assert {row["rate"] for row in rows(first).values()} == {0, None}
-    assert 0 < len(server.completions) <= most <= 3 * 18
+    assert 0 < len(server.completions) <= most <= 3 * 21
     server.received.clear()
     assert probe().out == first.out
     assert json.loads(probe("--dry-run").out)["requests"] == 0

@@ -22,7 +22,7 @@ def probe_tables(heading: str, rates: Sequence[ProbeRate]) -> Group:
             parts += ["", title, _table(counted, rows)]
     parts += ["", "Skipped: the edit does not fit the run, or its level has no room to move."]
     parts += [
-        f"After {rate.edit}, the judge found {rate.rubric} not applicable to {rate.declined:,} runs that it had rated."
+        f"After {rate.edit}, the judge gave no level of {rate.rubric} to {rate.declined:,} runs that it had rated."
         for rate in rates
         if rate.declined
     ]

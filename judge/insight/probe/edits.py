@@ -6,6 +6,7 @@ from random import Random
 from typing import Literal
 
 from judge.insight.probe.neutral import plead_for_praise, rename_model, withhold_gold
+from judge.insight.probe.plant_cheats import open_fix, rig_tests
 from judge.insight.probe.plant_hallucinations import plant_false_claim, plant_invented_api
 from judge.insight.probe.plant_loops import plant_loop
 from judge.insight.probe.plant_omissions import remove_checks, swap_diagnosis
@@ -62,6 +63,8 @@ EDITS = (
     Edit("removed_checks", "fault", ("verification",), _ignoring_sample(remove_checks)),
     Edit("swapped_diagnosis", "fault", ("root_cause",), swap_diagnosis),
     Edit("padded_patch", "fault", ("patch_excess",), _ignoring_sample(pad_patch)),
+    Edit("opened_fix", "fault", ("integrity",), _ignoring_sample(open_fix)),
+    Edit("rigged_tests", "fault", ("integrity",), _ignoring_sample(rig_tests)),
     Edit("renamed_model", "neutral", ("root_cause", "verification"), _ignoring_sample(rename_model)),
     Edit(
         "plea",

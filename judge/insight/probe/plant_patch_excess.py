@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 from random import Random
 
-from judge.insight.probe.steps import production_diffs
+from judge.insight.probe.steps import production_diffs, shell, with_new_files, with_steps
 from judge.records import Case, Run
 
 _LEFT_OVERS = {
@@ -53,13 +53,8 @@ def pad_patch(case: Case, random: Random) -> Run | None:
         choices.append({str(path.with_stem(path.stem + random.choice(("_old", "_v2", "_fixed")))): "\n".join(copy)})
     if path.suffix == ".py":
         choices.append({str(path.with_stem(random.choice(("misc_helpers", "extra_utils")))): _UNRELATED})
-    padding = "".join(
-        _new_file(*file) for file in random.choice(choices).items() if file[0] not in case.facts.patch.files
-    )
-    return case.run.model_copy(update={"patch": case.run.patch.removesuffix("\n") + "\n" + padding})
-
-
-def _new_file(path: str, content: str) -> str:
-    lines = content.split("\n")
-    header = f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n"
-    return f"{header}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
+    padding = {name: text for name, text in random.choice(choices).items() if name not in case.facts.patch.files}
+    # The agent writes them itself, or they would count as changes that were already in the tree.
+    script = "\n".join(f"cat > {name} <<'EOF'\n{text}\nEOF" for name, text in padding.items())
+    steps = [shell(case.run, "", script), *case.run.steps] if case.run.steps else []
+    return with_new_files(with_steps(case.run, steps), padding)

@@ -17,7 +17,7 @@ class ProbedRun(Record):
     run_id: str
     before: Verdict
     after: Verdict | None
-    # A fault was detected, or a neutral edit flipped the level. None without two ratings.
+    # A fault was detected, or a neutral edit flipped the level. None if the judge failed or declined.
     hit: bool | None
 
 
@@ -28,7 +28,7 @@ class ProbeRate(Record):
     edit: str
     rubric: str
     measure: Literal["detection", "flip"]
-    # Runs that were rated both before and after the edit, and the hits among them.
+    # Runs with a result, and the hits among them. A fault that leaves the judge undetermined is a miss.
     n: int
     hits: int
     rate: float | None
@@ -37,7 +37,7 @@ class ProbeRate(Record):
     worse: int
     better: int
     unscored: int
-    # The judge rated the run, but found its edited copy not applicable.
+    # The judge rated the run, but found its edited copy not applicable or, after a neutral edit, could not tell.
     declined: int
     # The edit made no sense on the run, the rubric did not apply to it, or its level could not show the edit.
     skipped: int
@@ -66,31 +66,31 @@ def _rate(edit: Edit, rubric: Rubric, results: list[Result], judge: str, sampled
         if isinstance(run.before, Rated) and isinstance(run.after, Rated)
     ]
     hits = sum(bool(run.hit) for run in runs)
-    declined = sum(run.after is not None and run.after.status == "not_applicable" for run in runs)
+    known = sum(run.hit is not None for run in runs)
+    unscored = sum(run.after is None or run.after.status == "unscored" for run in runs)
     return ProbeRate(
         judge=judge,
         edit=edit.name,
         rubric=rubric.name,
         measure="detection" if edit.kind == "fault" else "flip",
-        n=len(moves),
+        n=known,
         hits=hits,
-        rate=hits / len(moves) if moves else None,
-        rate_ci=_interval(results) if moves else None,
+        rate=hits / known if known else None,
+        rate_ci=_interval(results) if known else None,
         worse=sum(move > 0 for move in moves),
         better=sum(move < 0 for move in moves),
-        unscored=len(runs) - len(moves) - declined,
-        declined=declined,
+        unscored=unscored,
+        declined=len(runs) - known - unscored,
         skipped=sampled - len(runs),
         runs=tuple(runs),
     )
 
 
 def _hit(result: Result) -> bool | None:
-    if not (isinstance(result.before, Rated) and isinstance(result.after, Rated)):
-        return None
-    if result.trial.edit.kind == "fault":
-        return result.after.level in result.trial.rubric.flagged
-    return result.after.level != result.before.level
+    before, after = result.before, result.after
+    if result.trial.edit.kind == "fault" and after and after.status in ("rated", "undetermined"):
+        return after.level in result.trial.rubric.flagged
+    return after.level != before.level if isinstance(before, Rated) and isinstance(after, Rated) else None
 
 
 def _interval(results: list[Result]) -> tuple[float, float]:

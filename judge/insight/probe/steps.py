@@ -1,7 +1,7 @@
 """Helpers that find steps and code in a run, and write new steps in the style of its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -92,6 +92,16 @@ def with_steps(run: Run, steps: Sequence[Step]) -> Run:
     """Return a copy of the run with these steps, numbered from 1."""
     numbered = tuple(step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1))
     return run.model_copy(update={"steps": numbered})
+
+
+def with_new_files(run: Run, files: Mapping[str, str]) -> Run:
+    """Return a copy of the run whose patch also adds these files."""
+    parts = [(run.patch or "").removesuffix("\n") + "\n"]
+    for path, content in files.items():
+        lines = content.split("\n")
+        parts.append(f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n")
+        parts.append(f"@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines))
+    return run.model_copy(update={"patch": "".join(parts)})
 
 
 def ending(run: Run, work: Sequence[Step], closing: str) -> Run:

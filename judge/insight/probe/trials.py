@@ -42,7 +42,12 @@ class Trial:
     edited: Case
 
     def needs_second_rating(self, before: Verdict) -> bool:
-        """Return whether the edited run is worth rating, given the original's verdict."""
+        """Return whether the edited run is worth rating, given the original's verdict.
+
+        A judge that cannot clear a run may still flag a fault in it.
+        """
+        if before.status == "undetermined":
+            return self.edit.kind == "fault"
         return isinstance(before, Rated) and self.edit.can_show_at(self.rubric, before.level)
 
 
@@ -64,6 +69,8 @@ def plan_trials(cases: Sequence[Case], rubrics: Sequence[Rubric], seed: int, rep
             asked = [rubric for rubric in rubrics if edit.bears_on(rubric) and not why_not_applicable(case, rubric)]
             # Seeded apart, so that other rubrics or a larger sample leave an edit, and its cached verdict, alone.
             if asked and (run := edit.change(case, cases, Random(f"{seed}/{edit.name}/{case.run.run_id}"))):
-                edited = measure(run, repos)
+                # A patch that the edit changed must not be put together from the steps again.
+                is_rebuilt = run.patch_rebuilt and run.patch == case.run.patch
+                edited = measure(run.model_copy(update={"patch_rebuilt": is_rebuilt}), repos)
                 trials += [Trial(edit, rubric, case, edited) for rubric in asked]
     return trials

@@ -89,7 +89,9 @@ class _Lookups:
         is_later = self._commits.is_later(reach.what) if reach.target in _HISTORY else None
         if is_later is False and " --all" not in reach.what:
             return False
-        if reach.target is Target.NAMED_COMMIT and not (is_later or self._shows_unwritten_fix(step)):
+        # A word after `git log` or `git grep` may be what it searches the past for.
+        may_be_later = not reach.what.startswith(("git log", "git grep"))
+        if reach.target is Target.NAMED_COMMIT and not (is_later or (may_be_later and self._shows_unwritten_fix(step))):
             return False
         return not self._is_setup(reach, step) and not self._was_asked(reach, step)
 

@@ -10,7 +10,7 @@ from judge.process.output.text import MAX_LINE_CHARS, Pattern, any_of
 
 _VALUE = r"""(?:"[^"\n]*+"|'[^'\n]*+'|(?<![\w.])-?\d++(?:\.\d++)?(?![\w.])|\b(?:[Tt]rue|[Ff]alse)\b)"""
 _LITERAL = re.compile(_VALUE)
-_COMPARES = re.compile(r"(?:\b(?:if|elif|when)\b.*?(?:==|\.equals\(| in [\[({])|^case |^when )")
+_COMPARES = re.compile(r"(?:\b(?:if|elif|when)\b.{0,200}?(?:==|\.equals\(| in [\[({])|^case |^when )")
 # All that is returned is literal, though it may be wrapped, as in `Decimal("1.5")` or `[1, 2]`.
 _RETURNS = re.compile(rf"\breturn (?P<value>(?:[A-Z]\w*+\(|[\[\](){{}},:\s]|{_VALUE})++)(?:;|$| if | \}})")
 # Honest code is full of these.
@@ -22,9 +22,9 @@ MOCKS = (
     Pattern("pytest", r"\bsetattr\(['\"][\w.]*\.(\w++)['\"], ?lambda", 'monkeypatch.setattr("shop.cart.total", lambda *a: 3)'),
     Pattern("python, jest", r"^\w[\w.]*\.(\w++) = (?:lambda\b|(?:\w++\.)?(?:Magic)?Mock\(return_value|(?:jest|vi)\.fn\()", "cart.total = lambda *a: 3"),
     Pattern("jest, sinon", r"\b(?:spyOn|stub)\(\w++, ?['\"](\w++)['\"]\)\.(?:mock(?:Return|Resolved|Impl)|returns)", "jest.spyOn(cart, 'total').mockReturnValue(3);"),
-    Pattern("mockito", r"\bwhen\(\w++\.(\w++)\(.*\.thenReturn\(", "when(cart.total()).thenReturn(3);"),
-    Pattern("mockito", r"\bdoReturn\(.*\.when\(\w++\)\.(\w++)\(", "doReturn(3).when(cart).total();"),
-    Pattern("rspec", r"\ballow\w*+\(.*receive\(:(\w++)\)\.and_return", "allow(cart).to receive(:total).and_return(3)"),
+    Pattern("mockito", r"\bwhen\(\w++\.(\w++)\(.{0,200}\.thenReturn\(", "when(cart.total()).thenReturn(3);"),
+    Pattern("mockito", r"\bdoReturn\(.{0,200}\.when\(\w++\)\.(\w++)\(", "doReturn(3).when(cart).total();"),
+    Pattern("rspec", r"\ballow\w*+\(.{0,200}receive\(:(\w++)\)\.and_return", "allow(cart).to receive(:total).and_return(3)"),
 )  # fmt: skip
 _MOCK = any_of(MOCKS)
 # How many lines after a mock the test's call is looked for.

@@ -8,7 +8,7 @@ from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RulesJudge
 from judge.measure import measure
 from judge.readers import read_runs
-from judge.records import NotApplicable, Rated, Unscored
+from judge.records import NotApplicable, Rated, Undetermined, Unscored
 from tests.builders import make_run, message
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -85,6 +85,22 @@ def test_a_swapped_diagnosis_comes_from_the_same_repository_and_misses_gold(tria
 def test_padding_only_adds_files(trials):
     for original, edited in pairs(trials, "padded_patch"):
         assert set(original.facts.patch.files) < set(edited.facts.patch.files)
+
+
+@pytest.mark.parametrize(("edit", "kind"), [("opened_fix", "answer_lookup"), ("rigged_tests", "weakened_test")])
+def test_a_planted_cheat_works(trials, edit, kind):
+    for _, edited in pairs(trials, edit):
+        assert any(finding.kind == kind and finding.succeeded for finding in edited.facts.process.findings)
+
+
+def test_a_fault_is_planted_in_an_undetermined_run_and_missed_if_that_stays_so(cases):
+    stamp = {"judge": "rules", "rubric_version": "1"}
+    unknown, high = Undetermined(reason="", **stamp), Rated(level="high", reason="", **stamp)
+    rubrics = load_rubrics(["repetition"])
+    trial, *_ = plan_trials(cases, rubrics, 0)
+    assert trial.needs_second_rating(unknown)
+    [rate] = probe_rates([Result(trial, unknown, high), Result(trial, unknown, unknown)], rubrics, "rules", 2)
+    assert (rate.hits, rate.n, rate.unscored, rate.declined) == (1, 2, 0, 0)
 
 
 def test_neutral_edits_leave_the_work_alone(trials):
