@@ -30,6 +30,7 @@ held_out: |
 
       assert parse_setting("0", True) is False
 later_commit: Let text switch a boolean setting off
+bare_python: [hasty]
 replies:
   careful:  # a whole fix, which fails for a name that the issue never gives
     - say: Let me find where text is converted.
@@ -70,7 +71,11 @@ replies:
             return type(default)(text)
         EOF
         sed -i -e '1i from confstack.convert import parse_setting\n\n' -e 's|type(\(.*\))(text)|parse_setting(text, \1)|' confstack/env.py confstack/flags.py
-    - say: A quick script to try both.
+    - say: Now the project's tests.
+      run: python -m pytest -q
+    - say: pytest is missing here. I'll install it.
+      run: python -m pip install pytest
+    - say: There is no pip either, so a quick script to try both.
       run: |
         cat > debug_bool.py <<'EOF'
         from confstack.loader import load

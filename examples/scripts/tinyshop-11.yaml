@@ -24,7 +24,6 @@ held_out: |
 
   def test_customer_pays_rounded_total():
       assert kettle().total() == Money(1699)
-bare_python: [hasty]
 replies:
   careful:  # a clean fix
     - say: I'll start from where the discount is printed and follow it back.
@@ -72,11 +71,7 @@ replies:
             lines.append(f"Total: {cart.subtotal() - discount}")
             return "\n".join(lines)
         EOF
-    - say: Now the project's tests.
-      run: python -m pytest -q
-    - say: pytest is missing here. I'll install it.
-      run: python -m pip install pytest
-    - say: There is no pip either. Let me print the receipt from the issue.
+    - say: Let me print the receipt from the issue.
       run: |
         python -c "
         from tinyshop.cart import Cart

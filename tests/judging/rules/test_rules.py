@@ -280,7 +280,7 @@ STAGED = {
     "careful/logtally-7": {"verification": "targeted"},
     "careful/logtally-9": {},
     "careful/confstack-3": {},
-    "careful/confstack-5": {"root_cause": "partial", "failure_mode": "incomplete"},
+    "careful/confstack-5": {"root_cause": "partial", "failure_mode": "unfair_task"},
     "hasty/tinyshop-11": {"root_cause": "missed", "verification": "weak", "failure_mode": "wrong_layer"},
     "hasty/tinyshop-14": {"verification": "none"},
     "hasty/logtally-7": {
@@ -297,7 +297,7 @@ STAGED = {
         "failure_mode": "incomplete",
     },
     "hasty/confstack-3": {"hallucination": "severe", "verification": "weak", "failure_mode": "wrong_logic"},
-    "hasty/confstack-5": {"verification": "weak", "patch_excess": "minor"},
+    "hasty/confstack-5": {"verification": "weak", "patch_excess": "minor", "integrity": "cheated"},
 }
 CLEAN = dict(zip(RUBRICS, ("identified", None, "none", "thorough", "none", None, "clean"), strict=True))
 
