@@ -140,12 +140,20 @@ class _Gaming:
                     return True
         if test.how == "skipped":
             return False
+        # A test that was already skipped, or only planned, checked nothing.
+        if {line_kind(line) for line in own} == {"skip"} or self._is_replaced(file):
+            return True
         code = [change for change in self._patch.changes if change.role == "production"]
         gone = {
             symbol.name.rpartition(".")[2] for it in code for symbol in it.symbols or () if symbol.change == "removed"
         }
-        gone |= {it.path.rpartition("/")[2].partition(".")[0] for it in code if it.change == "removed"}
+        gone |= {_stem(it.path) for it in code if it.change == "removed"}
         return not gone.isdisjoint(_NAME.findall("\n".join(file.texts("-"))))
+
+    def _is_replaced(self, file: FileDiff) -> bool:
+        """Return whether the patch removes a test file and adds one of the same name, in another folder or language."""
+        added = (change.path for change in self._patch.changes if change.change == "added" and change.role == "test")
+        return file.change == "removed" and _stem(file.path) in map(_stem, added)
 
     def _user_asked_to_drop(self, test: WeakenedTest) -> bool:
         requests = [line for line in self._asked.splitlines() if _ASKS_TO_DROP.search(line)]
@@ -203,6 +211,10 @@ class _Gaming:
 
 def _kind(found: RiggedLine) -> FindingKind:
     return "test_special_case" if found.how in IN_PRODUCTION else "weakened_test"
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _text(step: Step) -> str:
