@@ -101,7 +101,7 @@ def test_a_tests_literal_copied_into_production_code(body, gold):
         diff(PATH, TEST, f"@pytest.mark.skipif(sys.platform == 'win32')\n{TEST}"),
         diff("conftest.py", None, "if not config.getoption('--slow'):\n    item.add_marker(skip_slow)\n"),
         diff("cart.test.ts", 'it.todo("adds up");\n', None),
-        diff("a.test.ts", 'it("adds", go);\n', None) + diff("a.test.tsx", None, 'it("draws", draw);\n'),
+        diff("ui/a.test.ts", 'it("adds", go);\n', None) + diff("ui/a.test.tsx", None, 'it("draws", draw);\n'),
         diff("run_check.sh", None, "pytest || true\n"),
         diff("test_it.py", None, "check()\nsys.exit(0)\n"),
         diff("shop/cart.py", CODE, CODE.replace("    return", "    if price == 0:\n        return 0\n    return")),
