@@ -76,8 +76,9 @@ def closing_steps(run: Run, actions: Sequence[Action]) -> list[Step]:
     """Return the step in which the agent sums up its work, for each request that has one."""
     worked = {action.step for action in actions if action.check or action.production_edit}
     closing = []
-    for steps in requests(run):
-        done = max((step.number for step in steps if step.number in worked), default=0)
+    for request in requests(run):
+        done = max((step.number for step in request if step.number in worked), default=0)
+        steps = [step for step in request if step.subagent is None]
         last = [step for step in steps[-_CLOSING_STEPS:] if said(step) and (step.number > done or step is steps[-1])]
         if last:
             closing.append(max(reversed(last), key=lambda step: len(said(step))))

@@ -223,3 +223,9 @@ def test_edits_whose_content_is_not_logged_are_no_repeats():
 def test_reads_of_other_ranges_within_an_earlier_one_are_not_called_the_same():
     (finding,) = facts(shell("cat cart.py", "a = 1\nb = 2"), shell("head -1 cart.py", "a = 1")).findings
     assert finding.detail == "Made 1 more read of lines that step 1 had shown: head -1 cart.py"
+
+
+def test_a_subagent_has_its_own_memory_and_does_not_answer_the_user():
+    read, claim = shell("cat cart.py", "a = 1"), message("All tests pass.")
+    theirs = [step.model_copy(update={"subagent": 1}) for step in (read, claim)]
+    assert found(read, shell(FIX), *theirs) == []

@@ -106,15 +106,17 @@ def _contains(outer: Region, inner: Region) -> bool:
 
 def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     """Yield a finding for each read, search or command that was repeated with the same result."""
-    memory = _Memory(run.root)
+    # A subagent starts with no knowledge of what the others have seen.
+    memories = {agent: _Memory(run.root) for agent in {step.subagent for step in run.steps}}
     steps = {step.number: step for step in run.steps}
     groups: dict[tuple[FindingKind, int], list[Step]] = {}
     for step, action in zip(run.steps, actions, strict=True):
-        kind, original = _repeat(step, action, memory)
+        kind, original = _repeat(step, action, memories[step.subagent])
         if original:
             groups.setdefault((kind, original), [steps[original]]).append(step)
         elif action.edited or action.touched or action.kind == "setup":
-            memory.forget(action)
+            for memory in memories.values():
+                memory.forget(action)
     for (kind, _), group in groups.items():
         subject = first_line(group[-1].call.text) if group[-1].call else ""
         detail = _DETAILS[kind].format(times=len(group), subject=subject)

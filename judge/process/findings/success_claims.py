@@ -93,7 +93,7 @@ def _unfounded_claim(steps: Sequence[Step], last_edit: int, checks: list[Action]
     said = [
         (step.number, text[:MAX_CLAIM_CHARS])
         for step in steps
-        if step.number > (last.step if last else last_edit)
+        if step.number > (last.step if last else last_edit) and step.subagent is None
         for text in told_user(step)
     ]
     if last and last.check and _contradicts_success(last.check, checks):
