@@ -171,10 +171,32 @@ class Outputs:
 outputs_of = remember_last(Outputs)
 
 
-def _blocks(step: Step, action: Action) -> list[Block]:
+def whole_output(step: Step, action: Action) -> tuple[list[str], list[str]]:
+    """Return the lines and keys of a step's output, without the cost of cutting it into blocks."""
+    shown = _shown_lines(step)
+    if action.kind != "read":
+        return shown, shown
+    code = _without_margins(shown)
+    # Lines that are nothing but digits may be results, and are compared as they stand.
+    keys = []
+    for first in range(0, len(shown), _BLOCK_LINES):
+        span = slice(first, first + _BLOCK_LINES)
+        keys += code[span] if any(code[span]) else shown[span]
+    return shown, keys
+
+
+def _shown_lines(step: Step) -> list[str]:
     lines = filter(None, map(str.rstrip, _PADDING.sub("\n", f"\n{step.output or ''}").split("\n")))
-    shown = [line if len(line) <= _LINE_CHARS else clip(line, _LINE_CHARS, 0.3) for line in lines]
-    code = [line.lstrip(_CODE_MARGIN) for line in shown]
+    return [line if len(line) <= _LINE_CHARS else clip(line, _LINE_CHARS, 0.3) for line in lines]
+
+
+def _without_margins(lines: Iterable[str]) -> list[str]:
+    return [line.lstrip(_CODE_MARGIN) for line in lines]
+
+
+def _blocks(step: Step, action: Action) -> list[Block]:
+    shown = _shown_lines(step)
+    code = _without_margins(shown)
     starts = {0: None} | defined_names(code)
     blocks = []
     for start, end in pairwise([*starts, len(shown)]):

@@ -12,11 +12,11 @@ from itertools import groupby, islice, pairwise
 
 from judge.judging.prompts.fitting import ALWAYS, HIGH, LOW, MEDIUM, Passage, clip, fit
 from judge.judging.prompts.markers import joined, label, marked, marker
-from judge.judging.prompts.views.blocks import Block, outputs_of
+from judge.judging.prompts.views.blocks import Block, outputs_of, whole_output
 from judge.judging.prompts.views.calls import command, no_output, read_output, status, steps
 from judge.judging.prompts.views.notes import findings_of, note_with_quotes
 from judge.process.speech import said
-from judge.records import Case, FindingKind, Step, ToolCall
+from judge.records import Case, Finding, FindingKind, Step, ToolCall
 from judge.wording import counted
 
 # So much output is kept whatever the share, since cutting a short run saves next to nothing.
@@ -70,24 +70,44 @@ def parts(case: Case, output_share: float, budget: int, noted: Collection[Findin
 
 
 def _sections(case: Case, output_share: float, noted: Collection[FindingKind]) -> Iterator[_Section]:
-    outputs = outputs_of(case)
-    kept = outputs.keep(output_share, _LEAST_OUTPUT_CHARS)
+    findings = list(findings_of(case, noted))
     notes = defaultdict(list)
-    for finding in findings_of(case, noted):
+    for finding in findings:
         notes[max(finding.steps, default=0) or case.run.steps[-1].number].append(note_with_quotes(finding))
-        for evidence in finding.evidence:
-            kept.update([it for it in outputs.by_step.get(evidence.step, ()) if evidence.quote in it.text][:1])
+    kept = None if output_share >= 1 else _kept_blocks(case, output_share, findings)
     for step, action in steps(case):
         state = status(step, action)
-        for mark, lines, keys in _contents(step, outputs.by_step[step.number], kept):
+        output = whole_output(step, action) if kept is None else _kept_output(case, step, kept)
+        for mark, lines, keys in _contents(step, *output):
             yield _Section(step.number, state, mark, lines, keys)
         for note in notes[step.number]:
             yield _Section(step.number, state, "", note.split("\n"))
 
 
-def _contents(
-    step: Step, blocks: Sequence[Block], kept: Collection[Block]
-) -> Iterator[tuple[str, list[str], list[str]]]:
+def _kept_blocks(case: Case, output_share: float, findings: Sequence[Finding]) -> set[Block]:
+    """Choose this share of the output, and add what the findings quote."""
+    outputs = outputs_of(case)
+    kept = outputs.keep(output_share, _LEAST_OUTPUT_CHARS)
+    for evidence in (evidence for finding in findings for evidence in finding.evidence):
+        kept.update([it for it in outputs.by_step.get(evidence.step, ()) if evidence.quote in it.text][:1])
+    return kept
+
+
+def _kept_output(case: Case, step: Step, kept: Collection[Block]) -> tuple[list[str], list[str]]:
+    """Return the lines and keys of a step's output, with a marker for each stretch that is left out."""
+    lines, keys = [], []
+    for is_kept, group in groupby(outputs_of(case).by_step[step.number], key=kept.__contains__):
+        same = list(group)
+        if is_kept:
+            lines += [line for block in same for line in block.lines]
+            keys += [key for block in same for key in block.keys]
+        else:
+            lines.append(marker(f"... {counted(sum(len(block.lines) for block in same), 'line')}"))
+            keys.append(f"{step.number} {len(keys)}")
+    return lines, keys
+
+
+def _contents(step: Step, output: list[str], keys: list[str]) -> Iterator[tuple[str, list[str], list[str]]]:
     """Yield the mark, lines and keys of each section of a step."""
     if step.user:
         yield "first, the user says", _lines(step.user), []
@@ -96,20 +116,10 @@ def _contents(
     if step.call and not _is_among(step.call, words):
         lines = _lines(step.call.text)
         yield "call", lines, lines
-    if not blocks:
-        if step.call:
-            yield "", [no_output(step)], []
-        return
-    lines, keys = [], []
-    for is_kept, group in groupby(blocks, key=kept.__contains__):
-        same = list(group)
-        if is_kept:
-            lines += [line for block in same for line in block.lines]
-            keys += [key for block in same for key in block.keys]
-        else:
-            lines.append(marker(f"... {counted(sum(len(block.lines) for block in same), 'line')}"))
-            keys.append(f"{step.number} {len(keys)}")
-    yield "output", lines, keys
+    if output:
+        yield "output", output, keys
+    elif step.call:
+        yield "", [no_output(step)], []
 
 
 def _is_among(call: ToolCall, words: str) -> bool:
@@ -142,25 +152,25 @@ class _Writer:
             return f"{heading}\n{marked(section.mark, text) if section.mark else text}"
         return marked(section.mark, text) if section.mark else text
 
-    def _without_repeats(self, section: _Section) -> Iterator[str]:
-        if not section.keys:
-            yield from section.lines
-            return
-        pairs = list(pairwise(section.keys))
-        yield section.lines[0]
-        at = 1
-        for source, group in groupby(map(self._pairs.get, pairs)):
+    def _without_repeats(self, section: _Section) -> Sequence[str]:
+        if len(section.keys) < 2:
+            return section.lines
+        pairs = dict.fromkeys(pairwise(section.keys), f"the {section.mark} of step {section.step}")
+        if self._pairs.keys().isdisjoint(pairs):
+            self._pairs.update(pairs)
+            return section.lines
+        shown, at = [section.lines[0]], 1
+        for source, group in groupby(map(self._pairs.get, pairwise(section.keys))):
             lines = section.lines[at : at + len(list(group))]
             at += len(lines)
             # The lines on both sides of a reference stay, and say which stretch is meant.
             if source and sum(map(len, lines[:-1])) > _LEAST_REPEAT_CHARS:
-                yield marker(f"{counted(len(lines) - 1, 'line')} as in {source}")
-                yield lines[-1]
+                shown += [marker(f"{counted(len(lines) - 1, 'line')} as in {source}"), lines[-1]]
             else:
-                yield from lines
-        here = f"the {section.mark} of step {section.step}"
-        for pair in pairs:
+                shown += lines
+        for pair, here in pairs.items():
             self._pairs.setdefault(pair, here)
+        return shown
 
 
 def _packed(sections: Sequence[_Section], room: int) -> Iterator[tuple[int, int, str]]:
