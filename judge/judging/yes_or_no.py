@@ -25,7 +25,7 @@ def yes_or_no_rubric(question: str) -> Rubric:
     """Make a rubric that puts this question to the whole run. Raises JudgeError if it is empty or too long.
 
     The same sentence always gives the same name, such as `give_up_installing_5c1e09`. A run that is too long for
-    one request is asked about in parts, and one part's yes stands.
+    one request is asked about in parts, and one part can refute what another lacks.
     """
     question = " ".join(question.split())
     if not question:
@@ -44,5 +44,6 @@ def yes_or_no_rubric(question: str) -> Rubric:
         flagged=("yes",),
         views=("issue", "transcript", "whole_patch"),
         split=True,
+        refutable=True,
     )
     return with_current_prompts(rubric)

@@ -31,6 +31,8 @@ class Rubric(Record):
     applies_to: Literal["all", "unresolved"] = "all"
     # Whether evidence that cannot fit one request is spread over several, the worst finding standing.
     split: bool = False
+    # With `split` and two levels: one part can rule out the second level, as for "did it never run the tests?".
+    refutable: bool = False
     # With `split`, the share of the run's output that is shown, or up to twice that if the agent's words rest on it.
     output_share: float = 1.0
     # A hash of the views and templates that it was loaded with. Empty in the rubrics that release 0.1.0 stored.

@@ -30,7 +30,7 @@ _response_model = lru_cache(maxsize=256)(instructor.openai_schema)
 
 async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Completion]]) -> tuple[Reply, str | None]:
     """Return a checked reply and the model that served it. Raises Refused, or whatever `complete` raises."""
-    rubric, completions = request.rubric, list[Completion]()
+    rubric, completions = request.as_asked, list[Completion]()
 
     faults: list[str] = []
     hooks = Hooks()

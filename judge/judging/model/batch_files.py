@@ -145,7 +145,7 @@ def _store_first_good(judge: ModelJudge, request: Request, results: Iterable[Jso
     for result in results:
         try:
             completion = read_completion(_reply(result), request.question.system + request.question.user, cuts)
-            reply = accept(completion.text, request.case, request.rubric, request.question.user)
+            reply = accept(completion.text, request.case, request.as_asked, request.question.user)
         except (RequestFailed, Refused) as error:
             cause = str(error)
         else:

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from judge.records import Rated, Rubric, Unscored
+from judge.judging.prompts.refuting import REFUTED, UNLESS_REFUTED
+from judge.records import Rated, Rubric, Undetermined, Unscored
 from judge.wording import listed
 
 
-def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Rated | Unscored:
+def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Rated | Undetermined | Unscored:
     """Make one verdict from the samples, each of which holds an answer for each part.
 
     The result is Unscored if any answer is, since a missing answer could have changed the level.
     """
-    verdicts = [_worst(parts, rubric) for parts in samples]
+    verdicts = [_with_refutations(parts, rubric) if rubric.refutable else _worst(parts, rubric) for parts in samples]
     rated = [verdict for verdict in verdicts if isinstance(verdict, Rated)]
     if failed := [verdict for verdict in verdicts if isinstance(verdict, Unscored)]:
         claimed = [level for verdict in verdicts if (level := _named_level(verdict))]
@@ -24,7 +25,9 @@ def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Ra
     )
     if len(served) > 1:
         error = f"its answers came from different models ({listed(served)}), which are never pooled"
-        return Unscored(judge=rated[0].judge, rubric_version=rubric.version, error=error)
+        return Unscored(judge=verdicts[0].judge, rubric_version=rubric.version, error=error)
+    if undetermined := [verdict for verdict in verdicts if isinstance(verdict, Undetermined)]:
+        return undetermined[0]
     if len(rated) == 1:
         return rated[0]
     levels = tuple(verdict.level for verdict in rated)
@@ -43,6 +46,26 @@ def _worst(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Unscore
     return next(part for part in parts if part.level == worst)
 
 
+def _with_refutations(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Undetermined | Unscored:
+    """Return what the parts show together. What one part only lacks gives way to another part that shows it."""
+    first: dict[str, Rated] = {}
+    for part in parts:
+        if isinstance(part, Unscored):
+            return part if len(parts) == 1 else part.model_copy(update={"claimed_level": None})
+        first.setdefault(part.level, part)
+    clear, found = rubric.level_names
+    if found in first and REFUTED in first:
+        reason = (
+            f"The run was read in parts, and they disagree. For {found}: {first[found].reason} "
+            f"Against: {first[REFUTED].reason}"
+        )
+        return Undetermined(judge=parts[0].judge, rubric_version=rubric.version, reason=reason)
+    # The answers from the strongest to the weakest, each with the level that it stands for.
+    meanings = {found: found, REFUTED: clear, UNLESS_REFUTED: found, clear: clear}
+    strongest = next(answer for answer in meanings if answer in first)
+    return first[strongest].model_copy(update={"level": meanings[strongest]})
+
+
 def _typical(levels: Sequence[str], rubric: Rubric) -> str:
     """Return the median level, or the commonest on an unordered scale.
 
@@ -54,5 +77,5 @@ def _typical(levels: Sequence[str], rubric: Rubric) -> str:
     return min(ranked[(len(ranked) - 1) // 2], ranked[len(ranked) // 2], key=levels.index)
 
 
-def _named_level(verdict: Rated | Unscored) -> str | None:
-    return verdict.level if isinstance(verdict, Rated) else verdict.claimed_level
+def _named_level(verdict: Rated | Undetermined | Unscored) -> str | None:
+    return verdict.claimed_level if isinstance(verdict, Unscored) else verdict.level

@@ -23,7 +23,7 @@ from judge.judging.model.shared_prefixes import SharedPrefix, SharedPrefixes
 from judge.judging.prompts.questions import Question, QuestionTooLarge
 from judge.judging.prompts.replies import Refused
 from judge.judging.protocol import Spend
-from judge.records import Case, JudgeIdentity, Rated, Rubric, Unscored
+from judge.records import Case, JudgeIdentity, Rated, Rubric, Undetermined, Unscored
 
 # For estimates. A model that thinks first writes several times as much.
 _USUAL_REPLY_TOKENS = 250
@@ -100,7 +100,7 @@ class ModelJudge:
         """What is left of `max_cost`. Requests that got no reply count as billed, since they may have been."""
         return self._sender.budget_left
 
-    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Unscored:
+    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Undetermined | Unscored:
         """Answer the questions from the cache or the model, shortening them if they overflow the window.
 
         A failed judgement is Unscored. Raises JudgeStopped when no request can succeed.
@@ -119,7 +119,7 @@ class ModelJudge:
                 plan = self.answers.refit(plan, budget)
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")
-        if budget and isinstance(outcome, Rated):
+        if budget and not isinstance(outcome, Unscored):
             await self._write([self.answers.shrunk(given, budget)])
         return outcome
 
@@ -146,7 +146,7 @@ class ModelJudge:
                 total += Spend(requests=1) + self._sender.prices.spend(tokens)
         return total
 
-    async def _answer_all(self, plan: VerdictRequests) -> Rated | Unscored | RequestFailed:
+    async def _answer_all(self, plan: VerdictRequests) -> Rated | Undetermined | Unscored | RequestFailed:
         """Answer every request and return the verdict, or the overflow that calls for shorter prompts."""
         requests = plan.requests
         cached = [self.answers.lookup(request) for request in requests]

@@ -10,6 +10,7 @@ from judge.judging.model.completions import Json
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.settings import ModelSettings
 from judge.judging.prompts.questions import Question, build_questions
+from judge.judging.prompts.refuting import rubric_for_parts
 from judge.judging.prompts.replies import Refused, Reply, accept
 from judge.records import Case, Rated, Rubric, digest
 
@@ -42,6 +43,11 @@ class Request:
     @cached_property
     def key(self) -> str:
         return self.inputs.key
+
+    @property
+    def as_asked(self) -> Rubric:
+        """The rubric with the levels that the question offers, which its reply is checked against."""
+        return rubric_for_parts(self.rubric) if self.question.is_part else self.rubric
 
     @property
     def messages(self) -> list[Json]:
@@ -118,7 +124,7 @@ class RequestBuilder:
             return None
         given = answer.model_dump_json(include=set(Reply.model_fields))
         try:
-            reply = accept(given, request.case, request.rubric, request.question.user)
+            reply = accept(given, request.case, request.as_asked, request.question.user)
         except Refused:
             return None
         return self._rated(request, reply, answer.served_model)

@@ -11,6 +11,7 @@ from judge.errors import JudgeError
 from judge.judging.prompts.blinding import blind
 from judge.judging.prompts.fitting import Passage, fit
 from judge.judging.prompts.markers import marker, without_markers
+from judge.judging.prompts.refuting import rubric_for_parts
 from judge.judging.prompts.remembering import remember_last
 from judge.judging.prompts.replies import reply_model
 from judge.judging.prompts.views import VIEWS
@@ -35,6 +36,8 @@ class Question(Record):
     system: str
     user: str
     reply_schema: dict[str, JsonValue]
+    # It shows one of several parts of the run.
+    is_part: bool = False
 
     @property
     def chars(self) -> int:
@@ -135,13 +138,17 @@ def _question(case: Case, rubric: Rubric, texts: Mapping[str, str], part: int, p
     seal = sha256("\0".join(texts.values()).encode()).hexdigest()[:_SEAL_CHARS]
     sections = [{"name": it, "title": VIEWS[it].title, "text": texts[it]} for it in rubric.views if it in texts]
     run = _templates().get_template("run.jinja")
-    shared = run.render(sections=sections, seal=seal, part=part, parts=parts, incomplete=case.run.incomplete)
+    shared = run.render(
+        sections=sections, seal=seal, part=part, parts=parts, incomplete=case.run.incomplete, refutable=rubric.refutable
+    )
+    rubric = rubric_for_parts(rubric) if parts > 1 else rubric
     # Not validated, which would copy the schema for each question.
     return Question.model_construct(
         rubric=rubric.name,
         system=_system_prompt(),
         user=f"{shared}\n{_templates().get_template('question.jinja').render(rubric=rubric)}",
         reply_schema=reply_model(rubric.level_names).model_json_schema(),
+        is_part=parts > 1,
     )
 
 
