@@ -1,123 +1,111 @@
-"""The study as one flat table: a row for each run, with one judge's verdicts."""
+"""The study as one flat table with a row for each run, or its runs as chat messages."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO, get_args, get_origin
+from typing import Any, NamedTuple, TextIO
 
 from judge.errors import JudgeError
 from judge.fileio.csv_safety import write_csv
-from judge.records import Efficiency, GoldComparison, Outcome, PatchFacts, ProcessFacts, Record, Review
-from judge.study import Selection, Study, choose_judge, get_review, select_ids
+from judge.readers.formats.chat_export import chat_row
+from judge.records import Review
+from judge.records.columns import Column, columns_for
+from judge.study import ChosenJudge, RunSummary, Selection, Study, get_review, select_ids, select_runs
+from judge.study.runs import get_run
+from judge.study.selection import Clause
 
-FORMATS = ("csv", "jsonl", "parquet")
+FORMATS = ("csv", "jsonl", "parquet", "chat")
 _PARQUET_ROWS = 5000
-_VERDICT_FIELDS = {"level": str, "status": str, "proxy": bool, "rubric_version": str, "reason": str, "error": str}
-# Each part of a review, with the prefix of its columns.
-_PARTS: tuple[tuple[str, type[Record], Callable[[Review], Record | None]], ...] = (
-    ("", Review, lambda review: review),
-    ("", Outcome, lambda review: review.outcome),
-    ("", Efficiency, lambda review: review.efficiency),
-    ("patch_", PatchFacts, lambda review: review.patch),
-    ("gold_", GoldComparison, lambda review: review.patch.gold),
-    ("", ProcessFacts, lambda review: review.process),
-)
 
-Cell = str | int | float | bool | None
+Cell = str | int | float | bool | list[str] | None
 
 
 class Table(NamedTuple):
     """A flat table ready to be written. Its rows can be iterated only once."""
 
-    judge: str | None
-    size: int
-    # Each column's name and type. Any cell may be None.
-    columns: dict[str, type]
+    columns: dict[str, Column]
     rows: Iterator[list[Cell]]
 
 
-class _Column(NamedTuple):
-    name: str
-    kind: type
-    part: Callable[[Review], Record | None]
-    field: str
+def flat_table(study: Study, judge: ChosenJudge, where: Sequence[str] = ()) -> Table:
+    """Return a table with a row for each matching run: its facts, verdicts and figures. Rows are read as asked for."""
+    columns = columns_for(judge.rubrics)
+
+    def row(run: RunSummary) -> list[Cell]:
+        review = get_review(study, run.run_id, judge)
+        return [_cell(column, run, review) for column in columns.values()]
+
+    return Table(columns, map(row, select_runs(study, judge, Selection(where))))
 
 
-def flat_table(study: Study, *, judge: str | None = None, where: Sequence[str] = ()) -> Table:
-    """Return a table with a row for each matching run, holding its facts and one judge's verdicts.
-
-    Rows are read as they are asked for. A list is one cell, with an item on each line.
-    """
-    chosen = choose_judge(study, judge)
-    columns = [
-        _Column(prefix + field, kind, part, field)
-        for prefix, record, part in _PARTS
-        for field, info in record.model_fields.items()
-        if field != "schema_version" and (kind := _cell_type(info.annotation))
-    ]
-    for rubric in chosen.rubrics:
-        columns += _verdict_columns(rubric, taken={column.name for column in columns})
-    run_ids = select_ids(study, chosen, Selection(where))
-    reviews = (get_review(study, run_id, chosen) for run_id in run_ids)
-    rows = ([_cell(getattr(column.part(review), column.field, None)) for column in columns] for review in reviews)
-    return Table(chosen.name, len(run_ids), {column.name: column.kind for column in columns}, rows)
+def _cell(column: Column, run: RunSummary, review: Review) -> Cell:
+    value: Any
+    if column.source == "figure":
+        value = run.figures.get(column.path[0])
+        return None if value is None else column.kind(value)
+    if column.source == "verdict":
+        return getattr(review.verdicts.get(column.path[0]), column.path[1], None)
+    value = review if column.source == "review" else run
+    for field in column.path:
+        value = getattr(value, field, None)
+    return list(value) if isinstance(value, tuple) else value
 
 
-def _verdict_columns(rubric: str, taken: set[str]) -> list[_Column]:
-    """Return one rubric's columns. The level has the rubric's own name, so an export reads as a label file."""
-    names = {field: rubric if field == "level" else f"{rubric}_{field}" for field in _VERDICT_FIELDS}
-    prefix = "rubric_" if taken.intersection(names.values()) else ""
-    return [
-        _Column(prefix + names[field], kind, lambda review: review.verdicts.get(rubric), field)
-        for field, kind in _VERDICT_FIELDS.items()
-    ]
-
-
-def _cell_type(annotation: Any) -> type | None:
-    """Return the type of a field's cells, or None for a field that holds other records."""
-    if isinstance(annotation, str):
-        return str
-    if get_origin(annotation) is None:
-        return annotation if annotation in (str, int, float, bool) else None
-    inner = None if get_origin(annotation) is dict else _cell_type(get_args(annotation)[0])
-    return str if inner and get_origin(annotation) is tuple else inner
-
-
-def _cell(value: Cell | tuple[str, ...]) -> Cell:
-    return "\n".join(value) if isinstance(value, tuple) else value
+def left_out_as_unknown(study: Study, judge: ChosenJudge, where: Sequence[str]) -> dict[str, int]:
+    """Count, by field, the runs that a `!=` leaves out only because their value is unknown."""
+    counts = {}
+    for text in where:
+        field, values, operator = Clause.parse(text)
+        if operator == "!=" and field != "finding" and not {"unknown", "undetermined"}.intersection(values):
+            others = [other for other in where if Clause.parse(other).field != field]
+            counts[field] = len(select_ids(study, judge, Selection([*others, f"{field}=unknown"])))
+    return {field: count for field, count in counts.items() if count}
 
 
 def write_text(table: Table, form: str, file: TextIO) -> None:
-    """Write the table to an open file as CSV or JSON Lines."""
+    """Write the table to an open file as CSV or JSON Lines. A list is one cell, with an item on each line."""
+    rows = (["\n".join(cell) if isinstance(cell, list) else cell for cell in row] for row in table.rows)
     if form == "csv":
-        write_csv(chain([list(table.columns)], table.rows), file)
+        write_csv(chain([list(table.columns)], rows), file)
     else:
-        file.writelines(json.dumps(dict(zip(table.columns, row, strict=True))) + "\n" for row in table.rows)
+        file.writelines(json.dumps(dict(zip(table.columns, row, strict=True))) + "\n" for row in rows)
 
 
-def write_file(table: Table, form: str, path: Path) -> None:
-    """Write the table to a file in one of `FORMATS`. An existing file is replaced only once the new one is whole."""
+def write_chats(study: Study, run_ids: Sequence[str], file: TextIO) -> int:
+    """Write a line of chat messages for each of these runs that has steps. Returns the number written."""
+    written = 0
+    for run_id in run_ids:
+        if (run := get_run(study, run_id)).steps:
+            file.write(json.dumps(chat_row(run)) + "\n")
+            written += 1
+    return written
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. That file takes the place of `path` only once it is whole."""
     partial = path.with_name(f"{path.name}.partial")
     try:
-        if form == "parquet":
-            _write_parquet(table, partial)
-        else:
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                write_text(table, form, file)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _write_parquet(table: Table, path: Path) -> None:
+def write_parquet(table: Table, path: Path) -> None:
+    """Write the table as Parquet, in which a list is a list."""
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError as error:
         raise JudgeError("writing Parquet needs pyarrow: in a clone of judge, pip install '.[parquet]'") from error
     types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
-    schema = pyarrow.schema([(name, types[kind]) for name, kind in table.columns.items()])
+    schema = pyarrow.schema(
+        (name, pyarrow.list_(types[column.kind]) if column.is_list else types[column.kind])
+        for name, column in table.columns.items()
+    )
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while rows := list(islice(table.rows, _PARQUET_ROWS)):
             writer.write_table(pyarrow.table(list(zip(*rows, strict=True)), schema=schema))
