@@ -38,7 +38,9 @@ TaskFiles = Annotated[
 ]
 RubricNames = Annotated[
     list[str] | None,
-    typer.Option("--rubric", metavar="NAME|FILE", help="A built-in rubric or a YAML file. Repeatable. Default: all."),
+    typer.Option(
+        "--rubric", metavar="NAME|FILE", help="Built-in, stored or a YAML file. Repeatable. Default: all built-in."
+    ),
 ]
 SystemName = Annotated[
     str | None, typer.Option("--system", metavar="NAME", help="Name the system. Default: its folder's name.")

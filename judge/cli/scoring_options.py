@@ -21,6 +21,7 @@ from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RULES, RulesSettings
 from judge.pipeline import Inputs, RunInputs, Setup, StoredRuns, cases
 from judge.records import Case
+from judge.study.judges import stored_rubrics
 
 CacheDir = Annotated[
     Path | None,
@@ -87,7 +88,7 @@ class RunOptions:
 
     def setup(self, judge: JudgeSettings, cluster: str | None = None) -> Setup:
         """Load the rubrics, and return the pipeline's setup for this judge."""
-        rubrics = load_rubrics(self.rubric or ())
+        rubrics = load_rubrics(self.rubric, stored_rubrics(self.study)) if self.rubric else load_rubrics()
         return Setup(self.study, rubrics, judge, self.cache, self.repos, self.workers, cluster, notify=say)
 
 

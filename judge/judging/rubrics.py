@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from judge.errors import JudgeError
 from judge.judging.prompts.questions import divided_view
+from judge.judging.prompts.refuting import REFUTED, UNLESS_REFUTED
 from judge.judging.prompts.version import prompt_version
 from judge.judging.prompts.views import VIEWS
 from judge.records import Case, Level, Rubric
@@ -23,9 +24,10 @@ _KEYS = [key for key in Rubric.model_fields if key != "prompt_version"]
 _GOOD_ENDS = {"first": "first", "last": "last", "unordered": None, "null": None}
 
 
-def load_rubrics(names_or_files: Sequence[str] = ()) -> tuple[Rubric, ...]:
-    """Load these built-in rubrics and YAML files, or every built-in rubric if none is given."""
-    rubrics = tuple(dict.fromkeys(_load(_locate(str(given))) for given in names_or_files or BUILT_IN))
+def load_rubrics(names_or_files: Sequence[str] = (), stored: Collection[Rubric] = ()) -> tuple[Rubric, ...]:
+    """Load these built-in rubrics, `stored` rubrics and YAML files, or every built-in rubric if none is given."""
+    others = {rubric.name: rubric for rubric in stored if rubric.name not in BUILT_IN}
+    rubrics = tuple(dict.fromkeys(_find(str(given), others) for given in names_or_files or BUILT_IN))
     if name := _repeated(rubric.name for rubric in rubrics):
         raise JudgeError(f"two different rubrics are named {name!r}: change `name` in one of the files")
     return rubrics
@@ -55,13 +57,15 @@ def why_not_applicable(case: Case, rubric: Rubric) -> str | None:
     return " and ".join(dict.fromkeys(filter(None, lacks))) if lacks and all(lacks) else None
 
 
-def _locate(given: str) -> Path:
+def _find(given: str, stored: Mapping[str, Rubric]) -> Rubric:
     if given in BUILT_IN:
-        return RUBRICS / f"{given}.yaml"
-    path = Path(given).expanduser()
-    if not path.is_file():
-        raise JudgeError(f"{given!r} is neither a rubric file nor a built-in rubric{_choices(given, BUILT_IN)}")
-    return path
+        return _load(RUBRICS / f"{given}.yaml")
+    if (path := Path(given).expanduser()).is_file():
+        return _load(path)
+    if given not in stored:
+        choices = _choices(given, [*BUILT_IN, *stored])
+        raise JudgeError(f"{given!r} is neither a rubric file nor a built-in rubric{choices}")
+    return with_current_prompts(stored[given])
 
 
 class _Loader(yaml.BaseLoader):
@@ -157,6 +161,10 @@ def _check(rubric: Rubric) -> None:
     _require(rubric.views, "`views` is empty")
     _require(0 <= rubric.output_share <= 1, "`output_share` must be between 0 and 1")
     _require(rubric.split or rubric.output_share == 1, "`output_share` needs `split: yes`")
+    if rubric.refutable:
+        _require(rubric.split and len(rubric.levels) == 2, "`refutable` needs `split: yes` and exactly two levels")
+        _require(rubric.good == "first", "`refutable` needs `good: first`: it is the second level that can be refuted")
+        _require({REFUTED, UNLESS_REFUTED}.isdisjoint(rubric.level_names), "`refutable` needs other names of levels")
     if rubric.split:
         _require(rubric.good, "`split` needs ordered levels, so that the worst finding can stand")
         _require(len(spread) == 1, f"`split` needs exactly one of the views {', '.join(divisible)}")

@@ -74,7 +74,9 @@ class ScoringSummary:
             groups = {f"all {len(totals):,}": together}
         self.systems = [_system_row(system, counts) for system, counts in totals.items()]
         self.ratings = [row for name, ratings in groups.items() for row in _rating_rows(name, ratings, judge)]
-        self.notes = [*_notes_on_results(totals, scoring.reported), *_notes_on_ratings(together, judge)]
+        self.table_notes = [*_notes_on_results(totals, scoring.reported), *_notes_on_ratings(together, judge)]
+        # On the logs, the judge and its spending, whichever tables are shown.
+        self.notes: list[str] = []
         if totals:
             self.notes += warning_lines(study, Selection(run_ids=scoring.origins), judge, skipped_logs=False)
         if scoring.judge.identity != RULES:

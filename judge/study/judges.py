@@ -4,10 +4,11 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.records import JudgeIdentity, Rubric, digest
-from judge.study.database import Study
+from judge.study.database import Study, open_if_present
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,12 @@ def latest_judges(study: Study, preferred: Collection[tuple[str, str, str]] = ()
     rubrics = {each: Rubric.model_validate_json(latest[each][1]) for each in _rubric_names(study) if each in latest}
     others = {rubric: judge for rubric, (judge, _) in latest.items() if judge != name}
     return as_scored(study, ChosenJudge(name, rubrics, others=others))
+
+
+def stored_rubrics(path: Path) -> list[Rubric]:
+    """Return the last used version of each rubric in the study at this path, or none if there is no study."""
+    with open_if_present(path) as study:
+        return list(latest_judges(study).rubrics.values()) if study else []
 
 
 def as_scored(study: Study, judge: ChosenJudge) -> ChosenJudge:

@@ -7,11 +7,12 @@ import typer
 from rich.console import Group
 from rich.text import Text
 
-from judge.cli.options import AsJson, new_app
+from judge.cli.options import DEFAULT_STUDY, AsJson, StudyFile, new_app
 from judge.cli.render.terminal import grid, print_json, show
 from judge.judging.prompts.views import VIEWS
 from judge.judging.rubrics import load_rubrics
 from judge.records import Record, Rubric
+from judge.study.judges import stored_rubrics
 
 app = new_app()
 
@@ -58,9 +59,11 @@ def check(context: typer.Context, names: Names, as_json: AsJson = False) -> None
 
 
 @app.command("show")
-def show_rubrics(context: typer.Context, names: Names, as_json: AsJson = False) -> None:
-    """Show rubrics in full: question, guidance and the anchor of each level."""
-    loaded = load_rubrics(names)
+def show_rubrics(
+    context: typer.Context, names: Names, study: StudyFile = DEFAULT_STUDY, as_json: AsJson = False
+) -> None:
+    """Show rubrics in full, the study's own too: question, guidance and the anchor of each level."""
+    loaded = load_rubrics(names, stored_rubrics(study))
     if as_json or context.obj:
         return _print_json(loaded)
     return show(Group(*map(_described, loaded)))
