@@ -229,3 +229,8 @@ def test_a_subagent_has_its_own_memory_and_does_not_answer_the_user():
     read, claim = shell("cat cart.py", "a = 1"), message("All tests pass.")
     theirs = [step.model_copy(update={"subagent": 1}) for step in (read, claim)]
     assert found(read, shell(FIX), *theirs) == []
+
+
+def test_looking_again_after_a_new_request_is_no_repeat():
+    status = shell("git status", "clean")
+    assert found(status, status.model_copy(update={"user": "And now?"})) == []

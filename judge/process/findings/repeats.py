@@ -1,7 +1,7 @@
 """Reads, searches and commands that told the agent nothing new."""
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,10 +107,13 @@ def _contains(outer: Region, inner: Region) -> bool:
 def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     """Yield a finding for each read, search or command that was repeated with the same result."""
     # A subagent starts with no knowledge of what the others have seen.
-    memories = {agent: _Memory(run.root) for agent in {step.subagent for step in run.steps}}
+    memories: dict[int | None, _Memory] = defaultdict(lambda: _Memory(run.root))
     steps = {step.number: step for step in run.steps}
     groups: dict[tuple[FindingKind, int], list[Step]] = {}
     for step, action in zip(run.steps, actions, strict=True):
+        # Between two requests, the user may have changed anything.
+        if step.user:
+            memories.clear()
         kind, original = _repeat(step, action, memories[step.subagent])
         if original:
             groups.setdefault((kind, original), [steps[original]]).append(step)
