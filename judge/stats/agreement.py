@@ -28,10 +28,10 @@ class AgreementCounts:
     usage: Floats
 
 
-def tally(ratings: Ints, levels: int) -> AgreementCounts:
-    """Sum a matrix of ratings into the counts that the coefficients need."""
-    kinds, counts = np.unique(ratings, axis=0, return_counts=True)
-    return _unpack(counts @ _contributions(kinds, levels), levels)
+def tally(ratings: Ints, levels: int, weights: Floats | None = None) -> AgreementCounts:
+    """Sum a matrix of ratings into the counts that the coefficients need. By default each row weighs 1."""
+    kinds, kind = np.unique(ratings, axis=0, return_inverse=True)
+    return _unpack(np.bincount(kind.ravel(), weights) @ _contributions(kinds, levels), levels)
 
 
 def _contributions(ratings: Ints, levels: int) -> Floats:
@@ -126,7 +126,7 @@ def _divide(above: Floats, below: Floats) -> Floats:
 
 
 def agreement_intervals(
-    ratings: Ints, tasks: Ints, levels: int, coefficients: Mapping[str, Coefficient]
+    ratings: Ints, tasks: Ints, levels: int, coefficients: Mapping[str, Coefficient], weights: Floats | None = None
 ) -> dict[str, Interval]:
     """Return a 95% interval for each defined coefficient, from a seeded Bayesian bootstrap over tasks.
 
@@ -138,7 +138,7 @@ def agreement_intervals(
     if len(names) < 2:
         return {}
     by_task = np.zeros((len(names), len(kinds)))
-    np.add.at(by_task, (task, kind.ravel()), 1)
+    np.add.at(by_task, (task, kind.ravel()), 1 if weights is None else weights)
     # Tasks that were rated alike share one weight, so the work does not grow with their number.
     patterns, alike = np.unique(by_task, axis=0, return_counts=True)
     random = np.random.default_rng(0)
@@ -147,7 +147,10 @@ def agreement_intervals(
     ) @ _contributions(kinds, levels)
     every_pair = np.indices((levels, levels)).reshape(2, -1).T
     imagined = random.gamma(2 / levels**2, size=(_DRAWS, levels**2)) @ _contributions(every_pair, levels)
-    observed, resampled = tally(ratings, levels), _unpack(np.stack([sums, sums + imagined]), levels)
+    observed, draws = tally(ratings, levels, weights), np.stack([sums, sums + imagined])
+    # Alpha depends on the number of ratings, and is undefined for less than two. So each resample keeps that number.
+    sizes = _unpack(draws, levels).usage.sum(axis=-1, keepdims=True)
+    resampled = _unpack(draws * observed.usage.sum() / sizes, levels)
     intervals = {}
     for name, coefficient in coefficients.items():
         if not np.isnan(value := float(coefficient(observed))):
