@@ -68,9 +68,14 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
-def counted(count: int, noun: str) -> str:
+def count_text(count: float) -> str:
+    """Format a count, which may hold part of a thing: 1,200 or 4.5."""
+    return f"{count:,}" if isinstance(count, int) else f"{count:,.1f}".removesuffix(".0")
+
+
+def counted(count: float, noun: str) -> str:
     """Format a count with its noun, in the plural if needed: 1 run, 1,200 runs."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count_text(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -21,6 +21,7 @@ COMMANDS = {
     "grep": "search the stored runs: words, commands, output, patches, verdicts",
     "ask": "put a yes-or-no question to the stored runs",
     "audit": "judges against people, and people against each other",
+    "labels": "bring labels into a study, take them out, or remove them",
     "probe": "test a judge with planted faults; needs no labels",
     "report": "write the study as offline HTML",
     "serve": "run the HTTP API and its pages",

@@ -3,23 +3,23 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from judge.insight.audit import Agreement, CorrectedRate, JudgeAudit
-from judge.insight.audit.results import PEOPLE
+from judge.insight.audit import Agreement, CorrectedRate, JudgeAudit, Kappa
+from judge.insight.audit.results import PEOPLE, RaterAgreement
+from judge.present.labels import levels
 from judge.present.marks import WIDENED_NOTE
-from judge.wording import coefficient, counted, listed, quantity, span
+from judge.present.trust import agreed
+from judge.wording import at_least, coefficient, counted, listed, quantity, span
 
+# Each coefficient's title, and what it tells.
 _COEFFICIENTS = {
-    "kappa": "Cohen's kappa",
-    "weighted_kappa": "weighted kappa",
-    "alpha": "Krippendorff's alpha",
-    "ac1": "Gwet's AC1",
-    "ac2": "Gwet's AC2",
-    "fleiss_kappa": "Fleiss' kappa",
+    "kappa": ("Cohen's kappa", "Agreement beyond chance: 0 is what guessing would give, and 1 is perfect."),
+    "weighted_kappa": ("weighted kappa", "Kappa with a near miss counted as a smaller error than a wide one."),
+    "alpha": ("Krippendorff's alpha", "Like kappa, but lower if the sides favour different levels. 0.8 is reliable."),
+    "ac1": ("Gwet's AC1", "Stays high when one level dominates, even if the judge misses the rare ones."),
+    "ac2": ("Gwet's AC2", "AC1 with a near miss counted as a smaller error than a wide one."),
+    "fleiss_kappa": ("Fleiss' kappa", "Kappa for three raters or more."),
 }
-EXPLANATIONS = (
-    "Intervals are 95%, clustered by task. The baseline always gives the reference's commonest level.",
-    "Kappa, alpha and AC are 0 for agreement by chance and 1 for perfect agreement.",
-)
+INTERVALS_NOTE = "Intervals are 95%, clustered by task. The baseline always gives the reference's commonest level."
 
 
 class CoefficientRow(NamedTuple):
@@ -27,7 +27,19 @@ class CoefficientRow(NamedTuple):
 
     title: str
     value: str
-    interval: str = ""
+    interval: str
+    meaning: str
+
+
+class SliceRow(NamedTuple):
+    """The agreement with one rater, or on one part of the runs, in words."""
+
+    name: str
+    agreed: str
+    accuracy: str
+    kappa: str
+    interval: str
+    remark: str
 
 
 def sides(line: JudgeAudit) -> str:
@@ -41,7 +53,11 @@ def coverage(line: JudgeAudit) -> str:
     if counts := [f"{count:,} {why}" for why, count in left_out(line).items() if count]:
         sentences.append(f"Left out: {listed(counts)}.")
     if line.ties:
-        sentences.append(f"The raters split evenly on {line.ties:,}, where one was picked by lot.")
+        sentences.append(
+            f"The raters tie on {counted(line.ties, 'run')}. A tie counts equally each way until it is settled."
+        )
+    if joined := [levels(level) for level in line.levels if "|" in level]:
+        sentences.append(f"Counted as one level, as in the labels: {'; '.join(joined)}.")
     return " ".join(sentences)
 
 
@@ -49,7 +65,10 @@ def left_out(line: JudgeAudit) -> dict[str, int]:
     """Count the labelled runs that are not in the figures, by cause."""
     return {
         "unscored": line.unscored,
+        "undetermined": line.undetermined,
         "unscored by the reference": line.reference_unscored,
+        "undetermined by the reference": line.reference_undetermined,
+        "with too coarse a label": line.too_coarse,
         "that the judge was not asked about": line.not_asked,
         "that the rubric does not apply to": line.not_applicable,
         "that the study does not have": line.unmatched,
@@ -59,14 +78,53 @@ def left_out(line: JudgeAudit) -> dict[str, int]:
 
 def coefficient_rows(line: JudgeAudit, found: Agreement) -> list[CoefficientRow]:
     """List the measures that suit the audit's scale. `found` is the audit itself, or its raters' own agreement."""
+    accuracy, baseline = quantity(found.accuracy, "rate"), quantity(found.baseline, "rate")
     rows = [
-        CoefficientRow("accuracy", quantity(found.accuracy, "rate"), span(found.accuracy_ci, "rate")),
-        CoefficientRow("majority baseline", quantity(found.baseline, "rate")),
+        CoefficientRow("accuracy", accuracy, span(found.accuracy_ci, "rate"), "The share of runs with the same level."),
+        CoefficientRow("majority baseline", baseline, "", "The accuracy of always giving the commonest label."),
     ]
     for name in _useful_coefficients(line):
-        value, interval = getattr(found, name), getattr(found, f"{name}_ci")
-        rows.append(CoefficientRow(_COEFFICIENTS[name], coefficient(value), coefficient_range(interval)))
+        (title, meaning), interval = _COEFFICIENTS[name], getattr(found, f"{name}_ci")
+        rows.append(CoefficientRow(title, coefficient(getattr(found, name)), coefficient_range(interval), meaning))
     return rows
+
+
+def slices(line: JudgeAudit) -> dict[str, list[SliceRow]]:
+    """Return, under a title each, the judge's agreement with each rater and on each system and outcome."""
+    raters = [_slice(name, found) for name, found in line.by_rater.items()]
+    if line.ceiling:
+        raters.append(_slice("raters with each other", line.ceiling)._replace(remark="about the best a judge can do"))
+    tables = {"by rater": raters} if raters else {}
+    for title, parts in (("by system", line.by_system), ("by outcome", line.by_outcome)):
+        if len(parts) > 1:
+            tables[title] = [_slice(name, found) for name, found in parts.items()]
+    return tables
+
+
+def _slice(name: str, found: Kappa) -> SliceRow:
+    remarks = []
+    if isinstance(found, RaterAgreement) and found.flagged is not None:
+        remarks.append(f"flagged {found.flagged:,} of {found.labels:,}")
+    if found.undetermined:
+        remarks.append(f"{found.undetermined:,} undetermined")
+    interval = coefficient_range(found.kappa_ci)
+    return SliceRow(name, agreed(found), share(found.accuracy), coefficient(found.kappa), interval, "; ".join(remarks))
+
+
+def share(value: float | None) -> str:
+    """Format a share, or a dash where there was nothing to take a share of."""
+    return "–" if value is None else quantity(value, "rate")
+
+
+def judge_rate(rate: CorrectedRate) -> str:
+    """Format a system's rate by the judge alone, as a profile gives it."""
+    return "unknown" if rate.judge_rate is None else at_least(quantity(rate.judge_rate, "rate"), rate.undetermined)
+
+
+def disagreements(line: JudgeAudit, shown: int) -> str:
+    """Head a list of the first of an audit's disagreements."""
+    total = counted(line.disagreed, "disagreement")
+    return f"The widest {shown:,} of {total}" if shown < line.disagreed else total
 
 
 def coefficient_range(interval: tuple[float, float] | None) -> str:
@@ -75,11 +133,13 @@ def coefficient_range(interval: tuple[float, float] | None) -> str:
 
 
 def coefficient_remarks(line: JudgeAudit) -> Iterator[str]:
-    """Say why a coefficient is undefined, and how far unscored verdicts could move the accuracy."""
+    """Say why a coefficient is undefined, and how far the runs without a level could move the accuracy."""
     hidden = _COEFFICIENTS.keys() - _useful_coefficients(line)
-    yield from dict.fromkeys(f"Undefined: {why}." for name, why in line.undefined.items() if name not in hidden)
+    yield from dict.fromkeys(
+        f"Undefined: {why}." for name, why in line.undefined.items() if name.removesuffix("_ci") not in hidden
+    )
     if line.accuracy_bounds:
-        yield f"With the unscored verdicts, accuracy lies in {span(line.accuracy_bounds, 'rate')}%."
+        yield f"Counting the runs that the judge gave no level, accuracy lies in {span(line.accuracy_bounds, 'rate')}%."
 
 
 def lean(line: JudgeAudit) -> Iterator[str]:
@@ -102,7 +162,9 @@ def correction_notes(rates: Sequence[CorrectedRate]) -> Iterator[str]:
     for why in dict.fromkeys(rate.undefined for rate in rates if rate.undefined):
         systems = list(dict.fromkeys(rate.system for rate in rates if rate.undefined == why))
         whom = "" if all(rate.undefined == why for rate in rates) else f" for {listed(systems)}"
-        yield f"No corrected rate{whom}: {why}."
+        needed = {rate.system: rate.labels_needed for rate in rates if rate.undefined == why and rate.labels_needed}
+        more = f" Label {counted(sum(needed.values()), 'more run')} in the random order." if needed else ""
+        yield f"No corrected rate{whom}: {why}.{more}"
     corrected = [rate for rate in rates if rate.rate is not None]
     if skipped := {rate.system: rate.skipped for rate in corrected if rate.skipped}:
         gaps = listed([f"{count:,} of {system}" for system, count in skipped.items()])

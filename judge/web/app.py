@@ -1,6 +1,6 @@
 """The FastAPI application: its routes, its request guard, and the replies that errors become."""
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -13,6 +13,7 @@ from judge.study.jobs import IdTaken, QueueFull
 from judge.web import api, audit_api, audit_site, site
 from judge.web.guard import Guard
 from judge.web.links import Links
+from judge.web.raters import note_verdicts_seen
 from judge.web.rendering import STATIC, Page, render, without_paths
 from judge.web.service import Service
 
@@ -27,7 +28,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.include_router(api.router)
     app.include_router(audit_api.router)
-    app.include_router(site.router, include_in_schema=False)
+    app.include_router(site.router, include_in_schema=False, dependencies=[Depends(note_verdicts_seen)])
     app.include_router(audit_site.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_middleware(Guard, token=service.settings.token, max_body=service.settings.max_body)

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from judge import __version__, wording
-from judge.present import audit, compare, marks, profile, run
+from judge.present import audit, compare, labels, marks, profile, run, trust
 from judge.study.selection import Clause
 from judge.web import charts
 from judge.web.links import Links
@@ -58,10 +58,11 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    present = {"audit": audit, "compare": compare, "profile": profile, "run": run}
+    present = {"audit": audit, "labels": labels, "trust": trust, "compare": compare, "profile": profile, "run": run}
     environment.globals.update(version=__version__, charts=charts, styles=STYLES, present=present, marks=marks)
     environment.filters.update(
         coefficient=wording.coefficient,
+        count_text=wording.count_text,
         counted=wording.counted,
         listed=wording.listed,
         p_text=wording.p_text,

@@ -91,28 +91,6 @@ def test_a_report_searches_and_sorts_without_a_server(page, shared_study, tmp_pa
     expect(page.locator(".runs tbody th")).to_have_text(["logtally-9", "logtally-7"])
 
 
-def test_labelling_by_number_keys_changes_the_audit(page, study):
-    with running(study) as client:
-        page.goto(f"{client.base_url}/audit")
-        page.get_by_role("link", name="Label a random sample").click()
-        page.get_by_label("Your name").fill("one")
-        page.get_by_role("button", name="Start").click()
-        expect(page.locator("main")).to_contain_text("labelled 0 runs")
-        assert not re.search("careful|hasty|scripted", page.content() + page.url)
-        for done, key in enumerate("133", 1):
-            page.wait_for_load_state()
-            page.keyboard.press(key)
-            expect(page.locator("main")).to_contain_text(f"labelled {done} run")
-        expect(page.locator("#saved")).to_contain_text(re.compile("Saved identified.*(careful|hasty)/"))
-        page.get_by_role("link", name="See the audit").click()
-        expect(page.locator("h2")).to_contain_text("rules against people")
-        expect(page.locator("main")).to_contain_text("3 runs of")
-        cell = page.locator(".confusion a").last
-        count = int(cell.text_content())
-        cell.click()
-        expect(page.locator(".runs tbody tr")).to_have_count(count)
-
-
 def test_a_browser_signs_in_with_the_token(page, shared_study):
     with running(shared_study, token="a-long-test-token") as client:
         page.goto(f"{client.base_url}/runs?q=tinyshop")

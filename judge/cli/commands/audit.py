@@ -25,7 +25,7 @@ Labels = Annotated[
     Path | None,
     typer.Argument(
         metavar="[LABELS]",
-        help="CSV, JSONL or xlsx. Default: the labels given in `judge serve`. With --sample, the new file to write.",
+        help="CSV, JSONL or xlsx. Default: the study's own labels. With --sample, the new file to write.",
     ),
 ]
 Judge = Annotated[str | None, typer.Option("--judge", metavar="NAME", help="Audit only this judge. Default: all.")]
@@ -39,6 +39,10 @@ Sample = Annotated[
     typer.Option("--sample", metavar="N", min=1, help="Draw a sheet of N runs to label, evenly from the systems."),
 ]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=10**9, help="Which random order --sample takes.")]
+Revised = Annotated[
+    bool, typer.Option("--revised", help="Count corrections made after seeing the verdict, in place of first labels.")
+]
+Coefficients = Annotated[bool, typer.Option("--coefficients", help="Show and explain every agreement coefficient.")]
 
 
 @app.command()
@@ -51,6 +55,8 @@ def audit(
     rubrics: Rubrics = None,
     sample: Sample = None,
     seed: Seed = DEFAULT_SEED,
+    revised: Revised = False,
+    coefficients: Coefficients = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure judges against people's labels, people against each other, or one judge against another."""
@@ -61,8 +67,10 @@ def audit(
         return
     alone = labels is not None and study == options.DEFAULT_STUDY and not study.exists()
     with nullcontext() if alone else Study(study) as held:
-        found = run_audit(held, labels, judge=judge, against=against, where=where or ())
-    lines = [line for line in found.lines if not rubrics or line.rubric in rubrics]
+        found = run_audit(
+            held, labels, judge=judge, against=against, where=where or (), rubrics=rubrics or (), revised=revised
+        )
+    lines = found.lines
     for note in found.notes:
         say(note, style="yellow")
     absent = [name for name in rubrics or () if all(line.rubric != name for line in lines)]
@@ -75,7 +83,7 @@ def audit(
     if as_json:
         print_json(lines)
     else:
-        show(audit_text(lines))
+        show(audit_text(found, every_coefficient=coefficients))
 
 
 def _hand_over(rows: Sequence[SheetRow], path: Path | None, as_json: bool) -> None:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judge.insight.audit.diagnosis import is_flagged
-from judge.insight.audit.judge_agreement import LabelsByRun
 from judge.insight.audit.results import CorrectedRate
-from judge.records import Rubric, digest
+from judge.insight.audit.votes import LabelsByRun, flag_shares
+from judge.records import Rubric
 from judge.stats.correction import corrected_rate
 from judge.study import RunSummary
 from judge.study.labels import applies
 from judge.study.sampling import random_order
+from judge.wording import counted
 
 _FEWEST_LABELS = 10
 _MOST_SKIPPED = 0.2
@@ -44,39 +44,45 @@ def corrected_rates(
     # Unordered levels have a rate each.
     level_sets = [rubric.problem_levels] if rubric.good else [(level,) for level in rubric.level_names]
     for flagged in level_sets:
-        flags = {run: flag for run, labels in given.items() if (flag := _majority(run, labels, flagged)) is not None}
+        flags = flag_shares(given, flagged, is_ordered=rubric.good is not None)
         for system, own in sorted(by_system.items()):
-            rates.append(_corrected(rubric.name, flagged, own, flags, redrawn[system]))
+            rates.append(_corrected(rubric.name, flagged, own, given, flags, redrawn[system]))
     return tuple(rates)
 
 
-def _majority(run_id: str, labels: Mapping[str, str], flagged: Sequence[str]) -> bool | None:
-    """Return whether most raters flag the run. A tie is broken by a hash, which favours neither answer."""
-    raters = sorted(labels, key=lambda rater: digest([run_id, rater]))
-    votes = Counter(flag for rater in raters if (flag := is_flagged(labels[rater], flagged)) is not None)
-    return max(votes, key=votes.__getitem__, default=None)
-
-
 def _corrected(
-    rubric: str, flagged: tuple[str, ...], runs: list[RunSummary], flags: Mapping[str, bool], draws: list[_Draw]
+    rubric: str,
+    flagged: tuple[str, ...],
+    runs: list[RunSummary],
+    given: LabelsByRun,
+    flags: Mapping[str, float],
+    draws: list[_Draw],
 ) -> CorrectedRate:
-    levels = {run.run_id: rating.level for run in runs if (rating := run.ratings.get(rubric)) and rating.level}
+    ratings = {run.run_id: run.ratings[rubric] for run in runs if rubric in run.ratings}
+    levels = {run_id: rating.level for run_id, rating in ratings.items() if rating.level}
+    undetermined = sum(rating.status == "undetermined" for rating in ratings.values())
+    # As in a profile, a lower bound is a share of all the runs.
+    out_of = len(runs) if undetermined else len(levels)
     # Any guess for a run that the judge did not rate leaves the correction unbiased.
     judged = {run.run_id: float(levels[run.run_id] in flagged) if run.run_id in levels else 0.5 for run in runs}
     sample = max((_sample(draw, flags) for draw in draws), key=len, default=[])
-    labels, labelled = sum(run_id in flags for run_id in sample), sum(run.run_id in flags for run in runs)
+    labels = sum(run_id in flags for run_id in sample)
     found = CorrectedRate(
         system=runs[0].system,
         flagged=flagged,
         runs=len(runs),
-        judge_rate=sum(judged[run_id] for run_id in levels) / len(levels) if levels else None,
+        judge_rate=sum(judged[run_id] for run_id in levels) / out_of if levels else None,
+        undetermined=undetermined,
         labels=labels,
         skipped=len(sample) - labels,
-        not_random=labelled - labels,
+        not_random=sum(run_id in flags for run_id in judged) - labels,
     )
-    if labels < min(_FEWEST_LABELS, len(runs)):
-        return found.model_copy(update={"undefined": _why_not(labelled, labels, bool(draws))})
-    attempts = np.array(list(Counter(run.task_id for run in runs).values()))
+    fewest = min(_FEWEST_LABELS, len(runs))
+    if labels < fewest:
+        labelled = given.keys() & judged.keys()
+        why, needed = _why_not(labelled, flags, [labelled & set(draw.claimed) for draw in draws], labels, fewest)
+        return found.model_copy(update={"undefined": why, "labels_needed": needed})
+    attempts = np.array(list(Counter(run.task_key for run in runs).values()))
     result = corrected_rate(
         labels=np.array([flags.get(run_id) for run_id in sample], dtype=float),
         sampled=np.array([judged[run_id] for run_id in sample]),
@@ -88,23 +94,36 @@ def _corrected(
 
 
 def _sample(draw: _Draw, labelled: Collection[str]) -> Sequence[str]:
-    """Return the longest prefix of the random order that ends in a labelled run and has few unlabelled ones."""
+    """Return the longest prefix of the random order that ends in a label from this draw and has few unlabelled runs.
+
+    A label from elsewhere may fill a gap, since its run is there by lot, but it never makes the sample longer.
+    """
     length = gaps = 0
     for place, run_id in enumerate(draw.order, 1):
         if run_id not in labelled:
             gaps += 1
-        elif gaps <= _MOST_SKIPPED * place:
+        elif run_id in draw.claimed and gaps <= _MOST_SKIPPED * place:
             length = place
     claimed = [place < length for place, run_id in enumerate(draw.order) if run_id in draw.claimed]
     # Where much is skipped, a short start can have few gaps by luck, and that luck would bias it.
     return draw.order[:length] if 3 * sum(claimed) >= 2 * len(claimed) else []
 
 
-def _why_not(labelled: int, in_sample: int, drawn: bool) -> str:
+def _why_not(
+    labelled: set[str], flags: Collection[str], draws: Sequence[set[str]], in_sample: int, fewest: int
+) -> tuple[str, int]:
+    """Say why one system's labels give no corrected rate, and how many more random ones would, if that is all."""
+    drawn = max(draws, key=len, default=set())
     if not labelled:
-        return "no run has a label"
+        return "no run has a label", fewest
     if not drawn:
-        return "the labels are not known to be random; `judge audit --sample N` draws some that are"
-    if in_sample < labelled:
-        return f"over {_MOST_SKIPPED:.0%} of the draw is unlabelled, or it was drawn from other runs or another --where"
-    return f"a correction needs {_FEWEST_LABELS} labels"
+        return "the labels are not known to be random", fewest
+    if len(drawn) <= in_sample:
+        seeds = " with one seed" if sum(map(bool, draws)) > 1 else ""
+        return f"a correction needs {counted(fewest, 'random label')} of each system{seeds}", fewest - in_sample
+    if sum(run_id in flags for run_id in drawn) <= in_sample:
+        return "some labels name both flagged and unflagged levels, which leaves too few", fewest - in_sample
+    return (
+        f"over {_MOST_SKIPPED:.0%} of the runs that the sample should hold have no label: they were skipped, scored "
+        "later, or left out when it was drawn"
+    ), 0

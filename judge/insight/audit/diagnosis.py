@@ -1,20 +1,18 @@
 """Break down where and how a judge disagrees with its reference."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from judge.insight.audit.coefficients import kappa_of
-from judge.insight.audit.results import Agreement, Cut, Disagreement, Kappa, Lean, LevelScore
+from judge.insight.audit.coefficients import Ratings, kappa_of
+from judge.insight.audit.results import Agreement, Disagreement, Kappa, Lean, LevelScore, as_count
 from judge.insight.audit.scales import Groups, Scale
-from judge.stats.agreement import cohen_kappa, tally
-from judge.stats.distributions import ALPHA, Ints
+from judge.stats.distributions import ALPHA
 from judge.stats.paired import paired_p_value
-from judge.wording import counted, p_text
+from judge.wording import count_text, counted, p_text
 
-_DISAGREEMENTS = 200
 # By a scale's good end: what to call a judge whose levels are earlier than the reference's, and later.
 _LEANS: dict[str | None, tuple[tuple[Literal["harsh", "lenient", "high", "low"], str], ...]] = {
     "first": (("lenient", "kinder"), ("harsh", "harsher")),
@@ -32,12 +30,20 @@ class Subject(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """One run with the reference's label and the judge's level."""
+    """One run with the reference's label and the judge's level. A run whose raters tie has a pair for each label."""
 
     run_id: str
     subject: Subject
     label: str
     level: str
+    # The part of the run that this pair stands for.
+    weight: float
+
+
+def ratings_of(pairs: Sequence[Pair], groups: Groups) -> Ratings:
+    """Return the pairs as a matrix of ratings."""
+    rows = [(groups.number(pair.label), groups.number(pair.level)) for pair in pairs]
+    return Ratings.of(rows, [pair.subject.task for pair in pairs], [pair.weight for pair in pairs])
 
 
 def confusion_runs(pairs: Sequence[Pair], groups: Groups) -> tuple[tuple[tuple[str, ...], ...], ...]:
@@ -48,71 +54,64 @@ def confusion_runs(pairs: Sequence[Pair], groups: Groups) -> tuple[tuple[tuple[s
     return tuple(tuple(tuple(cells[row, column]) for column in numbers) for row in numbers)
 
 
-def by_level(agreement: Agreement) -> tuple[LevelScore, ...]:
-    """Return the judge's precision and recall for each level."""
-    table = np.array(agreement.confusion)
-    return tuple(
-        LevelScore(
-            level=level,
-            labelled=labelled,
-            judged=judged,
-            precision=right / judged if judged else None,
-            recall=right / labelled if labelled else None,
+def by_level(agreement: Agreement, undetermined: Mapping[int, float]) -> tuple[LevelScore, ...]:
+    """Return the judge's precision and recall for each level. `undetermined` counts runs by their label's number."""
+    table, scores = np.array(agreement.confusion), []
+    for number, level in enumerate(agreement.levels):
+        right, labelled, judged = table[number, number], table[number].sum(), table[:, number].sum()
+        to_find = labelled + undetermined.get(number, 0)
+        scores.append(
+            LevelScore(
+                level=level,
+                labelled=as_count(labelled),
+                judged=as_count(judged),
+                undetermined=as_count(to_find - labelled),
+                precision=right / judged if judged else None,
+                recall=right / to_find if to_find else None,
+            )
         )
-        for level, right, labelled, judged in zip(
-            agreement.levels, table.diagonal(), table.sum(axis=1), table.sum(axis=0), strict=True
-        )
-    )
+    return tuple(scores)
 
 
-def lean(ratings: Ints, tasks: Ints, scale: Scale) -> Lean:
+def lean(ratings: Ratings, scale: Scale) -> Lean:
     """Test whether the judge tends to rate higher or lower on the scale than the reference."""
-    signs = np.sign(ratings[:, 1] - ratings[:, 0])
-    p_value = paired_p_value(np.bincount(tasks, signs).astype(float))
-    lower, higher = int((signs < 0).sum()), int((signs > 0).sum())
+    signs = np.sign(ratings.levels[:, 1] - ratings.levels[:, 0])
+    p_value = paired_p_value(np.bincount(ratings.tasks, signs * ratings.weights).astype(float))
+    lower, higher = as_count(ratings.weights[signs < 0].sum()), as_count(ratings.weights[signs > 0].sum())
     (down, when_lower), (up, when_higher) = _LEANS[scale.good]
     direction = (up if higher > lower else down) if p_value < ALPHA else None
     summary = (
         f"{f'The judge runs {direction}' if direction else 'No lean is shown'}: it is {when_higher} than the reference "
-        f"on {counted(higher, 'run')} and {when_lower} on {lower:,} ({p_text(p_value)})."
+        f"on {counted(higher, 'run')} and {when_lower} on {count_text(lower)} ({p_text(p_value)})."
     )
     return Lean(higher=higher, lower=lower, p_value=p_value, direction=direction, summary=summary)
 
 
-def is_flagged(label: str, flagged: Sequence[str]) -> bool | None:
-    """Return whether a label is flagged, or None if it names both flagged and unflagged levels."""
-    sides = {level in flagged for level in label.split("|")}
-    return sides.pop() if len(sides) == 1 else None
-
-
-def cuts(pairs: Sequence[Pair], scale: Scale) -> tuple[Cut, ...]:
-    """Score each threshold at which the judge's levels could be flagged, against the runs that the reference flags."""
-    sided = [(is_flagged(pair.label, scale.flagged), pair.level) for pair in pairs]
-    if scale.good is None or not sided or any(side is None or "|" in level for side, level in sided):
-        return ()
-    kappas = {}
-    for place in range(1, len(scale.levels)):
-        flagged = scale.levels[place:] if scale.good == "first" else scale.levels[:place]
-        kappa = float(cohen_kappa(tally(np.array([(side, level in flagged) for side, level in sided], dtype=int), 2)))
-        kappas[flagged] = None if np.isnan(kappa) else kappa
-    best = max(kappas, key=lambda flagged: (kappas[flagged] or 0, flagged == scale.flagged))
-    return tuple(
-        Cut(flagged=flagged, kappa=kappa, current=flagged == scale.flagged, best=flagged == best and (kappa or 0) > 0)
-        for flagged, kappa in kappas.items()
-    )
-
-
-def split(names: Sequence[str | None], ratings: Ints, tasks: Ints, groups: Groups) -> dict[str, Kappa]:
-    """Compute the accuracy and kappa separately for each name, such as each system. `names` has one for each row."""
+def split(
+    pairs: Sequence[Pair], undetermined: Sequence[Subject], groups: Groups, part: Callable[[Subject], str | None]
+) -> dict[str, Kappa]:
+    """Compute the accuracy and kappa separately for each part of the runs, such as each system."""
     rows = defaultdict(list)
-    for row, name in enumerate(names):
-        if name is not None:
-            rows[name].append(row)
-    return {name: kappa_of(ratings[rows[name]], tasks[rows[name]], groups) for name in sorted(rows)}
+    for pair in pairs:
+        rows[part(pair.subject)].append(pair)
+    untold, parts = Counter(map(part, undetermined)), {}
+    for name in sorted(name for name in {*rows, *untold} if name is not None):
+        found = kappa_of(ratings_of(rows[name], groups), len(groups.members))
+        parts[name] = found.model_copy(update={"undetermined": untold[name]})
+    return parts
 
 
-def disagreements(pairs: Sequence[Pair], ratings: Ints, groups: Groups) -> tuple[Disagreement, ...]:
-    """List the runs on which judge and reference differ, furthest apart first, up to a limit."""
-    gaps = np.abs(ratings[:, 1] - ratings[:, 0]).clip(max=None if groups.ordered else 1)
-    furthest = (pairs[row] for row in np.argsort(-gaps, kind="stable")[:_DISAGREEMENTS] if gaps[row])
-    return tuple(Disagreement(run_id=pair.run_id, label=pair.label, level=pair.level) for pair in furthest)
+def disagreements(pairs: Sequence[Pair], groups: Groups) -> list[Disagreement]:
+    """List the runs on which judge and reference differ, furthest apart first."""
+
+    def gap(pair: Pair) -> int:
+        levels_apart = abs(groups.number(pair.level) - groups.number(pair.label))
+        return levels_apart if groups.ordered else min(levels_apart, 1)
+
+    furthest: dict[str, Pair] = {}
+    for pair in sorted(filter(gap, pairs), key=gap, reverse=True):
+        furthest.setdefault(pair.run_id, pair)
+    return [
+        Disagreement(run_id=pair.run_id, label=pair.label, level=pair.level, tied=pair.weight < 1)
+        for pair in furthest.values()
+    ]

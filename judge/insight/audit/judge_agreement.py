@@ -1,23 +1,21 @@
 """Measure agreement on one rubric, between a judge and a reference or among raters."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from judge.insight.audit import diagnosis
-from judge.insight.audit.coefficients import agreement_of
+from judge.insight.audit.coefficients import Ratings, agreement_of, kappa_of
 from judge.insight.audit.diagnosis import Pair, Subject
-from judge.insight.audit.results import Agreement, JudgeAudit
-from judge.insight.audit.scales import Groups, Scale
-from judge.records import digest
+from judge.insight.audit.results import PEOPLE, Agreement, JudgeAudit, Kappa, RaterAgreement
+from judge.insight.audit.scales import Scale
+from judge.insight.audit.trust import Flagging, cuts, flags_of, trust_in
+from judge.insight.audit.votes import LabelsByRun, flag_shares, is_flagged, label_shares
 from judge.stats.agreement import MISSING
-from judge.stats.distributions import Ints
 from judge.study import Rating
 
-# For each run, each rater's label.
-LabelsByRun = Mapping[str, Mapping[str, str]]
+_DISAGREEMENTS = 200
 
 
 @dataclass(frozen=True)
@@ -29,69 +27,117 @@ class JudgeRatings:
     ratings: Mapping[str, Rating]
 
 
-def agreed_label(run_id: str, labels: Mapping[str, str], groups: Groups) -> tuple[str, bool]:
-    """Return the majority's label, and whether a tie had to be broken to choose it.
-
-    Ties are broken by a hash, because dropping them would leave only the easy runs.
-    """
-    if len(labels) == 1:
-        return next(iter(labels.values())), False
-    votes = Counter(groups.number(label) for label in labels.values())
-    leading = {group for group, count in votes.items() if count == max(votes.values())}
-    rater = min((r for r in labels if groups.number(labels[r]) in leading), key=lambda name: digest([run_id, name]))
-    return labels[rater], len(leading) > 1
-
-
 def among_raters(given: LabelsByRun, scale: Scale, subject: Callable[[str], Subject]) -> Agreement | None:
     """Measure how well raters agree on the runs that several of them rated. Return None if there are none."""
-    shared = {run_id: labels for run_id, labels in sorted(given.items()) if len(labels) > 1}
+    groups = scale.grouped(label for labels in given.values() for label in labels.values())
+    numbered = {
+        run_id: {rater: groups.number(label) for rater, label in labels.items() if groups.fits(label)}
+        for run_id, labels in sorted(given.items())
+    }
+    shared = {run_id: numbers for run_id, numbers in numbered.items() if len(numbers) > 1}
     if not shared:
         return None
-    groups = scale.grouped(label for labels in given.values() for label in labels.values())
-    raters = sorted({rater for labels in shared.values() for rater in labels})
-    ratings = [[groups.number(labels[r]) if r in labels else MISSING for r in raters] for labels in shared.values()]
-    return agreement_of(np.array(ratings), _numbered([subject(run_id).task for run_id in shared]), groups)
+    raters = sorted({rater for numbers in shared.values() for rater in numbers})
+    rows = [[numbers.get(rater, MISSING) for rater in raters] for numbers in shared.values()]
+    return agreement_of(Ratings.of(rows, [subject(run_id).task for run_id in shared], [1] * len(rows)), groups)
 
 
-def judge_line(
-    rubric: str,
-    reference: str,
-    given: LabelsByRun,
-    scale: Scale,
-    answers: JudgeRatings,
-    subject: Callable[[str], Subject],
-) -> JudgeAudit:
-    """Audit one judge's ratings on one rubric against the reference's labels."""
-    scale = scale.joined(answers.scale)
-    levels = {run_id: rating.level for run_id, rating in answers.ratings.items() if rating.level and run_id in given}
-    groups = scale.grouped([*levels.values(), *(label for labels in given.values() for label in labels.values())])
-    agreed = {run_id: agreed_label(run_id, given[run_id], groups) for run_id in sorted(levels)}
-    pairs = [Pair(run_id, subject(run_id), label, levels[run_id]) for run_id, (label, _) in agreed.items()]
-    ratings = np.array([(groups.number(p.label), groups.number(p.level)) for p in pairs], dtype=int).reshape(-1, 2)
-    tasks = _numbered([pair.subject.task for pair in pairs])
-    agreement = agreement_of(ratings, tasks, groups)
-    statuses = Counter(answers.ratings[run].status if run in answers.ratings else "not_asked" for run in given)
-    right, unscored = int(np.trace(agreement.confusion)), statuses["unscored"]
-    asked, told_apart = len(pairs) + unscored, len(groups.members) > 1
-    return JudgeAudit(
-        **dict(agreement),
-        rubric=rubric,
-        judge=answers.judge,
-        reference=reference,
-        unscored=unscored,
-        not_asked=statuses["not_asked"],
-        not_applicable=statuses["not_applicable"],
-        ties=sum(tie for _, tie in agreed.values()),
-        accuracy_bounds=(right / asked, (right + unscored) / asked) if unscored and told_apart else None,
-        confusion_runs=diagnosis.confusion_runs(pairs, groups),
-        by_level=diagnosis.by_level(agreement) if told_apart else (),
-        lean=diagnosis.lean(ratings, tasks, scale) if groups.ordered and pairs and told_apart else None,
-        cuts=diagnosis.cuts(pairs, scale),
-        by_system=diagnosis.split([pair.subject.system for pair in pairs], ratings, tasks, groups),
-        by_outcome=diagnosis.split([pair.subject.outcome for pair in pairs], ratings, tasks, groups),
-        disagreements=diagnosis.disagreements(pairs, ratings, groups),
-    )
+class Matching:
+    """One judge's ratings, matched run by run with the reference's labels."""
 
+    def __init__(
+        self, given: LabelsByRun, scale: Scale, answers: JudgeRatings, subject: Callable[[str], Subject]
+    ) -> None:
+        self._given, self._answers, self._subject = given, answers, subject
+        labels = [label for by_rater in given.values() for label in by_rater.values()]
+        used = {level for label in labels for level in label.split("|")}
+        # Levels that a later version of the rubric added would change some coefficients, even if nobody used them.
+        self._scale = answers.scale if used <= set(answers.scale.levels) else scale.joined(answers.scale)
+        ratings = {run_id: answers.ratings[run_id] for run_id in sorted(given) if run_id in answers.ratings}
+        self._statuses = Counter(rating.status for rating in ratings.values())
+        self._levels = {run_id: rating.level for run_id, rating in ratings.items() if rating.level}
+        self._undetermined = [run_id for run_id, rating in ratings.items() if rating.status == "undetermined"]
+        # Only another tool's judge can give a coarse level.
+        self._groups = self._scale.grouped([*labels, *(level for level in self._levels.values() if "|" in level)])
 
-def _numbered(names: Sequence[str]) -> Ints:
-    return np.unique(np.array(names, dtype=object), return_inverse=True)[1]
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        return [
+            Pair(run_id, self._subject(run_id), label, level, share)
+            for run_id, level in self._levels.items()
+            if self._groups.fits(level)
+            for label, share in label_shares(self._given[run_id].values(), self._groups).items()
+        ]
+
+    def kappa(self) -> Kappa:
+        """Compute only the accuracy and Cohen's kappa."""
+        found = kappa_of(diagnosis.ratings_of(self._pairs, self._groups), len(self._groups.members))
+        return found.model_copy(update={"undetermined": len(self._undetermined)})
+
+    def line(self, rubric: str, reference: str) -> JudgeAudit:
+        """Audit the judge in full."""
+        pairs, groups, scale, unscored = self._pairs, self._groups, self._scale, self._statuses["unscored"]
+        ratings = diagnosis.ratings_of(pairs, groups)
+        agreement = agreement_of(ratings, groups).model_copy(update={"undetermined": len(self._undetermined)})
+        gaps, told_apart = unscored + agreement.undetermined, len(groups.members) > 1
+        asked = agreement.n + gaps
+        undetermined = [self._subject(run_id) for run_id in self._undetermined]
+        flaggings, disagreements = self._flaggings(), diagnosis.disagreements(pairs, groups)
+        flags = flags_of(flaggings, scale) if flaggings else None
+        return JudgeAudit(
+            **dict(agreement),
+            rubric=rubric,
+            judge=self._answers.judge,
+            reference=reference,
+            unscored=unscored,
+            not_asked=len(self._given) - self._statuses.total(),
+            not_applicable=self._statuses["not_applicable"],
+            too_coarse=len(self._levels) - agreement.n,
+            ties=len({pair.run_id for pair in pairs if pair.weight < 1}),
+            trust=trust_in(agreement, flags, unscored) if reference == PEOPLE else None,
+            flags=flags,
+            accuracy_bounds=(agreement.agreed / asked, (agreement.agreed + gaps) / asked) if gaps else None,
+            confusion_runs=diagnosis.confusion_runs(pairs, groups),
+            by_level=diagnosis.by_level(agreement, self._undetermined_by_label()) if told_apart else (),
+            lean=diagnosis.lean(ratings, scale) if groups.ordered and pairs and told_apart else None,
+            cuts=cuts(flaggings, scale),
+            by_system=diagnosis.split(pairs, undetermined, groups, lambda subject: subject.system),
+            by_outcome=diagnosis.split(pairs, undetermined, groups, lambda subject: subject.outcome),
+            disagreements=tuple(disagreements[:_DISAGREEMENTS]),
+            disagreed=len(disagreements),
+        )
+
+    def _undetermined_by_label(self) -> dict[int, float]:
+        counts: dict[int, float] = defaultdict(float)
+        for run_id in self._undetermined:
+            for label, share in label_shares(self._given[run_id].values(), self._groups).items():
+                counts[self._groups.number(label)] += share
+        return counts
+
+    def _flaggings(self) -> list[Flagging]:
+        """Return the runs on which both sides can be read as flagged or not. An unordered scale has none."""
+        if self._scale.good is None:
+            return []
+        flagged = self._scale.flagged
+        shares = flag_shares(self._given, flagged, is_ordered=True)
+        sided = [run_id for run_id, level in self._levels.items() if is_flagged(level, flagged) is not None]
+        return [
+            Flagging(self._subject(run_id).task, shares[run_id], self._levels.get(run_id))
+            for run_id in (*sided, *self._undetermined)
+            if run_id in shares
+        ]
+
+    def by_rater(self) -> dict[str, RaterAgreement]:
+        """Measure the judge against each rater's labels alone."""
+        own: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+        for run_id, labels in self._given.items():
+            for rater, label in labels.items():
+                own[rater][run_id] = {rater: label}
+        found = {}
+        for rater, given in sorted(own.items()):
+            flagged = round(sum(flag_shares(given, self._scale.flagged, is_ordered=True).values()))
+            alone = Matching(given, self._scale, self._answers, self._subject).kappa()
+            found[rater] = RaterAgreement(
+                **dict(alone), labels=len(given), flagged=flagged if self._scale.good else None
+            )
+        return found

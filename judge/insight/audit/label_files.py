@@ -1,8 +1,9 @@
 """Read label files, which have either a row for each label or a column for each rubric."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,19 +11,23 @@ from typing import NamedTuple
 from judge.errors import JudgeError
 from judge.fileio.csv_safety import unescape_formula
 from judge.fileio.tables import Row, column_name, read_rows
-from judge.insight.audit.scales import MAX_LEVELS, Scale, spelling
+from judge.fileio.values import truth
+from judge.insight.audit.scales import MAX_LEVELS, Scale
 from judge.judging.rubrics import load_rubrics
-from judge.study.labels import Label
-from judge.wording import listed
+from judge.study import ChosenJudge, Study, choose_judge, list_judges
+from judge.study.labels import Label, rater_key
+from judge.wording import counted, listed
 
 OTHER_JUDGE = "llm:"
-_UNNAMED_RATER = "unnamed"
+UNNAMED_RATER = "unnamed"
 _HEADER = ("run_id", "rubric", "label", "rater")
 _REMARKS = ("note", "notes", "comment", "comments")
-_NO_RUBRICS = {*_HEADER, *_REMARKS, "task_id", "system", "choices", "log", "log_hash", "draw"}
+_NO_RUBRICS = {*Label.model_fields, *_REMARKS, "task_id", "system", "choices", "log"}
 # How R, pandas, SQL and spreadsheets write an empty cell.
 _BLANKS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _NAMED_COLUMNS = 5
+# As a sheet writes it, or the bare number of the API, which a spreadsheet may give decimals.
+_DRAW = re.compile(r"(?:seed\s*)?(\d{1,18})(?:[.,]0+)?")
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,34 @@ class _Cell(NamedTuple):
     typed: tuple[str, ...]
 
 
+def label_scales(study: Study, chosen: ChosenJudge) -> dict[str, Scale]:
+    """Return the scale that labels keep to on each of the study's rubrics.
+
+    That is the chosen judge's or, where a later version of the rubric only added levels, the later one's.
+    """
+    judges = [chosen, *(choose_judge(study, name) for name in list_judges(study))]
+    scales: dict[str, Scale] = {}
+    for rubric in (rubric for judge in judges for rubric in judge.rubrics.values()):
+        if rubric.name not in scales or Scale.of(rubric).extends(scales[rubric.name]):
+            scales[rubric.name] = Scale.of(rubric)
+    for rubric in load_rubrics():
+        if rubric.name in scales and Scale.of(rubric).extends(scales[rubric.name]):
+            scales[rubric.name] = Scale.of(rubric)
+    return scales
+
+
+def unknown_runs_note(run_ids: Collection[str]) -> str:
+    """Say that the study does not hold these labelled runs."""
+    examples = listed(sorted(run_ids)[:3])
+    return f"The study lacks {counted(len(run_ids), 'labelled run')}, such as {examples}. An id is SYSTEM/TASK."
+
+
 def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
     """Read and check a label file. `known` has the scales of the study's rubrics, which the labels must keep to."""
     rows = [row for row in read_rows(path, _HEADER) if _text(row, "run_id").lower() != "total"]
     try:
         cells, notes = _cells(rows, known)
-        cells = [cell._replace(typed=()) if _is_blank(cell, known.get(cell.rubric)) else cell for cell in cells]
+        cells = [cell._replace(typed=_filled(cell.typed, known.get(cell.rubric))) for cell in cells]
         by_rubric: dict[str, list[str]] = defaultdict(list)
         for cell in cells:
             by_rubric[cell.rubric] += cell.typed
@@ -57,7 +84,7 @@ def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
         labels = _distinct([(cell.row.number, _label(cell, scales[cell.rubric])) for cell in cells])
     except JudgeError as error:
         raise JudgeError(f"{path}: {error}") from error
-    if not any(label.label for label in labels):
+    if not any(label.levels for label in labels):
         raise JudgeError(f"{path} holds no labels: fill in its `label` column, or a column for each rubric")
     notes += [
         f"{name} has no rubric, so its levels are those in the file; check for slips: {_uses(labels, name)}."
@@ -101,8 +128,13 @@ def _typed(row: Row, column: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in parts if part.strip())
 
 
-def _is_blank(cell: _Cell, scale: Scale | None) -> bool:
-    return all(typed.lower() in _BLANKS and not (scale and scale.level(typed)) for typed in cell.typed)
+def _filled(typed: tuple[str, ...], scale: Scale | None = None) -> tuple[str, ...]:
+    """Return a cell's parts, or none if they only say that it is empty."""
+    return () if all(part.lower() in _BLANKS and not (scale and scale.level(part)) for part in typed) else typed
+
+
+def _optional(row: Row, column: str) -> str:
+    return "".join(_filled((_text(row, column),)))
 
 
 def _uses(labels: Sequence[Label], rubric: str) -> str:
@@ -123,22 +155,52 @@ def _scale(rubric: str, typed: Sequence[str], built_in: Scale | None) -> Scale:
 
 
 def _label(cell: _Cell, scale: Scale) -> Label:
-    row, levels = cell.row, {typed: scale.level(typed) for typed in cell.typed}
-    for typed, level in levels.items():
-        if level is None:
-            choices = ", ".join(scale.levels)
-            raise JudgeError(f"row {row.number}: {typed[:80]!r} is no level of {cell.rubric}; choose from {choices}")
-    if levels and "run_id" not in row.cells:
-        raise JudgeError(f"row {row.number} has a label but no run_id")
-    rater, seed = _text(row, "rater") or _UNNAMED_RATER, re.fullmatch(r"seed\s(\d{1,18})", _text(row, "draw").lower())
-    return Label(
+    row = cell.row
+    rater = re.sub(rf"(?i)^{OTHER_JUDGE}\s*", OTHER_JUDGE, _text(row, "rater") or UNNAMED_RATER)
+    label = Label(
         run_id=_text(row, "run_id"),
         rubric=cell.rubric,
-        rater=re.sub(rf"(?i)^{OTHER_JUDGE}\s*", OTHER_JUDGE, rater),
-        log_hash=_text(row, "log_hash").lower().removeprefix("#") or None,
-        label="|".join(level for level in scale.levels if level in levels.values()) or None,
-        draw=seed and int(seed[1]),
+        rater=rater,
+        log_hash=_optional(row, "log_hash").lower().removeprefix("#") or None,
+        label=_levels(cell, scale),
+        draw=_draw(row),
+        revised=_later_levels(cell, "revised", scale),
+        settled=_later_levels(cell, "settled", scale),
+        note=next(filter(None, (_optional(row, column) for column in _REMARKS)), None),
+        withdrawn=_is_withdrawn(row),
     )
+    if label.levels and not label.run_id:
+        raise JudgeError(f"row {row.number} has a label but no run_id")
+    return label
+
+
+def _levels(cell: _Cell, scale: Scale) -> str | None:
+    """Return the levels that a cell names, in the scale's spelling and order."""
+    levels = {typed: scale.level(typed) for typed in cell.typed}
+    for typed, level in levels.items():
+        if level is None:
+            fault = f"{typed[:80]!r} is no level of {cell.rubric}"
+            raise JudgeError(f"row {cell.row.number}: {fault}; choose from {', '.join(scale.levels)}")
+    return "|".join(level for level in scale.levels if level in levels.values()) or None
+
+
+def _later_levels(cell: _Cell, column: str, scale: Scale) -> str | None:
+    """Return the levels in the `revised` or `settled` column, which only a row for one rubric can have."""
+    typed = _filled(_typed(cell.row, column), scale) if "rubric" in cell.row.cells else ()
+    return _levels(cell._replace(typed=typed), scale)
+
+
+def _draw(row: Row) -> int | None:
+    seed = _DRAW.fullmatch(unicodedata.normalize("NFKC", _text(row, "draw")).lower())
+    return int(seed[1]) if seed else None
+
+
+def _is_withdrawn(row: Row) -> bool:
+    typed = _optional(row, "withdrawn")
+    is_withdrawn = truth(typed) if typed else False
+    if is_withdrawn is None:
+        raise JudgeError(f"row {row.number}: withdrawn is {typed[:80]!r}; write true or false")
+    return is_withdrawn
 
 
 def _distinct(numbered: Sequence[tuple[int, Label]]) -> list[Label]:
@@ -149,7 +211,7 @@ def _distinct(numbered: Sequence[tuple[int, Label]]) -> list[Label]:
     raters: dict[str, str] = {}
     found: dict[tuple[str, str, str], dict[Label, int]] = defaultdict(dict)
     for number, typed in numbered:
-        label = typed.model_copy(update={"rater": raters.setdefault(spelling(typed.rater), typed.rater)})
+        label = typed.model_copy(update={"rater": raters.setdefault(rater_key(typed.rater), typed.rater)})
         given = found[label.run_id, label.rubric, label.rater]
         for earlier, first in given.items():
             if _contradict(earlier, label):

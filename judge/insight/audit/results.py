@@ -6,8 +6,17 @@ from pydantic import Field
 
 from judge.records import Evidence, Record
 from judge.stats.distributions import Interval
+from judge.study.labels import Label
 
 PEOPLE = "people"
+# A number of runs. A run whose raters tie counts in equal parts towards each of their labels.
+Count = int | float
+
+
+def as_count(runs: float) -> Count:
+    """Return a sum of runs and parts of runs, as an integer if it is whole."""
+    rounded = round(float(runs), 6)
+    return int(rounded) if rounded.is_integer() else rounded
 
 
 class Kappa(Record):
@@ -16,6 +25,10 @@ class Kappa(Record):
     # The runs that both sides rated, and their tasks.
     n: int
     tasks: int
+    # Of `n`, the runs on which they gave the same level.
+    agreed: Count = 0
+    # Labelled runs that are not in `n`, because the judge could not tell.
+    undetermined: int = 0
     accuracy: float | None = None
     accuracy_ci: Interval | None = None
     # The accuracy of always giving the reference's commonest level.
@@ -26,13 +39,21 @@ class Kappa(Record):
     undefined: dict[str, str]
 
 
+class RaterAgreement(Kappa):
+    """The judge against one rater alone, on the levels that this rater tells apart."""
+
+    labels: int
+    # The labels at a flagged level. None where the rubric flags none.
+    flagged: int | None = None
+
+
 class Agreement(Kappa):
     """Every agreement coefficient on a set of runs, with the confusion matrix."""
 
     # Levels that labels do not tell apart are joined by `|`.
     levels: tuple[str, ...]
     # Rows are the reference's levels and columns the judge's. Among people, each pair of raters of a run counts.
-    confusion: tuple[tuple[int, ...], ...]
+    confusion: tuple[tuple[Count, ...], ...]
     # Weights are quadratic. Alpha is ordinal where the levels have an order.
     weighted_kappa: float | None = None
     weighted_kappa_ci: Interval | None = None
@@ -51,8 +72,10 @@ class LevelScore(Record):
 
     level: str
     # How often the reference gave it, and the judge. Recall, or precision, is None when that is never.
-    labelled: int
-    judged: int
+    labelled: Count
+    judged: Count
+    # Further runs with this label, on which the judge could not tell. They count against its recall.
+    undetermined: Count = 0
     precision: float | None
     recall: float | None
 
@@ -60,8 +83,8 @@ class LevelScore(Record):
 class Lean(Record):
     """How often the judge's level is later on the scale than the reference's, and how often earlier."""
 
-    higher: int
-    lower: int
+    higher: Count
+    lower: Count
     p_value: float
     # None where the lean could be chance. `high` and `low` are for scales whose good end is unknown.
     direction: Literal["harsh", "lenient", "high", "low"] | None
@@ -78,14 +101,48 @@ class Cut(Record):
     best: bool
 
 
+class Flags(Record):
+    """How the judge's flags, of which a profile's rates are made, match the reference's.
+
+    As in a profile, an undetermined verdict is no flag.
+    """
+
+    levels: tuple[str, ...]
+    # The runs that the reference flags; of those, the ones that the judge flags, and on which it could not tell.
+    flagged: Count
+    caught: Count
+    undetermined: Count
+    # The runs that the reference passes, and those of them that the judge flags.
+    passed: Count
+    false_alarms: Count
+    kappa: float | None
+    kappa_ci: Interval | None
+
+
+class Trust(Record):
+    """Whether the judge can be believed: by kappa on flagged or not or, where no level is flagged, on the levels."""
+
+    answer: Literal["yes", "partly", "no", "unknown"]
+    kappa: float | None
+    kappa_ci: Interval | None
+    # Whether the judge gave no level on so many runs that the answer cannot be yes.
+    has_gaps: bool = False
+    # For `unknown`: about how many more labelled runs would give an answer.
+    labels_needed: int = 0
+
+
 class Disagreement(Record):
     """A run on which the judge's level differs from the reference's label, with the judge's reason."""
 
     run_id: str
+    # On a tie, the label that is furthest from the judge's level.
     label: str
     level: str
     reason: str | None = None
     evidence: tuple[Evidence, ...] = ()
+    tied: bool = False
+    # Each person's own label, with any correction, settlement and note.
+    labels: tuple[Label, ...] = ()
 
 
 class CorrectedRate(Record):
@@ -94,8 +151,9 @@ class CorrectedRate(Record):
     system: str
     flagged: tuple[str, ...]
     runs: int
-    # By the judge alone, among the runs that it rated.
+    # By the judge alone, among the runs that it rated. With any `undetermined`, it is a lower bound over all runs.
     judge_rate: float | None
+    undetermined: int = 0
     # The random sample: its labels, and its runs without one, which widen the intervals.
     labels: int = 0
     skipped: int = 0
@@ -107,6 +165,8 @@ class CorrectedRate(Record):
     labels_interval: Interval | None = None
     # Why there is no corrected rate.
     undefined: str | None = None
+    # The random labels that it still lacks, where that is the reason.
+    labels_needed: int = 0
 
 
 class JudgeAudit(Agreement):
@@ -125,11 +185,24 @@ class JudgeAudit(Agreement):
     not_applicable: int = 0
     unmatched: int = 0
     stale: int = 0
-    # Runs on which the reference, being a judge, failed.
+    # Runs whose labels span levels that the other labels tell apart.
+    too_coarse: int = 0
+    # Runs on which the reference, being a judge, failed or could not tell.
     reference_unscored: int = 0
-    # Runs in `n` whose raters split evenly, so that one of them was picked by lot.
+    reference_undetermined: int = 0
+    # Runs in `n` whose raters split evenly. Each counts in equal parts towards the tied labels.
     ties: int = 0
-    # The accuracy if every unscored verdict were wrong, and if every one were right.
+    # Runs whose tie someone settled; labels that were given or corrected after seeing the verdict; and withdrawn ones.
+    settled: int = 0
+    revised: int = 0
+    withdrawn: int = 0
+    # The agreement with every correction and settlement applied. None where there are none, or they already are.
+    after_review: Kappa | None = None
+    # None unless the reference is people.
+    trust: Trust | None = None
+    flags: Flags | None = None
+    by_rater: dict[str, RaterAgreement] = Field(default_factory=dict)
+    # The accuracy if every unscored or undetermined verdict were wrong, and if every one were right.
     accuracy_bounds: Interval | None = None
     # The run ids in each cell of `confusion`.
     confusion_runs: tuple[tuple[tuple[str, ...], ...], ...] = Field(default=(), repr=False)
@@ -140,6 +213,8 @@ class JudgeAudit(Agreement):
     by_outcome: dict[str, Kappa] = Field(default_factory=dict)
     # The furthest apart first, and 200 at most; `confusion_runs` has them all.
     disagreements: tuple[Disagreement, ...] = ()
+    # How many there are in all.
+    disagreed: int = 0
     # How well people agree with each other, on the runs that several rated.
     ceiling: Agreement | None = None
     raters: tuple[str, ...] = ()
@@ -152,3 +227,5 @@ class Audit(Record):
     lines: tuple[JudgeAudit, ...]
     # What was read but not used, and why.
     notes: tuple[str, ...]
+    # Whether corrections made after seeing the verdict stand in for the first labels.
+    revised: bool = False

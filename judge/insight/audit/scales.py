@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,6 +54,10 @@ class Scale:
         """Return the level that this typed text names, or None if it names none."""
         return self._by_spelling.get(spelling(typed))
 
+    def extends(self, other: "Scale") -> bool:
+        """Return whether this scale has all of the other's levels, and more."""
+        return set(self.levels) > set(other.levels)
+
     def joined(self, other: "Scale") -> "Scale":
         """Return a scale with the levels of both. It has no order unless one scale contains the other."""
         for wider, narrower in ((self, other), (other, self)):
@@ -61,11 +66,16 @@ class Scale:
         return Scale(tuple(dict.fromkeys(self.levels + other.levels)), ordered=False)
 
     def grouped(self, labels: Iterable[str]) -> "Groups":
-        """Merge levels into the finest groups such that none of these labels spans two."""
-        group_of = {level: {level} for level in self.levels}
-        for label in set(labels):
-            merged = set().union(*(group_of[level] for level in label.split("|")))
-            group_of |= dict.fromkeys(merged, merged)
+        """Merge the levels of each coarse label that is commoner than the labels which tell those levels apart.
+
+        So a set of coarse labels is audited on its own scale, while a stray one changes nothing for the others.
+        """
+        counts = Counter(frozenset(label.split("|")) for label in labels)
+        group_of = {level: frozenset([level]) for level in self.levels}
+        for coarse in sorted(counts, key=len):
+            finer = sum(count for other, count in counts.items() if other & coarse and not other >= coarse)
+            if counts[coarse] > finer and len(coarse) < len(self.levels):
+                group_of |= dict.fromkeys(coarse, coarse)
         groups = dict.fromkeys(tuple(level for level in self.levels if level in group) for group in group_of.values())
         in_order = tuple(level for group in groups for level in group) == self.levels
         return Groups(tuple(groups), self.ordered and in_order)
@@ -85,6 +95,10 @@ class Groups:
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {level: number for number, group in enumerate(self.members) for level in group}
+
+    def fits(self, label: str) -> bool:
+        """Return whether the label lies within one group."""
+        return len({self._numbers[level] for level in label.split("|")}) == 1
 
     def number(self, label: str) -> int:
         """Return the index of the group that holds this label."""

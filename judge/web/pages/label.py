@@ -1,86 +1,137 @@
-"""The labelling page. It shows the next run of a seeded random queue, and hides its system and verdicts."""
+"""The labelling page, which offers runs blind in a seeded random order, and the list of a rater's own labels.
 
-import re
-from collections.abc import Sequence
-from typing import Any
+Neither names a system or a verdict, even after an answer, since the run may yet be labelled on another rubric.
+"""
+
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from judge.errors import JudgeError
-from judge.judging.prompts.blinding import MASK, blind
-from judge.records import Case, Review, Rubric, Run, digest
-from judge.study import ChosenJudge, Study, get_case, get_review
-from judge.study.labels import Label, label_queue, list_labels, put_label
-from judge.study.queries import judge_of_run, log_hashes
+from judge.records import Rubric, digest
+from judge.study import ChosenJudge, Study, get_case
+from judge.study.labels import (
+    Label,
+    amend_label,
+    answer_draw,
+    has_seen,
+    held_label,
+    known_rater,
+    label_queue,
+    labels_by,
+    list_raters,
+    reopen,
+    undoable_answer,
+)
+from judge.study.queries import log_hashes
 from judge.study.sampling import DEFAULT_SEED
-from judge.web.messages import Name, Seed
+from judge.web.messages import Seed
+from judge.web.pages.blind import blind_run
 from judge.web.pages.overview import NO_RUNS
-from judge.web.pages.run import RunView, run_view
+from judge.web.raters import RaterName
 from judge.web.rendering import Page
-
-# To mask a shorter word would garble the code, and so point at the word.
-_SHORTEST_MASKED = 4
-_LOOK_AHEAD = 12
 
 
 class LabelQuery(BaseModel):
-    """The state of the labelling page, as its URL holds it."""
+    """The state of the labelling page, as its URL holds it. What it leaves out is as in the rater's last answer."""
 
     rubric: str | None = None
-    rater: Name | None = None
-    seed: Seed = DEFAULT_SEED
+    rater: RaterName | None = None
+    seed: Seed | None = None
     judge: str | None = None
-    # Handles: of the run that was just answered, and of one to answer again.
-    saved: str | None = None
-    again: str | None = None
 
 
-class LabelForm(BaseModel):
-    """A rater's answer, as the labelling form sends it."""
+class _AboutRun(BaseModel):
+    """The fields that every form about one rater's label has."""
 
     rubric: str
-    rater: Name
-    seed: Seed
+    rater: RaterName
     judge: str | None = None
     handle: str
+
+
+class LabelForm(_AboutRun):
+    """A rater's answer, as the labelling form sends it."""
+
+    seed: Seed
     # None skips the run.
     label: str | None = None
 
 
-def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
-    """Build the page with the next run to label, or the start page if no rater is named."""
+class ChangeForm(_AboutRun):
+    """A rater's request to take back an answer or a skip, or to withdraw or restore a label."""
+
+    action: Literal["undo", "withdraw", "restore"]
+
+
+def start_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
+    """Build the page that asks for a rater's name, a rubric and a seed."""
     if not judge.rubrics:
         return Page("message", "No runs yet", NO_RUNS, tab="label")
     rubric = find_rubric(judge, query.rubric or next(iter(judge.rubrics)))
-    context: dict[str, Any] = {"query": query, "rubric": rubric, "rubrics": judge.rubrics}
-    if query.rater is None:
-        return Page("label_start", "Label", context, tab="label")
-    own = {
-        _handle(label.run_id, label.log_hash): label
-        for label in list_labels(study)
-        if (label.rubric, label.rater) == (rubric.name, query.rater)
-    }
-    queue = label_queue(study, judge, rubric, query.rater, query.seed)
-    context |= {
-        "done": sum(label.label is not None for label in own.values()),
+    context = {"rubric": rubric, "rubrics": judge.rubrics, "raters": list_raters(study), "rater": query.rater}
+    return Page("label_start", "Label", context | {"seed": query.seed or DEFAULT_SEED}, tab="label")
+
+
+def label_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
+    """Build the page with the next run to label, or the start page if no rater is named."""
+    if query.rater is None or not judge.rubrics:
+        return start_page(study, judge, query)
+    rater, own = known_rater(study, query.rater), labels_by(study, query.rater)
+    drawn = [label for label in own if label.draw is not None and label.rubric in judge.rubrics]
+    rubric = find_rubric(judge, query.rubric or (drawn[0].rubric if drawn else next(iter(judge.rubrics))))
+    seed = next((seed for seed in (query.seed, *(label.draw for label in drawn)) if seed is not None), DEFAULT_SEED)
+    queue, last = label_queue(study, judge, rubric, rater, seed), undoable_answer(study, rater)
+    context: dict[str, Any] = {
+        "rater": rater,
+        "seed": seed,
+        "rubric": rubric,
+        "rubrics": judge.rubrics,
+        "done": sum(label.rubric == rubric.name and bool(label.levels) and not label.withdrawn for label in own),
         "left": len(queue),
-        "saved": _revealed(study, own.get(query.saved or ""), query.judge),
-        "view": None,
+        "last": (last, handle_of(last.run_id, last.log_hash)) if last and last.rubric == rubric.name else None,
+        "run": None,
     }
-    if run_id := own[query.again].run_id if query.again in own else _next_run(queue, query.seed):
-        case = get_case(study, run_id)
-        context |= {"view": _blind_view(case, rubric), "handle": _handle(run_id, case.run.log_hash)}
+    if queue:
+        run = get_case(study, queue[0]).run
+        context |= {
+            "run": blind_run(run, rubric),
+            "handle": handle_of(queue[0], run.log_hash),
+            "is_seen": has_seen(study, rater, run.log_hash),
+        }
     return Page("label", "Label", context)
+
+
+def own_labels_page(study: Study, judge: ChosenJudge, rater: str) -> Page:
+    """Build the list of a rater's labels and skips. It names each run by its task alone."""
+    hashes = log_hashes(study)
+
+    def row(label: Label) -> dict[str, Any]:
+        is_current = hashes.get(label.run_id) == label.log_hash and label.rubric in judge.rubrics
+        task = label.run_id.partition("/")[2].partition("~")[0]
+        return {"label": label, "task": task, "handle": handle_of(label.run_id, label.log_hash) if is_current else None}
+
+    context = {"rater": known_rater(study, rater), "rows": [row(label) for label in labels_by(study, rater)]}
+    return Page("label_list", "Your labels", context, tab="label")
 
 
 def save_answer(study: Study, judge: ChosenJudge, answer: LabelForm) -> None:
     """Store a rater's answer, unless the run has changed since it was shown."""
     rubric = find_rubric(judge, answer.rubric)
     with study.transaction():
-        named = (run_id for run_id, log in log_hashes(study).items() if _handle(run_id, log) == answer.handle)
-        if (run_id := next(named, None)) is None:
-            raise JudgeError("that run has changed or gone since it was shown, so the label was not saved")
-        put_label(study, run_id, rubric, answer.label, answer.rater, answer.seed)
+        answer_draw(study, run_of(study, answer.handle), rubric, answer.label, answer.rater, answer.seed)
+
+
+def change_label(study: Study, judge: ChosenJudge, change: ChangeForm) -> Label:
+    """Undo, withdraw or restore a rater's label, and return it as it was."""
+    rubric = find_rubric(judge, change.rubric)
+    with study.transaction():
+        held = held_label(study, run_of(study, change.handle), rubric, change.rater)
+        if change.action == "undo":
+            reopen(study, held)
+        else:
+            amend_label(study, held.run_id, rubric, change.rater, withdrawn=change.action == "withdraw")
+    return held
 
 
 def find_rubric(judge: ChosenJudge, name: str) -> Rubric:
@@ -90,61 +141,14 @@ def find_rubric(judge: ChosenJudge, name: str) -> Rubric:
     return judge.rubrics[name]
 
 
-def _handle(run_id: str, log_hash: str | None) -> str:
+def handle_of(run_id: str, log_hash: str | None) -> str:
     """Return an opaque name for a run in forms and URLs, since its id holds the system's name."""
     return digest([run_id, log_hash])[:16]
 
 
-def _next_run(queue: Sequence[str], seed: int) -> str | None:
-    """Pick at random among each system's first run near the head of the queue.
-
-    The queue takes the systems in turn, so revealing one run's system would give away the next. Each system's own order
-    is kept.
-    """
-    firsts = {run_id.partition("/")[0]: run_id for run_id in reversed(queue[:_LOOK_AHEAD])}
-    return min(firsts.values(), key=lambda run_id: digest([seed, len(queue), run_id]), default=None)
-
-
-def _revealed(study: Study, label: Label | None, judge: str | None) -> tuple[Label, Review] | None:
-    """Return a saved label with its run's review. A skipped run stays hidden, since it may yet be labelled."""
-    if label is None or label.label is None:
-        return None
-    return label, get_review(study, label.run_id, judge_of_run(study, label.run_id, judge))
-
-
-def _blind_view(case: Case, rubric: Rubric) -> RunView:
-    """Return a view of the run without its system's name, its findings or its verdicts."""
-    run = case.run
-    names = _own_names(run)
-
-    def masked(text: str | None) -> str | None:
-        return text and names.sub(MASK, blind(text, run))
-
-    steps = tuple(
-        step.model_copy(
-            update={name: masked(getattr(step, name)) for name in ("text", "thinking", "output")}
-            | {"call": step.call and step.call.model_copy(update={"text": masked(step.call.text)})}
-        )
-        for step in run.steps
-    )
-    # Findings, and which symbols match gold, are what the rules rate by.
-    process, patch = case.facts.process.model_copy(update={"findings": ()}), case.facts.patch
-    if "gold" not in rubric.views:
-        process = process.model_copy(update={"first_gold_read": None})
-    gold = patch.gold and patch.gold.model_copy(update={"matched_symbols": ()})
-    facts = case.facts.model_copy(update={"process": process, "patch": patch.model_copy(update={"gold": gold})})
-    task = run.task.model_copy(update={"issue": run.task.issue and names.sub(MASK, run.task.issue)})
-    hidden = Case(run=run.model_copy(update={"task": task, "steps": steps, "patch": masked(run.patch)}), facts=facts)
-    return run_view(hidden, Review.of(hidden), whole=True)
-
-
-def _own_names(run: Run) -> re.Pattern[str]:
-    """Return a pattern for the names of the run's system and model.
-
-    `blind` leaves a name that is a plain word, which tells a model nothing. But a rater knows the systems by name.
-    """
-    task = f"{run.task.issue}\n{run.task.gold}".lower()
-    names = [name for name in (run.system, run.model) if name and len(name) >= _SHORTEST_MASKED]
-    # A plain word that the task itself uses is its subject.
-    words = [re.escape(name) for name in names if not (name.isalpha() and name.lower() in task)]
-    return re.compile(rf"(?<![a-z])(?:{'|'.join(words) or '(?!)'})(?![a-z])", re.I)
+def run_of(study: Study, handle: str) -> str:
+    """Return the id of the run that a handle names, or raise JudgeError if its log has changed or gone."""
+    for run_id, log_hash in log_hashes(study).items():
+        if handle_of(run_id, log_hash) == handle:
+            return run_id
+    raise JudgeError("that run has changed or gone since it was shown, so the label was not saved")

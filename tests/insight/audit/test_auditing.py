@@ -40,9 +40,8 @@ def test_a_line_has_the_matrix_its_runs_and_the_evidence(staged, cli):
 
 
 def test_coarse_labels_group_the_judges_levels(staged):
-    line = audited(
-        staged, [("partial|identified", "partial"), ("identified", "partial"), ("missed",) * 2], "root_cause"
-    )
+    coarse = [("partial|identified", "partial"), ("partial|identified", "identified")]
+    line = audited(staged, [*coarse, ("identified", "partial"), ("missed",) * 2], "root_cause")
     assert (line.levels, line.kappa) == (("missed", "partial|identified"), 1)
 
 
@@ -135,10 +134,10 @@ def test_a_misspelt_rubric_is_reported(staged, tmp_path):
     assert not found.lines and "repitition" in found.notes[0]
 
 
-def test_coarse_labels_that_join_every_level_are_no_perfect_score(staged, cli):
+def test_coarse_labels_that_overlap_are_no_perfect_score(staged, cli):
     for task, label in enumerate(["missed|partial", "partial|identified"]):
         put_label(staged.study, staged.add("a", task, root_cause="missed"), RUBRICS["root_cause"], label, "first")
     (line,) = audit(staged.study).lines
-    assert (line.n, line.accuracy, line.lean) == (2, None, None)
-    assert "coarse labels overlap" in cli("audit").out
+    assert (line.n, line.too_coarse, line.accuracy, line.lean) == (0, 2, None, None)
+    assert "2 with too coarse a label" in cli("audit").out
     assert "nothing to audit on typo" in cli("audit", "--rubric", "root_cause", "--rubric", "typo").err
