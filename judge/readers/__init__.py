@@ -3,4 +3,4 @@
 from judge.readers.discovery import Discovery, Reported, discover, read_runs
 from judge.readers.loading import load, read_submission
 from judge.readers.source import Source
-from judge.readers.transcript import LogPart, ReaderTraits, Transcript
+from judge.readers.transcript import LogPart, ReaderTraits, Session, Transcript

@@ -1,6 +1,7 @@
 """Extract the issue and the repository's path from the prompt and steps of a run."""
 
 import re
+from pathlib import PureWindowsPath
 
 from judge.records import Step
 
@@ -75,4 +76,6 @@ def find_root(logged: str | None, prompt: str | None, steps: tuple[Step, ...], p
         start = min(inside, key=len, default=start)
     usual = None if start else re.search(_USUAL_ROOT, "\n".join(step.call.text[:500] for step in steps if step.call))
     root = usual[1] if usual else start
+    if root and PureWindowsPath(root).is_absolute() and not root.startswith("/"):
+        return root
     return root.rstrip("/") or "/" if root and root.startswith("/") else None

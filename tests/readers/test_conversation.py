@@ -50,6 +50,7 @@ def test_a_later_request_goes_with_the_next_step_and_the_night_is_no_work():
     )
     assert [(step.user, step.text) for step in run.steps] == [("", "Done."), ("It still fails.", "Now it is done.")]
     assert (run.usage.seconds, run.usage.active_seconds) == (86420, 30)
+    assert run.root == "C:\\Users\\pat\\shop\\.worktrees\\2"
     assert (run.started_at, run.project) == ("2026-01-01T09:00:00Z", "shop")
 
 

@@ -11,7 +11,7 @@ from judge.readers.timeline import Timeline
 from judge.readers.tools import family_of
 from judge.readers.tools.results import result_text
 from judge.readers.tools.text_calls import xml_calls
-from judge.readers.transcript import LogPart, ReaderTraits, Transcript
+from judge.readers.transcript import LogPart, ReaderTraits, Session, Transcript
 from judge.readers.usage import Tokens
 from judge.readers.user_messages import tagged, without_blocks
 
@@ -33,8 +33,8 @@ TRAITS = ReaderTraits(
         ),
         LogPart(
             "_",
-            r"(.*/(\d{13}_\w{5}))/(?:\2|(?!\2\.messages)[^/]*\.messages)\.json",
-            example="sessions/1798717265605_2spkk/agent_1.messages.json",
+            r"(.*/(\d{13}_[\w-]{5}))/\2\.json",
+            example="sessions/1798717265605_2spkk/1798717265605_2spkk.json",
             log=r"\1/\2.messages",
         ),
     ),
@@ -49,6 +49,12 @@ def recognises(data: Json) -> bool:
     is_tagged = dig(data, 0, "role") == "user" and text_of(opening).lstrip().startswith(("<task>", "<user_message>"))
     is_stamped = is_tagged and any(has(message, "ts") or has(message, "modelInfo") for message in data[:3])
     return is_stamped or (is_tagged and "<environment_details>" in text_of(opening))
+
+
+def session(data: Json, path: str) -> Session | None:
+    """Return the id of a session of the CLI, and that of its parent if it is a subagent's."""
+    session_id = name(dig(data, "sessionId"))
+    return Session(session_id, name(dig(data, "origin", "parentThreadId"))) if session_id else None
 
 
 def join(data: Json, parts: list[Json]) -> Json:

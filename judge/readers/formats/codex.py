@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from judge.fileio import Json, Object
 from judge.fileio.values import as_object, dig, first, has, name, objects, string, text_of
 from judge.readers.formats.codex_forks import COPIED, own_rows
-from judge.readers.formats.codex_script import add_script, recorded_command, script_in
+from judge.readers.formats.codex_script import add_script, is_notice, recorded_command, script_in
 from judge.readers.formats.messages import add_item
 from judge.readers.formats.subagents import SUBAGENT, interleave
 from judge.readers.tools import shell_named
@@ -120,7 +120,7 @@ def _add_item(log: Transcript, thread: _Thread, item: Object) -> None:
     call_id = name(item.get("call_id"))
     if item.get("role") == "user":
         _hear(log, item)
-    elif item.get("role") not in (None, "assistant"):
+    elif item.get("role") not in (None, "assistant") or is_notice(item):
         return
     elif (script := script_in(item.get("name"), first(item, "input", "arguments"))) is not None:
         thread.scripts[call_id], thread.has_replied = script, True

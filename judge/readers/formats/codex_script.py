@@ -36,12 +36,17 @@ def script_in(tool: Json, arguments: Json) -> str | None:
     return string(first(as_object(arguments), "input", "code") or arguments) if tool == "exec" else None
 
 
+def is_notice(item: Object) -> bool:
+    """Return whether this is an extra output that a script sent with `notify` while it went on."""
+    return item.get("name") == "exec" and "output" in item and not re.match(_HEADER, text_of(item["output"]))
+
+
 def add_script(log: Transcript, script: str, output: Json, cwd: str | None, records: Sequence[Object] = ()) -> None:
     """Add the steps of a script, given its output, if any, and Codex's records of the commands and changes in it."""
     parts = [text_of(part) for part in objects(output)] or [text_of(output)]
     header = re.match(_HEADER, parts[0])
     parts = [part for part in (parts[0][header.end() if header else 0 :], *parts[1:]) if part]
-    status = header[1] if header else "failed" if parts else ""
+    status = header[1] if header else ""
     error = "\n".join(parts).rpartition(_ERROR)[2] if status == "failed" else ""
     found = nested_calls(script)
     calls = _with_records([_Call("exec", None)] if found is None else list(map(_as_call, found)), records, found)

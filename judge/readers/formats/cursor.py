@@ -95,9 +95,10 @@ def _without_partial_words(rows: list[Object]) -> list[Object]:
         if text and pieces and len(text) >= len(pieces) and text.startswith(pieces[0]) and text == "".join(pieces):
             del kept[-len(pieces) :]
             pieces = []
+        elif text is None:
+            pieces = []
         else:
-            pieces = [] if text is None else pieces
-            pieces += [] if text is None else [text]
+            pieces.append(text)
         kept.append(row)
     return kept
 

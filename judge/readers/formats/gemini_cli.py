@@ -72,17 +72,18 @@ def _messages(data: Json) -> list[Object]:
 def _without_replays(messages: list[Object]) -> list[Object]:
     """Drop the turns that are recorded again under new ids when the history is masked or compressed.
 
-    Such a turn of the model has no model name or tokens. Such a request is an earlier one that leads to one of those.
+    Such a turn of the model has no model name or tokens. Such a request was made before, and either leads to one of
+    those turns or still waits for its answer.
     """
-    kept, asked = [], set()
+    kept: list[Object] = []
+    asked = set()
     for message, following in zip(messages, [*messages[1:], {}], strict=False):
         text = text_of(message.get("content"))
-        if message.get("type") == "user" and text in asked and _is_replay(following):
-            continue
-        if not _is_replay(message):
+        is_known = message.get("type") == "user" and text in asked
+        is_waiting = is_known and kept[-1].get("type") == "user" and text_of(kept[-1].get("content")) == text
+        if not (_is_replay(message) or is_waiting or (is_known and _is_replay(following))):
             asked.add(text)
             kept.append(message)
-    # A session that was resumed from another file has its history only in that form, and none of it is its own work.
     return kept
 
 

@@ -14,8 +14,8 @@ TRAITS = ReaderTraits(
     part_patterns=(
         LogPart(
             "/subagents/",
-            r"(.*)/subagents/([0-9a-f]{8}-[0-9a-f-]{27})/agent-[^/]*\.jsonl(?:\.gz|\.zst)?",
-            example="PROJECT/subagents/4ee3813a-5908-44ec-bcf8-651699d57adb/agent-1.jsonl",
+            r"(.*)/subagents/(?!workflows/)([^/]+)/agent-[^/]*\.jsonl(?:\.gz|\.zst)?",
+            example="PROJECT/subagents/ID/agent-1.jsonl",
             log=r"\1/chats/\2",
         ),
     ),

@@ -19,6 +19,7 @@ _SESSION_FOLDERS = (
     ".local/share/opencode",
     ".cursor/projects",
     ".junie/sessions",
+    ".cline/data/sessions",
     ".cline/data/tasks",
     "saoudrizwan.claude-dev/tasks",
     "rooveterinaryinc.roo-cline/tasks",

@@ -106,3 +106,9 @@ def test_a_record_that_comes_after_the_script_still_gives_the_exit_code():
     start = script('text((await tools.exec_command({cmd: "pytest"})).output)', "..")
     poll = script("await tools.write_stdin({session_id: 7})", records=[ran("pytest", "..F\n1 failed", 1)], key="p")
     assert commands(*start, *poll)[0] == ("pytest", "..F\n1 failed", 1)
+
+
+def test_a_notice_from_a_script_is_not_its_result():
+    start, end = script('notify("Testing"); text((await tools.exec_command({cmd: "pytest"})).output)', "2 passed")
+    notice = item("custom_tool_call_output", name="exec", call_id="s", output="Testing")
+    assert commands(start, notice, end) == [("pytest", "2 passed", None)]

@@ -24,8 +24,8 @@ def test_the_single_object_layout():
 
 
 def test_history_that_is_recorded_again_under_new_ids_counts_once():
-    def request(key):
-        return {"id": key, "type": "user", "content": [{"text": "Fix it."}]}
+    def request(key, text="Fix it."):
+        return {"id": key, "type": "user", "content": [{"text": text}]}
 
     def reply(key, text):
         return {"id": key, "type": "gemini", "content": text, "model": "gemini-2.5-pro", "tokens": {"input": 9}}
@@ -35,13 +35,14 @@ def test_history_that_is_recorded_again_under_new_ids_counts_once():
     rows = [
         request("u1"),
         reply("m1", "Done."),
+        request("u3", "Sure?"),
         *again,
+        request("u4", "Sure?"),
         {"$set": {"messages": again}},
-        request("u3"),
         reply("m3", "Yes."),
     ]
     run = read([header, *rows])
     assert ([(step.user, step.text) for step in run.steps], run.usage.model_calls) == (
-        [("", "Done."), ("Fix it.", "Yes.")],
+        [("", "Done."), ("Sure?", "Yes.")],
         2,
     )
