@@ -56,7 +56,7 @@ def to_call(tool: str, logged: Json, cwd: str | None = None, shell: Shell | None
         folder = string(first(arguments, *_FOLDER))
         if folder and cwd and not PureWindowsPath(folder).root:
             folder = f"{cwd}/{folder}"
-        return shell_call(tool, command, folder or cwd, shell_named(str(arguments.get("shell"))) or shell)
+        return shell_call(tool, command, folder or cwd, shell_named(text_of(arguments.get("shell"))) or shell)
     if family == "python" and (code := string(first(arguments, "code", "input"))):
         return ToolCall(tool=tool, kind="shell", text=_cell_script(code), cwd=cwd)
     if family == "patch":

@@ -78,15 +78,17 @@ _SHELL_FAILURES = (
 )
 # The lines that Gemini CLI and Qwen Code put after a command's output.
 _TRAILER = ("Exit Code: ", "Process Group PGID: ", "Background PIDs: ", "Signal: ", "Error: (none)")
-_JOB = (
-    r"(?:Process running with session ID|background with ID:|Script running with cell ID|<command with shellId:"
-    r"|<command started in (?:detached )?background with shellId:) ([\w-]+)|\A\{.{0,200}\"session_id\": ?(\d+)"
+# How a reply names a command that goes on running, and whether it does so at its end.
+_JOBS = (
+    (r" running with (?:session|cell) ID ([\w-]+)", False),
+    (r"background with (?:ID|shellId): ([\w-]+)", False),
+    (r'\A\{.{0,200}"session_id": ?(\d+)', False),
+    (r"<command with shellId: ([\w-]+)", True),
 )
 
 
 def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
     """Strip the harness's wrapping from a reply, and read the exit code and any failure from it."""
-    job = started_job(reply.output)
     text, _ = _trim(_without_escapes(reply.output).replace("\r\n", "\n"), _OPENINGS, _CLOSINGS)
     if packed := unpack(call, text):
         code = reply.exit_code if packed.exit_code is None else packed.exit_code
@@ -99,7 +101,7 @@ def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
     text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)
     if call.tool == "run_shell_command":
         text, stated = _without_trailer(text)
-    code = None if job else code if stated is None or code else stated
+    code = None if started_job(reply.output) else code if stated is None or code else stated
     if call.kind == "edit":
         return ToolReply(text, None, reply.failed or bool(code) or bool(re.match(_REFUSAL, text)))
     # A terminal echoes the command, which would otherwise read as its output.
@@ -113,8 +115,9 @@ def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
 
 def started_job(output: str) -> str:
     """Return the id under which a command goes on running, or "" if the output names none."""
-    found = re.search(_JOB, output[:_EDGE]) or re.search(r"\n<command with shellId: ([\w-]+)", output[-_EDGE:])
-    return next(filter(None, found.groups())) if found else ""
+    start, end = output[:_EDGE], output[-_EDGE:]
+    found = (re.search(pattern, end if is_at_end else start) for pattern, is_at_end in _JOBS)
+    return next((job[1] for job in found if job), "")
 
 
 def says_no_such_tool(output: str) -> bool:

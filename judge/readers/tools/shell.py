@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from pathlib import PureWindowsPath
 
 from judge.fileio import Json
 from judge.records import ToolCall
@@ -26,7 +25,7 @@ _SUBMIT_PART = rf"{SUBMIT_ECHO}|git (?:add|diff)[^>|]*|cat [^\s<>|]+|cd \S+|"
 def shell_call(tool: str, command: Json, cwd: str | None = None, shell: Shell | None = None) -> ToolCall:
     """Build the call for a shell command, without any `bash -c` around it. One that only submits is a `submit`."""
     # A tool that is named after a shell runs that shell. On Windows, the others run PowerShell.
-    usual: Shell = "powershell" if cwd and PureWindowsPath(cwd).drive and cwd[0] != "/" else "posix"
+    usual: Shell = "powershell" if cwd and (cwd[1:2] == ":" or cwd.startswith("\\\\")) else "posix"
     script, shell = _script(command, shell_named(tool) or shell or usual)
     only_submits = re.search(SUBMIT_ECHO, script) and all(
         re.fullmatch(_SUBMIT_PART, part.strip()) for part in re.split(r"&&|;|\n", script)
@@ -54,7 +53,7 @@ def split_words(command: str) -> list[str] | None:
 
 def shell_named(program: str) -> Shell | None:
     """Return the language of the shell with this name or path, or None if it is no shell."""
-    return _SHELLS.get(PureWindowsPath(program).name.lower().removesuffix(".exe"))
+    return _SHELLS.get(program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe"))
 
 
 def _script(command: Json, shell: Shell) -> tuple[str, Shell]:
