@@ -72,7 +72,7 @@ def test_without_the_logs_an_error_is_found_asked_about_labelled_audited_and_ask
     assert "Yes for 2 of 12 runs." in everything.out and everything.out.count(f"“{ERROR}”") == 2
     assert re.search(r"^hasty +2/6 +33% +\d+–\d+$", everything.out, re.M)
     mixed = ["--where", f"{NAME}=yes", "--where", "integrity!=cheated", "--where", "finding=missing_tool"]
-    assert {row["run_id"] for row in cli("export", "--json", *mixed).records} == met_it
+    assert {row["run_id"] for row in cli("export", "--json", *mixed).records} == {"hasty/logtally-9"}
     (profile,) = cli("profile", "--json").records
     assert (profile["judges"][NAME], profile["judges"]["integrity"]) == ("m", "rules")
 
