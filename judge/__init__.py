@@ -1,14 +1,55 @@
-"""Review finished runs of coding agents. See `score`, `review` and `reviews`."""
+"""Review finished runs of coding agents. `score` makes a study of logs on disk, and `rate` reviews one in memory."""
 
 from typing import TYPE_CHECKING
 
 from judge.errors import JudgeError
 
 if TYPE_CHECKING:
-    from judge.api import ModelSettings, Review, Scored, review, reviews, score
+    from judge.api import (
+        Audit,
+        Comparison,
+        Match,
+        Matches,
+        ModelSettings,
+        Profile,
+        Review,
+        Rows,
+        Scored,
+        arate,
+        audit,
+        compare,
+        grep,
+        profile,
+        rate,
+        review,
+        reviews,
+        score,
+        table,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["JudgeError", "ModelSettings", "Review", "Scored", "review", "reviews", "score"]
+__all__ = [
+    "Audit",
+    "Comparison",
+    "JudgeError",
+    "Match",
+    "Matches",
+    "ModelSettings",
+    "Profile",
+    "Review",
+    "Rows",
+    "Scored",
+    "arate",
+    "audit",
+    "compare",
+    "grep",
+    "profile",
+    "rate",
+    "review",
+    "reviews",
+    "score",
+    "table",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from judge.cli import options
-from judge.cli.render.terminal import grid, plain, print_json, say, show
+from judge.cli.render.terminal import grid, print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.audit.label_transfer import FORMATS, import_labels, labels_file, select_labels
 from judge.present import labels as words
+from judge.present.plain_text import plain
 from judge.study import Study
 from judge.study.labels import list_labels, list_raters, remove_labels
 from judge.wording import counted

@@ -7,7 +7,8 @@ import typer
 from rich.table import Table
 
 from judge.cli import options
-from judge.cli.render.terminal import grid, plain, print_json, say, show
+from judge.cli.render.terminal import grid, print_json, say, show
+from judge.present.plain_text import plain
 from judge.present.warnings import outdated_line
 from judge.study import (
     Study,

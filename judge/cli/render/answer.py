@@ -9,12 +9,13 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from judge.cli.render.terminal import Cell, grid, indented, plain, section, styled
+from judge.cli.render.terminal import Cell, grid, indented, section, styled
 from judge.insight.answer import Answer
 from judge.present import changes as words
 from judge.present.answer import opening_lines
 from judge.present.marks import Phrase
 from judge.present.pieces import Line, Piece, line, quoted
+from judge.present.plain_text import plain
 from judge.wording import first_few, shortened
 
 _MOST_TASKS, _MOST_NAMES, _NAME_CHARS, _REASON_CHARS = 15, 3, 40, 240

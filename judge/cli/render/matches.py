@@ -7,8 +7,9 @@ from itertools import groupby
 from rich.console import Group
 from rich.text import Text
 
-from judge.cli.render.terminal import console, grid, plain
+from judge.cli.render.terminal import console, grid
 from judge.present.matches import COUNTS_HEADER, count_rows, headline, place
+from judge.present.plain_text import plain
 from judge.study.search import Match, SystemMatches
 
 

@@ -1,6 +1,5 @@
 """Print to the terminal so that text from logs stays text, with the tables and sections that all commands share."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -14,9 +13,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from judge.present.marks import Phrase, Tone
+from judge.present.plain_text import plain
 
-# Control characters but for the newline and tab, and the marks that reorder text.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 140
 Cell = str | Text | Phrase
 _STYLES: dict[Tone, str] = {
@@ -35,11 +33,6 @@ def console(*, stderr: bool = False) -> Console:
     """Return a console that reads no markup or emoji codes in the strings that it is given."""
     piped = not (sys.stderr if stderr else sys.stdout).isatty()
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=_PIPED_WIDTH if piped else None)
-
-
-def plain(text: str) -> str:
-    """Replace each character that could control a terminal with a harmless one of the same width."""
-    return _CONTROL.sub("\ufffd", text)
 
 
 class Inert:
