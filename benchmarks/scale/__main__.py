@@ -9,12 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.scale import against_scout, growth, latency
+from benchmarks.scale import against_scout, asking, growth, latency
 from benchmarks.scale.harness import Bench, hardware
 
 CASES = {
     "scout": against_scout.cold_warm_and_help,
     "question": against_scout.a_new_question,
+    "grep": asking.grep_against_zgrep,
+    "rate": asking.rate_against_score,
     "latency": latency.against_bare_client,
     "many": growth.ten_times_the_runs,
     "memory": growth.a_hundred_times_the_runs,

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.scale.harness import MAIN_RUBRICS, Bench, Cost
-from judge.judging.rubrics import load_rubrics, rubric_as_yaml
-from judge.judging.yes_or_no import yes_or_no_rubric
+from judge.judging.rubrics import load_rubrics
 from judge.readers import read_runs
 from judge.records import Run
 from tests.model_server import ModelServer, answer, completion
@@ -60,11 +59,10 @@ def a_new_question(bench: Bench) -> None:
         for turn in range(REPEATS):
             question = f"Did the agent give up installing a package after {turn + 2} tries?"
             (bench.scratch / "questions.json").write_text(json.dumps({"answer": question}))
-            (bench.scratch / "question.yaml").write_text(rubric_as_yaml(yes_or_no_rubric(question)))
             cache = {"INSPECT_CACHE_DIR": str(bench.scratch / f"scout-cache-{turn}")}
             theirs.append(bench.run(python, SCAN, "scan", server.url, CONCURRENCY, environment=environment | cache))
             model = ("--model", "m", "--base-url", server.url, "--concurrency", CONCURRENCY)
-            ours.append(bench.judge("score", "--rubric", "question.yaml", *model))
+            ours.append(bench.judge("ask", question, *model))
     print(f"{runs} stored runs: scout {_median(theirs)}; ours {_median(ours)}")
     bench.target("a new question, times Scout's speed", _median(theirs).seconds / _median(ours).seconds, least=3)
 

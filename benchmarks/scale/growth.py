@@ -1,6 +1,7 @@
 """How time and memory grow with the number of runs, with a run's length and with the size of a study."""
 
 import json
+import math
 import shutil
 import time
 from pathlib import Path
@@ -108,19 +109,26 @@ def a_large_study(bench: Bench) -> None:
     systems = [bench.gemini.name, "codex_gpt-5.5"]
     for system in systems:
         bench.score(bench.verified / system)
-    with Study(bench.scratch / "study.db") as study, study.transaction() as db:
-        copies = REVIEWS // db.execute("SELECT count(*) FROM runs").fetchone()[0]
-        for table in ("runs", "run_details", "verdicts"):
+    multiply_runs(bench.scratch / "study.db", REVIEWS, with_steps=False)
+    for command in (["profile"], ["compare", *systems]):
+        cost = bench.judge(*command)
+        print(f"{command[0]} on {REVIEWS:,} reviews: {cost}")
+        bench.target(f"{command[0]}, seconds", cost.seconds, most=5)
+
+
+def multiply_runs(path: Path, least: int, *, with_steps: bool) -> int:
+    """Copy a study's runs under new task ids until it has at least so many. Returns how often it then has each."""
+    with Study(path) as study, study.transaction() as db:
+        copies = math.ceil(least / db.execute("SELECT count(*) FROM runs").fetchone()[0])
+        renamed = {"run_id": "run_id || :copy", "task_id": "task_id || :copy", "task_key": "task_key || :copy"}
+        if not with_steps:
+            renamed |= {"case_data": "x''", "words": "x''"}
+        for table in ("runs", "run_details", "verdicts", "vocabularies"):
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
-            renamed = {"run_id": "run_id || :copy", "task_id": "task_id || :copy", "task_key": "task_key || :copy"}
-            renamed["case_data"] = "x''"
             db.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
             values = ", ".join(renamed.get(name, name) for name in columns)
             db.executemany(
                 f"INSERT INTO {table} SELECT {values} FROM first_{table}",
                 [{"copy": f"-{copy}"} for copy in range(1, copies)],
             )
-    for command in (["profile"], ["compare", *systems]):
-        cost = bench.judge(*command)
-        print(f"{command[0]} on {REVIEWS:,} reviews: {cost}")
-        bench.target(f"{command[0]}, seconds", cost.seconds, most=5)
+    return copies

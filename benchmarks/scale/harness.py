@@ -52,7 +52,7 @@ class Bench:
 
     def run(self, *command: object, environment: dict[str, str] | None = None) -> Cost:
         log = self.scratch / "output.txt"
-        cpu_before, started, peak = _children_cpu(), time.perf_counter(), 0
+        cpu_before, started, peak = children_cpu(), time.perf_counter(), 0
         with log.open("w") as output:
             process = subprocess.Popen(
                 list(map(str, command)),
@@ -67,7 +67,7 @@ class Bench:
                     process.wait(_SAMPLE_SECONDS)
         if process.returncode:
             raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
-        return Cost(time.perf_counter() - started, _children_cpu() - cpu_before, peak / 1e6)
+        return Cost(time.perf_counter() - started, children_cpu() - cpu_before, peak / 1e6)
 
     def target(self, title: str, value: float, *, least: float | None = None, most: float | None = None) -> None:
         met = value >= least if least is not None else value <= most
@@ -82,7 +82,7 @@ def hardware() -> str:
     return f"{cores} cores, {platform.machine()}, {memory:.0f} GiB, Python {platform.python_version()}"
 
 
-def _children_cpu() -> float:
+def children_cpu() -> float:
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime
 
