@@ -1,5 +1,6 @@
 """The `judge ask` command."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -96,10 +97,12 @@ def _ask_and_print(inputs: StoredRuns, setup: Setup, most_shown: int, as_json: b
         summary = ScoringSummary(study, scoring)
     for note in summary.notes:
         say(note)
-    flag = options.study_flag(setup.study)
+    # With the same filter and seed, the runs to label are among those that were asked.
+    flags = "".join(f" --where {shlex.quote(clause)}" for clause in inputs.where)
+    flags += (f" --seed {inputs.seed}" if inputs.seed else "") + options.study_flag(setup.study)
     for name in scoring.chosen.rubrics:
         say(f"The question is now the rubric {name}: filter with --where {name}=yes.")
-        say(f"To check the judge against your own labels: judge audit --rubric {name} --sample 10 labels.csv{flag}")
+        say(f"To check the judge against your own labels: judge audit --rubric {name} --sample 10 labels.csv{flags}")
     if inputs.sample:
         say("The same command without --sample asks about the other runs, and pays only for those.")
     report_failures(scoring.unreadable, scoring.left_out)
