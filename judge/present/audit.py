@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from judge.insight.audit import Agreement, CorrectedRate, JudgeAudit, Kappa
 from judge.insight.audit.results import PEOPLE, RaterAgreement
+from judge.insight.audit.trust import FEWEST_RUNS
 from judge.present.labels import levels
 from judge.present.marks import WIDENED_NOTE
 from judge.present.trust import agreed
@@ -93,7 +94,7 @@ def slices(line: JudgeAudit) -> dict[str, list[SliceRow]]:
     """Return, under a title each, the judge's agreement with each rater and on each system and outcome."""
     raters = [_slice(name, found) for name, found in line.by_rater.items()]
     if line.ceiling:
-        raters.append(_slice("raters with each other", line.ceiling)._replace(remark="about the best a judge can do"))
+        raters.append(_slice("raters with each other", line.ceiling)._replace(remark="a yardstick for the judge"))
     tables = {"by rater": raters} if raters else {}
     for title, parts in (("by system", line.by_system), ("by outcome", line.by_outcome)):
         if len(parts) > 1:
@@ -124,7 +125,8 @@ def judge_rate(rate: CorrectedRate) -> str:
 def disagreements(line: JudgeAudit, shown: int) -> str:
     """Head a list of the first of an audit's disagreements."""
     total = counted(line.disagreed, "disagreement")
-    return f"The widest {shown:,} of {total}" if shown < line.disagreed else total
+    ties = f", and {counted(len(line.other_ties), 'tie')} where the judge gave no level" if line.other_ties else ""
+    return (f"The widest {shown:,} of {total}" if shown < line.disagreed else total) + ties
 
 
 def coefficient_range(interval: tuple[float, float] | None) -> str:
@@ -149,12 +151,15 @@ def lean(line: JudgeAudit) -> Iterator[str]:
     yield line.lean.summary
     best = next((cut for cut in line.cuts if cut.best), None)
     current = next((cut for cut in line.cuts if cut.current), None)
-    if best and best.current:
-        yield f"The rubric's own cut fits best: {' or '.join(best.flagged)} (kappa {coefficient(best.kappa)})."
-    elif best:
-        usual = f", against {coefficient(current.kappa)} at {' or '.join(current.flagged)}" if current else ""
-        flagged = " or ".join(best.flagged)
-        yield f"Flagging {flagged} would fit these labels best: kappa {coefficient(best.kappa)}{usual}."
+    # Some cut always fits a handful of labels.
+    if best is None or line.n < FEWEST_RUNS:
+        return
+    flagged, kappa = levels("|".join(best.flagged)), coefficient(best.kappa)
+    if best.current:
+        yield f"The rubric's own cut fits best: {flagged} (kappa {kappa})."
+    else:
+        usual = f", against {coefficient(current.kappa)} at {levels('|'.join(current.flagged))}" if current else ""
+        yield f"Flagging {flagged} would fit these labels best: kappa {kappa}{usual}."
 
 
 def correction_notes(rates: Sequence[CorrectedRate]) -> Iterator[str]:

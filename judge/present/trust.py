@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from judge.insight.audit import JudgeAudit, Kappa
 from judge.insight.audit.results import PEOPLE, Flags, Trust
-from judge.insight.audit.trust import FAIR_KAPPA, GOOD_KAPPA
+from judge.insight.audit.trust import FAIR_KAPPA, FEWEST_RUNS, GOOD_KAPPA
 from judge.present.labels import levels
 from judge.present.marks import Phrase
 from judge.wording import coefficient, count_text, counted, quantity
@@ -92,10 +92,10 @@ def _certainty(line: JudgeAudit, trust: Trust) -> Iterator[str]:
         yield f"Kappa on {'flagged or not' if line.flags else 'the levels'} is {coefficient(trust.kappa)}{interval}."
     if trust.has_gaps and trust.answer == "partly":
         yield "It gives no level on too many runs to be relied on alone."
-    if trust.labels_needed and trust.kappa_ci:
-        yield f"Label about {trust.labels_needed:,} more runs to tell."
-    elif trust.labels_needed:
-        yield f"Label at least {trust.labels_needed:,} more runs to tell."
+    if trust.labels_needed:
+        # From a handful of labels, the estimate runs low.
+        is_estimate = trust.kappa_ci and line.n >= FEWEST_RUNS
+        yield f"Label {'about' if is_estimate else 'at least'} {trust.labels_needed:,} more runs to tell."
 
 
 def review(line: JudgeAudit, *, revised: bool) -> Iterator[str]:

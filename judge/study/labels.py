@@ -141,7 +141,7 @@ def answer_draw(study: Study, run_id: str, rubric: Rubric, label: str | None, ra
         held = held_label(study, run_id, rubric, rater)
         if not _is_answered(held):
             field = "revised" if has_seen(study, rater, str(held.log_hash)) else "label"
-            answered = held.model_copy(update={field: label, "draw": seed})
+            answered = held.model_copy(update={"draw": seed} | ({field: label} if label else {}))
             _check_levels(answered, rubric)
             _write(study, answered)
             db.execute(f"UPDATE labels SET undoable = ({_KEY}) WHERE rater = :rater", answered.model_dump())

@@ -181,16 +181,17 @@ class _RubricAudit:
         if line.reference != PEOPLE:
             return line
         reviewed = self._labels.counted(revised=True)
-        disagreements = tuple(
-            each.model_copy(update={"labels": tuple(self._labels.by_run[each.run_id])}) for each in line.disagreements
-        )
         return line.model_copy(
             update={
                 "by_rater": match(self._labels.by_rater(revised=self._revised)).by_rater(),
                 "after_review": match(reviewed).kappa() if reviewed != self.given else None,
-                "disagreements": disagreements,
+                "disagreements": tuple(map(self._with_labels, line.disagreements)),
+                "other_ties": tuple(map(self._with_labels, line.other_ties)),
             }
         )
+
+    def _with_labels(self, disagreement: Disagreement) -> Disagreement:
+        return disagreement.model_copy(update={"labels": tuple(self._labels.by_run[disagreement.run_id])})
 
 
 def audit(

@@ -80,7 +80,7 @@ def _corrected(
     fewest = min(_FEWEST_LABELS, len(runs))
     if labels < fewest:
         labelled = given.keys() & judged.keys()
-        why, needed = _why_not(labelled, flags, [labelled & set(draw.claimed) for draw in draws], labels, fewest)
+        why, needed = _why_not(labelled, flags, [labelled & set(draw.claimed) for draw in draws], fewest)
         return found.model_copy(update={"undefined": why, "labels_needed": needed})
     attempts = np.array(list(Counter(run.task_key for run in runs).values()))
     result = corrected_rate(
@@ -109,20 +109,19 @@ def _sample(draw: _Draw, labelled: Collection[str]) -> Sequence[str]:
     return draw.order[:length] if 3 * sum(claimed) >= 2 * len(claimed) else []
 
 
-def _why_not(
-    labelled: set[str], flags: Collection[str], draws: Sequence[set[str]], in_sample: int, fewest: int
-) -> tuple[str, int]:
+def _why_not(labelled: set[str], flags: Collection[str], draws: Sequence[set[str]], fewest: int) -> tuple[str, int]:
     """Say why one system's labels give no corrected rate, and how many more random ones would, if that is all."""
     drawn = max(draws, key=len, default=set())
     if not labelled:
         return "no run has a label", fewest
     if not drawn:
         return "the labels are not known to be random", fewest
-    if len(drawn) <= in_sample:
+    usable = sum(run_id in flags for run_id in drawn)
+    if len(drawn) < fewest:
         seeds = " with one seed" if sum(map(bool, draws)) > 1 else ""
-        return f"a correction needs {counted(fewest, 'random label')} of each system{seeds}", fewest - in_sample
-    if sum(run_id in flags for run_id in drawn) <= in_sample:
-        return "some labels name both flagged and unflagged levels, which leaves too few", fewest - in_sample
+        return f"a correction needs {counted(fewest, 'random label')} of each system{seeds}", fewest - usable
+    if usable < fewest:
+        return "some labels name both flagged and unflagged levels, which leaves too few", fewest - usable
     return (
         f"over {_MOST_SKIPPED:.0%} of the runs that the sample should hold have no label: they were skipped, scored "
         "later, or left out when it was drawn"

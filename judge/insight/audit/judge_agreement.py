@@ -1,14 +1,15 @@
 """Measure agreement on one rubric, between a judge and a reference or among raters."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from judge.insight.audit import diagnosis
 from judge.insight.audit.coefficients import Ratings, agreement_of, kappa_of
 from judge.insight.audit.diagnosis import Pair, Subject
-from judge.insight.audit.results import PEOPLE, Agreement, JudgeAudit, Kappa, RaterAgreement
+from judge.insight.audit.results import PEOPLE, Agreement, Disagreement, JudgeAudit, Kappa, RaterAgreement
 from judge.insight.audit.scales import Scale
 from judge.insight.audit.trust import Flagging, cuts, flags_of, trust_in
 from judge.insight.audit.votes import LabelsByRun, flag_shares, is_flagged, label_shares
@@ -105,7 +106,18 @@ class Matching:
             by_outcome=diagnosis.split(pairs, undetermined, groups, lambda subject: subject.outcome),
             disagreements=tuple(disagreements[:_DISAGREEMENTS]),
             disagreed=len(disagreements),
+            other_ties=tuple(islice(self._other_ties(), _DISAGREEMENTS)),
         )
+
+    def _other_ties(self) -> Iterator[Disagreement]:
+        """Yield the ties on runs that have no level. They are in no pair, but corrected rates rest on them."""
+        for run_id in sorted(self._given.keys() - self._levels.keys()):
+            rating = self._answers.ratings.get(run_id)
+            tied = list(label_shares(self._given[run_id].values(), self._groups))
+            if len(tied) > 1:
+                yield Disagreement(
+                    run_id=run_id, label=tied[0], level=rating.status if rating else "not_asked", tied=True
+                )
 
     def _undetermined_by_label(self) -> dict[int, float]:
         counts: dict[int, float] = defaultdict(float)

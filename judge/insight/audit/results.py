@@ -215,6 +215,8 @@ class JudgeAudit(Agreement):
     disagreements: tuple[Disagreement, ...] = ()
     # How many there are in all.
     disagreed: int = 0
+    # Ties on runs to which the judge gave no level. `level` has the verdict's status.
+    other_ties: tuple[Disagreement, ...] = ()
     # How well people agree with each other, on the runs that several rated.
     ceiling: Agreement | None = None
     raters: tuple[str, ...] = ()

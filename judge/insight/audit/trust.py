@@ -14,7 +14,8 @@ from judge.stats.agreement import cohen_kappa, tally
 GOOD_KAPPA, FAIR_KAPPA = 0.6, 0.4
 # An interval that reaches no further than this to each side is narrow enough to answer by the estimate.
 _MARGIN = 0.2
-_FEWEST_RUNS = 20
+# With fewer labelled runs, no answer is given.
+FEWEST_RUNS = 20
 _MOST_GAPS = 0.2
 
 
@@ -82,10 +83,10 @@ def trust_in(levels: Kappa, flags: Flags | None, unscored: int) -> Trust:
     if basis.kappa is not None and basis.kappa_ci is not None:
         low, high = basis.kappa_ci
         reach = (high - low) / 2
-        if runs >= _FEWEST_RUNS and (low >= GOOD_KAPPA or high < FAIR_KAPPA or reach <= _MARGIN):
+        if runs >= FEWEST_RUNS and (low >= GOOD_KAPPA or high < FAIR_KAPPA or reach <= _MARGIN):
             is_good = low >= GOOD_KAPPA and not has_gaps
             answer = "yes" if is_good else "partly" if basis.kappa >= FAIR_KAPPA else "no"
         # An interval narrows with the square root of the number of labels.
         wanted = runs * (reach / max(_MARGIN, basis.kappa - GOOD_KAPPA, FAIR_KAPPA - basis.kappa)) ** 2
-    needed = 10 * math.ceil(max(wanted - runs, _FEWEST_RUNS - runs, 1) / 10) if answer == "unknown" else 0
+    needed = 10 * math.ceil(max(wanted - runs, FEWEST_RUNS - runs, 1) / 10) if answer == "unknown" else 0
     return Trust(answer=answer, kappa=basis.kappa, kappa_ci=basis.kappa_ci, has_gaps=has_gaps, labels_needed=needed)

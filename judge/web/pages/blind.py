@@ -48,6 +48,8 @@ class BlindRun:
     patches: list[BlindPatch]
     steps: list[BlindStep]
     incomplete: bool
+    # Whether the rubric reads the patch, which then comes before the steps.
+    patch_first: bool
 
 
 def blind_run(run: Run, rubric: Rubric) -> BlindRun:
@@ -82,6 +84,7 @@ def blind_run(run: Run, rubric: Rubric) -> BlindRun:
             for step in run.steps
         ],
         incomplete=run.incomplete,
+        patch_first=any("patch" in view for view in rubric.views),
     )
 
 

@@ -54,9 +54,9 @@ def settle_page(study: Study, judge: str | None, run_id: str, rubric_name: str, 
 
 
 def _disagreements(study: Study, judge: ChosenJudge, rubric: str) -> list[str]:
-    """Return the runs on which the rubric's judge disagrees with people, in the audit's order."""
+    """Return the runs on which the rubric's judge disagrees with people or they tie, in the audit's order."""
     lines = audit(study, judge=judge.by_rubric[rubric], rubrics=[rubric]).lines
-    return [each.run_id for line in lines if line.trust for each in line.disagreements]
+    return [each.run_id for line in lines if line.trust for each in (*line.disagreements, *line.other_ties)]
 
 
 def save_settlement(study: Study, judge: ChosenJudge, sent: SettleForm) -> str:

@@ -61,6 +61,12 @@ def test_a_settlement_decides_a_tie_but_overrides_no_majority(split, cli):
     assert "9.5 of 11" in words(cli("audit"))
 
 
+def test_a_tie_can_be_found_even_if_the_judge_could_not_tell(split):
+    split.rate("a/t4", repetition="undetermined")
+    (tie,) = only_line(split).other_ties
+    assert (tie.run_id, tie.level, [label.label for label in tie.labels]) == ("a/t4", "undetermined", ["none", "high"])
+
+
 def test_a_correction_after_the_verdict_is_shown_apart(split, cli):
     amend_label(split.study, "a/t4", REPETITION, "bo", revised="none", note="I misread step 3")
     line = only_line(split)
