@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from judge.api import (
         Audit,
         Comparison,
-        Match,
         Matches,
         ModelSettings,
         Profile,
@@ -32,7 +31,6 @@ __all__ = [
     "Audit",
     "Comparison",
     "JudgeError",
-    "Match",
     "Matches",
     "ModelSettings",
     "Profile",

@@ -33,30 +33,8 @@ from judge.readers import read_submission
 from judge.records import Record, Rubric, Run, Unreadable
 from judge.study import ChosenJudge, Selection, Study, choose_judge, get_review, select_ids
 from judge.study.judges import stored_rubrics
-from judge.study.search import Match, Query, Search
+from judge.study.search import Query, Search
 from judge.wording import counted
-
-__all__ = [
-    "Audit",
-    "Comparison",
-    "Match",
-    "Matches",
-    "ModelSettings",
-    "Profile",
-    "Review",
-    "Rows",
-    "Scored",
-    "arate",
-    "audit",
-    "compare",
-    "grep",
-    "profile",
-    "rate",
-    "review",
-    "reviews",
-    "score",
-    "table",
-]
 
 PathName = str | PathLike[str]
 # One of something, or several.
