@@ -3,17 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from judge.judging.model.lost_parts import unless_in_doubt
 from judge.judging.prompts.refuting import REFUTED, UNLESS_REFUTED
 from judge.records import Rated, Rubric, Undetermined, Unscored
 from judge.wording import listed
 
 
-def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Rated | Undetermined | Unscored:
+def combine(
+    samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric, lost: str | None = None
+) -> Rated | Undetermined | Unscored:
     """Make one verdict from the samples, each of which holds an answer for each part.
 
-    The result is Unscored if any answer is, since a missing answer could have changed the level.
+    The result is Unscored if any answer is, since a missing answer could have changed the level. `lost` says what is
+    lost of the run, if anything is.
     """
-    verdicts = [_with_refutations(parts, rubric) if rubric.refutable else _worst(parts, rubric) for parts in samples]
+    verdicts = [
+        _with_refutations(parts, rubric, lost) if rubric.refutable else _worst(parts, rubric) for parts in samples
+    ]
     rated = [verdict for verdict in verdicts if isinstance(verdict, Rated)]
     if failed := [verdict for verdict in verdicts if isinstance(verdict, Unscored)]:
         claimed = [level for verdict in verdicts if (level := _named_level(verdict))]
@@ -28,6 +34,12 @@ def combine(samples: Sequence[Sequence[Rated | Unscored]], rubric: Rubric) -> Ra
         return Unscored(judge=verdicts[0].judge, rubric_version=rubric.version, error=error)
     if undetermined := [verdict for verdict in verdicts if isinstance(verdict, Undetermined)]:
         return undetermined[0]
+    verdict = _typical_sample(rated, rubric)
+    return unless_in_doubt(verdict, rubric, lost) if lost else verdict
+
+
+def _typical_sample(rated: Sequence[Rated], rubric: Rubric) -> Rated:
+    """Return the first sample with the typical level, noting how the others differ from it."""
     if len(rated) == 1:
         return rated[0]
     levels = tuple(verdict.level for verdict in rated)
@@ -46,7 +58,9 @@ def _worst(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Unscore
     return next(part for part in parts if part.level == worst)
 
 
-def _with_refutations(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rated | Undetermined | Unscored:
+def _with_refutations(
+    parts: Sequence[Rated | Unscored], rubric: Rubric, lost: str | None
+) -> Rated | Undetermined | Unscored:
     """Return what the parts show together. What one part only lacks gives way to another part that shows it."""
     first: dict[str, Rated] = {}
     for part in parts:
@@ -63,6 +77,9 @@ def _with_refutations(parts: Sequence[Rated | Unscored], rubric: Rubric) -> Rate
     # The answers from the strongest to the weakest, each with the level that it stands for.
     meanings = {found: found, REFUTED: clear, UNLESS_REFUTED: found, clear: clear}
     strongest = next(answer for answer in meanings if answer in first)
+    if lost and strongest == UNLESS_REFUTED:
+        reason = f"It is {found} unless the rest of the run shows otherwise, and {lost}. {first[strongest].reason}"
+        return Undetermined(judge=parts[0].judge, rubric_version=rubric.version, reason=reason)
     return first[strongest].model_copy(update={"level": meanings[strongest]})
 
 

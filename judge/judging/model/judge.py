@@ -13,6 +13,7 @@ from judge.judging.model.combining import combine
 from judge.judging.model.completions import BilledTokens, Json
 from judge.judging.model.context_window import estimate_tokens, prompt_chars
 from judge.judging.model.failures import RequestFailed
+from judge.judging.model.lost_parts import what_is_lost
 from judge.judging.model.planning import QuestionPlanner
 from judge.judging.model.providers import provider_for
 from judge.judging.model.providers.base import Transport
@@ -165,7 +166,8 @@ class ModelJudge:
             return overflow
         fresh = (result for result in results if not isinstance(result, BaseException))
         answers = (answer or next(fresh) for answer in cached)
-        return combine([[next(answers) for _ in parts] for parts in plan.samples], requests[0].rubric)
+        case, rubric = requests[0].case, requests[0].rubric
+        return combine([[next(answers) for _ in parts] for parts in plan.samples], rubric, what_is_lost(case, rubric))
 
     async def _answer(self, request: Request, prefix: SharedPrefix) -> Rated | Unscored:
         # Whoever waits here finds the first asker's answer in the cache.

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from judge.judging.model.lost_parts import lasting_levels, what_is_lost
 from judge.judging.model.requests import HashedQuestion
 from judge.judging.prompts.questions import QuestionTooLarge, build_questions
 from judge.judging.protocol import Questions
 from judge.judging.rubrics import why_not_applicable
-from judge.records import Case, NotApplicable, Rubric, Unscored
+from judge.records import Case, NotApplicable, Rubric, Undetermined, Unscored
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,12 @@ class QuestionPlanner:
     judge: str
     max_chars: int | None = None
 
-    def plan(self, case: Case, rubric: Rubric) -> NotApplicable | Unscored | Questions:
+    def plan(self, case: Case, rubric: Rubric) -> NotApplicable | Undetermined | Unscored | Questions:
         if reason := why_not_applicable(case, rubric):
             return NotApplicable(judge=self.judge, rubric_version=rubric.version, reason=reason)
+        if (lost := what_is_lost(case, rubric)) and not lasting_levels(rubric):
+            reason = f"the model was not asked, since {lost}, which could change any level"
+            return Undetermined(judge=self.judge, rubric_version=rubric.version, reason=reason)
         try:
             return tuple(map(HashedQuestion.of, build_questions(case, rubric, self.max_chars)))
         except QuestionTooLarge as error:
