@@ -134,12 +134,11 @@ def coefficient_range(interval: tuple[float, float] | None) -> str:
     return " to ".join(map(coefficient, interval or ()))
 
 
-def coefficient_remarks(line: JudgeAudit) -> Iterator[str]:
-    """Say why a coefficient is undefined, and how far the runs without a level could move the accuracy."""
-    hidden = _COEFFICIENTS.keys() - _useful_coefficients(line)
-    yield from dict.fromkeys(
-        f"Undefined: {why}." for name, why in line.undefined.items() if name.removesuffix("_ci") not in hidden
-    )
+def coefficient_remarks(line: JudgeAudit, *, every_coefficient: bool = True) -> Iterator[str]:
+    """Say why a shown coefficient is undefined, and how far the runs without a level could move the accuracy."""
+    shown = {"accuracy", *(_useful_coefficients(line) if every_coefficient else ["kappa"])}
+    whys = (why for name, why in line.undefined.items() if name.removesuffix("_ci") in shown)
+    yield from dict.fromkeys(f"Undefined: {why}." for why in whys)
     if line.accuracy_bounds:
         yield f"Counting the runs that the judge gave no level, accuracy lies in {span(line.accuracy_bounds, 'rate')}%."
 

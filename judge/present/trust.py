@@ -11,12 +11,13 @@ from judge.wording import coefficient, count_text, counted, quantity
 
 _ANSWERS = {
     "yes": Phrase("Can be believed", "good"),
+    "probably": Phrase("Can probably be believed", "good"),
     "partly": Phrase("Can be believed only in part", "warn"),
     "no": Phrase("Cannot be believed", "bad"),
     "unknown": Phrase("Too early to say", "strong"),
 }
 RULE = (
-    f"A judge can be believed once its kappa is shown to be {GOOD_KAPPA} or more, and in part from {FAIR_KAPPA}. "
+    f"A judge can be believed if its kappa is {GOOD_KAPPA} or more, and in part from {FAIR_KAPPA}. "
     "Kappa is 0 for agreement by chance and 1 for perfect agreement."
 )
 
@@ -25,7 +26,7 @@ def answer(line: JudgeAudit) -> Phrase:
     """Say in a few words whether the judge can be believed. Only people's labels can show that."""
     if line.trust:
         return _ANSWERS[line.trust.answer]
-    return Phrase("No judge to audit" if line.judge == PEOPLE else "Not checked against people", "strong")
+    return Phrase("Raters only" if line.judge == PEOPLE else "Not checked against people", "strong")
 
 
 def agreed(found: Kappa) -> str:

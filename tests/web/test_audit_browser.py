@@ -218,7 +218,7 @@ def test_a_model_judge_is_audited_beside_the_rules_with_its_quotes_and_failures(
         model.locator(".disagreements a").first.click()
         expect(page.locator("#verdict")).to_contain_text(re.compile("Judge m.*As quoted", re.S))
         expect(page.locator("#verdict .quote")).to_have_count(1)
-        expect(page.locator("main")).to_contain_text("Disagreement 1 of 11")
+        expect(page.get_by_label("Disagreements")).to_contain_text("1 of 11")
 
 
 def test_a_report_has_the_verdict_and_each_raters_label_and_note(page, split, tmp_path):

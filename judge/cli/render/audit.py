@@ -105,8 +105,8 @@ def _coefficients(line: JudgeAudit, every_coefficient: bool) -> RenderableType:
         for cells, row in zip(rows, words.coefficient_rows(line, line.ceiling), strict=False):
             cells += [row.value, Phrase(row.interval, "faint")]
     meanings = [Text(f"{row.title}: {row.meaning}", "dim") for row in shown if every_coefficient]
-    remarks = [Text(remark, "yellow") for remark in words.coefficient_remarks(line)]
-    return Group(grid(header, rows, align), *remarks, *meanings)
+    remarks = words.coefficient_remarks(line, every_coefficient=every_coefficient)
+    return Group(grid(header, rows, align), *(Text(remark, "yellow") for remark in remarks), *meanings)
 
 
 def _confusion(line: JudgeAudit) -> RenderableType:

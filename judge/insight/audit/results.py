@@ -9,6 +9,7 @@ from judge.stats.distributions import Interval
 from judge.study.labels import Label
 
 PEOPLE = "people"
+Answer = Literal["yes", "probably", "partly", "no", "unknown"]
 # A number of runs. A run whose raters tie counts in equal parts towards each of their labels.
 Count = int | float
 
@@ -122,7 +123,7 @@ class Flags(Record):
 class Trust(Record):
     """Whether the judge can be believed: by kappa on flagged or not or, where no level is flagged, on the levels."""
 
-    answer: Literal["yes", "partly", "no", "unknown"]
+    answer: Answer
     kappa: float | None
     kappa_ci: Interval | None
     # Whether the judge gave no level on so many runs that the answer cannot be yes.

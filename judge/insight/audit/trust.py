@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from judge.insight.audit.coefficients import Ratings, kappa_of
-from judge.insight.audit.results import Cut, Flags, Kappa, Trust, as_count
+from judge.insight.audit.results import Answer, Cut, Flags, Kappa, Trust, as_count
 from judge.insight.audit.scales import Scale
 from judge.insight.audit.votes import is_flagged
 from judge.stats.agreement import cohen_kappa, tally
@@ -77,15 +77,17 @@ def trust_in(levels: Kappa, flags: Flags | None, unscored: int) -> Trust:
     basis, runs = (flags, round(flags.flagged + flags.passed)) if flags else (levels, levels.n)
     gaps = unscored + levels.undetermined
     has_gaps = gaps > _MOST_GAPS * (levels.n + gaps)
-    answer: Literal["yes", "partly", "no", "unknown"] = "unknown"
+    answer: Answer = "unknown"
     # Where nothing can be estimated yet, ask for as many again.
     wanted = 2.0 * runs
     if basis.kappa is not None and basis.kappa_ci is not None:
         low, high = basis.kappa_ci
         reach = (high - low) / 2
         if runs >= FEWEST_RUNS and (low >= GOOD_KAPPA or high < FAIR_KAPPA or reach <= _MARGIN):
-            is_good = low >= GOOD_KAPPA and not has_gaps
-            answer = "yes" if is_good else "partly" if basis.kappa >= FAIR_KAPPA else "no"
+            if basis.kappa >= GOOD_KAPPA and not has_gaps:
+                answer = "yes" if low >= GOOD_KAPPA else "probably"
+            else:
+                answer = "partly" if basis.kappa >= FAIR_KAPPA else "no"
         # An interval narrows with the square root of the number of labels.
         wanted = runs * (reach / max(_MARGIN, basis.kappa - GOOD_KAPPA, FAIR_KAPPA - basis.kappa)) ** 2
     needed = 10 * math.ceil(max(wanted - runs, FEWEST_RUNS - runs, 1) / 10) if answer == "unknown" else 0

@@ -41,6 +41,12 @@ def test_a_tie_counts_half_each_way(split, cli):
     assert "agreed with people on 9 of 11 runs" in words(cli("audit"))
 
 
+def test_the_terminal_opens_with_the_verdict_and_explains_coefficients_when_asked(split, cli):
+    assert cli("audit").out.startswith("repetition, model against people: Too early to say")
+    assert "Gwet" not in cli("audit").out
+    assert "Gwet's AC1: Stays high when one level dominates" in words(cli("audit", "--coefficients"))
+
+
 def test_a_tie_among_unordered_levels_still_adds_up_to_the_whole(staged):
     rubric = RUBRICS["failure_mode"]
     for task in range(3):
@@ -121,6 +127,7 @@ def test_a_reference_judge_that_cannot_tell_is_counted(staged):
         ({("high", "high"): 20, ("none", "low"): 30}, "yes"),
         ({("high", "high"): 20, ("none", "none"): 10, ("none", "undetermined"): 20}, "partly"),
         ({("high", "high"): 40, ("none", "none"): 40, ("high", "none"): 12, ("none", "high"): 12}, "partly"),
+        ({("high", "high"): 40, ("none", "none"): 40, ("high", "none"): 8, ("none", "high"): 8}, "probably"),
         ({("high", "high"): 10, ("none", "none"): 10, ("high", "none"): 10, ("none", "high"): 10}, "no"),
         ({("high", "high"): 3, ("none", "none"): 3}, "unknown"),
         ({("none", "none"): 40}, "unknown"),
