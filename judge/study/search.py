@@ -29,6 +29,7 @@ _LONGEST_PATTERN = 1000
 _LARGEST_PROGRAM = 5000
 # A longer line is cut to this many characters, around the match.
 _LINE_CHARS = 500
+_STRETCH_BYTES = 16_000
 
 
 @dataclass(frozen=True)
@@ -155,13 +156,11 @@ class Search:
         return [each for each in texts if each.text and each.part in self._parts]
 
     def _matches(self, run_id: str, system: str, within: RunText) -> Iterator[Match]:
-        self._check_time()
         # RE2 works on bytes, and would encode a text anew for each match.
         data = (within.text or "").encode().replace(b"\r\n", b"\n").removesuffix(b"\n")
         lines: list[bytes] = []
         position = index = 0
-        while position <= len(data) and (found := self._pattern.search(data, position)):
-            self._check_time()
+        while found := self._next_match(data, position):
             lines = lines or data.split(b"\n")
             index += data.count(b"\n", position, found.start())
             line_start = data.rfind(b"\n", 0, found.start()) + 1
@@ -183,6 +182,17 @@ class Search:
             )
             position = line_start + len(lines[index]) + 1
             index += 1
+
+    def _next_match(self, data: bytes, position: int) -> Any:
+        """Return RE2's first match from this start of a line on. The clock is read between stretches of lines."""
+        while position <= len(data):
+            self._check_time()
+            line_end = data.find(b"\n", position + _STRETCH_BYTES)
+            end = len(data) if line_end < 0 else line_end
+            if found := self._pattern.search(data, position, end):
+                return found
+            position = end + 1
+        return None
 
     def _check_time(self) -> None:
         if self._deadline is not None and time.monotonic() >= self._deadline:

@@ -42,7 +42,7 @@ _SEARCH = (
     "run_id || ' ' || coalesce(repository, '') || ' ' || coalesce(model, '') || ' ' ||"
     " (SELECT changed FROM run_details d INDEXED BY changed_code WHERE d.run_id = runs.run_id) LIKE ? ESCAPE '^'"
 )
-_MOST_TERMS, _LONGEST_SEARCH = 200, 400
+_MOST_TERMS, _MOST_IN_REVIEWS, _LONGEST_SEARCH = 200, 10, 400
 
 Parameter = str | float | None
 
@@ -108,9 +108,13 @@ class Selection:
         """Refuse a selection that is large enough to stall a service."""
         if len(self.search) > _LONGEST_SEARCH:
             raise JudgeError(f"a search may hold at most {_LONGEST_SEARCH} characters")
-        values = sum(len(Clause.parse(text).values) for text in (*self.where, *self.shared_where))
-        if values + len(self.known) + len(self.shared) > _MOST_TERMS:
+        clauses = [Clause.parse(text) for text in (*self.where, *self.shared_where)]
+        if sum(len(clause.values) for clause in clauses) + len(self.known) + len(self.shared) > _MOST_TERMS:
             raise JudgeError(f"a filter may hold at most {_MOST_TERMS} values")
+        # Each of these has SQLite parse every run's review.
+        in_reviews = columns_for(()).keys() - {*TEXT_FIELDS, *(figure.name for figure in FIGURES)}
+        if sum(len(clause.values) for clause in clauses if clause.field in in_reviews) > _MOST_IN_REVIEWS:
+            raise JudgeError(f"a filter may hold at most {_MOST_IN_REVIEWS} values of fields that are not figures")
 
 
 EVERY_RUN = Selection()

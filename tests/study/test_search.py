@@ -156,3 +156,13 @@ def test_a_study_of_the_last_release_has_no_index_and_is_searched_whole(tmp_path
     shutil.copy(Path(__file__).parents[1] / "released/0.1.0/study.db", tmp_path)
     with Study(tmp_path / "study.db") as old:
         assert find(old, "pytest", parts=["command"]) == find(old, "(pytest)", parts=["command"]) != []
+
+
+def test_a_long_output_is_searched_to_its_end_and_its_lines_are_counted(study):
+    output = "\n".join(f"row {number}" for number in range(1, 9001))
+    put_run(study, pack(measure(make_run(shell("seq", output), system="long"))))
+    assert [(match.line, match.text) for match in find(study, "^row [19]000$")] == [
+        (1000, "row 1000"),
+        (9000, "row 9000"),
+    ]
+    assert [match.line for match in find(study, r"^row \d+$")] == list(range(1, 9001))

@@ -106,3 +106,9 @@ def test_a_filter_that_has_no_meaning_is_refused(study, where, cause):
 def test_narrowing_replaces_alternatives_and_keeps_comparisons():
     assert narrowed(["system=a|b", "system!=c"], "system=a") == ("system!=c", "system=a")
     assert narrowed(["steps=1|9"], "steps>3") == ("steps=1|9", "steps>3")
+
+
+def test_a_service_refuses_many_values_that_each_read_every_review():
+    Selection(["steps=" + "|".join("1" * 11)]).check_size()
+    with pytest.raises(JudgeError, match="at most 10"):
+        Selection(["patch_files=" + "|".join("a" * 11)]).check_size()
