@@ -1,6 +1,7 @@
 """What a file is, from its name and as little of its content as will tell."""
 
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -15,7 +16,7 @@ from judge.fileio.values import dig, has
 from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, opencode_store, session_of
 from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
-from judge.readers.sidecars.outcomes import TASK_COLUMNS, VERDICT_COLUMNS, parse_report
+from judge.readers.sidecars.outcomes import OUTCOME_COLUMNS, TASK_COLUMNS, VERDICT_COLUMNS, parse_report
 from judge.readers.sidecars.predictions import is_predictions
 from judge.readers.source import Container, SidecarKind
 from judge.readers.transcript import Session
@@ -39,6 +40,9 @@ _GOLD_FOLDER = r"/gold(?:en)?(?:[_-]patch(?:es)?)?/(?:[^/]+__[^/]+/)?[^/]+$"
 _NO_SESSION = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
 _TEXT = r".*\.(?:jsonl?|ndjson|pred|txt|log|md|out)"
 _FIRST_LOOK = 8192
+_EMPTY = "it is empty"
+# A file with this in its name is meant to give outcomes or predictions, so the user is told if it gives none.
+RESULT_NAME = "report|result|outcome|resolved|pred"
 
 
 class FoundFile(NamedTuple):
@@ -106,17 +110,25 @@ def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
 
 
 def _spreadsheet_kind(path: str, is_named: bool) -> Kind:
-    """Tell a manifest from a table of outcomes by the cells at the top. One that the user named is one of the two."""
+    """Tell a manifest from a table of outcomes by the cells at the top. One that the user named is one of the two.
+
+    Raises JudgeError for a table that is named as results are, and is empty or has only half of their columns.
+    """
     cells: set[str] = set()
     if path.lower().endswith(".xlsx"):
         with suppress(JudgeError):
-            cells.update(*(row.cells for row in islice(read_rows(Path(path), TASK_COLUMNS), 50)))
+            cells.update(*(row.cells for row in islice(read_rows(Path(path), OUTCOME_COLUMNS), 50)))
     else:
         cells.update(map(column_name, re.split(r'[,;\t|"\r\n]', to_text(read_start(path, _FIRST_LOOK)[0]))))
     # This tool's own export has outcomes too, beside a `run_id`.
     is_other_table = any(cell == "run_id" or cell.startswith("trajectory") for cell in cells)
     if cells.intersection(TASK_COLUMNS) and cells.intersection(VERDICT_COLUMNS) and not is_other_table:
         return "summary"
+    if re.search(RESULT_NAME, Path(path).name.lower()) and not (is_other_table or is_named):
+        if cells.intersection(OUTCOME_COLUMNS):
+            raise JudgeError("a table of outcomes needs the columns `instance_id` and `resolved`")
+        if not read_start(path, _FIRST_LOOK)[0].removeprefix(BOM_UTF8).strip():
+            raise JudgeError(_EMPTY)
     return "manifest" if is_named or {"task_id", "trajectory"} <= cells else "other"
 
 
@@ -149,6 +161,8 @@ def _by_content(path: str, name: str) -> FoundFile:
         if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
             is_aider = data.lstrip().startswith("# aider chat started")
             return FoundFile(path, "broken" if is_json else "unknown" if is_aider else "other")
+        if is_whole and is_json and not (data or damage) and re.search(RESULT_NAME, name):
+            raise JudgeError(_EMPTY)
         entry = _other_file(path, data)
         # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
         if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from judge.readers.formats import UNKNOWN
-from judge.readers.layout.sniff import FoundFile
+from judge.readers.layout.sniff import RESULT_NAME, FoundFile
 from judge.readers.path_names import Position, folders_above, is_task_id, log_key, stem
 from judge.readers.redact import encodable
 from judge.records import Unreadable
@@ -48,7 +48,5 @@ def missed_files(unrecognised: list[FoundFile], logs: Iterable[tuple[FoundFile, 
             continue
         is_broken = entry.kind == "broken"
         may_be_log = run_folders.isdisjoint(folders_above(entry.path)) or (is_broken and folder in log_folders)
-        if (may_be_log and not has_sidecar_name(entry)) or (
-            is_broken and re.search("report|result|pred", name.lower())
-        ):
+        if (may_be_log and not has_sidecar_name(entry)) or (is_broken and re.search(RESULT_NAME, name.lower())):
             yield unreadable(entry)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from judge.errors import JudgeError
 from judge.fileio import Json, Object
 from judge.fileio.files import File, read_json
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, read_rows
@@ -18,6 +19,7 @@ MOST_NAMES = 50
 VERDICT_KINDS = ("report", "summary", "predictions")
 TASK_COLUMNS = ("instance_id", "task_id")
 VERDICT_COLUMNS = ("resolved", "is_resolved")
+OUTCOME_COLUMNS = (*TASK_COLUMNS, *VERDICT_COLUMNS)
 _NOT_GRADED = "lists the task among its errors, so the run was not graded"
 _ROWS_DIFFER = "has rows that disagree on whether the task was resolved, so the outcome is unknown"
 
@@ -45,7 +47,9 @@ class Report(NamedTuple):
 def read_report(file: File) -> Report:
     """Read a result file. Task ids are put in lower case, because some harnesses write them so."""
     if file.path.lower().endswith(SPREADSHEET_SUFFIXES):
-        data = [row.cells for row in read_rows(Path(file.path), (*TASK_COLUMNS, *VERDICT_COLUMNS))]
+        data = [row.cells for row in read_rows(Path(file.path), OUTCOME_COLUMNS)]
+        if not any(map(_is_run_report, data)):
+            raise JudgeError(f"{file.path} has no row with an outcome")
     else:
         data = read_json(file.path)
     report = parse_report(data) or Report({}, frozenset())
@@ -115,7 +119,10 @@ def _is_flag(value: Json) -> bool:
 
 
 def _is_run_report(row: Json) -> bool:
-    return truth(_cell(_verdict(row), VERDICT_COLUMNS)) is not None and not has(row, "total")
+    """Return whether the row says how a run ended. Beside a task's id, a word that is not understood counts too."""
+    said = _cell(_verdict(row), VERDICT_COLUMNS)
+    is_unclear = isinstance(said, str) and not is_unknown(said) and _cell(row, TASK_COLUMNS) is not None
+    return (truth(said) is not None or is_unclear) and not has(row, "total")
 
 
 def _verdict(row: Json) -> Json:

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.readers import discover
+from judge.readers import discover, read_runs
 from tests.readers.logs import PATCH, chat, only, runs, write
 
 A, B, C = TASKS = [f"acme__shop-{number}" for number in (1, 2, 3)]
@@ -77,3 +77,27 @@ def test_an_unclear_row_gives_no_outcome_and_says_why(tmp_path, said, warning):
 def test_an_export_is_no_result_file(tmp_path):
     run = only(write(tmp_path, {f"{A}.json": chat(), "export.csv": f"run_id,task_id,resolved\nb/{A},{A},true\n"}))
     assert run.outcome.resolved is None
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("results.csv", "", "it is empty"),
+        ("outcomes.tsv", "\ufeff \n", "it is empty"),
+        ("results.xlsx", "", "it is empty"),
+        ("resolved.json", "", "it is empty"),
+        ("results.json", "[]", "it is empty"),
+        (f"{A}/report.json", "{}", "it is empty"),
+        ("results.csv", "instance_id,resolved\n", "has no row with an outcome"),
+        ("results.csv", f"task,resolved\n{A},true\n", "needs the columns `instance_id` and `resolved`"),
+        ("results.csv", f"instance_id,passed\n{A},true\n", "needs the columns `instance_id` and `resolved`"),
+        ("results.csv", f"instance_id,resolved\n{A},maybe\n", "gives resolved as 'maybe'"),
+        ("results.csv", "epoch,loss\n1,0.3\n", None),
+        ("notes.csv", "", None),
+    ],
+)
+def test_a_result_file_that_gives_no_outcome_is_named(tmp_path, file, content, message):
+    *problems, run = read_runs([write(tmp_path, {f"{A}/{A}.json": chat(), file: content})])
+    said = [*(f"{problem.place}: {problem.cause}" for problem in problems), *run.warnings]
+    assert run.outcome.resolved is None
+    assert [file in text and message in text for text in said] == ([True] if message else [])
