@@ -14,7 +14,7 @@ from judge.records import Unreadable, Verdict, digest
 from judge.study import ChosenJudge, PackedRun, RunConflict, Study, put_run
 from judge.study.finished import FinishedRun, PlaceInSource, finished_runs, mark_finished
 from judge.study.judges import as_scored
-from judge.study.runs import forget_finished, get_packed, put_new_facts
+from judge.study.runs import count_outdated, forget_finished, get_packed, put_new_facts
 from judge.study.warnings import put_skipped
 
 # Writes wait for a batch to fill, or this long. A kill loses no answer with them: those are in the cache.
@@ -143,6 +143,7 @@ async def score_inputs(
     sources = find_sources(inputs, setup.study)
     async with open_scorer(setup) as scorer:
         scoring = Scoring(scorer, inputs.limit, progress)
+        outdated = count_outdated(scorer.study)
         await scoring.run(sources)
     scoring.left_out = left_out
     with Study(setup.study) as study:
@@ -155,4 +156,7 @@ async def score_inputs(
             # A damaged run is repaired only if its log is read again.
             for failure in scoring.unreadable:
                 forget_finished(study, failure.place)
+        # The earlier release knew fewer kinds of secret, and left what it deleted in the file's free pages.
+        if outdated and count_outdated(study) < outdated:
+            study.drop_deleted_text()
     return scoring

@@ -37,6 +37,8 @@ class Study:
             raise self._failure(error) from error
         try:
             self.db.execute("PRAGMA foreign_keys = ON")
+            # Replaced text may hold a secret, and only some builds of SQLite overwrite it by default.
+            self.db.execute("PRAGMA secure_delete = ON")
             self.db.create_collation("by_numbers", _compare_by_numbers)
             self._migrate()
         except BaseException as error:
@@ -59,6 +61,11 @@ class Study:
     def commit_without_waiting(self) -> None:
         """Stop waiting for the disk at each commit. Safe against a kill; a power cut may lose the last commits."""
         self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def drop_deleted_text(self) -> None:
+        """Rewrite the file and empty its write-ahead log, so that neither holds anything that was deleted."""
+        self.db.execute("VACUUM")
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from judge.readers.earlier_readings import with_gaps_marked
 from judge.readers.formats import with_traits
 from judge.readers.redact import redact_record, redact_run, secrets_in
 from judge.records import Case, Record, Review, Run, Verdict, digest
@@ -100,7 +101,8 @@ def unpack(packed: PackedRun) -> Case:
     case = _as_stored(packed)
     if packed.is_outdated and (secrets := secrets_in(case)):
         case = Case(run=redact_run(case.run), facts=redact_record(case.facts, secrets))
-    return case.model_copy(update={"run": _as_it_is_now(case.run, packed)})
+    run = with_gaps_marked(case.run) if packed.is_outdated else case.run
+    return case.model_copy(update={"run": _as_it_is_now(run, packed)})
 
 
 class _WithoutFacts(Record):

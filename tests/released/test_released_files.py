@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 import zlib
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -89,14 +89,46 @@ def test_verdicts_stand_when_todays_readers_read_the_same_logs(cli, release, is_
     assert model_verdicts(cli) == before
 
 
-def test_a_secret_that_the_release_stored_is_neither_shown_nor_sent(cli, release):
-    secret, run_id = "Xk29fLq8Zr41TbWm", "hasty/logtally-7"
+@contextmanager
+def editing(release, run_id):
+    """Give the study's connection and a run's JSON, and store that JSON again."""
     with closing(sqlite3.connect(release / "study.db")) as db, db:
         (stored,) = db.execute("SELECT case_data FROM run_details WHERE run_id = ?", (run_id,)).fetchone()
         case = json.loads(zlib.decompress(stored))
-        case["run"]["task"]["issue"] += f" Log in with DB_PASSWORD={secret}"
+        yield db, case["run"]
         changed = zlib.compress(json.dumps(case).encode())
         db.execute("UPDATE run_details SET case_data = ? WHERE run_id = ?", (changed, run_id))
+
+
+@pytest.mark.parametrize("gap", ["cut", "unknown tool"])
+def test_a_gap_that_the_release_did_not_mark_is_not_taken_for_idleness(cli, release, gap):
+    with editing(release, "hasty/logtally-7") as (_, run):
+        if gap == "cut":
+            run["warnings"] = ["The log is damaged: it is cut off, and was read as far as it goes."]
+        else:
+            call = {"tool": "ci_trigger", "kind": "other", "text": "ci_trigger"}
+            run["steps"].append({"number": len(run["steps"]) + 1, "call": call, "output": "done"})
+    cli("score", "--workers", 1)
+    (review,) = cli("show", "hasty/logtally-7", "--json").records
+    assert (review["process"]["checks"], review["verdicts"]["verification"]["status"]) == (None, "undetermined")
+
+
+def test_an_upgraded_file_holds_no_secret_even_in_its_free_pages(cli, release):
+    secret = "Xk29fLq8Zr41TbWm"
+    with editing(release, "hasty/logtally-7") as (db, _):
+        db.execute("PRAGMA secure_delete = OFF")
+        db.execute("UPDATE verdicts SET body = json_replace(body, '$.reason', ?)", (f"DB_PASSWORD={secret}",))
+        db.execute("CREATE TABLE removed AS SELECT ? AS text", (f"{secret} " * 50_000,))
+        db.execute("DROP TABLE removed")
+    assert secret.encode() in (release / "study.db").read_bytes()
+    assert cli("score", "--workers", 1).status == 0
+    assert not any(secret.encode() in file.read_bytes() for file in release.glob("study.db*"))
+
+
+def test_a_secret_that_the_release_stored_is_neither_shown_nor_sent(cli, release):
+    secret, run_id = "Xk29fLq8Zr41TbWm", "hasty/logtally-7"
+    with editing(release, run_id) as (db, run):
+        run["task"]["issue"] += f" Log in with DB_PASSWORD={secret}"
         db.execute("UPDATE verdicts SET body = json_replace(body, '$.reason', ?) WHERE run_id = ?", (secret, run_id))
 
     def shown():
