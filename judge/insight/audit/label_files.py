@@ -12,7 +12,7 @@ from judge.errors import JudgeError
 from judge.fileio.csv_safety import unescape_formula
 from judge.fileio.tables import Row, column_name, read_rows
 from judge.fileio.values import truth
-from judge.insight.audit.scales import MAX_LEVELS, Scale
+from judge.insight.audit.scales import MAX_LEVELS, Scale, spelling
 from judge.judging.rubrics import load_rubrics
 from judge.study import ChosenJudge, Study, choose_judge, list_judges
 from judge.study.labels import Label, rater_key
@@ -26,8 +26,6 @@ _NO_RUBRICS = {*Label.model_fields, *_REMARKS, "task_id", "system", "choices", "
 # How R, pandas, SQL and spreadsheets write an empty cell.
 _BLANKS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _NAMED_COLUMNS = 5
-# As a sheet writes it, or the bare number of the API, which a spreadsheet may give decimals.
-_DRAW = re.compile(r"(?:seed\s*)?(\d{1,18})(?:[.,]0+)?")
 
 
 @dataclass(frozen=True)
@@ -91,6 +89,8 @@ def read_labels(path: Path, known: Mapping[str, Scale]) -> LabelSet:
         for name, scale in scales.items()
         if name not in known and name not in built_in and scale.levels
     ]
+    if unread := [row for row in rows if _optional(row, "draw") and _draw(row) is None]:
+        notes.append(f"The draw names no seed in {counted(len(unread), 'row')}, such as row {unread[0].number}.")
     tasks = {_text(row, "run_id"): _text(row, "task_id") for row in rows if "task_id" in row.cells}
     return LabelSet(labels, scales, tasks, notes)
 
@@ -113,7 +113,8 @@ def _cells(rows: Sequence[Row], known: Mapping[str, Scale]) -> tuple[list[_Cell]
 def _long_cells(rows: Sequence[Row], names: dict[str, str]) -> Iterator[_Cell]:
     for row in rows:
         if rubric := _text(row, "rubric"):
-            yield _Cell(row, names.setdefault(column_name(rubric), column_name(rubric)), _typed(row, "label"))
+            name = column_name(unicodedata.normalize("NFKC", rubric).removesuffix("."))
+            yield _Cell(row, names.setdefault(name, name), _typed(row, "label"))
         elif "label" in row.cells:
             raise JudgeError(f"row {row.number} has a label but no rubric")
 
@@ -191,7 +192,8 @@ def _later_levels(cell: _Cell, column: str, scale: Scale) -> str | None:
 
 
 def _draw(row: Row) -> int | None:
-    seed = _DRAW.fullmatch(unicodedata.normalize("NFKC", _text(row, "draw")).lower())
+    """Return the seed, as a sheet writes it or as a bare number in any format."""
+    seed = re.fullmatch(r"(\d{1,15})\.0", spelling(re.sub(r"(?i)^seed", "", _text(row, "draw"))))
     return int(seed[1]) if seed else None
 
 

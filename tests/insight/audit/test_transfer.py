@@ -60,6 +60,13 @@ def test_a_half_filled_sheet_stores_its_labels_and_no_skips(staged, cli):
     assert cli("labels").out.split()[-6:] == ["ann", "repetition", "2", "2", "0", "0"]
 
 
+def test_a_draw_that_names_no_seed_is_mentioned(staged, cli):
+    staged.add("a", 1)
+    Path("in.csv").write_text("run_id,rubric,label,draw\na/t1,Repetition.,low,first batch\n")
+    said = cli("labels", "import", "in.csv").err
+    assert "names no seed in 1 row, such as row 2" in said and "1 new" in said
+
+
 def test_what_cannot_be_stored_is_named(staged, cli):
     staged.add("a", 1)
     Path("in.csv").write_text("run_id,rubric,label\na/t1,repetition,low\na/t9,repetition,low\na/t1,tone,polite\n")
@@ -69,7 +76,9 @@ def test_what_cannot_be_stored_is_named(staged, cli):
     assert cli("labels", "import", "in.csv").status == 2
 
 
-@pytest.mark.parametrize(("typed", "draw"), [("0", 0), ("7.0", 7), ("Seed 7", 7), ("NA", None), ("", None)])
+@pytest.mark.parametrize(
+    ("typed", "draw"), [("0", 0), ("7.0", 7), ("1.2E+01", 12), ("Seed 7", 7), ("NA", None), ("", None)]
+)
 def test_a_draw_is_read_as_a_sheet_the_api_or_a_data_frame_writes_it(staged, cli, typed, draw):
     staged.add("a", 1)
     Path("in.csv").write_text(f"run_id,rubric,label,draw\na/t1,repetition,low,{typed}\n")
