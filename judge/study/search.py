@@ -18,8 +18,8 @@ from judge.study.judges import ChosenJudge
 from judge.study.reviews import get_verdicts
 from judge.study.run_text import PARTS, Part, RunText, texts_of, verdict_texts
 from judge.study.runs import DamagedRun, get_run
-from judge.study.selection import EVERY_RUN, STANDING_VERDICTS, Condition, Selection, joined
-from judge.study.vocabulary import required_words
+from judge.study.selection import EVERY_RUN, Condition, Selection, joined
+from judge.study.vocabulary import may_match, required_words
 
 # A prompt is the same for every system, and often quotes the very error that is looked for.
 DEFAULT_PARTS = tuple(part for part in PARTS if part != "prompt")
@@ -133,21 +133,20 @@ class Search:
 
     def _candidates(self) -> Iterator[tuple[str, str, bool, bool]]:
         """Yield each selected run and its system, with whether its text and its verdicts may hold a match."""
-        words = required_words(self._query.pattern, literal=self._query.literal)
-        in_run = _holds("instr(words, CAST(? AS BLOB))", words)
-        in_verdict = _holds("v.body LIKE '%' || ? || '%'", words)
+        alternatives = required_words(self._query.pattern, literal=self._query.literal)
+        in_body = joined("OR", [joined("AND", list(map(_body_holds, words))) for words in alternatives])
         # An outdated run is redacted as it is read, so its stored text does not tell what it holds.
-        yield from self._study.db.execute(
-            f"SELECT runs.run_id, system, ? AND (words IS NULL OR {in_run.sql}), CASE WHEN ? THEN"
-            f" measured_by IS NULL OR EXISTS (SELECT 1 FROM {STANDING_VERDICTS} AND {in_verdict.sql}) END"
+        rows = self._study.db.execute(
+            "SELECT runs.run_id, system, words, CASE WHEN ? THEN"
+            f" measured_by IS NULL OR runs.run_id IN (SELECT run_id FROM verdicts WHERE {in_body.sql}) END"
             f" FROM runs LEFT JOIN vocabularies USING (run_id) WHERE runs.run_id >= ? AND {self._selected.sql}"
             " ORDER BY runs.run_id",
-            (
-                *(self._parts != {"verdict"}, *in_run.parameters),
-                *("verdict" in self._parts, *in_verdict.parameters),
-                *(self._start, *self._selected.parameters),
-            ),
+            ("verdict" in self._parts, *in_body.parameters, self._start, *self._selected.parameters),
         )
+        for run_id, system, vocabulary, in_verdicts in rows:
+            # Python finds a substring twice as fast as SQLite does.
+            in_run = vocabulary is None or may_match(vocabulary, alternatives)
+            yield run_id, system, in_run and self._parts != {"verdict"}, in_verdicts
 
     def _texts(self, run_id: str, *, in_run: bool, in_verdicts: bool) -> list[RunText]:
         texts = list(texts_of(get_run(self._study, run_id))) if in_run else []
@@ -230,9 +229,8 @@ def _parts(query: Query) -> set[str]:
     return {names[name] for name in query.parts or DEFAULT_PARTS}
 
 
-def _holds(test: str, alternatives: list[list[bytes]]) -> Condition:
-    """Return SQL that is true if the test passes for every word of any one alternative."""
-    return joined("OR", [joined("AND", [Condition(test, (word.decode(),)) for word in it]) for it in alternatives])
+def _body_holds(word: bytes) -> Condition:
+    return Condition("body LIKE ?", (f"%{word.decode()}%",))
 
 
 def _around(line: str, start: int, end: int) -> tuple[str, int, int]:

@@ -43,6 +43,11 @@ def required_words(pattern: str, *, literal: bool) -> list[list[bytes]]:
     return [sorted(_words(text), key=len, reverse=True)[:_MOST_WORDS] for text in alternatives]
 
 
+def may_match(vocabulary: bytes, alternatives: list[list[bytes]]) -> bool:
+    """Return whether the vocabulary holds every word of one of the lists that `required_words` gave."""
+    return any(all(word in vocabulary for word in words) for words in alternatives)
+
+
 def _words(text: str) -> list[bytes]:
     distinct = dict.fromkeys(text.encode().translate(_TO_WORDS).split())
     # Line numbers would make up much of the index.

@@ -13,7 +13,7 @@ from judge.records import Evidence, JudgeIdentity, Rated, Step
 from judge.study import Selection, Study, choose_judge, enrol_judge, pack, put_run, put_verdicts, rename_system
 from judge.study import search as search_module
 from judge.study.search import Query, Search
-from judge.study.vocabulary import required_words, vocabulary_of
+from judge.study.vocabulary import may_match, required_words, vocabulary_of
 from tests.builders import make_run, message, shell
 
 FAILURE = "Collecting wheelhouse\r\nERROR: no wheel for löwe==2.1\r\nTry again\r\n"
@@ -110,8 +110,7 @@ def test_the_index_never_rules_out_a_run_that_matches(pieces, words):
     except re2.error:
         return
     vocabulary = vocabulary_of(make_run(message(text)))
-    is_read = any(all(word in vocabulary for word in needed) for needed in required_words(pattern, literal=False))
-    assert is_read or not matches
+    assert may_match(vocabulary, required_words(pattern, literal=False)) or not matches
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered(study):
