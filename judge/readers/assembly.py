@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from judge.errors import JudgeError
 from judge.fileio.files import read_text
+from judge.readers.layout.session_folders import is_in_session_folder
 from judge.readers.path_names import is_task_id
 from judge.readers.prompts import find_root, issue_in, issue_in_file
 from judge.readers.redact import redact_run
@@ -13,7 +14,7 @@ from judge.readers.sidecars.outcomes import VERDICT_KINDS, read_report
 from judge.readers.sidecars.predictions import predicted_patches, predicted_tasks
 from judge.readers.sidecars.tasks import common_benchmark, fill, find_task
 from judge.readers.source import Sidecar, Source
-from judge.readers.transcript import Transcript
+from judge.readers.transcript import NO_ENDING, Transcript
 from judge.records import Outcome, Run, Step, Task
 
 NO_GOLD = "so there is no gold patch to compare with."
@@ -28,6 +29,9 @@ def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Tas
     has_content = steps or log.prompt or log.ended_by or log.warnings or log.outcome.resolved is not None
     if not (has_content or (source.is_everyday and log.meter.timeline.attended)):
         raise JudgeError("it holds no prompt and no step of a run")
+    # An agent's own file is no cut copy. If it just stops, the person closed the agent while it was at work.
+    if NO_ENDING in log.warnings and source.is_everyday and is_in_session_folder(source.log.path):
+        log.end("interrupted")
     task_id = _task_id(log, source)
     nearby = _usable_shared(log, source, task_id)
     own = list(_readable([*source.own, *(sidecar for sidecar in nearby if sidecar.names)], log))

@@ -47,6 +47,8 @@ class Session(NamedTuple):
     parent: str | None = None
     # A fork is a run of its own, which may start with a copy of this session's rows.
     forked_from: str | None = None
+    # Where a fork does not name its original: an id of the first message, which the two share.
+    opening: str | None = None
 
 
 class ReaderTraits(NamedTuple):

@@ -1,12 +1,13 @@
 """Claude Code: session files, and the output of `--output-format stream-json`."""
 
+import re
 from collections import Counter, defaultdict
 
 from judge.fileio import Json, Object
 from judge.fileio.values import amount, as_object, count, dig, first, has, name, objects, string, text_of
 from judge.readers.formats.messages import add_results, calls_of, thinking_of
 from judge.readers.formats.subagents import SUBAGENT, interleave
-from judge.readers.transcript import LogPart, ReaderTraits, Transcript
+from judge.readers.transcript import LogPart, ReaderTraits, Session, Transcript
 from judge.readers.usage import MOST_CHARS_A_TOKEN, Tokens, too_few_tokens
 from judge.records import EndedBy
 
@@ -17,6 +18,9 @@ _STOPS: dict[Json, EndedBy] = {
     "max_tokens": "limit",
 }
 
+# The ids of the harness's own helpers, which summarise the context, suggest a next request or answer a side question.
+_HELPERS = ("acompact-", "aprompt_suggestion-", "aside_question-")
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _USUAL_CHARS_A_TOKEN = 4
 # How far the output's count may fall short of its text before it is disbelieved.
 _TOLERATED_TOKENS, _TOLERATED_SHARE = 100, 0.05
@@ -46,17 +50,29 @@ def recognises(data: Json) -> bool:
     )
 
 
+def session(data: Json, path: str) -> Session:
+    """Return the session with the id of its first message, which a copy of it keeps."""
+    opening = str(dig(_messages(data), 0, "uuid"))
+    return Session(path, opening=opening if re.fullmatch(_UUID, opening) else None)
+
+
 def join(data: Json, parts: list[Json]) -> Json:
-    """Merge the rows of subagents' files into the session, in order of time."""
-    rows = objects(data)
+    """Merge the rows of subagents' files into the session, in order of time, and mark what it copied from others."""
+    # Resuming, forking and sending to the background may copy a session to a new file, with no mark of its origin.
+    earlier = (part for part in parts if _messages(part) and _precedence(part) < _precedence(data))
+    copied = {name(row.get("uuid")) for part in earlier for row in objects(part)} - {None}
+    rows = [row | {"forkedFrom": True} if name(row.get("uuid")) in copied else row for row in objects(data)]
     # The streamed output already holds its subagents.
     if any(row.get("isSidechain") for row in rows) or not any(row.get("sessionId") for row in rows):
         return rows
     subagents: dict[str, list[Object]] = defaultdict(list)
-    for index, part in enumerate(parts):
-        for row in objects(part) or objects([part]):
-            if row.get("isSidechain"):
-                subagents[name(row.get("agentId")) or str(index)].append(row)
+    # A helper's file, or that of a subagent with the session's context, repeats rows of the other files.
+    known = {key for row in rows for key in _ids(row)}
+    for index, part in sorted(enumerate(parts), key=lambda pair: _is_helper(dig(pair[1], 0))):
+        own = [row for row in objects(part) or objects([part]) if row.get("isSidechain") and not _ids(row) & known]
+        known.update(key for row in own for key in _ids(row))
+        for row in own:
+            subagents[name(row.get("agentId")) or str(index)].append(row)
     return interleave(rows, subagents)
 
 
@@ -69,6 +85,9 @@ def read(data: Json) -> Transcript:
         log.harness_version = log.harness_version or name(first(row, "version", "claude_code_version"))
         if row.get("type") == "result":
             _read_result(log, row)
+        elif SUBAGENT in row and _is_helper(row):
+            if usage := dig(row, "message", "usage"):
+                log.meter.bill(Tokens.of(usage, string(row["message"].get("model"))), name(row["message"].get("id")))
         elif row.get("type") in ("user", "assistant"):
             log.switch_to(row.get(SUBAGENT))
             log.meter.clock(row.get("timestamp"))
@@ -92,6 +111,27 @@ def read(data: Json) -> Transcript:
     if not log.meter.totals:
         _check_output_tokens(log, rows)
     return log
+
+
+def _messages(data: Json) -> list[Object]:
+    """Return the main agent's messages and the user's."""
+    return [row for row in objects(data) if row.get("type") in ("user", "assistant") and not row.get("isSidechain")]
+
+
+def _precedence(data: Json) -> tuple[list[str], str]:
+    """Order sessions that begin alike. What they share belongs to the one that ended, or went its own way, first."""
+    messages = _messages(data)
+    return [str(row.get("timestamp")) for row in messages], str(dig(messages, -1, "sessionId"))
+
+
+def _ids(row: Object) -> set[str]:
+    """Return the ids of a row and of the model's reply that it holds. A copy of the row keeps at least one."""
+    return set(filter(None, (name(row.get("uuid")), name(dig(row, "message", "id")))))
+
+
+def _is_helper(row: Json) -> bool:
+    """Return whether the row is of one of the harness's own helpers, which cost tokens but take no step."""
+    return str(dig(row, "agentId")).startswith(_HELPERS)
 
 
 def _check_output_tokens(log: Transcript, rows: list[Object]) -> None:

@@ -4,10 +4,13 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import permutations
+from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.fileio.files import read_json
 from judge.readers.formats import find_reader
+from judge.readers.layout.session_folders import is_everyday
 from judge.readers.layout.snapshots import without_snapshots
 from judge.readers.layout.sniff import FoundFile
 from judge.readers.path_names import agent_folder, log_key, trial_folder
@@ -33,6 +36,16 @@ def sessions_among(entries: Iterable[FoundFile]) -> dict[str | None, list[FoundF
 def nearest_log(logs: dict[str | None, list[FoundFile]], session_id: str | None, to: FoundFile) -> FoundFile | None:
     """Return the session's log that lies nearest to the file, or None if it has none."""
     return max(logs.get(session_id, ()), key=lambda log: len(os.path.commonpath([log.path, to.path])), default=None)
+
+
+def logs_that_begin_alike(logs: Iterable[FoundFile]) -> Iterator[tuple[FoundFile, FoundFile]]:
+    """Pair each everyday session with every other in its folder that has the same first message."""
+    alike: dict[tuple[Path, str], list[FoundFile]] = defaultdict(list)
+    for log in logs:
+        if log.session and log.session.opening and is_everyday(log.path, folder := Path(log.path).parent):
+            alike[folder, log.session.opening].append(log)
+    for copies in alike.values():
+        yield from permutations(copies, 2)
 
 
 def _subagents(entries: list[FoundFile]) -> Iterator[FoundFile]:

@@ -15,6 +15,7 @@ from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet,
 from judge.fileio.values import dig, has
 from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, opencode_store, session_of
 from judge.readers.formats.chat import MESSAGE_KEYS
+from judge.readers.layout.session_folders import is_in_session_folder
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sidecars.outcomes import OUTCOME_COLUMNS, TASK_COLUMNS, VERDICT_COLUMNS, parse_report
 from judge.readers.sidecars.predictions import is_predictions
@@ -150,6 +151,9 @@ def _by_content(path: str, name: str) -> FoundFile:
         content, _ = read_start(path, size)
         if len(content) == MAX_BYTES:
             break
+        # An agent that is opened and closed again leaves an empty file.
+        if not content and is_in_session_folder(path):
+            return FoundFile(path, "other")
         data, damage = parse_bytes(content)
         is_whole = len(content) < size
         if kind := _log_kind(data, path, name):

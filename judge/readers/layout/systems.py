@@ -12,7 +12,7 @@ from typing import get_args
 
 from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
-from judge.readers.layout.run_files import group_run_files, nearest_log, sessions_among
+from judge.readers.layout.run_files import group_run_files, logs_that_begin_alike, nearest_log, sessions_among
 from judge.readers.layout.session_folders import CHECKPOINT, is_everyday, session_folders_in, session_folders_of
 from judge.readers.layout.sniff import FoundFile, sniff
 from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
@@ -143,6 +143,8 @@ def _add_forked_logs(found: Survey) -> None:
         for fork in group.logs:
             if fork.session and (original := nearest_log(logs, fork.session.forked_from, fork)):
                 group.sidecars[original._replace(kind="original", part_of=fork.key)] = None
+        for log, other in logs_that_begin_alike(group.logs):
+            group.sidecars[other._replace(kind="original", part_of=log.key)] = None
 
 
 def _tell_apart(groups: Iterable[System]) -> None:

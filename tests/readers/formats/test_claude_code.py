@@ -1,4 +1,4 @@
-from tests.readers.logs import counts, kinds, only, read, write
+from tests.readers.logs import counts, kinds, lines, only, read, runs, write
 
 USAGE = {"input_tokens": 5, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20, "output_tokens": 7}
 
@@ -101,3 +101,50 @@ def test_a_subagent_is_read_from_the_progress_of_its_call():
     ]
     run = read([use(1, "m1", "a", "Task"), *progress, result(4, "a", "They pass."), row(5, "assistant", "Done.")])
     assert (kinds(run), run.steps[1].output, run.warnings) == (["other", "shell", "message"], "1 passed", ())
+
+
+PROJECT = ".claude/projects/-w-shop"
+
+
+def says(second, reply, text):
+    return row(second, "assistant", [{"type": "text", "text": text}], id=reply, usage=USAGE, stop_reason="end_turn")
+
+
+def with_uuids(rows, **fields):
+    return [it | {"uuid": f"00000000-0000-4000-8000-0000000000{it['timestamp'][-3:-1]}"} | fields for it in rows]
+
+
+FIRST = [row(0, "user", "Fix it."), use(1, "m1", "a", "Bash", command="ls"), result(2, "a", ""), says(3, "m2", "Done.")]
+SECOND = [row(10, "user", "Add tax."), says(11, "m3", "Added.")]
+
+
+def test_a_helper_of_the_harness_costs_its_own_tokens_and_takes_no_step(tmp_path):
+    replay = [*FIRST, *SECOND, row(20, "user", "Sum up."), says(21, "m4", "A summary.")]
+    helper = [it | {"isSidechain": True, "agentId": "acompact-1"} for it in replay]
+    run = only(write(tmp_path, {"s.jsonl": FIRST + SECOND, "s/subagents/agent-acompact-1.jsonl": helper}))
+    assert [(step.user, step.subagent) for step in run.steps] == [("", None), ("", None), ("Add tax.", None)]
+    assert (run.prompt, counts(run)) == ("Fix it.", (4, 500, 400, 28))
+
+
+def test_what_a_new_file_copied_from_a_session_is_counted_once(tmp_path):
+    files = {
+        f"{PROJECT}/first.jsonl": with_uuids(FIRST),
+        f"{PROJECT}/resumed.jsonl": with_uuids(FIRST + SECOND, sessionId="t"),
+        f"{PROJECT}/forked.jsonl": with_uuids([*FIRST, row(30, "user", "Undo."), says(31, "m5", "Undone.")]),
+        f"{PROJECT}/unused.jsonl": with_uuids(FIRST, sessionId="u"),
+        f"{PROJECT}/empty.jsonl": "",
+    }
+    found = runs(write(tmp_path, files) / ".claude/projects").values()
+    assert {run.task.task_id: (run.prompt, run.usage.model_calls) for run in found} == {
+        "first": ("Fix it.", 2),
+        "resumed": ("Add tax.", 1),
+        "forked": ("Undo.", 1),
+    }
+
+
+def test_a_session_that_stops_in_the_agents_own_folder_was_interrupted(tmp_path):
+    rows = [*FIRST, SECOND[0], use(11, "m3", "b", "Bash", command="pytest")]
+    write(tmp_path, {f"{PROJECT}/s.jsonl": rows, f"{PROJECT}/cut.jsonl": lines(rows)[:-20], "copy/s.jsonl": rows})
+    own, cut, copy = (only(tmp_path / name) for name in (f"{PROJECT}/s.jsonl", f"{PROJECT}/cut.jsonl", "copy"))
+    assert (own.incomplete, own.outcome.ended_by, own.warnings) == (False, "interrupted", ())
+    assert cut.incomplete and copy.incomplete
