@@ -28,13 +28,14 @@ class AppliedEdit(NamedTuple):
     edit: FileEdit
     # The file was not there before the run.
     is_new: bool
+    is_production: bool
 
 
 class RebuiltPatch(NamedTuple):
     """A patch made from edits. Its text is None if the log shows no change whole."""
 
     text: str | None
-    # Changed files that it lacks, since the log does not hold the text of every edit to them.
+    # Changed files that it lacks, since they lie outside the repository or the log lacks the text of an edit.
     left_out: tuple[str, ...]
 
 
@@ -54,9 +55,12 @@ class _Part:
 def patch_from_edits(run: Run, actions: Sequence[Action], applied: Sequence[AppliedEdit]) -> RebuiltPatch:
     """Replay the edits on what the run showed of each file, and return the difference."""
     by_path: dict[str, list[AppliedEdit]] = {}
+    outside: set[str] = set()
     for it in applied:
         path = it.edit.path
         if path.startswith(("/", "../", "~", "$")):
+            if it.is_production:
+                outside.add(path)
             continue
         if it.edit.kind == "delete":
             for inside in (known for known in by_path if known.startswith(f"{path}/")):
@@ -65,7 +69,7 @@ def patch_from_edits(run: Run, actions: Sequence[Action], applied: Sequence[Appl
         is_source = language_of(path) is not None and path in actions[it.step - 1].edited
         if it.edit.kind != "delete" or path in by_path or not it.is_new or is_source:
             by_path.setdefault(path, []).append(it)
-    entries, left_out = [], list(by_path)[MAX_FILES:]
+    entries, left_out = [], [*sorted(outside), *list(by_path)[MAX_FILES:]]
     for path, edits in list(by_path.items())[:MAX_FILES]:
         try:
             entries.append(_file_entry(run, actions, path, edits))
@@ -84,7 +88,7 @@ def _file_entry(run: Run, actions: Sequence[Action], path: str, edits: list[Appl
     # None stands for a text that the log does not show. A later edit may replace it whole.
     parts: list[_Part] | None = original
     previous = parts
-    for step, edit, _ in edits:
+    for step, edit, *_ in edits:
         by_shell = (call := run.steps[step - 1].call) is not None and call.kind == "shell"
         if edit.kind == "undo":
             parts = original if by_shell else previous

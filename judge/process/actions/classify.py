@@ -28,6 +28,9 @@ def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
     start = workspace.cwd
     actions, edits = [], []
     for step in run.steps:
+        # An edit that the user has asked for anew is no second try at an earlier one.
+        if step.user:
+            history = EditHistory()
         if run.fresh_shell:
             workspace.cwd = start
         if step.call is None or step.rejected:
@@ -35,7 +38,10 @@ def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
             continue
         effects = trace_call(step, step.call, workspace)
         actions.append(_action(step, effects, workspace, history, scripts, run.task.issue or ""))
-        edits += [AppliedEdit(step.number, edit, workspace.is_own(edit.path)) for edit in effects.edits]
+        edits += [
+            AppliedEdit(step.number, edit, workspace.is_own(edit.path), workspace.role(edit.path) == "production")
+            for edit in effects.edits
+        ]
     return tuple(actions), edits
 
 

@@ -8,7 +8,7 @@ from judge.records import Run
 
 # Places that belong to the machine, and so to no project.
 MACHINE_PATH = re.compile(
-    r"[~$]|/(?:tmp|etc|opt|var|usr/(?!src/)[^/]++|proc|dev)/|.*/(?:(?:site|dist)-packages|AppData)/"
+    r"[~$]|(?:/private)?/(?:tmp|etc|opt|var|usr/(?!src/)[^/]++|proc|dev)/|.*/(?:(?:site|dist)-packages|AppData)/"
 )
 _DRIVE = re.compile(r"(?://\?/)?/?([A-Za-z]):(?=/|$)|/(?:mnt|cygdrive)/([a-z])(?=/)")
 _SOURCE_FOLDERS = {"src", "lib", "cmd", "pkg", "internal", "test", "tests", "docs"}

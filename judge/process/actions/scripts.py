@@ -95,6 +95,11 @@ def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse
     only_text = imported_modules(script) <= _TEXT_TOOLS and "os.system(" not in code
     written = _targets(_WRITES, code, arguments, workspace)
     read = _targets(_READS, code, arguments, workspace)
+    # A script that only handles text, and is given files that the agent made, rewrites those.
+    if not written and only_text and _WRITES.search(code) and not _RUNS_CODE.search(code):
+        written = dict.fromkeys(
+            path for path in arguments if workspace.exists(path) and workspace.content(path) != script
+        )
     if not written:
         return FileUse(shows=tuple(read) if only_text and not _RUNS_CODE.search(code) else ())
     # A script that also runs the project's code writes its own inputs, unless the file is known to be the project's.

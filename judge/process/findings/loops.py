@@ -20,6 +20,8 @@ def failure_loops(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     streaks: list[list[Step]] = []
     current: dict[str, list[Step]] = {}
     for step, action in zip(run.steps, actions, strict=True):
+        if step.user:
+            current.clear()
         kind = "rejected" if step.rejected else action.kind
         if not action.failed:
             current.pop(kind, None)
