@@ -14,8 +14,12 @@ from judge.readers.tools.text_calls import xml_calls
 from judge.readers.transcript import LogPart, ReaderTraits, Session, Transcript
 from judge.readers.usage import Tokens
 from judge.readers.user_messages import tagged, without_blocks
+from judge.records import FileEdit
 
 _RESULT = r"\[(\w+)(?: (?:[^\n]|\n(?!\[))*?)?\] Result:\n?"
+# How a result starts that holds the user's words. An approval with a note is followed by the call's real result.
+_FROM_USER = r"\s*(?:\[?The user |<(?:answer|feedback|user_message)>)"
+_APPROVAL = "The user approved this operation"
 _USER_TAGS = ("task", "user_message", "feedback", "answer")
 # The arguments under which one call names several commands, files or searches.
 _BATCHES = ("commands", "files", "queries")
@@ -138,9 +142,16 @@ def _add_user(log: Transcript, message: Object, unanswered: deque[tuple[str, lis
     text = "\n".join(texts)
     if folder := re.search(r"(?m)^# Current Work\w+ Directory \((.+)\) Files", text):
         log.root = log.root or folder[1]
+    # Roo Code names the model only here.
+    if model := re.search(r"(?m)^<model>(.+)</model>$", tagged(text, "environment_details") or ""):
+        log.model = model[1]
     before, *results = re.split(f"(?m)^{_RESULT}", without_blocks(text, "environment_details"))
     for tool, result in zip(results[::2], results[1::2], strict=True):
-        if call := next((call for call in unanswered if call[0] == tool and log.awaits(call[1][0])), None):
+        # The heading of `use_subagents` has only the end of that name.
+        call = next((call for call in unanswered if call[0].endswith(tool) and log.awaits(call[1][0])), None)
+        if result.lstrip().startswith(_APPROVAL):
+            log.hear(_users_words(result))
+        elif call:
             _answer(log, call[1], result.strip("\n"), failed=False)
     # A refusal to run the call comes with no heading.
     if unanswered and before.startswith(("Skipping tool", "The user denied")):
@@ -155,17 +166,26 @@ def _users_words(text: str) -> str:
 
 def _answer(log: Transcript, ids: list[str], result: Json, failed: bool) -> None:
     """Answer the steps that one call became, and hear what the user said in reply to it."""
-    shares = (
-        [[item] for item in result] if isinstance(result, list) and len(result) == len(ids) > 1 else [result] * len(ids)
-    )
-    for call_id, share in zip(ids, shares, strict=True):
-        text = result_text(share)
+    for call_id, text in zip(ids, _shares(result, len(ids)), strict=True):
         heading = re.match(_RESULT, text)
+        # The result does not say which of the blocks were applied.
+        if "unable to apply all diff parts" in text.lower() and (draft := log.pending(call_id)) and draft.call:
+            changes = tuple(FileEdit(path=edit.path, kind="change") for edit in draft.call.edits[:1])
+            draft.call = draft.call.model_copy(update={"edits": changes})
         log.answer(text[heading.end() if heading else 0 :], call_id, failed=failed)
     text = result_text(result)
-    is_reply = re.match(rf"(?:{_RESULT})?\s*(?:The user |<(?:answer|feedback|user_message)>)", text)
+    is_reply = re.match(f"(?:{_RESULT})?{_FROM_USER}", text)
     if log.hear((is_reply and _users_words(text)) or text_of(as_object(text).get("feedback"))):
         log.set_ending(None)
+
+
+def _shares(result: Json, calls: int) -> list[str]:
+    """Split the result of a call that named several commands or files, or else give each of them all of it."""
+    text = result_text(result)
+    if isinstance(result, list) and len(result) == calls > 1:
+        return [result_text([item]) for item in result]
+    files = re.split(r"(?m)^(?=<file><path>)", text)[1:]
+    return files if len(files) == calls else [text] * calls
 
 
 def _bill(log: Transcript, metrics: Object, model: str | None) -> None:

@@ -30,6 +30,9 @@ TRAITS = ReaderTraits(
 def recognises(data: Json) -> bool:
     """Return whether the rows are a Cursor transcript or stream. The stream opens much as Claude Code's does."""
     opening = dig(data, 0)
+    # A turn that failed at once leaves only its end.
+    if dig(opening, "type") == "turn_ended":
+        return True
     if has(opening, "role", "message") and "type" not in opening:
         return has(opening["message"], "content")
     is_stream = has(opening, "apiKeySource", "session_id") and "tools" not in opening
@@ -54,7 +57,7 @@ def read(data: Json) -> Transcript:
     """Read a Cursor transcript or stream into a transcript."""
     log = Transcript("cursor")
     rows = objects(data)
-    is_stream = "role" not in rows[0]
+    is_stream = not any("role" in row for row in rows)
     # A call is logged when it starts, and with its whole arguments and its result when it ends.
     completed = {
         name(row.get("call_id")): row for row in rows if has(row, "tool_call") and row.get("subtype") == "completed"
@@ -78,7 +81,8 @@ def read(data: Json) -> Transcript:
             started.add(call_id)
             _add_streamed_call(log, as_object(completed.get(call_id, row).get("tool_call")))
         elif kind == "turn_ended":
-            log.set_ending(_ENDINGS.get(str(row.get("status")), "error"))
+            was_stopped = str(row.get("error")).startswith("User aborted")
+            log.set_ending("interrupted" if was_stopped else _ENDINGS.get(str(row.get("status")), "error"))
         elif kind == "result":
             _read_result(log, row)
         elif kind in ("user", "tool") and not add_results(log, message) and log.hear(text_of(message.get("content"))):

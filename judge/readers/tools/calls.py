@@ -61,7 +61,10 @@ def to_call(tool: str, logged: Json, cwd: str | None = None, shell: Shell | None
         return ToolCall(tool=tool, kind="shell", text=_cell_script(code), cwd=cwd)
     if family == "patch":
         patch = string(command or first(arguments, "patch", "patchText")) or ""
-        return ToolCall(tool=tool, kind="edit", text=f"{tool}\n{patch}", cwd=cwd, edits=patch_edits(patch))
+        # A patch in another notation still changes the file that is named beside it.
+        path = string(first(arguments, *_PATH))
+        edits = patch_edits(patch) or ((FileEdit(path=path, kind="change"),) if path else ())
+        return ToolCall(tool=tool, kind="edit", text=f"{tool}\n{patch}", cwd=cwd, edits=edits)
     if family == "delete" and (path := string(first(arguments, *_PATH))):
         edits = (FileEdit(path=path, kind="delete"),)
         return ToolCall(tool=tool, kind="edit", text=describe(tool, arguments), cwd=cwd, edits=edits)

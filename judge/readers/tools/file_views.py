@@ -3,7 +3,10 @@
 import re
 
 # What OpenCode and Roo Code put before and after the lines.
-_OPENING = r"<file>\n|<path>.*</path>\n<type>file</type>\n<content>\n|File: .*\n(?=\s*\d+ \| )"
+_OPENING = (
+    r"<file>\n|<path>.*</path>\n<type>file</type>\n<content>\n|File: .*\n(?=\s*\d+ \| )"
+    r"|(?:<files>\n)?<file><path>.*</path>\n<content[^<>\n]*>\n"
+)
 _CLOSINGS = ("\n</content>", "\n</file>")
 # What stands between a line's number and its text, by tool.
 _SEPARATORS = {"read": r":|\|", "read_file": r" \|", "read_files": r" \|", "view": r"\."}

@@ -37,7 +37,7 @@ _TOOLS = {
     # These neither change files nor run code.
     "other": "webfetch websearch googlewebsearch fetch fetchwebcontent web.run webrun codesearch browse "
     "browseinteractive browser browseraction toolsearch skill useskill activateskill slashcommand killshell killbash "
-    "stopbash stoppowershell taskstop viewimage zoomimage imagegeneration waitagent closeagent resumeagent "
+    "stopbash stoppowershell taskstop viewimage zoomimage imagegeneration generateimage waitagent closeagent resumeagent "
     "interruptagent followuptask sendinput sendmessage writeagent sql sessionstoresql switchmode enterworktree "
     "exitworktree croncreate crondelete cronlist schedulewakeup loopwakeup sleep pushnotification teamcreate "
     "teamdelete structuredoutput accessmcpresource clihelp requestpermissions",

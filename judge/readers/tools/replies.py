@@ -32,7 +32,7 @@ _SHELL_OPENINGS = (
     r"\(Bash completed with no output\)$|Your command ran successfully and did not produce any output\.",
     r"New Terminal Output:\n",
     r"Script (?:completed|running with cell ID \S+)\nWall time.*\nOutput:\n*",
-    rf"Command executed in (?:terminal within working directory )?'.*'\. (?:Command execution was not successful.*\n)?"
+    rf"Command executed in (?:terminal {1, 2}within working directory )?'.*'\. (?:Command execution was not successful.*\n)?"
     rf"Exit code: (?:{_CODE}|<.*>)\n(?:Output:\n?)?",
     rf"Command (?:executed|(?:executed successfully \(|failed with )exit code {_CODE}\)?)\.(?:\nOutput:\n?|$)",
     rf"\[Command exited with code {_CODE}\]\n*",
@@ -61,6 +61,8 @@ _REFUSAL = (
     r"|The path \S+ (?:does not exist|is not an absolute|is a directory)|File already exists"
     r"|Your proposed edit has introduced|Your edit was not applied|No edit history|No file open|Directory \S+ not found"
     r"|apply_patch verification failed|patch rejected|Failed to edit|Unable to apply diff|No sufficiently similar match"
+    r"|<error_details>|File does not exist at path|(?:<files>\n)?<file><path>[^<]*</path><error>"
+    r"|Access to .{1,400} is blocked by|This tool cannot be used in PLAN MODE"
     rf"|{_NOT_RUN})"
 )
 _SHELL_REFUSAL = (

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.readers.logs import counts, kinds, only, read, write
 
 DETAILS = "<environment_details>\n# Current Working Directory (/w/shop) Files\ncart.py\n</environment_details>"
@@ -90,3 +92,57 @@ def test_roo_code_reads_several_files_in_one_call():
 
 def test_a_task_in_a_tag_is_not_enough_to_be_clines():
     assert read([{"role": "user", "content": "<task>Fix it.</task>"}, model("Done.")]).format == "chat"
+
+
+def roo_steps(call, *replies):
+    return read([user("<task>Fix it.</task>"), model(call), user(*replies), model("Done.")]).steps
+
+
+APPLY = "<apply_diff><path>a.py</path><diff>\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n</diff></apply_diff>"
+PYTEST = "<execute_command><command>pytest</command></execute_command>"
+
+
+def test_roo_code_runs_a_command_that_the_user_approved_with_a_note():
+    heading = "[execute_command for 'pytest'] Result:"
+    note = "The user approved this operation and provided the following context:\n<feedback>\nBe quick.\n</feedback>"
+    ended = "Command executed in terminal  within working directory '/w'. Exit code: 2\nOutput:\nno luck"
+    check, answer = roo_steps(PYTEST, heading, note, heading, ended)
+    assert (check.output, check.exit_code, answer.user) == ("no luck", 2, "Be quick.")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<error_details>\nThe two texts are the same.\n</error_details>",
+        "File does not exist at path: /w/a.py",
+        "Access to a.py is blocked by the .rooignore file settings.",
+    ],
+)
+def test_an_edit_that_roo_code_refused_has_failed(reply):
+    assert roo_steps(APPLY, "[apply_diff for 'a.py'] Result:", reply)[0].failed
+
+
+def test_an_edit_that_was_applied_in_part_has_no_known_text():
+    step, _ = roo_steps(APPLY, "[apply_diff for 'a.py'] Result:", "But unable to apply all diff parts to file: a.py")
+    assert (edits(step), step.failed) == ([("a.py", "change", None, None)], False)
+
+
+def test_each_file_of_one_read_gets_its_own_text():
+    call = "<read_file><args><file><path>a.py</path></file><file><path>b.py</path></file></args></read_file>"
+    reply = (
+        '<files>\n<file><path>a.py</path>\n<content lines="1-1">\n1 | x = 1\n</content>\n</file>\n'
+        "<file><path>b.py</path><error>Not found</error></file>\n</files>"
+    )
+    found, missing, _ = roo_steps(call, "[read_file for 'a.py', 'b.py'] Result:", reply)
+    assert (found.output, found.failed, missing.failed) == ("     1\tx = 1", False, True)
+
+
+def test_what_the_user_says_on_leaving_plan_mode_is_kept():
+    reply = "[The user has switched to ACT MODE.]\n\n<user_message>\nGo on.\n</user_message>"
+    call = "<plan_mode_respond><response>A plan.</response></plan_mode_respond>"
+    assert roo_steps(call, "[plan_mode_respond] Result:", reply)[1].user == "Go on."
+
+
+def test_roo_code_names_its_model_among_the_details():
+    details = DETAILS.replace("cart.py", "<model>glm-4.6</model>")
+    assert read([{"role": "user", "content": f"<task>Fix it.</task>\n{details}"}, model("Done.")]).model == "glm-4.6"

@@ -65,3 +65,17 @@ def test_the_stream_of_the_cli():
     assert (missing.call.path, missing.failed) == ("b.py", True)
     assert (run.format, counts(run), run.usage.seconds, run.incomplete) == ("cursor", (None, 100, 90, 5), 1.5, False)
     assert read(rows[:-1]).incomplete
+
+
+def test_a_transcript_that_opens_with_a_failed_turn_and_that_the_user_stops():
+    patch = {"type": "tool_use", "name": "ApplyPatch", "input": {"path": "a.py", "patch": "@@ -1 +1 @@\n-a\n+b"}}
+    run = read(
+        [
+            {"type": "turn_ended", "status": "error", "error": "No credit"},
+            {"role": "user", "message": {"content": "<user_query>Fix it.</user_query>"}},
+            {"role": "assistant", "message": {"content": [patch]}},
+            {"type": "turn_ended", "status": "error", "error": "User aborted request"},
+        ]
+    )
+    assert (run.format, run.prompt, run.outcome.ended_by) == ("cursor", "Fix it.", "interrupted")
+    assert [(edit.path, edit.kind) for edit in run.steps[0].call.edits] == [("a.py", "change")]
