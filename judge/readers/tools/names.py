@@ -37,10 +37,10 @@ _TOOLS = {
     # These neither change files nor run code.
     "other": "webfetch websearch googlewebsearch fetch fetchwebcontent web.run webrun codesearch browse "
     "browseinteractive browser browseraction toolsearch skill useskill activateskill slashcommand killshell killbash "
-    "stopbash stoppowershell taskstop viewimage zoomimage imagegeneration generateimage waitagent closeagent resumeagent "
+    "stopbash stoppowershell taskstop viewimage zoomimage imagegeneration waitagent closeagent resumeagent "
     "interruptagent followuptask sendinput sendmessage writeagent sql sessionstoresql switchmode enterworktree "
     "exitworktree croncreate crondelete cronlist schedulewakeup loopwakeup sleep pushnotification teamcreate "
-    "teamdelete structuredoutput accessmcpresource clihelp requestpermissions",
+    "teamdelete structuredoutput accessmcpresource generateimage clihelp requestpermissions",
 }
 _FAMILIES = {tool: family for family, tools in _TOOLS.items() for tool in tools.split()}
 # Tools that users add have any name. By its words, one may only look something up, or work on an issue tracker.

@@ -32,7 +32,7 @@ _SHELL_OPENINGS = (
     r"\(Bash completed with no output\)$|Your command ran successfully and did not produce any output\.",
     r"New Terminal Output:\n",
     r"Script (?:completed|running with cell ID \S+)\nWall time.*\nOutput:\n*",
-    rf"Command executed in (?:terminal {1, 2}within working directory )?'.*'\. (?:Command execution was not successful.*\n)?"
+    r"Command executed in (?:terminal +within working directory )?'.*'\. (?:Command execution was not successful.*\n)?"
     rf"Exit code: (?:{_CODE}|<.*>)\n(?:Output:\n?)?",
     rf"Command (?:executed|(?:executed successfully \(|failed with )exit code {_CODE}\)?)\.(?:\nOutput:\n?|$)",
     rf"\[Command exited with code {_CODE}\]\n*",
