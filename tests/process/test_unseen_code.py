@@ -26,6 +26,7 @@ def test_later_steps_count_only_where_the_run_shows_the_real_code():
     twice = [quoting("It reads:"), quoting("It reads:")]
     assert found(READ, *twice) == [("unseen_code", (2, 3))]
     assert found(*twice) == [("unseen_code", (1,))]
+    assert found(shell("grep -n total shop/cart.py", "1:def total(prices):"), *twice) == [("unseen_code", (2,))]
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,13 @@ def test_later_steps_count_only_where_the_run_shows_the_real_code():
         ([READ, quoting("I could change it to:")], {}),
         ([READ, quoting("It probably looks like:")], {}),
         ([READ, quoting("Here is `total`."), shell(f"cat > shop/cart.py <<'E'\n{INVENTED}E")], {}),
+        ([READ, quoting("So the plan is:\nIn shop/cart.py:")], {}),
+        ([READ, quoting("If I check before:")], {}),
+        ([READ, quoting("If I add that at line 2:", "1\tdef total(prices):\n2\t    return round(prices, 2)\n")], {}),
+        ([READ, message(f"I could write:\n```\nx = 1\n```\nAnd for sums:\n```\n{INVENTED}```")], {}),
+        ([READ, message(f"It reads:\n```\n{INVENTED}```\n(I assume so.)")], {}),
+        ([quoting("`shop/new.py`:"), shell(f"cat > shop/new.py <<'E'\n{INVENTED}E")], {}),
+        ([quoting("It reads:", "def total(prices):\n    ...\n")], {}),
         ([quoting("It reads:")], {"issue": INVENTED}),
         ([quoting("It reads:")], {"incomplete": True}),
     ],
