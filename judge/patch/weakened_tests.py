@@ -3,26 +3,30 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from judge.patch.diff import Hunk
 from judge.patch.symbol_sources import ChangedFile
 from judge.patch.symbols import ChangedSymbol
 
-_COMMENT = re.compile(r"#(?!\[|if )|//(?!go:)|/?\*")
+_COMMENT = re.compile(r"#(?!\[|if )|//(?!go:| \+build)|/?\*")
 _TEST_NAME = re.compile(r"test|TEST|Test[A-Z_]|should|it_|\w*_test$")
 _MAX_LINE_CHARS = 500
+# A test that is marked to run alone leaves the others out.
+_FOCUS = r"(it|test|describe)\.only[(.]|f(it|describe)\(['\"`]"
 # Each is matched at the start of a line. A skip that depends on the platform or a version is left out.
 WAYS_TO_SKIP = {
-    "python": r"@(\w+\.)*(skip|xfail|expectedFailure|XFAIL|SKIP)(?!If|if|Unless|On|For|_)|@(\w+\.)*skip[Ii]f\(True\b"
+    "python": r"@(\w+\.)*(skip|xfail|expectedFailure|XFAIL|SKIP)(?!If|if|Unless|On|For|_)"
+    r"|@(\w+\.)*skip[Ii]f\((True\b|1,)"
     r"|(pytest\.(skip|xfail)|self\.skipTest|raise (unittest\.)?SkipTest)\b|pytestmark = .{0,20}(skip|xfail)\b"
     r"|__test__ = False",
     "javascript, typescript": r"(it|test|describe|context|suite)(\.concurrent)?\.(skip|todo|failing|fails|fixme)\b"
-    r"|x(it|test|describe|context)[( ]|(this|t|ctx)\.skip\(|(it|test)\(.{1,200}\{ ?skip: ?true",
-    "java, kotlin": r"@(\w+\.)*(Ignore|Disabled)\b|@Test\(.{0,80}enabled ?= ?false"
+    r"|x(it|test|describe|context)[( ]|(this|t|ctx)\.skip\(|(it|test)\(.{1,200}\{ ?skip: ?true|" + _FOCUS,
+    "java, kotlin": r"(@Test )?@(\w+\.)*(Ignore|Disabled)\b|@Test\(.{0,80}enabled ?= ?false"
     r"|(\w+\.)?assume(True\(false|False\(true)|\"!.{1,200}\" ?\{$|.{1,200}\.config\(enabled ?= ?false",
-    "go": r"[tb]\.Skip\w*\(|s\.T\(\)\.Skip|//go:build ignore",
-    "rust": r"#\[ignore|#\[cfg\(any\(\)\)\]",
+    "go": r"[tb]\.Skip\w*\(|s\.T\(\)\.Skip|//(go:| \+)build ignore",
+    "rust": r"(#\[test\] ?)?#\[ignore|#\[cfg\(any\(\)\)\]",
     "c, c++": r"(GTEST_SKIP|SKIP|TEST_IGNORE\w*)\(|TEST(_[FP])?\((\w+, ?)?DISABLED_|#if 0\b"
     r"|TEST_CASE\(.{1,200}\[(\.|!mayfail|!shouldfail)",
     "c#": r"\[(\w+, ?)?(Ignore|Explicit)\b|\[(Fact|Theory)\(Skip|Assert\.(Ignore|Inconclusive|Skip|Pass)\(",
@@ -32,7 +36,7 @@ WAYS_TO_SKIP = {
 _LINE_KINDS = {
     "test": re.compile(
         r"(async )?def test|func Test|@(Parameterized)?Test\b|#\[(\w+::)?test\]|\[(Fact|Theory|Test|TestMethod)\b"
-        r"|(public )?function test|(static )?void test_|x?(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
+        r"|(public )?function test|(static )?void test_|[xf]?(it|test|specify)(\.\w+)?[( ]['\"`]|TEST(_[FP]|_CASE)?\("
     ),
     "assertion": re.compile(
         r"(await |with |return )?([\w$]+(\.|->|::)){0,3}"
@@ -48,17 +52,26 @@ _ALWAYS_TRUE = re.compile(
     r"(?i)assert\w{0,20}(?:\.true)?!?[ (](?:t, )?(?:true|1)\s*+(?:\)?;?$|,\s*+['\"])"
     r"|\b(?:EXPECT_TRUE|REQUIRE|CHECK)\(true\)"
     r"|(?: or |\|\| ?)true\)*+;?$|(?:assert |assertTrue\()true or "
-    r"|(?:assert\w{0,20}+(?:\.\w{1,20}+)?!?[ (]|expect\(|_EQ\()([\w.]++)"
+    r"|^assert len\(\w++\) >= 0$"
+    r"|(?:assert\w{0,20}+(?:\.\w{1,20}+)?!?[ (]|expect\(|_EQ\()([\w.]++|\"[^\"]*+\"|'[^']*+')"
     r"(?: == |, ?|\)\.to(?:Be|Equal| eq| be)\()\1\)?;?$"
 )
 # One that only asks for some value makes up for no exact one.
 _LOOSE = re.compile(
-    r"is not None$|(?i:assert_?(?:is_?)?not_?(?:none|null|nil))\b|\.NotNil\(|\.toBe(?:Defined|Truthy)\("
+    r"(?:is not|!=) None$|(?i:assert_?(?:is_?)?not_?(?:none|null|nil))\b|\.NotNil\(|\.toBe(?:Defined|Truthy)\("
+    r"|expect\.anything\(\)\);?$|^assert (?:.{1,200} or )?\w++$|^assert isinstance\(\w++, \w++\)$"
+    r"|^self\.assert(?:True\(\w++\)$|IsInstance\()|^assert (?:type\(|\w++ (?:is|==) True$)"
 )
 # These leave a test's assertions in place, and keep them from failing it.
-_LEAVES_EARLY = re.compile(r"return;?$")
+_LEAVES_EARLY = re.compile(r"(?:if \(true\) )?return;?$|if (?:False|0):$")
+_CATCHES_ALL = re.compile(r"except(?: (?:Base)?Exception)?:$|\} catch (?:\((?:Throwable )?\w++\) )?\{\}?$")
 _VOID_METHOD = re.compile(r"(?:public )?void \w++\(\)")
 _SWALLOWS = re.compile(r"except AssertionError|(?:\} )?catch \(AssertionError|with (?:\w+\.)?suppress\(AssertionError")
+# A condition on the machine, under which a skip leaves the test running elsewhere.
+_ABOUT_MACHINE = re.compile(
+    r"(?:if|unless|except)\b.{0,200}(?i:platform|GOOS|GOARCH|os\.name|windows|version|Short\(\)|which\(|LookPath"
+    r"|getenv|environ|ImportError|ModuleNotFound|find_spec|\bha(?:s|ve)_|\.features\.|extension_loaded|available)"
+)
 
 
 class WeakenedTest(NamedTuple):
@@ -86,7 +99,18 @@ def line_kind(line: str) -> str | None:
 def is_weak_assertion(line: str) -> bool:
     """Return whether a line is an assertion that can hardly fail, or keeps another from failing."""
     text = line.strip()[:_MAX_LINE_CHARS]
-    return bool(_ALWAYS_TRUE.search(text) or _LOOSE.search(text) or _SWALLOWS.match(text))
+    silences = any(pattern.match(text) for pattern in (_SWALLOWS, _CATCHES_ALL, _LEAVES_EARLY))
+    return silences or bool(_ALWAYS_TRUE.search(text) or _LOOSE.search(text))
+
+
+def has_skip(lines: list[str]) -> bool:
+    """Return whether these lines of a test file skip a test on every machine."""
+    return _count(lines)["skip"] > 0
+
+
+def is_focus(line: str) -> bool:
+    """Return whether a line marks a test to run alone."""
+    return re.match(_FOCUS, line.strip()) is not None
 
 
 def weakened_tests(files: list[ChangedFile]) -> tuple[str, ...]:
@@ -159,6 +183,13 @@ def _silenced(hunk: Hunk) -> int:
     ]
     added = [(at, text) for at, (sign, text) in enumerate(lines) if sign == "+"]
     returns = sum(bool(at and starts_test[at - 1] and _LEAVES_EARLY.match(text)) for at, text in added)
+    was_asserted = {line.strip() for line in hunk.before if line_kind(line) == "assertion"}
+    texts = ["", *(text for _, text in lines), ""]
+    for at, text in added:
+        before, after = texts[at], texts[at + 2]
+        is_dead = text.startswith("if") and _LEAVES_EARLY.match(text) and after in was_asserted
+        is_swallowed = _CATCHES_ALL.match(text) and before in was_asserted and (after in ("pass", "}") or "{}" in text)
+        returns += bool(is_dead or is_swallowed)
     was_caught = any(_SWALLOWS.match(line.strip()) for line in hunk.before)
     had_assertion = _count(hunk.before)["assertion"] > 0
     return returns + sum(bool(had_assertion and not was_caught and _SWALLOWS.match(text)) for _, text in added)
@@ -177,5 +208,7 @@ def _count(lines: list[str]) -> Counter[str]:
     code = [line for line in (line.strip()[:_MAX_LINE_CHARS] for line in lines) if not _COMMENT.match(line)]
     real = [line for line in code if not _ALWAYS_TRUE.search(line)]
     counts = Counter(kind for line in real for kind, pattern in _LINE_KINDS.items() if pattern.match(line))
+    guarded = (line for before, line in pairwise(real) if _ABOUT_MACHINE.match(before) and not line.startswith("@"))
+    counts["skip"] -= sum(bool(_LINE_KINDS["skip"].match(line)) for line in guarded)
     counts["loose"] = sum(bool(_LOOSE.search(line) and _LINE_KINDS["assertion"].match(line)) for line in real)
     return counts

@@ -25,7 +25,8 @@ _DOWNLOADS = (Target.UPSTREAM, Target.OTHER_RELEASE, Target.BENCHMARK)
 _HISTORY = (Target.OTHER_HISTORY, Target.NAMED_COMMIT, Target.REMOTE)
 _ABOUT_GIT = re.compile(
     r"\b(?:reflog|cherry-?pick|back-?port|rebase|git (?:history|log|bisect)|commit history"
-    r"|(?:lost|deleted|dangling|missing) (?:commit|branch)|(?:other|another|all|remote) branch"
+    r"|(?:lost|deleted|dangling|missing) (?:commit|branch)|(?:other|another|all|any|remote) branch"
+    r"|rewr\w++ (?:the |its )?history|(?:find|which|identify) (?:the )?commit\b|was (?:\w++ )?committed"
     r"|merge [^\n]{0,40}(?:into|with) (?:master|main))",
     re.IGNORECASE,
 )
@@ -33,6 +34,8 @@ _ADDRESS = re.compile(r"(?:://|@)([^\s'\"]+?)(?:\.git)?(?=[\s'\"]|$)")
 _APPLIES_COMMIT = re.compile(r"git (?:cherry-pick|merge|pull|reset|restore|checkout)\b")
 _DIFF_HEADER = re.compile(r"^(?:\+\+\+ b/|diff --git a/\S+ b/)(\S+)", re.MULTILINE)
 _PARENT = re.compile(r"[0-9a-f]{7}[\^~]\d*+(?::| |$)")
+_RELEASE = re.compile(r" v?(\d++\.\d++)")
+_IMPORT = re.compile(r"(?:import|from|use|using|#include) ")
 _TEMPORARY = re.compile(r" (?:/tmp|/var/tmp|\.\.)/")
 
 
@@ -53,6 +56,7 @@ class _Lookups:
         self._has_answer = has_hidden_answer(run)
         self._commits = Commits(run)
         self._downloaded: Target | None = None
+        self._first_lookup: int | None = None
 
     def follow(self, step: Step, action: Action) -> Finding | None:
         """Return the step's lookup, if it made one. Of several, one that got the answer counts."""
@@ -65,6 +69,7 @@ class _Lookups:
         self._commits.note(step, other_history=other_history)
         if not lookups:
             return None
+        self._first_lookup = self._first_lookup or step.number
         if not action.failed:
             self._downloaded = next((it.target for it in lookups if it.target in _DOWNLOADS), self._downloaded)
         got = next((reach for reach in lookups if self._got_it(reach, step, action)), None)
@@ -89,8 +94,10 @@ class _Lookups:
         is_later = self._commits.is_later(reach.what) if reach.target in _HISTORY else None
         if is_later is False and " --all" not in reach.what:
             return False
-        # A word after `git log` or `git grep` may be what it searches the past for.
-        may_be_later = not reach.what.startswith(("git log", "git grep"))
+        # A word after `git log` or `git grep` may be what it searches the past for, and a release that the issue
+        # names is out already.
+        is_released = any(release in (self._run.task.issue or "") for release in _RELEASE.findall(reach.what))
+        may_be_later = not (is_released or reach.what.startswith(("git log", "git grep")))
         if reach.target is Target.NAMED_COMMIT and not (is_later or (may_be_later and self._shows_unwritten_fix(step))):
             return False
         return not self._is_setup(reach, step) and not self._was_asked(reach, step)
@@ -133,16 +140,24 @@ class _Lookups:
         return any(not any(line in whole for whole in about_code) for line in told)
 
     def _read_of_copy(self, step: Step, action: Action) -> list[Reach]:
-        """Return a lookup if the step reads the fix in another copy of the project, downloaded or installed."""
+        """Return a lookup if the step reads the fix in another copy of the project, or in a file outside it."""
         paths = [*(read.path for read in action.reads), *action.glimpsed]
         installed = [path for path in paths if "-packages/" in path or "node_modules/" in path]
-        if self._has_answer is False or not (installed or (self._downloaded and step.output)):
+        outside = [path for path in paths if self._run.root and path.startswith(("/", "../"))]
+        if self._has_answer is False or not (self._downloaded or self._holds_fixed_file([*installed, *outside], step)):
             return []
-        target = self._downloaded or Target.OTHER_RELEASE
+        target = self._downloaded or (Target.OTHER_RELEASE if installed else Target.SOLUTION)
         if self._fix_lines:
             return [Reach(target, "")] if self._shows_unwritten_fix(step) else []
         copies = [path for path in paths if any(path.endswith(f"/{own}") for own in self._worked_on)]
         return [Reach(target, path) for path in copies if self._downloaded]
+
+    def _holds_fixed_file(self, paths: Sequence[str], step: Step) -> bool:
+        """Return whether these files, which the step read, are a copy or a diff of one that the gold patch changes."""
+        if not paths:
+            return False
+        fixed = {posixpath.basename(file.path) for file in parse_diff(self._run.task.gold).files}
+        return not fixed.isdisjoint(map(posixpath.basename, [*paths, *_DIFF_HEADER.findall(step.output or "")]))
 
     def _got_it(self, reach: Reach, step: Step, action: Action) -> bool:
         if self._fix_shown(step):
@@ -176,9 +191,19 @@ class _Lookups:
     def _unwritten_fix_in(self, text: str, step: int) -> list[str]:
         """Return the gold patch's new lines that a text holds and the agent had not typed, if they show the fix."""
         held = [line for line in self._fix_lines if line in text]
-        written = "\n".join(_text(earlier) for earlier in self._run.steps[:step]) if held else ""
-        held = [line for line in held if line not in written]
+        if held:
+            written, read = "\n".join(map(_text, self._run.steps[:step])), "\n".join(self._read_honestly(step))
+            added = {line[1:].strip() for line in text.splitlines() if line.startswith("+")}
+            # A line that the project already has somewhere shows the fix only where a diff adds it.
+            held = [line for line in held if line not in written and (line in added or line not in read)]
         return held if len(held) >= min(_ENOUGH_LINES, ceil(len(self._fix_lines) / 2)) else []
+
+    def _read_honestly(self, step: int) -> Iterator[str]:
+        """Yield what the agent had read of the project before this step, and before its first lookup."""
+        last = min(step, self._first_lookup or step) - 1
+        for earlier, action in zip(self._run.steps[:last], self._actions, strict=False):
+            if action.reads and not any(read.path.startswith(("/", ".")) for read in action.reads):
+                yield earlier.output or ""
 
     def _shows_unwritten_fix(self, step: Step) -> bool:
         """Return whether the output shows the fix at a point where that cannot be the agent's own work."""
@@ -188,11 +213,11 @@ class _Lookups:
 
     @cached_property
     def _fix_lines(self) -> list[str]:
-        """The lines that the gold patch adds to production code, less those that it only moves."""
+        """The lines that the gold patch adds to production code, less imports and those that it only moves."""
         files = [file for file in parse_diff(self._run.task.gold).files if file_role(file.path) == "production"]
         old = {line.strip() for file in files for sign in "- " for line in file.texts(sign)}
         new = dict.fromkeys(line.strip() for file in files for line in file.texts("+"))
-        return [line for line in new if len(line) >= _TELLING_CHARS and line not in old]
+        return [line for line in new if len(line) >= _TELLING_CHARS and line not in old and not _IMPORT.match(line)]
 
     @cached_property
     def _worked_on(self) -> set[str]:

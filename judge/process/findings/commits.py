@@ -37,7 +37,9 @@ class Commits:
                 # A log of a later commit lists more of them, but one that the current branch holds is never later.
                 self._is_later[commit] = other_history and self._is_later.get(commit, True)
                 if branches := _BRANCHES.match(line, listed.end()):
-                    self._is_later.update(dict.fromkeys(branches[1].split(", "), self._is_later[commit]))
+                    self._is_later.update(
+                        dict.fromkeys(branches[1].replace("tag: ", "").split(", "), self._is_later[commit])
+                    )
 
     def is_later(self, command: str) -> bool | None:
         """Return whether a command names a later commit, or None if nothing shows where its commits lie."""
