@@ -50,3 +50,7 @@ def test_later_steps_count_only_where_the_run_shows_the_real_code():
 )
 def test_real_quotes_proposals_and_guesses_are_no_findings(steps, fields):
     assert found(*steps, **fields) == []
+
+
+def test_a_quotation_may_come_from_an_output_that_the_log_lacks():
+    assert found(shell("cat shop/cart.py", None, None), quoting("It reads:")) == []

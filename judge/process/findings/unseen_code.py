@@ -83,6 +83,9 @@ def unseen_code(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
                     Evidence(step=step.number, quote=line[:MAX_QUOTE_CHARS]) for line in unseen[:MAX_QUOTES]
                 ),
             )
+        # The log lacks what this call showed, so from here on any quotation may come from it.
+        if step.call and step.call.kind in ("read", "search", "shell") and step.output is None:
+            return
 
 
 def _quoted_blocks(words: str) -> Iterator[tuple[list[str], bool]]:
