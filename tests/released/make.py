@@ -16,7 +16,7 @@ from judge.readers import read_runs
 from judge.resources import EXAMPLES
 from judge.study import ChosenJudge, Study
 from judge.study.jobs import accept_run
-from judge.study.labels import put_label
+from judge.study.labels import amend_label, put_label
 from tests.model_server import ModelServer
 
 TASKS = ("confstack-3", "logtally-7")
@@ -25,6 +25,8 @@ READINGS = [
     *(["show", f"hasty/{task}", "--judge", judge, "--json"] for task in TASKS for judge in ("rules", "m")),
     ["audit", "--json"],
     ["audit", "labels.csv", "--json"],
+    ["labels", "--json"],
+    ["grep", "AssertionError", "--in", "output", "--json"],
     ["cache", "stats", "--json"],
 ]
 
@@ -51,6 +53,9 @@ def build(folder):
     with Study(folder / "study.db") as study:
         for run_id, level in levels.items():
             put_label(study, run_id, *load_rubrics(["repetition"]), level, "staged", draw=0)
+        amend_label(
+            study, "hasty/logtally-7", *load_rubrics(["repetition"]), "staged", revised="very_high", note="cut off"
+        )
         accept_run(study, waiting, (), ChosenJudge(None, {}), limit=1)
         study.db.execute("VACUUM")
     rows = "".join(f"{run_id},repetition,{level},staged\n" for run_id, level in levels.items())

@@ -16,6 +16,8 @@ from judge.study.labels import list_labels
 from tests.model_server import ModelServer
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/study.db"))
+# For what only 0.1.0 lacks.
+first_release_only = pytest.mark.parametrize("release", RELEASES[:1], indirect=True, ids=["0.1.0"])
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -63,6 +65,7 @@ def figures(path):
         return {run.run_id: run.figures for run in select_runs(study, choose_judge(study))}
 
 
+@first_release_only
 def test_scoring_with_no_path_adds_the_new_facts_and_loses_no_verdict_or_label(cli, release):
     before = model_verdicts(cli)
     assert not any("finding.missing_tool" in known for known in figures(release / "study.db").values())
@@ -101,6 +104,7 @@ def editing(release, run_id):
 
 
 @pytest.mark.parametrize("gap", ["cut", "unknown tool"])
+@first_release_only
 def test_a_gap_that_the_release_did_not_mark_is_not_taken_for_idleness(cli, release, gap):
     with editing(release, "hasty/logtally-7") as (_, run):
         if gap == "cut":
@@ -113,6 +117,7 @@ def test_a_gap_that_the_release_did_not_mark_is_not_taken_for_idleness(cli, rele
     assert (review["process"]["checks"], review["verdicts"]["verification"]["status"]) == (None, "undetermined")
 
 
+@first_release_only
 def test_an_upgraded_file_holds_no_secret_even_in_its_free_pages(cli, release):
     secret = "Xk29fLq8Zr41TbWm"
     with editing(release, "hasty/logtally-7") as (db, _):
@@ -125,6 +130,7 @@ def test_an_upgraded_file_holds_no_secret_even_in_its_free_pages(cli, release):
     assert not any(secret.encode() in file.read_bytes() for file in release.glob("study.db*"))
 
 
+@first_release_only
 def test_a_secret_that_the_release_stored_is_neither_shown_nor_sent(cli, release):
     secret, run_id = "Xk29fLq8Zr41TbWm", "hasty/logtally-7"
     with editing(release, run_id) as (db, run):
