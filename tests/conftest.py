@@ -13,6 +13,9 @@ from judge.resources import EXAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+# Output must wrap alike in every terminal. Python's readline sets this variable for child processes only.
+os.environ.pop("COLUMNS", None)
+os.unsetenv("COLUMNS")
 
 
 @pytest.fixture(autouse=True)

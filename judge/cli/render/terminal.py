@@ -1,5 +1,6 @@
 """Print to the terminal so that text from logs stays text, with the tables and sections that all commands share."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -31,8 +32,8 @@ _STYLES: dict[Tone, str] = {
 @cache
 def console(*, stderr: bool = False) -> Console:
     """Return a console that reads no markup or emoji codes in the strings that it is given."""
-    piped = not (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=_PIPED_WIDTH if piped else None)
+    has_width = "COLUMNS" in os.environ or (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if has_width else _PIPED_WIDTH)
 
 
 class Inert:
