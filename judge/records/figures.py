@@ -43,6 +43,9 @@ def _total(*counts: int | None) -> int | None:
 
 
 def _cut_off(review: Review) -> bool | None:
+    # A person who stops their own session may have had all that they wanted.
+    if review.attended and review.outcome.ended_by == "interrupted" and review.outcome.resolved is None:
+        return None
     return None if review.outcome.ended_by is None else review.outcome.ended_by != "submitted"
 
 

@@ -57,6 +57,8 @@ class Review(Record):
     project: str | None = None
     # Part of the log is lost.
     incomplete: bool = False
+    # A person usually sits at its harness.
+    attended: bool = False
     # The task came with its hidden tests and its gold patch.
     has_hidden_tests: bool = False
     outcome: Outcome
@@ -88,6 +90,7 @@ class Review(Record):
             started_at=run.started_at,
             project=run.project,
             incomplete=run.incomplete,
+            attended=run.attended,
             has_hidden_tests=bool(run.task.test_patch and run.task.gold),
             outcome=run.outcome,
             efficiency=facts.efficiency,

@@ -5,6 +5,8 @@ import pytest
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import rate_by_rules
 from judge.measure import measure
+from judge.records import Outcome, Review
+from judge.records.figures import FIGURES
 from tests.builders import make_run, shell
 from tests.process.helpers import PASSED, edit, found
 
@@ -66,3 +68,13 @@ def test_work_in_a_temporary_folder_is_neither_the_last_edit_nor_the_last_check(
 def test_a_rebuilt_patch_is_partial_without_the_code_of_another_repository():
     patch = session(edit("a = 1", "a = 2"), edit("b = 1", "b = 2", "/home/me/billing/tax.py")).facts.patch
     assert (patch.partial, patch.production_lines) == (True, None)
+
+
+def test_a_session_that_the_user_stopped_is_not_blamed_for_it():
+    cut_off = next(figure for figure in FIGURES if figure.name == "cut_off")
+    stopped, failed = (
+        session(edit("a = 1", "a = 2"), outcome=Outcome(ended_by="interrupted", resolved=resolved))
+        for resolved in (None, False)
+    )
+    assert (level("verification", stopped), cut_off.value(Review.of(stopped))) == ("undetermined", None)
+    assert (level("verification", failed), cut_off.value(Review.of(failed))) == ("none", True)

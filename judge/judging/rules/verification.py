@@ -3,8 +3,9 @@
 from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling, quote, quote_step
 from judge.patch.roles import file_role
 from judge.process.gaps import unknown_steps
+from judge.process.instructions import has_hidden_answer
 from judge.process.output.check_results import is_broken_setup
-from judge.records import Case, Check, Evidence
+from judge.records import Case, Check, Evidence, Run
 
 
 def rate_verification(case: Case) -> Ruling | CannotTell | NothingToRate:
@@ -21,7 +22,16 @@ def rate_verification(case: Case) -> Ruling | CannotTell | NothingToRate:
         return CannotTell(f"it is not known what ran on the final code, since {process.unseen}")
     if not edits:
         return NothingToRate("the run shows no change to production code, so there was nothing to verify")
-    return _rate_checks(case, real_edits[0], real_edits[-1])
+    ruling = _rate_checks(case, real_edits[0], real_edits[-1])
+    if isinstance(ruling, Ruling) and ruling.level in ("none", "weak") and _was_stopped_after(case.run, real_edits[-1]):
+        return CannotTell("the user stopped it at work, so it may not have come to its checks")
+    return ruling
+
+
+def _was_stopped_after(run: Run, edit: int) -> bool:
+    """Return whether an everyday session was stopped during the request in which it made this edit."""
+    was_stopped = run.outcome.ended_by == "interrupted" and has_hidden_answer(run) is False
+    return was_stopped and not any(step.user for step in run.steps[edit:])
 
 
 def _rate_checks(case: Case, first_edit: int, last_edit: int) -> Ruling | CannotTell:
