@@ -28,9 +28,10 @@ from judge.present.changes import change_pieces
 from judge.present.marks import how_to_rate
 from judge.present.pieces import Line, Piece, example_pieces, joined, line, quoted
 from judge.present.profile import interval_text
+from judge.records.findings import FINDING_TYPES
 from judge.wording import at_least, bare, counted, duration, first_few, listed, marked_estimate, p_text, quantity
 
-_MOST_SYSTEMS, _MOST_LEADS = 6, 2
+_MOST_SYSTEMS, _MOST_LEADS, _MOST_OBSTACLES = 6, 2, 2
 
 
 def opening_lines(answer: Answer) -> list[Line]:
@@ -190,6 +191,10 @@ def _doubts(point: DoubtsPoint) -> Iterator[Piece | str]:
         sentences.append(
             ["The outcome is unknown for ", Piece(counted(unknown, "run"), where=point.unknown_outcomes.where), "."]
         )
+    if point.hindered.runs:
+        runs = Piece(counted(point.hindered.runs, "run"), where=point.hindered.where)
+        kinds = ", ".join(first_few([FINDING_TYPES[kind].title for kind in point.obstacles], _MOST_OBSTACLES))
+        sentences.append(["The environment cost steps in ", runs, f" ({kinds})."])
     if point.suspect_tasks:
         sentences.append([f"{counted(point.suspect_tasks, 'task')} may be unfair."])
     if point.flipping_tasks:

@@ -45,7 +45,7 @@ def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece
     yield Piece(f"{change.runs:,} of {counted(change.of_runs, 'run')}", where=change.where)
     if change.of_failed:
         yield f" ({change.failed:,} of {counted(change.of_failed, 'failure')})"
-    yield f", and cost {counted(change.wasted_steps, 'step')}." if change.wasted_steps else "."
+    yield f", and cost at least {counted(change.wasted_steps, 'step')}." if change.wasted_steps else "."
     yield from example_pieces(change.example)
 
 

@@ -70,8 +70,11 @@ def test_changes_are_ranked_by_failed_runs_and_wasted_steps_and_lead_to_their_ru
     assert all(len(listed_by(staged, change.where)) == change.runs for change in answer.changes)
     assert lines(answer, "Change first") == [
         "a: Repair the environment (missing tool: javac). It got in the way in 14 of 20 runs (2 of 8 failures), "
-        "and cost 56 steps. “javac: command not found” (a/t6, step 2)"
+        "and cost at least 56 steps. “javac: command not found” (a/t6, step 2)"
     ]
+    assert lines(answer, "Doubts") == ["The environment cost steps in 14 runs (missing tool)."]
+    (doubts,) = (point for point in answer.opening if point.kind == "doubts")
+    assert len(listed_by(staged, doubts.hindered.where)) == 14
 
 
 def test_a_run_that_was_cut_off_is_quoted_by_its_last_step(staged):

@@ -20,7 +20,7 @@ def test_settings_that_no_step_touched_are_not_counted_against_the_agent():
     facts = measured(shell("cat tox.ini", "pin = 2"), shell(FIX), patch=OWN + changed("tox.ini"))
     assert (facts.patch.files, facts.patch.added, facts.patch.gold.extra_files) == (("shop/cart.py",), 1, ())
     (finding,) = facts.process.findings
-    assert (finding.kind, finding.name, finding.evidence[0].quote) == ("foreign_change", "tox.ini", "@@ -1 +1 @@")
+    assert (finding.kind, finding.name, finding.evidence[0].quote) == ("foreign_change", "tox.ini", "pin = 2")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from judge.records.figures import FINDING_PREFIX, OBSTACLES
 from judge.study import Study, get_case, get_review
 from judge.study.selection import narrowed
 
-_MOST_CHANGES, _MOST_NAMES = 5, 3
+_MOST_CHANGES, _MOST_NAMES = 5, 4
 # A fault that only a proxy shows is less sure, so its runs count for this much in the ranking.
 _PROXY_WEIGHT = 0.5
 

@@ -1,5 +1,6 @@
 """Choose the at most ten points that open a profile or a comparison."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +27,8 @@ from judge.insight.metrics import COST_PER_RESOLVED, FIGURE_METRICS, RESOLVED
 from judge.insight.run_table import UNDETERMINED, RunTable, selection_caveat
 from judge.insight.traits import is_serious, main_contrasts
 from judge.records import Record
+from judge.records.figures import FINDING_PREFIX, OBSTACLES
+from judge.records.findings import kinds_in
 from judge.stats.attempts import is_mixed
 from judge.stats.distributions import Floats
 from judge.study import Study, system_names
@@ -35,6 +38,8 @@ from judge.study.selection import narrowed
 _MOST_POINTS, _CHANGES_A_SYSTEM, _MOST_DIFFERENCES = 10, 3, 3
 # Errors and the names of what is missing are read from at most this many runs of each system.
 _MOST_READ = 500
+# The lines on outcome, cost and cheating give these.
+_ALREADY_GIVEN = {"resolved", "cost", "integrity", *(FINDING_PREFIX + kind for kind in kinds_in("integrity"))}
 
 
 class Answer(Record):
@@ -164,21 +169,28 @@ def _doubts(
     suspected = sum(task.task_id in shown for task in suspects)
     undetermined = tuple(rubric for rubric in runs.judge.rubrics if UNDETERMINED in runs.levels[rubric])
     flipping = int(np.any([is_mixed(side.runs.by_task(RESOLVED)) for side in sides], axis=0).sum())
-    if not (unknown or suspected or flipping or undetermined):
+    hindered = runs.figures["wasted_steps"] > 0
+    if not (unknown or suspected or flipping or undetermined or hindered.any()):
         return None
     outcomes = Count(runs=unknown, where=narrowed(where, "resolved=unknown"))
+    met = Counter({kind: int(np.nansum(runs.figures[FINDING_PREFIX + kind][hindered])) for kind in OBSTACLES})
     return DoubtsPoint(
-        unknown_outcomes=outcomes, suspect_tasks=suspected, flipping_tasks=flipping, undetermined=undetermined
+        unknown_outcomes=outcomes,
+        suspect_tasks=suspected,
+        flipping_tasks=flipping,
+        undetermined=undetermined,
+        hindered=Count(runs=int(hindered.sum()), where=narrowed(where, "wasted_steps>0")),
+        obstacles=tuple(kind for kind, count in met.most_common() if count),
     )
 
 
 def _differences(contrasts: Sequence[Contrast], systems: int) -> DifferencesPoint | None:
-    """Take the pair of systems with the most telling difference that the lines on outcome and cost have not given.
+    """Take the pair of systems with the most telling difference that the earlier lines have not given.
 
     Among many systems some pair always differs in something, so only a serious difference is worth a line.
     """
     fields = [(each, each.difference.definition) for each in contrasts]
-    main = main_contrasts([each for each, it in fields if not (it.field in ("resolved", "cost") or it.requires)])
+    main = main_contrasts([each for each, it in fields if not (it.field in _ALREADY_GIVEN or it.requires)])
     main = [each for each in main if systems == 2 or is_serious(each.difference)]
     of_pair = [each for each in main if (each.a, each.b) == (main[0].a, main[0].b)]
     return DifferencesPoint(contrasts=tuple(of_pair[:_MOST_DIFFERENCES])) if main else None

@@ -107,6 +107,9 @@ class DoubtsPoint(Record):
     flipping_tasks: int
     # The rubrics that have undetermined verdicts.
     undetermined: tuple[str, ...]
+    # The runs that lost steps to their environment, and the kinds of obstacle that they met, the commonest first.
+    hindered: Count
+    obstacles: tuple[str, ...]
 
 
 class ChangePoint(Record):
