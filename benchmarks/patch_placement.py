@@ -53,7 +53,7 @@ def placed_hunks(run, actions):
         for file in files:
             if file.role == "production" and file.diff.path.endswith(".py"):
                 for index, hunk in enumerate(file.diff.hunks):
-                    yield side, file, hunk, [touch for touch in file.touches if index in touch.hunks]
+                    yield side, file, hunk, [part for part in file.parts if index in part.hunks]
 
 
 def groups(side, file, hunk, actions):
@@ -94,25 +94,23 @@ def released_symbols(versions, path, hunk):
         return None
 
 
-def agrees(touches, expected):
-    def is_named(touch, name):
-        return name == touch.name or (not touch.place.qualified and name.endswith(f".{touch.name}"))
+def agrees(parts, expected):
+    def is_named(part, name):
+        return name == part.name or (not part.place.qualified and name.endswith(f".{part.name}"))
 
-    all_true = all(any(is_named(touch, name) for name in expected) for touch in touches)
-    return all_true and all(any(is_named(touch, name) for touch in touches) for name in expected)
+    all_true = all(any(is_named(part, name) for name in expected) for part in parts)
+    return all_true and all(any(is_named(part, name) for part in parts) for name in expected)
 
 
 def with_trajectory(cases, versions):
     total, placed, checked, right = Counter(), Counter(), Counter(), Counter()
     for run, actions in cases:
-        for side, file, hunk, touches in placed_hunks(run, actions):
-            is_placed = file.placement is not None and all(touch.place.known for touch in touches)
+        for side, file, hunk, parts in placed_hunks(run, actions):
+            is_placed = file.placement is not None and all(part.place.known for part in parts)
             expected = released_symbols(versions, file.diff.path, hunk) if is_placed else None
-            is_right = expected is not None and agrees(touches, expected)
+            is_right = expected is not None and agrees(parts, expected)
             if expected is not None and not is_right:
-                print(
-                    f"  {run.task.task_id} {side} {hunk.header}: {[it.name for it in touches]}, not {sorted(expected)}"
-                )
+                print(f"  {run.task.task_id} {side} {hunk.header}: {[it.name for it in parts]}, not {sorted(expected)}")
             for group in groups(side, file, hunk, actions):
                 total[group] += 1
                 placed[group] += is_placed
