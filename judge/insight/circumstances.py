@@ -55,6 +55,7 @@ class Explanation(Record):
 
     figure: str
     system: str
+    other: str
     # The shares of that system's runs, and of the other's, that met it.
     share: float
     other_share: float
@@ -80,8 +81,10 @@ def uneven_circumstances(a: RunTable, b: RunTable) -> Iterator[tuple[Circumstanc
     for circumstance in CIRCUMSTANCES:
         shares = [float(np.mean(runs.figures[circumstance.figure][shared[runs.tasks]] == 1)) for runs in (a, b)]
         if round(abs(shares[0] - shares[1]), 9) >= _NOTABLE_GAP:
-            system = (a if shares[0] > shares[1] else b).systems[0]
-            found = Explanation(figure=circumstance.figure, system=system, share=max(shares), other_share=min(shares))
+            system, other = (runs.systems[0] for runs in ((a, b) if shares[0] > shares[1] else (b, a)))
+            found = Explanation(
+                figure=circumstance.figure, system=system, other=other, share=max(shares), other_share=min(shares)
+            )
             yield circumstance, found
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from judge.insight.answer import Answer, answer
 from judge.insight.differences import SystemRuns, tested_metrics
 from judge.insight.estimates import Estimate, cost_per_resolved, estimate
+from judge.insight.groups import Group, attempted_tasks, comparable_groups, enough_shared
 from judge.insight.metrics import (
     COST_PER_RESOLVED,
     RESOLVED,
@@ -36,8 +37,6 @@ from judge.records import Record, Rubric
 from judge.stats.attempts import is_mixed
 from judge.study import Study, choose_judge, require_system
 from judge.study.selection import narrowed
-
-_ENOUGH_TASKS = 20
 
 
 class Distribution(Record):
@@ -104,6 +103,8 @@ class Profile(Answer):
     # The tasks that the figures are of. An estimate's `where` lists its runs among these.
     task_ids: tuple[str, ...] = Field(exclude=True, repr=False)
     overlap: tuple[Overlap, ...]
+    # If it is not paired: the groups of systems that do share enough tasks. A slice has none.
+    groups: tuple[Group, ...] = ()
     metrics: tuple[Metric, ...]
     systems: tuple[SystemProfile, ...]
     # With `by`: a profile for each value of that field.
@@ -124,18 +125,18 @@ def profile(
         require_system(study, system)
     runs = load_runs(study, choose_judge(study, judge), systems, where, by)
     names = list(dict.fromkeys(systems)) or sorted(set(runs.systems))
-    attempted = _attempted(runs, names)
-    paired = _enough_shared(attempted)
+    attempted = attempted_tasks(runs, names)
+    paired = enough_shared(attempted)
     whole = _profile(runs, names, paired, tuple(where), 1, study)
     if by is None:
         return whole
     parts = dict(runs.slices())
     if by in RUN_SLICE_FIELDS:
         # Systems that share their tasks may still have run them in different weeks.
-        is_paired = {value: _enough_shared(_attempted(part, names)) for value, part in parts.items()}
+        is_paired = {value: enough_shared(attempted_tasks(part, names)) for value, part in parts.items()}
     else:
         parts = {
-            value: part for value, part in parts.items() if not paired or _attempted(part, names).all(axis=0).any()
+            value: part for value, part in parts.items() if not paired or attempted_tasks(part, names).all(axis=0).any()
         }
         is_paired = dict.fromkeys(parts, paired)
     slices = {
@@ -143,21 +144,6 @@ def profile(
         for value, part in parts.items()
     }
     return whole.model_copy(update={"by": by, "slices": slices})
-
-
-def _attempted(runs: RunTable, systems: Sequence[str]) -> Mask:
-    """Return a matrix, systems by tasks, that says whether each system has a run of each task."""
-    attempts = [np.bincount(runs.tasks[runs.systems == name], minlength=len(runs.task_ids)) for name in systems]
-    return np.array(attempts) > 0
-
-
-def _enough_shared(attempted: Mask) -> bool:
-    """Return whether the systems share enough tasks to be shown on those alone.
-
-    They must share half of every system's tasks, or at least `_ENOUGH_TASKS` and a quarter of the smallest system's.
-    """
-    shared, sizes = attempted.all(axis=0).sum(), attempted.sum(axis=1)
-    return bool(2 * shared >= sizes.max() or (shared >= _ENOUGH_TASKS and 4 * shared >= sizes.min()))
 
 
 def _profile(
@@ -169,7 +155,7 @@ def _profile(
     study: Study | None = None,
 ) -> Profile:
     """Build the profile of the whole study, which opens with the answer, or without `study` that of one slice."""
-    attempted = _attempted(runs, systems)
+    attempted = attempted_tasks(runs, systems)
     shared = np.logical_and.reduce(attempted)
     shown = runs.on_tasks(shared) if paired else runs
     sides = [SystemRuns(system, shown) for system in systems]
@@ -195,6 +181,7 @@ def _profile(
             Overlap(a=a, b=b, tasks=int((of_a & of_b).sum()))
             for (a, of_a), (b, of_b) in combinations(zip(systems, attempted, strict=True), 2)
         ),
+        groups=comparable_groups(runs, systems, where) if study and not paired else (),
         metrics=metrics,
         systems=tuple(
             _system(side, int(own.sum()), metrics, traits[side.system], failed_by_all, where)

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from judge.insight.circumstances import Explanation, possible_causes
 from judge.insight.differences import Contrast, Difference, Families, SystemRuns, comparable, difference
@@ -77,6 +78,8 @@ class Trait(Record):
     examples: tuple[str, ...]
     # The circumstances that could account for it, which the sentence names. It is then neither good nor bad.
     explained_by: tuple[Explanation, ...] = ()
+    # Its difference from the first peer.
+    contrast: Contrast | None = Field(default=None, exclude=True, repr=False)
 
 
 class _Lead(NamedTuple):
@@ -180,6 +183,7 @@ def _trait(side: SystemRuns, metric: Metric, higher: bool, leads: list[_Lead], o
         caveats=found.caveats if metric.levels else (),
         examples=_examples(side, first.peer, metric, higher),
         explained_by=found.explained_by,
+        contrast=first.contrast,
     )
 
 

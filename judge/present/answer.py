@@ -26,7 +26,7 @@ from judge.insight.estimates import Estimate
 from judge.insight.metrics import COST_PER_RESOLVED
 from judge.present.changes import change_pieces
 from judge.present.marks import how_to_rate
-from judge.present.pieces import Line, Piece, example_pieces, joined, line, quoted
+from judge.present.pieces import Line, Piece, example_pieces, joined, line, quoted, side_of, with_shares
 from judge.present.profile import interval_text
 from judge.records.findings import FINDING_TYPES
 from judge.wording import at_least, bare, counted, duration, first_few, listed, marked_estimate, p_text, quantity
@@ -61,7 +61,7 @@ def _line(point: Point) -> Line:
 
 def _resolve(point: ResolvePoint) -> Iterator[Piece | str]:
     if len(point.rates) == 2 and point.paired and point.contrasts:
-        yield from _two_rates(point.contrasts[0], point.rates)
+        yield from _two_rates(point.contrasts[0])
     elif len(point.rates) == 1:
         ((system, rate),) = point.rates.items()
         interval = interval_text(rate, "rate")
@@ -71,7 +71,8 @@ def _resolve(point: ResolvePoint) -> Iterator[Piece | str]:
         yield from _by_system(point.rates, [quantity(rate.value, "rate") for rate in point.rates.values()])
         yield ", on the same tasks." if point.paired else ", on different tasks, so this is no ranking."
         leads = [_lead(each) for each in point.contrasts if each.difference.supported]
-        yield f" {' '.join(leads[:_MOST_LEADS]) or 'No lead is beyond chance.'}"
+        yield " " if leads else " No lead is beyond chance."
+        yield from joined(leads[:_MOST_LEADS], " ")
         if len(leads) > _MOST_LEADS:
             yield f" For {counted(len(leads) - _MOST_LEADS, 'more lead')}, see what sets each system apart."
     if point.caveat:
@@ -86,15 +87,15 @@ def _by_system(estimates: dict[str, Estimate], texts: Sequence[str]) -> Iterator
     yield from joined(parts, ", ")
 
 
-def _two_rates(contrast: Contrast, rates: dict[str, Estimate]) -> Iterator[Piece | str]:
+def _two_rates(contrast: Contrast) -> Iterator[Piece | str]:
     found = contrast.difference
     values = {contrast.a: found.a, contrast.b: found.b}
     first, second = sorted(values, key=lambda system: -values[system])
-    high, low = (Piece(quantity(values[system], "rate"), where=rates[system].where) for system in (first, second))
+    high, low = side_of(contrast, first), side_of(contrast, second)
     test = f" on {counted(found.tasks, 'shared task')} ({p_text(found.corrected_p_value)})"
     if found.supported:
         yield from (f"{first} resolves more than {second}, ", high, " against ", low, test)
-        yield f"{possible_causes(found.explained_by)}."
+        yield from _ending(contrast)
         return
     yield from (f"Neither is shown to resolve more: {first} ", high, f", {second} ", low, f"{test}.")
     if found.conclusion == "reversible":
@@ -104,12 +105,17 @@ def _two_rates(contrast: Contrast, rates: dict[str, Estimate]) -> Iterator[Piece
         yield f" The first could be {bare(abs(behind), 'rate')} points behind, or {bare(abs(ahead), 'rate')} ahead."
 
 
-def _lead(contrast: Contrast) -> str:
+def _lead(contrast: Contrast) -> Iterator[Piece | str]:
     found = contrast.difference
-    (low, behind), (high, ahead) = sorted([(found.a, contrast.a), (found.b, contrast.b)])
-    rates = f"{quantity(high, 'rate')} against {quantity(low, 'rate')}"
-    tasks = counted(found.tasks, "shared task")
-    return f"{ahead} leads {behind}, {rates} on {tasks}{possible_causes(found.explained_by)}."
+    behind, ahead = (contrast.a, contrast.b) if found.a < found.b else (contrast.b, contrast.a)
+    yield from (f"{ahead} leads {behind}, ", side_of(contrast, ahead), " against ", side_of(contrast, behind))
+    yield from (f" on {counted(found.tasks, 'shared task')}", *_ending(contrast))
+
+
+def _ending(contrast: Contrast) -> Iterator[Piece | str]:
+    """End a sentence about a difference, with the circumstances that could explain it."""
+    causes = contrast.difference.explained_by
+    return with_shares(f"{possible_causes(causes)}.", causes)
 
 
 def _work(point: WorkPoint) -> Iterator[Piece | str]:
@@ -142,15 +148,15 @@ def _cost(point: CostPoint) -> Iterator[Piece | str]:
     yield from _by_system(point.costs, texts)
     yield "."
     if point.contrast:
-        yield f" {_cheaper(point.contrast)}"
+        yield from (" ", *_cheaper(point.contrast))
 
 
-def _cheaper(contrast: Contrast) -> str:
+def _cheaper(contrast: Contrast) -> list[Piece | str]:
     found = contrast.difference
     if not found.supported:
-        return "The difference could be chance."
+        return ["The difference could be chance."]
     (low, cheaper), (high, _) = sorted([(found.a, contrast.a), (found.b, contrast.b)])
-    return f"{cheaper} costs {quantity(1 - low / high, 'rate')} less{possible_causes(found.explained_by)}."
+    return [f"{cheaper} costs {quantity(1 - low / high, 'rate')} less", *_ending(contrast)]
 
 
 def _integrity(point: IntegrityPoint) -> Iterator[Piece | str]:
@@ -196,9 +202,10 @@ def _doubts(point: DoubtsPoint) -> Iterator[Piece | str]:
         kinds = ", ".join(first_few([FINDING_TYPES[kind].title for kind in point.obstacles], _MOST_OBSTACLES))
         sentences.append(["The environment cost steps in ", runs, f" ({kinds})."])
     if point.suspect_tasks:
-        sentences.append([f"{counted(point.suspect_tasks, 'task')} may be unfair."])
+        sentences.append([Piece(counted(point.suspect_tasks, "task"), section="suspect-tasks"), " may be unfair."])
     if point.flipping_tasks:
-        sentences.append([f"On {counted(point.flipping_tasks, 'task')}, one system's attempts both passed and failed."])
+        tasks = Piece(counted(point.flipping_tasks, "task"), section="flipping-tasks")
+        sentences.append(["On ", tasks, ", one system's attempts both passed and failed."])
     if point.undetermined:
         sentences.append([how_to_rate(point.undetermined)])
     yield from joined(sentences, " ")
@@ -206,22 +213,25 @@ def _doubts(point: DoubtsPoint) -> Iterator[Piece | str]:
 
 def _differences(contrasts: Sequence[Contrast]) -> Iterator[Piece | str]:
     """Give B's values against A's. Differences with the same possible causes share a sentence."""
-    by_cause: dict[str, list[str]] = defaultdict(list)
+    by_cause: dict[str, list[Contrast]] = defaultdict(list)
     for contrast in contrasts:
-        by_cause[possible_causes(contrast.difference.explained_by)].append(_difference(contrast))
-    sentences = [f"{listed(parts)}{cause}." for cause, parts in by_cause.items()]
-    yield f"{contrasts[0].b} against {contrasts[0].a}: {' Also '.join(sentences)}"
+        by_cause[possible_causes(contrast.difference.explained_by)].append(contrast)
+    yield f"{contrasts[0].b} against {contrasts[0].a}: "
+    for place, (*others, last) in enumerate(by_cause.values()):
+        yield " Also " if place else ""
+        yield from joined(map(_difference, others), ", ")
+        yield from (" and " if others else "", *_difference(last), *_ending(last))
 
 
-def _difference(contrast: Contrast) -> str:
+def _difference(contrast: Contrast) -> Iterator[Piece | str]:
     metric = contrast.difference.definition
     title = f"{' or '.join(contrast.levels)} {metric.field}".replace("_", " ") if metric.levels else metric.title
-    values = f"{contrast.value_text(contrast.b)} against {contrast.value_text(contrast.a)}"
-    return f"{title}{' (a proxy)' if metric.proxy else ''} {values}"
+    yield f"{title}{' (a proxy)' if metric.proxy else ''} "
+    yield from (side_of(contrast, contrast.b), " against ", side_of(contrast, contrast.a))
 
 
 def _settings(settings: Settings) -> Iterator[Piece | str]:
-    parts: list[Iterable[Piece | str]] = [[each.clause] for each in settings.circumstances]
+    parts: list[Iterable[Piece | str]] = [with_shares(each.clause, [each]) for each in settings.circumstances]
     if settings.formats:
         parts.append([f"the harnesses differ ({' against '.join(settings.formats.values())})"])
     elif settings.harness_versions:

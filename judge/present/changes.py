@@ -8,8 +8,9 @@ from judge.insight.answer.changes import Change, Obstacle
 from judge.insight.answer.recurring_errors import SharedError
 from judge.insight.answer.suspect_tasks import Attempts
 from judge.present.marks import Phrase
-from judge.present.pieces import Piece, example_pieces
+from judge.present.pieces import Line, Piece, example_pieces, line
 from judge.records.findings import FINDING_TYPES
+from judge.study.selection import narrowed
 from judge.wording import counted, listed
 
 _SHOWN_A_SYSTEM = 3
@@ -44,9 +45,15 @@ def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece
     yield f"{advice} {fault}{', by a proxy only,' if change.proxy else ''} in "
     yield Piece(f"{change.runs:,} of {counted(change.of_runs, 'run')}", where=change.where)
     if change.of_failed:
-        yield f" ({change.failed:,} of {counted(change.of_failed, 'failure')})"
+        where = narrowed(change.where, "resolved=false")
+        yield from (" (", Piece(f"{change.failed:,} of {counted(change.of_failed, 'failure')}", where=where), ")")
     yield f", and cost at least {counted(change.wasted_steps, 'step')}." if change.wasted_steps else "."
     yield from example_pieces(change.example)
+
+
+def change_line(change: Change) -> Line:
+    """Word a change for a list that stands under its system's name."""
+    return line("", change_pieces(change, with_system=False))
 
 
 def changes_by_system(answer: Answer) -> dict[str | None, list[Change]]:

@@ -1,11 +1,23 @@
 """Sentences in pieces, so that a figure can lead to its runs and text from a log stays text."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from judge.insight.answer.quotes import Example
+from judge.insight.circumstances import Explanation
+from judge.insight.differences import Contrast
+from judge.insight.metrics import FIGURE_METRICS, Metric
+from judge.wording import quantity
 
 _QUOTE_CHARS = 110
+
+
+class Compared(NamedTuple):
+    """One system's side of a paired difference."""
+
+    system: str
+    peer: str
+    metric: Metric
 
 
 class Piece(NamedTuple):
@@ -19,6 +31,10 @@ class Piece(NamedTuple):
     step: int | None = None
     # It is verbatim from a log, and has no quotation marks of its own.
     is_quote: bool = False
+    # For a figure that is of the tasks on which two systems were compared, in place of `where`.
+    compared: Compared | None = None
+    # For a count of tasks: the list that names them.
+    section: Literal["suspect-tasks", "flipping-tasks"] | None = None
 
 
 class Line(NamedTuple):
@@ -50,6 +66,29 @@ def quoted(text: str) -> Piece:
     """Return a text from a log on one line. A long one loses its middle, since a command often ends with its point."""
     words, half = " ".join(text.split()), _QUOTE_CHARS // 2
     return Piece(words if len(words) <= _QUOTE_CHARS else f"{words[:half]}…{words[-half:]}", is_quote=True)
+
+
+def side_of(contrast: Contrast, system: str) -> Piece:
+    """Return one system's value in a difference."""
+    peer = contrast.b if system == contrast.a else contrast.a
+    return Piece(contrast.value_text(system), compared=Compared(system, peer, contrast.difference.definition))
+
+
+def around_figures(text: str, first: Piece, between: str, second: Piece) -> tuple[list[Piece | str], str]:
+    """Cut a text at the two figures that open a bracket in it. Returns its pieces up to the second, and the rest."""
+    before, found, rest = text.partition(f"({first.text}{between}{second.text}")
+    return ([f"{before}(", first, between, second], rest) if found else ([], text)
+
+
+def with_shares(text: str, explanations: Iterable[Explanation]) -> Iterator[Piece | str]:
+    """Cut a text that holds the clauses of these explanations around their shares of runs."""
+    for each in explanations:
+        metric = FIGURE_METRICS[each.figure]
+        own = Piece(quantity(each.share, "rate"), compared=Compared(each.system, each.other, metric))
+        theirs = Piece(quantity(each.other_share, "rate"), compared=Compared(each.other, each.system, metric))
+        pieces, text = around_figures(text, own, " of runs against ", theirs)
+        yield from pieces
+    yield text
 
 
 def example_pieces(example: Example | None) -> Iterator[Piece | str]:

@@ -1,7 +1,7 @@
 """What is said about one run: its figures, milestones, findings, patch and verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from judge.present.marks import UNKNOWN, Phrase, estimated
@@ -17,6 +17,7 @@ _MILESTONES = {
     "last_edit": "last edit",
     "last_check": "last check",
 }
+_LETTERS = {"gold": "G", "edit": "E", "check": "C"}
 _OUTCOMES = {
     True: Phrase("resolved", "good"),
     False: Phrase("not resolved", "bad"),
@@ -117,7 +118,7 @@ def outcome_details(review: Review) -> str:
     """Say how the run ended, and how the benchmark's tests came out."""
     outcome = review.outcome
     failing = {"still failing": outcome.tests_still_failing, "broken": outcome.tests_broken}
-    tests = _counts({"tests fixed": outcome.tests_fixed, **failing})
+    tests = _counts({"test fixed" if outcome.tests_fixed == 1 else "tests fixed": outcome.tests_fixed, **failing})
     ending = f"ended by: {outcome.ended_by or 'unknown'}"
     return f"{ending}; {tests}" if tests else ending
 
@@ -150,6 +151,23 @@ def milestones(process: ProcessFacts) -> dict[int, list[str]]:
     return dict(sorted(found.items()))
 
 
+def milestone_letters(titles: Iterable[str]) -> str:
+    """Mark a step's milestones with letters that mean the same in every run: G for gold, E for edit, C for check."""
+    return "".join(dict.fromkeys(letter for title in titles for word, letter in _LETTERS.items() if word in title))
+
+
+def rubrics_in_order(rubrics: Mapping[str, Rubric], reviews: Iterable[Review]) -> list[Rubric]:
+    """Sort the rubrics for a page: why a run failed, then those that flag one of the runs, then the rest."""
+    verdicts = [item for review in reviews for item in review.verdicts.items()]
+
+    def rank(rubric: Rubric) -> tuple[bool, bool]:
+        own = [verdict for name, verdict in verdicts if name == rubric.name]
+        is_cause = rubric.applies_to == "unresolved" and any(verdict.status != "not_applicable" for verdict in own)
+        return not is_cause, not any(verdict.level in rubric.problem_levels for verdict in own)
+
+    return sorted(rubrics.values(), key=rank)
+
+
 def checking(review: Review) -> dict[str, str]:
     """Say how the agent checked its work, as titles with their values."""
     process = review.process
@@ -178,11 +196,19 @@ def finding_place(finding: Finding) -> str:
     return "; ".join(parts)
 
 
-def patch_summary(patch: PatchFacts) -> Iterator[Phrase]:
-    """Describe a patch: its origin and size, how it compares with the gold patch, and what is wrong with it."""
+def patch_notes(patch: PatchFacts) -> Iterator[Phrase]:
+    """Say if a patch was rebuilt from the edits, or holds changes that are not the agent's."""
     if patch.rebuilt:
         lacking = "; the log does not show them all, so it may lack changes" if patch.partial else ""
         yield Phrase(f"no patch was given: this one is rebuilt from the edits{lacking}", "warn")
+    if patch.foreign:
+        paths = ", ".join(first_few([change.path for change in patch.foreign], _MOST_NAMES))
+        yield Phrase(f"left out, since no step made them: changes to {paths}")
+
+
+def patch_summary(patch: PatchFacts) -> Iterator[Phrase]:
+    """Describe a patch: its origin and size, how it compares with the gold patch, and what is wrong with it."""
+    yield from patch_notes(patch)
     if patch.status == "ok":
         size = "size unknown" if patch.added is None else f"+{patch.added} −{patch.removed}"
         yield Phrase(f"{size}; symbols from {_SOURCES[patch.source]}" if patch.source else size)
@@ -193,9 +219,6 @@ def patch_summary(patch: PatchFacts) -> Iterator[Phrase]:
     elif patch.gold.file_precision is not None:
         files, symbols = quantity(patch.gold.file_precision, "ratio"), quantity(patch.gold.symbol_precision, "ratio")
         yield Phrase(f"against gold: file precision {files}, symbol precision {symbols}")
-    if patch.foreign:
-        paths = ", ".join(first_few([change.path for change in patch.foreign], _MOST_NAMES))
-        yield Phrase(f"left out, since no step made them: changes to {paths}")
     if patch.duplicated_lines:
         yield Phrase(f"{patch.duplicated_lines} added lines duplicate other code")
     if patch.weakened_tests:

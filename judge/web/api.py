@@ -9,14 +9,15 @@ from judge.insight.compare import Comparison, compare
 from judge.insight.profile import Profile, profile
 from judge.readers import read_submission
 from judge.records import Review, Run
-from judge.study import Selection, SystemListing, choose_judge, get_case, get_review, list_systems, select_ids
+from judge.study import Selection, SystemListing, choose_judge, get_case, get_review, list_systems, search, select_ids
 from judge.study.jobs import accept_run, count_jobs, find_job
 from judge.study.queries import judge_of_run
 from judge.web.links import address_of
-from judge.web.messages import ErrorDetail, Health, Receipt, ReviewPage, Submission
+from judge.web.messages import ErrorDetail, Health, MatchPage, Receipt, ReviewPage, Submission
+from judge.web.pages.run_lists import SEARCH_SECONDS
 from judge.web.service import TheService, TheStudy
 
-Where = Annotated[tuple[str, ...], Query(description="FIELD=VALUE, as in `--where`.")]
+Where = Annotated[tuple[str, ...], Query(description="A comparison such as FIELD=VALUE, as in `--where`.")]
 _MEANINGS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
@@ -88,6 +89,32 @@ def read_review(run_id: str, study: TheStudy, judge: str | None = None) -> Revie
     if job.error:
         raise HTTPException(422, job.error)
     return JSONResponse(Receipt(run_id=run_id, status="queued").model_dump(), 202, {"Retry-After": "1"})
+
+
+@router.get("/api/search")
+def search_runs(
+    study: TheStudy,
+    pattern: str,
+    literal: bool = False,
+    ignore_case: bool = False,
+    part: Annotated[tuple[str, ...], Query()] = (),
+    context: int = 0,
+    where: Where = (),
+    judge: str | None = None,
+    start: str = "",
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 200,
+) -> MatchPage:
+    """As `judge grep --json`. It stops after the run that brings it to `limit` matches, or after a few seconds."""
+    selection = Selection(where)
+    selection.check_size()
+    wanted = search.Query(pattern, literal, ignore_case, part, context)
+    found = search.Search(study, choose_judge(study, judge), wanted, selection, seconds=SEARCH_SECONDS, start=start)
+    matches: list[search.Match] = []
+    for match in found:
+        if len(matches) >= limit and match.run_id != matches[-1].run_id:
+            return MatchPage(matches=matches, next_start=match.run_id, damaged=len(found.damaged))
+        matches.append(match)
+    return MatchPage(matches=matches, next_start=found.stopped_at, damaged=len(found.damaged))
 
 
 @router.get("/api/systems")

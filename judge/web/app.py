@@ -14,7 +14,7 @@ from judge.web import api, audit_api, audit_site, site
 from judge.web.guard import Guard
 from judge.web.links import Links
 from judge.web.raters import note_verdicts_seen
-from judge.web.rendering import STATIC, Page, render, without_paths
+from judge.web.rendering import STATIC, Page, in_page_words, render
 from judge.web.service import Service
 
 _STATUSES = {UnknownRun: 404, IdTaken: 409, QueueFull: 429, StudyError: 503}
@@ -60,6 +60,5 @@ def _explain(request: Request, error: Exception) -> tuple[int, str]:
         text = "; ".join(f"{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}" for fault in error.errors()[:5])
     else:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
-        study = request.app.state.service.settings.setup.study
-        text = without_paths(str(error).replace(str(study), study.name)).replace("--where ", "")
+        text = in_page_words(error, request.app.state.service.settings.setup.study)
     return status, text[:2000].encode(errors="replace").decode()

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from judge.insight.estimates import Estimate
+from judge.present.profile import interval_text
 from judge.records import Rubric
+from judge.records.figures import Unit
 
 _TICKS = 5
 
@@ -30,11 +32,16 @@ class Axis:
         return min(1.0, max(0.0, (value - self.low) / (self.high - self.low)))
 
 
-def scale_of(estimates: Iterable[Estimate], unit: str) -> Axis:
+def shown_interval(found: Estimate, unit: Unit) -> tuple[float, float] | None:
+    """Return the interval to draw. That of a mean is left out if it says nothing, since it would flatten the axis."""
+    return found.interval if unit in ("rate", "ratio") or interval_text(found, unit) else None
+
+
+def scale_of(estimates: Iterable[Estimate], unit: Unit) -> Axis:
     """Return an axis that covers zero and every value and interval, and ends on round numbers."""
     if unit in ("rate", "ratio"):
         return Axis()
-    ends = [end for each in estimates for end in (each.value, *(each.interval or ())) if end is not None]
+    ends = [end for each in estimates for end in (each.value, *(shown_interval(each, unit) or ())) if end is not None]
     low, high = min([0.0, *ends]), max([0.0, *ends])
     if low == high:
         return Axis()

@@ -11,7 +11,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-COOKIE = "judge_session"
+from judge.records import digest
+
+_COOKIE = "judge_session"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src data:;"
     " form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -21,7 +23,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache, private",
 }
-_OPEN_PATHS = ("/login", "/healthz")
+_OPEN_PATHS = ("/login", "/logout", "/healthz")
 _UPLOAD_PATHS = ("/api/runs", "/api/labels/import", "/labels/import")
 # All but a submission or a label file is a few fields.
 _SMALL_BODY = 64_000
@@ -35,9 +37,14 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def cookie_name(request: Request) -> str:
+    """Name the cookie after the service's address. Browsers share cookies between ports, so two services need two."""
+    return f"{_COOKIE}_{digest(request.headers.get('host', '').lower())[:8]}"
+
+
 def session_cookie(token: str) -> str:
     """Derive the cookie's value from the token. Browsers send a cookie to every port, so it must not be the token."""
-    return hmac.new(token.encode(), COOKIE.encode(), hashlib.sha256).hexdigest()
+    return hmac.new(token.encode(), _COOKIE.encode(), hashlib.sha256).hexdigest()
 
 
 def matches(given: str, secret: str) -> bool:
@@ -71,7 +78,7 @@ class Guard:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return matches(given.strip(), self._token)
-        return matches(request.cookies.get(COOKIE, ""), session_cookie(self._token))
+        return matches(request.cookies.get(cookie_name(request), ""), session_cookie(self._token))
 
     def _refusal(self, request: Request) -> Response | None:
         host, origin, path = request.headers.get("host", ""), request.headers.get("origin"), request.scope["path"]

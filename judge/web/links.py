@@ -1,6 +1,6 @@
 """The addresses of the pages. Templates ask for every address, so that a report can give its own."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -14,6 +14,9 @@ class RunsQuery(BaseModel):
 
     where: tuple[str, ...] = ()
     q: str = ""
+    regex: bool = False
+    # The first run to search, when an earlier search ran out of time there.
+    start: str = ""
     sort: str = "run_id"
     page: int = Field(default=1, ge=1)
     judge: str | None = None
@@ -23,12 +26,24 @@ class RunsQuery(BaseModel):
     shared: tuple[str, ...] = ()
     shared_where: tuple[str, ...] = ()
     outcome: Cell | None = None
+    # Only the runs on which the `shared` systems were compared for this metric, as `compared_runs` gives them.
+    compared: str | None = None
+    all_resolved: bool | None = None
+    # Only the runs whose value of this metric is unknown.
+    unknown: str | None = None
+    # Only the runs that met this recurring error.
+    error: str | None = None
     # Only one cell of a confusion matrix: its rubric, its two sides, and what each of them said.
     audit: str | None = None
     reference: str | None = None
     rated_by: str | None = None
     label: str | None = None
     level: str | None = None
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """What a link to the same list keeps: everything but the page."""
+        return self.model_dump(include=set(RunsQuery.model_fields) - {"page"}, exclude_defaults=True)
 
 
 def address_of(run_id: str) -> str:
@@ -37,18 +52,26 @@ def address_of(run_id: str) -> str:
 
 
 class Links:
-    """The service's addresses. Each keeps the judge that the reader chose."""
+    """The service's addresses. Each keeps the judge and the systems that the reader chose."""
 
     # Whether there is a service behind the pages, to take forms.
     live = True
 
-    def __init__(self, judge: str | None = None) -> None:
+    def __init__(self, judge: str | None = None, systems: Sequence[str] = ()) -> None:
         self.judge = judge
+        self.systems = tuple(systems)
 
     def page(self, name: str, **query: Any) -> str:
         """Return the address of the named page, with this query."""
-        given = {key: value for key, value in {"judge": self.judge, **query}.items() if value not in (None, "")}
+        stated = {"judge": self.judge, "system": self.systems, **query}
+        given = {key: value for key, value in stated.items() if value not in (None, "")}
         return f"/{name.removeprefix('overview')}?{urlencode(given, doseq=True)}".removesuffix("?")
+
+    def tab(self, name: str, slices: Sequence[str] = ()) -> str:
+        """Return the address of a tab of the navigation bar. `slices` are the clauses that choose tasks."""
+        if name == "runs" and self.systems:
+            return self.page(name, where=[*slices, f"system={'|'.join(self.systems)}"])
+        return self.page(name, where=slices if name in ("overview", "runs", "compare") else ())
 
     def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
         """Return the address of a list of runs.

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from judge.records import Record, Review
+from judge.study.search import Match
 
 
 def _addressable(name: str) -> str:
@@ -48,6 +49,16 @@ class ReviewPage(Record):
     page: int
     per_page: int
     reviews: list[Review]
+
+
+class MatchPage(Record):
+    """The lines that match a search, from whole runs."""
+
+    matches: list[Match]
+    # If not every run was searched: the `start` with which to go on.
+    next_start: str | None
+    # The number of runs that could not be read, and so were not searched.
+    damaged: int
 
 
 class Health(Record):

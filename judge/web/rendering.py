@@ -1,6 +1,7 @@
 """Render templates as HTML. Whatever a log holds comes out as visible text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -10,16 +11,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from judge import __version__, wording
-from judge.present import audit, compare, labels, marks, profile, run, trust
-from judge.study.selection import Clause
+from judge.present import answer, audit, changes, compare, labels, marks, overview, profile, run, trust
+from judge.records.findings import FINDING_TYPES
 from judge.web import charts
 from judge.web.links import Links
 
 STATIC = Path(__file__).parent / "static"
 STYLES = ("frame.css", "figures.css", "run.css", "audit.css")
 
-# Control characters but for the newline and tab, and the marks that reorder text.
-_HIDDEN = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Returns, other control characters but for the newline and tab, and the marks that reorder text.
+_HIDDEN = re.compile("\r+\n?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CONTROL_PICTURES = 0x2400
 _FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+(?: [^\s/\\]+){0,2}[/\\])+""")
 
@@ -33,6 +34,9 @@ class Page:
     context: dict[str, Any] = field(default_factory=dict)
     # The tab of the navigation bar that it belongs under, if not its own.
     tab: str | None = None
+    # The systems that the page chooses for the other tabs, if not those in its address.
+    systems: Sequence[str] | None = None
+    status: int = 200
 
 
 def render(page: Page, links: Links, frame: str = "frame", **context: Any) -> str:
@@ -44,6 +48,12 @@ def render(page: Page, links: Links, frame: str = "frame", **context: Any) -> st
 def without_paths(message: str) -> str:
     """Cut each absolute path in one of the tool's own messages down to its file's name."""
     return _FOLDERS.sub("", message)
+
+
+def in_page_words(error: Exception, study: Path) -> str:
+    """Return an error's message for a page or an API client, without the server's paths or the flags of commands."""
+    message = str(error).replace(str(study), "the study").replace("match --where", "match the filter")
+    return without_paths(message).replace("--where ", "").replace(" (-F)", "")
 
 
 @cache
@@ -58,8 +68,10 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    present = {"audit": audit, "labels": labels, "trust": trust, "compare": compare, "profile": profile, "run": run}
+    wordings = (answer, audit, changes, compare, labels, overview, profile, run, trust)
+    present = {module.__name__.rpartition(".")[2]: module for module in wordings}
     environment.globals.update(version=__version__, charts=charts, styles=STYLES, present=present, marks=marks)
+    environment.globals.update(finding_types=FINDING_TYPES)
     environment.filters.update(
         coefficient=wording.coefficient,
         count_text=wording.count_text,
@@ -74,7 +86,6 @@ def templates() -> Environment:
         sentence=lambda text: text[:1].upper() + text[1:],
         without_paths=without_paths,
     )
-    environment.tests["clause_of"] = lambda clause, fields: Clause.parse(clause).field in fields
     return environment
 
 
@@ -84,6 +95,7 @@ def _visible(value: object) -> object:
 
 
 def _picture(hidden: re.Match[str]) -> str:
-    if hidden[0] == "\r\n":
-        return "\n"
-    return chr(_CONTROL_PICTURES + ord(hidden[0])) if hidden[0] < " " else "\ufffd"
+    # A return that ends a line is only how Windows writes it.
+    if hidden[0].startswith("\r") and (hidden[0].endswith("\n") or hidden.end() == len(hidden.string)):
+        return hidden[0].lstrip("\r")
+    return chr(_CONTROL_PICTURES + ord(hidden[0][0])) if hidden[0] < " " else "\ufffd"

@@ -3,8 +3,9 @@
 import base64
 import hashlib
 import re
+import shutil
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,18 +14,26 @@ from markupsafe import Markup
 
 from judge.errors import JudgeError
 from judge.insight.audit import audit
+from judge.present.marks import judge_names
 from judge.records import digest
 from judge.study import Selection, Study, choose_judge, select_ids
 from judge.web.links import Links, RunsQuery
-from judge.web.pages.compare import compare_page, pair_page
+from judge.web.pages.compare import compare_page
+from judge.web.pages.filters import presets_of
 from judge.web.pages.overview import overview_page
+from judge.web.pages.pair import pair_page
 from judge.web.pages.run import run_page
-from judge.web.pages.runs import PRESETS, describe_scope, find_runs, run_table
+from judge.web.pages.run_lists import Cell, RunFinder, RunList, describe_scope
+from judge.web.pages.runs import Place, run_table
 from judge.web.rendering import STATIC, STYLES, Page, render, templates
 
 SMALL_STUDY, MOST_IN_ONE_FILE = 100, 500
-_OWN_FILE = re.compile(r"(index|runs|audit|compare|(run|pair|compare)-[0-9a-f]{12})\.html")
+_OWN_FILE = re.compile(r"(index|runs|audit|compare|(overview|run|pair|compare)-[0-9a-f]{12})\.html")
 _SIGNATURE = b'<meta name="generator" content="judge'
+# The folder inside a report's own in which the next report is written, until it is whole.
+_DRAFT = ".judge-report-draft"
+# A run may be beside many others, so its long texts are shortened further there.
+_MOST_CHARS_BESIDE = 3000
 
 
 class _Site(Links):
@@ -35,14 +44,16 @@ class _Site(Links):
     def __init__(self, study: Study, judge: str | None, where: Sequence[str], labels: Path | None) -> None:
         super().__init__(judge)
         self._study, self._chosen = study, choose_judge(study, judge)
-        self.rows = {run_id: row for row, run_id in enumerate(select_ids(study, self._chosen, Selection(where)))}
+        self._where, self._finder = where, RunFinder(study, self._chosen)
+        every_run = RunList(select_ids(study, self._chosen, Selection(where)), {})
+        self.rows = {run_id: row for row, run_id in enumerate(every_run.run_ids)}
         self.one_file = True
         self._current = ""
         self._builders: dict[str, Callable[..., Page]] = {
-            "overview": lambda: overview_page(study, judge, (), where),
+            "overview": lambda system=(): overview_page(study, judge, system, where),
             "compare": lambda a=None, b=None: compare_page(study, judge, a, b, where),
-            "pair": partial(pair_page, study, self._chosen),
-            "run": partial(run_page, study, self._chosen),
+            "pair": partial(pair_page, study, self._chosen, most_chars=_MOST_CHARS_BESIDE),
+            "run": lambda run_id: run_page(study, self._chosen, run_id, Place({}, every_run, self.rows[run_id])),
             "audit": lambda: Page("audit", "Audit", {"audit": audit(study, labels, judge=judge, where=where)}),
         }
         self._seen: set[str] = set()
@@ -58,18 +69,21 @@ class _Site(Links):
         while self._waiting:
             name, build = self._waiting.popleft()
             yield name, self._render(name, build())
-        presets = {title: self.runs(where=where) for title, where in PRESETS.items()}
+        presets = {title: self.runs(where=where) for title, where in presets_of(self._chosen).items()}
         context = run_table(self._study, self._chosen, list(self.rows)) | {"lists": self._lists, "presets": presets}
         yield "runs", self._render("runs", Page("report_runs", "Runs", context, tab="runs"))
 
     def page(self, name: str, **query: Any) -> str:
         return self._address("runs" if name == "runs" else self._include(name, query))
 
-    def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
+    def tab(self, name: str, slices: Sequence[str] = ()) -> str:
+        return self.page(name)
+
+    def runs(self, cell: Cell | None = None, **query: Any) -> str:
         wanted = RunsQuery(**query)
         anchor = f"list-{digest(wanted.model_dump())[:12]}"
         if anchor not in self._lists:
-            found = find_runs(self._study, self._chosen, wanted, cell or {})
+            found = self._finder.find(wanted, cell).run_ids
             title = ", ".join(filter(None, (*wanted.where, describe_scope(wanted))))
             self._lists[anchor] = title, [self.rows[run_id] for run_id in found if run_id in self.rows]
         return self._address("runs", anchor)
@@ -82,7 +96,7 @@ class _Site(Links):
         return f"{self._current}-{name}"
 
     def _include(self, kind: str, query: dict[str, Any]) -> str:
-        query.pop("where", None)
+        query = {key: value for key, value in query.items() if value and key != "where"}
         name = f"{kind}-{digest(query)[:12]}" if query else kind.replace("overview", "index")
         if name not in self._seen:
             self._seen.add(name)
@@ -96,7 +110,8 @@ class _Site(Links):
 
     def _render(self, name: str, page: Page) -> str:
         self._current = name
-        return render(page, self, "section" if self.one_file else "frame", name=name, judge_name=self._chosen.name)
+        bar = {"judge_names": judge_names(self._chosen.by_rubric), "report_where": self._where}
+        return render(page, self, "section" if self.one_file else "frame", name=name, **bar)
 
 
 def write_report(
@@ -104,7 +119,7 @@ def write_report(
 ) -> tuple[Path, int]:
     """Write the report, and return the file to open and the number of runs.
 
-    An `out` that ends in .html is one file; any other is a folder.
+    An `out` that ends in .html is one file; any other is a folder. An earlier report stays whole if this one fails.
     """
     site = _Site(study, judge, where, labels)
     runs = len(site.rows)
@@ -119,30 +134,50 @@ def write_report(
 
 
 def _write_file(site: _Site, out: Path) -> Path:
-    style, script = _inlined(*STYLES), _inlined("app.js")
+    style, script = _inlined(*STYLES), _inlined("app.js", "report.js")
     policy = f"style-src '{_hash(style)}'; script-src '{_hash(script)}'"
     sections = [Markup(html) for _, html in site.pages()]
     html = templates().get_template("report.html").render(sections=sections, style=style, script=script, policy=policy)
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(html, encoding="utf-8")
+    draft = out.with_name(f"{out.name}.partial")
+    try:
+        draft.write_text(html, encoding="utf-8")
+        draft.replace(out)
+    finally:
+        draft.unlink(missing_ok=True)
     return out
 
 
 def _write_folder(site: _Site, out: Path) -> Path:
-    index = out / "index.html"
+    index, draft, is_new = out / "index.html", out / _DRAFT, not out.exists()
     out.mkdir(parents=True, exist_ok=True)
-    if any(out.iterdir()) and not (index.is_file() and _SIGNATURE in index.read_bytes()):
+    if set(out.iterdir()) - {draft} and not (index.is_file() and _SIGNATURE in index.read_bytes()):
         raise JudgeError(f"{out} holds other files than a report; name a new folder with --out")
-    # An earlier report's pages would be sent on with this one.
-    stale = {path for path in out.iterdir() if _OWN_FILE.fullmatch(path.name)}
-    for name, html in site.pages():
-        (out / f"{name}.html").write_text(html, encoding="utf-8")
-        stale.discard(out / f"{name}.html")
-    for path in stale:
-        path.unlink()
-    for path in STATIC.iterdir():
-        (out / path.name).write_bytes(path.read_bytes())
+    # A report that was killed leaves its draft.
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        draft.mkdir()
+        for name, html in site.pages():
+            (draft / f"{name}.html").write_text(html, encoding="utf-8")
+        for path in STATIC.iterdir():
+            shutil.copyfile(path, draft / path.name)
+        _publish(draft, out)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        if is_new and not index.exists():
+            out.rmdir()
     return index
+
+
+def _publish(draft: Path, out: Path) -> None:
+    """Move a finished report into its folder, and delete the earlier report's pages, which would be sent on with it."""
+    names = {path.name for path in draft.iterdir()}
+    # The index marks the folder as a report's, so it goes first.
+    for name in sorted(names, key=lambda name: name != "index.html"):
+        (draft / name).replace(out / name)
+    for path in list(out.iterdir()):
+        if _OWN_FILE.fullmatch(path.name) and path.name not in names:
+            path.unlink()
 
 
 def _inlined(*names: str) -> Markup:

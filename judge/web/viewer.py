@@ -6,35 +6,41 @@ from urllib.parse import parse_qsl
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
+from judge.present.marks import judge_names
 from judge.study import choose_judge, list_judges
 from judge.study.jobs import count_jobs
 from judge.web.links import Links
+from judge.web.pages.filters import slice_clauses
 from judge.web.rendering import Page, render
 from judge.web.service import TheService, TheStudy
 
 
 class _Viewer:
-    """One request's study and judge, and the frame that its page goes in."""
+    """One request's study, judge and systems, and the frame that its page goes in."""
 
     def __init__(self, request: Request, service: TheService, study: TheStudy, judge: str | None = None) -> None:
         self.study = study
         self.judge = judge or None
+        self.systems = tuple(dict.fromkeys(request.query_params.getlist("system")))
         self._request = request
-        self._stopped = service.worker.stopped
+        self._service = service
 
-    def show(self, page: Page, status: int = 200) -> Response:
-        kept = [pair for pair in self._request.query_params.multi_items() if pair[0] != "judge"]
+    def show(self, page: Page, status: int | None = None) -> Response:
+        """Render the page under the navigation bar, whose tabs keep the chosen judge, systems and tasks."""
+        parameters = self._request.query_params
         shown = page.context.get("judge") or choose_judge(self.study, self.judge)
         html = render(
             page,
-            Links(self.judge),
-            judge_name=shown.name,
+            Links(self.judge, self.systems if page.systems is None else page.systems),
+            judge_names=judge_names(shown.by_rubric) if shown.name else None,
             judges=list(list_judges(self.study)),
-            parameters=kept,
+            parameters=[pair for pair in parameters.multi_items() if pair[0] != "judge"],
+            tab_slices=slice_clauses(parameters.getlist("where")),
             queued=count_jobs(self.study)[0],
-            stopped=self._stopped,
+            stopped=self._service.worker.stopped,
+            can_sign_out=self._service.settings.token is not None,
         )
-        return HTMLResponse(html, status)
+        return HTMLResponse(html, status or page.status)
 
 
 async def _form(request: Request) -> dict[str, str]:

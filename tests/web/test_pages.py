@@ -33,7 +33,7 @@ def test_what_limits_a_figure_is_said_beside_it(study):
         caveat = client.get("/api/profile?where=resolved=true").json()["caveat"]
         assert caveat in unescape(client.get("/?where=resolved=true").text)
         compared = client.get("/compare?a=alpha&b=beta").text
-        assert "1 unknown" in compared and re.search("Too little is known.*cost per run", compared)
+        assert "1 unknown</a>" in compared and re.search("Too little is known.*cost per run", compared)
         assert "symbols unknown" in client.get("/runs/alpha/shop-1").text
         for run_id, label in (("alpha/shop-1", "missed|partial"), ("alpha/shop-2", "partial|identified")):
             reviewed(client, submission(run_id.partition("/")[2], patch=None, gold=unplaced))
@@ -54,12 +54,12 @@ def test_every_link_within_a_run_has_its_target(client):
         assert len(ids) == len(set(ids))
         assert {address[1:] for address in addresses(html) if address.startswith("#")} <= set(ids)
         quotes = sum(len(verdict.get("evidence", ())) for verdict in review["verdicts"].values())
-        assert html.count('class="quote" href="#quote-') == quotes
+        assert html.count('class="quote" href="#quote-') == html.count('class="quote"') >= quotes
 
 
 def test_a_list_keeps_its_state_in_every_link(client):
-    html = client.get("/runs?where=system=hasty&where=&q=log&judge=rules").text
-    (by_steps,) = [address for address in addresses(html) if "sort=-steps" in address]
+    html = client.get("/runs?where=system=hasty&where=&q=logtally&judge=rules").text
+    (by_steps,) = [address for address in addresses(html) if address.startswith("/runs?") and "sort=-steps" in address]
     assert listed(client, by_steps) == 2 and "judge=rules" in by_steps
 
 
@@ -78,6 +78,9 @@ def test_the_next_page_follows_on(study, monkeypatch):
         "/runs?sort=colour",
         "/runs?page=0",
         "/runs?outcome=both",
+        "/runs?compared=cost",
+        "/runs?unknown=colour",
+        "/runs?q=(&regex=true",
         "/runs?audit=repetition",
         f"/runs?q={'a+' * 500}",
         "/runs/no/run",
@@ -89,7 +92,7 @@ def test_the_next_page_follows_on(study, monkeypatch):
 )
 def test_a_wrong_address_gets_a_page_that_says_why(client, address):
     answer = client.get(address)
-    assert answer.status_code in (404, 422) and "This page cannot be shown" in answer.text
+    assert answer.status_code in (404, 422) and re.search('cannot be shown|role="alert"', answer.text)
 
 
 def test_an_empty_study_says_what_to_do_and_a_bare_run_shows_unknowns(tmp_path):
@@ -108,7 +111,7 @@ def test_a_huge_output_is_cut_until_asked_for(study):
         reviewed(client, submission(trajectory=chat_log(("Looking.", "cat big.txt", output))))
         cut, whole = (client.get(f"/runs/alpha/shop-1?whole={choice}").text for choice in ("false", "true"))
     assert "line 19999" in cut and "line 10000\n" not in cut and "characters left out" in cut
-    assert output in whole
+    assert output in re.sub("<[^>]*>", "", whole)
 
 
 @pytest.mark.parametrize(

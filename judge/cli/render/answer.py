@@ -50,7 +50,7 @@ def _text(sentence: Line) -> Text:
         if piece.is_quote:
             text.append(f"“{piece.text}”", "cyan")
         else:
-            text.append(piece.text, "dim" if piece.run_id else "bold" if piece.where else "")
+            text.append(piece.text, "dim" if piece.run_id else "bold" if piece.where or piece.compared else "")
     return text
 
 
@@ -60,7 +60,7 @@ def _changes(answer: Answer) -> RenderableType:
         rows: list[list[Cell]] = []
         for rank, change in enumerate(changes, 1):
             flags = " ".join(f"--where {shlex.quote(clause)}" for clause in change.where)
-            sentence = _text(line("", words.change_pieces(change, with_system=False)))
+            sentence = _text(words.change_line(change))
             reason = change.example.reason and f"\nIn that run: {shortened(change.example.reason, _REASON_CHARS)}"
             rows.append([str(rank), styled(sentence, reason or "", Phrase(f"\n{flags}", "faint"))])
         table = grid(["", ""], rows, "<w")

@@ -1,36 +1,75 @@
-"""The pages that compare two systems by task, and two runs of one task."""
+"""The page that compares two systems by task."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from judge.errors import JudgeError
-from judge.insight.compare import compare
-from judge.study import ChosenJudge, Study, choose_judge, get_case, get_review, system_names
+from judge.insight.compare import Comparison, compare
+from judge.insight.metrics import RESOLVED
+from judge.study import ChosenJudge, Selection, Study, StudyError, choose_judge, select_ids, system_names
 from judge.study.queries import overlaps
-from judge.web.pages.overview import slice_choices
-from judge.web.pages.run import run_view
-from judge.web.rendering import Page
+from judge.web.pages.filters import filters_of, slice_choices
+from judge.web.pages.overview import no_runs_page, warnings_of
+from judge.web.pages.scope import Scope
+from judge.web.rendering import Page, in_page_words
+
+_NO_PAIR = "A comparison pairs two systems by task. Score a second system on some of the same tasks."
 
 
-def compare_page(study: Study, judge: str | None, a: str | None, b: str | None, where: Sequence[str]) -> Page:
-    """Build the page that compares two systems. If none are named, it takes the two that share the most tasks."""
-    pairs = overlaps(study, choose_judge(study, judge), where)
-    if not (a and b):
-        if not pairs:
-            text = "A comparison pairs two systems by task. Score a second system on some of the same tasks."
-            return Page("message", "Nothing to compare yet", {"text": text}, tab="compare")
-        a, b, _ = pairs[0]
-    context = {"a": a, "b": b, "where": where, "pairs": pairs, "names": system_names(study)}
+def compare_page(
+    study: Study, judge: str | None, a: str | None, b: str | None, where: Sequence[str], systems: Sequence[str] = ()
+) -> Page:
+    """Build the page that compares two systems. If none are named, it takes two of the chosen `systems`.
+
+    When there is no comparison the form stays, so that another pair or filter can be chosen.
+    """
+    names, chosen = system_names(study), choose_judge(study, judge)
+    if not names:
+        return no_runs_page(study, "compare")
+    if len(names) < 2:
+        return Page("message", "Nothing to compare yet", {"text": _NO_PAIR}, tab="compare")
+    if a and b and not {a, b} < set(systems):
+        systems = (a, b) if len(names) > 2 else ()
+    context: dict[str, Any] = {"names": names, "where": where, "filters": filters_of(slice_choices(study), where)}
+    context |= {"pairs": [], "problem": None}
     try:
-        comparison, problem = compare(study, a, b, judge=judge, where=where), None
+        context["pairs"] = overlaps(study, chosen, where)
+        a, b = (a, b) if a and b else _default_pair(context["pairs"], systems, where)
+        comparison = compare(study, a, b, judge=judge, where=where)
+    except StudyError:
+        raise
     except JudgeError as error:
-        # The page stays, so that another pair can be chosen.
-        comparison, problem = None, str(error).replace(str(study.path), "the study")
-    result = {"comparison": comparison, "problem": problem, "slices": slice_choices(study)}
-    return Page("compare", f"{a} against {b}", context | result)
+        context["problem"] = in_page_words(error, study.path)
+    else:
+        context |= {
+            "comparison": comparison,
+            "scope": Scope(tuple(where), (a, b)),
+            "resolved": RESOLVED,
+            "telling_runs": _telling_runs(study, chosen, comparison),
+            "warnings": warnings_of(study, judge, (a, b), where),
+        }
+    title = f"{a} against {b}" if a and b else "Compare"
+    return Page("compare", title, context | {"a": a or names[0], "b": b or names[1]}, systems=systems)
 
 
-def pair_page(study: Study, judge: ChosenJudge, a: str, b: str) -> Page:
-    """Build the page that shows two runs side by side."""
-    views = [run_view(get_case(study, run_id), get_review(study, run_id, judge)) for run_id in (a, b)]
-    title = " and ".join(dict.fromkeys(view.review.task_id for view in views))
-    return Page("pair", title, {"views": views, "judge": judge}, tab="compare")
+def _default_pair(pairs: list[tuple[str, str, int]], systems: Sequence[str], where: Sequence[str]) -> tuple[str, str]:
+    """Take the two chosen systems, or else the pair with the most of the chosen ones that shares the most tasks."""
+    if len(systems) == 2:
+        return systems[0], systems[1]
+    if not pairs:
+        raise JudgeError(f"No two systems share a task{' whose runs match the filter' if where else ''}")
+    return max(pairs, key=lambda pair: len(set(pair[:2]) & set(systems)))[:2]
+
+
+def _telling_runs(study: Study, judge: ChosenJudge, comparison: Comparison) -> dict[str, tuple[str, str]]:
+    """Choose A's and B's run to open for each task that differs: the better side's success and the other's failure."""
+    run_ids = [run_id for task in comparison.differing for run_id in (*task.runs_a, *task.runs_b)]
+    successes, failures = (
+        set(select_ids(study, judge, Selection([f"resolved={outcome}"], run_ids=run_ids)))
+        for outcome in ("true", "false")
+    )
+    telling = {}
+    for task in comparison.differing:
+        of_a, of_b = (successes, failures) if task.a > task.b else (failures, successes)
+        telling[task.task_id] = min(of_a.intersection(task.runs_a)), min(of_b.intersection(task.runs_b))
+    return telling

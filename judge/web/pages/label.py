@@ -27,7 +27,7 @@ from judge.study.queries import log_hashes
 from judge.study.sampling import DEFAULT_SEED
 from judge.web.messages import Seed
 from judge.web.pages.blind import blind_run
-from judge.web.pages.overview import NO_RUNS
+from judge.web.pages.overview import no_runs_page
 from judge.web.raters import RaterName
 from judge.web.rendering import Page
 
@@ -67,7 +67,7 @@ class ChangeForm(_AboutRun):
 def start_page(study: Study, judge: ChosenJudge, query: LabelQuery) -> Page:
     """Build the page that asks for a rater's name, a rubric and a seed."""
     if not judge.rubrics:
-        return Page("message", "No runs yet", NO_RUNS, tab="label")
+        return no_runs_page(study, "label")
     rubric = find_rubric(judge, query.rubric or next(iter(judge.rubrics)))
     context = {"rubric": rubric, "rubrics": judge.rubrics, "raters": list_raters(study), "rater": query.rater}
     return Page("label_start", "Label", context | {"seed": query.seed or DEFAULT_SEED}, tab="label")

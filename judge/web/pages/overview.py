@@ -1,38 +1,74 @@
 """The overview page, which shows the systems side by side."""
 
+import shlex
 from collections.abc import Sequence
 
-from judge.insight.profile import profile
-from judge.insight.run_table import SLICE_FIELDS
-from judge.study import Study, system_names
-from judge.study.queries import field_values
-from judge.web.charts import scale_of
-from judge.web.rendering import Page
-
-NO_RUNS = {
-    "text": "Score a folder of logs, or send runs to POST /api/runs. To look around first, score the examples.",
-    "commands": ["judge score PATH --tasks FILE", "judge demo"],
-}
+from judge.errors import JudgeError
+from judge.insight.metrics import level_metric
+from judge.insight.profile import Profile, profile
+from judge.insight.run_table import selection_of
+from judge.present.warnings import warning_lines
+from judge.study import Study, StudyError, choose_judge, system_names
+from judge.web.charts import Axis, scale_of
+from judge.web.pages.filters import filters_of, slice_choices
+from judge.web.pages.scope import Scope
+from judge.web.rendering import Page, in_page_words
 
 
 def overview_page(study: Study, judge: str | None, systems: Sequence[str], where: Sequence[str]) -> Page:
-    """Build the page that profiles these systems, or all of them."""
+    """Build the page that profiles these systems, or all of them. A filter that finds nothing stays in the form."""
     names = system_names(study)
     if not names:
-        return Page("message", "No runs yet", NO_RUNS, tab="overview")
-    found = profile(study, systems, judge=judge, where=where)
+        return no_runs_page(study, "overview")
+    form = {
+        "names": names,
+        "ticked": systems or names,
+        "where": where,
+        "filters": filters_of(slice_choices(study), where),
+    }
+    # With every box ticked, nothing is chosen.
+    chosen = () if set(systems) == set(names) else systems
+    try:
+        found = profile(study, systems, judge=judge, where=where)
+    except StudyError:
+        raise
+    except JudgeError as error:
+        problem = {"problem": in_page_words(error, study.path)}
+        return Page("overview_empty", "Overview", form | problem, tab="overview", systems=chosen, status=422)
     shown = [each.system for each in found.systems]
-    # What every link to runs carries, so that it lists exactly the runs behind its number.
-    scope = {"shared": shown, "shared_where": where} if any(each.dropped_tasks for each in found.systems) else {}
-    overlap = {pair: each.tasks for each in found.overlap for pair in ((each.a, each.b), (each.b, each.a))}
-    scales = {
+    has_dropped = any(each.dropped_tasks for each in found.systems)
+    context = form | {
+        "profile": found,
+        "keys": {system: number for number, system in enumerate(shown, 1)},
+        "scope": Scope(tuple(where), tuple(shown) if has_dropped else ()),
+        "groups": [(group, Scope(tuple(where), tuple(group.resolved))) for group in found.groups],
+        "metrics": {metric.name: metric for metric in found.metrics},
+        "level_metric": level_metric,
+        "overlap": {pair: each.tasks for each in found.overlap for pair in ((each.a, each.b), (each.b, each.a))},
+        "scales": _scales(found),
+        "warnings": warnings_of(study, judge, systems, where),
+    }
+    return Page("overview", "Overview", context, systems=chosen)
+
+
+def warnings_of(study: Study, judge: str | None, systems: Sequence[str], where: Sequence[str]) -> list[str]:
+    """Sum up the warnings of these systems' runs by cause."""
+    return warning_lines(study, selection_of(study, systems, where), choose_judge(study, judge))
+
+
+def no_runs_page(study: Study, tab: str) -> Page:
+    """Build the page of an empty study, with commands that fill this very study from any folder."""
+    flag = f"--study {shlex.quote(str(study.path.resolve()))}"
+    text = (
+        "Score a folder of logs, or send runs to POST /api/runs. To look around first, score the staged examples; "
+        "`judge study remove` takes them out again."
+    )
+    commands = [f"judge score PATH --tasks FILE {flag}", f"judge demo {flag}"]
+    return Page("message", "No runs yet", {"text": text, "commands": commands}, tab=tab)
+
+
+def _scales(found: Profile) -> dict[str, Axis]:
+    return {
         metric.name: scale_of((each.estimates[metric.name] for each in found.systems), metric.unit)
         for metric in found.metrics
     }
-    context = {"profile": found, "shown": shown, "scope": scope, "overlap": overlap, "scales": scales}
-    return Page("overview", "Overview", context | {"names": names, "slices": slice_choices(study)})
-
-
-def slice_choices(study: Study) -> dict[str, list[str]]:
-    """Return the values of each field that runs can be sliced by, if it has more than one."""
-    return {field: values for field, values in field_values(study, SLICE_FIELDS).items() if len(values) > 1}
