@@ -13,6 +13,7 @@ from judge.study.jobs import IdTaken, QueueFull
 from judge.web import api, audit_api, audit_site, site
 from judge.web.guard import Guard
 from judge.web.links import Links
+from judge.web.pages.run_lists import RecentSearches
 from judge.web.raters import note_verdicts_seen
 from judge.web.rendering import STATIC, Page, in_page_words, render
 from judge.web.service import Service
@@ -26,6 +27,7 @@ def create_app(service: Service) -> FastAPI:
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="judge", version=__version__, docs_url=None, redoc_url=None)
     app.state.service = service
+    app.state.searches = RecentSearches()
     app.include_router(api.router)
     app.include_router(audit_api.router)
     app.include_router(site.router, include_in_schema=False, dependencies=[Depends(note_verdicts_seen)])

@@ -10,7 +10,6 @@ from fastapi import Depends, Request
 
 from judge.pipeline import Setup
 from judge.study import Study
-from judge.web.pages.run_lists import RecentSearches
 from judge.web.worker import Worker
 
 MEGABYTE = 1_000_000
@@ -35,7 +34,6 @@ class Service:
     worker: Worker
     # Writers that queue here are served in turn; SQLite's own lock makes them sleep and try again.
     writing: threading.Lock = field(default_factory=threading.Lock)
-    searches: RecentSearches = field(default_factory=RecentSearches)
 
 
 async def _service(request: Request) -> Service:

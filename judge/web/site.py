@@ -43,18 +43,20 @@ def overview(viewer: Viewer, where: Many = ()) -> Response:
 
 
 @router.get("/runs")
-def runs(viewer: Viewer, service: TheService, query: Annotated[RunsQuery, Query()]) -> Response:
+def runs(viewer: Viewer, request: Request, query: Annotated[RunsQuery, Query()]) -> Response:
     """Show the filtered list of runs."""
     query = query.model_copy(update={"where": _chosen(query.where)})
-    return viewer.show(runs_page(viewer.study, choose_judge(viewer.study, viewer.judge), query, service.searches))
+    return viewer.show(
+        runs_page(viewer.study, choose_judge(viewer.study, viewer.judge), query, request.app.state.searches)
+    )
 
 
 @router.get("/runs/{run_id:path}")
-def run(viewer: Viewer, service: TheService, run_id: str, query: Annotated[RunQuery, Query()]) -> Response:
+def run(viewer: Viewer, request: Request, run_id: str, query: Annotated[RunQuery, Query()]) -> Response:
     """Show one run, or say that it still waits or has failed."""
     study = viewer.study
     job = find_job(study, run_id)
-    place = place_in_list(study, choose_judge(study, viewer.judge), query, service.searches, run_id)
+    place = place_in_list(study, choose_judge(study, viewer.judge), query, request.app.state.searches, run_id)
     try:
         return viewer.show(run_page(study, judge_of_run(study, run_id, viewer.judge), run_id, place, whole=query.whole))
     except UnknownRun:

@@ -13,6 +13,8 @@ from pathlib import Path
 import httpx
 
 from judge.pipeline import Setup
+from judge.study import Study
+from judge.web.report import write_report
 from judge.web.server import new_server
 from judge.web.service import Service, Settings
 from judge.web.worker import Worker
@@ -106,3 +108,16 @@ def reviewed(client, sent):
 
 def addresses(html):
     return [unescape(address) for address in re.findall(r'href="([^"]*)"', html)]
+
+
+def shown(page, selector):
+    return page.locator(selector).locator("visible=true")
+
+
+def report_of(study, out, **options):
+    with Study(study) as opened:
+        return write_report(opened, out, **options)[0].as_uri()
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)

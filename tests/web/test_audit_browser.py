@@ -13,9 +13,7 @@ from judge.web.report import write_report
 from tests.insight.studies import RUBRICS, Staged
 from tests.model_server import ModelServer
 from tests.web.harness import HOSTILE, JUDGE, running
-from tests.web.test_browser import browser, page  # noqa: F401
 
-# ruff: noqa: F811
 pytestmark = pytest.mark.browser
 REPETITION = RUBRICS["repetition"]
 SYSTEMS = "careful|hasty|scripted"

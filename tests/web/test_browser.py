@@ -1,46 +1,22 @@
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from judge.study import Study
-from judge.web.report import write_report
-from tests.web.harness import HOSTILE, chat_log, drained, hostile_submission, reviewed, running, serving, submission
+from tests.web.harness import (
+    HOSTILE,
+    chat_log,
+    drained,
+    hostile_submission,
+    report_of,
+    reviewed,
+    running,
+    serving,
+    shown,
+    submission,
+)
 
 pytestmark = pytest.mark.browser
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-# Not for the session: while Playwright is open, no other test could start an event loop.
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, "--no-first-run"])
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a breach of the policy or a request to elsewhere."""
-    faults = []
-    with browser.new_page(viewport={"width": 1400, "height": 800}) as opened:
-        opened.on("pageerror", lambda error: faults.append(error))
-        opened.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        opened.on("request", lambda sent: re.match("http://127.0.0.1:|file:|data:", sent.url) or faults.append(sent))
-        yield opened
-    assert not faults
-
-
-def shown(page, selector):
-    return page.locator(selector).locator("visible=true")
-
-
-def report_of(study, out):
-    with Study(study) as opened:
-        return write_report(opened, out)[0].as_uri()
 
 
 @pytest.mark.parametrize("place", ["service", "report.html", "folder"])
@@ -48,7 +24,7 @@ def test_from_the_overview_to_a_run_to_a_quote(page, client, shared_study, tmp_p
     page.goto(str(client.base_url) if place == "service" else report_of(shared_study, tmp_path / place))
     shown(page, "tr:has-text('Repetition: high') a.figure").last.click()
     expect(shown(page, ".runs tbody tr")).to_have_count(1)
-    shown(page, ".runs tbody a").click()
+    shown(page, ".runs tbody th a").click()
     expect(shown(page, "h1")).to_contain_text("logtally-7")
     quote = shown(page, ".verdict:has-text('Repetition') .quote").last
     words = quote.locator("q").text_content()
@@ -72,7 +48,7 @@ def test_a_quote_unfolds_the_long_text_that_holds_it(page, study):
 def test_filters_search_and_order_live_in_the_address(page, client):
     page.goto(f"{client.base_url}/runs")
     page.get_by_label("System").select_option("system=hasty")
-    page.get_by_label("Search").fill("logtally")
+    page.get_by_role("searchbox").fill("logtally")
     page.keyboard.press("Enter")
     page.wait_for_url("**q=logtally**")
     page.get_by_role("link", name="Steps").click()
@@ -86,7 +62,7 @@ def test_filters_search_and_order_live_in_the_address(page, client):
 
 def test_a_report_searches_and_sorts_without_a_server(page, shared_study, tmp_path):
     page.goto(report_of(shared_study, tmp_path / "report.html") + "#runs")
-    page.get_by_label("Search").fill("hasty logtally")
+    page.get_by_role("searchbox").fill("hasty logtally")
     page.get_by_role("button", name="Steps").click()
     expect(page.locator(".runs tbody th")).to_have_text(["logtally-9", "logtally-7"])
 

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,3 +33,17 @@ def test_a_quote_of_a_patch_marks_its_lines():
     rows = diff_view("Gold", PATCH, (), (), marks).files["cart.py"].rows
     assert [(row.sign, row.anchors) for row in rows if row.quoted] == [("-", [marks.anchor(cited)]), ("+", [])]
     assert marks.place(cited) == "Gold"
+
+
+@pytest.mark.parametrize(
+    ("removed", "added", "quote", "sign"),
+    [
+        ("match(path, names) + extra", "match(path, names)", "match(path, names)", "+"),
+        ("match(path, names)", "match(path, names) + extra", "match(path, names)", "-"),
+        ("old = match(path)", "new = match(path)", "match(path)", "+"),
+    ],
+)
+def test_a_quote_that_both_sides_hold_marks_the_line_that_it_is_from(removed, added, quote, sign):
+    patch = PATCH.replace("return 1", removed).replace("return 2", added)
+    rows = diff_view("Patch", patch, (), (), Marks([Evidence(step=0, quote=quote)])).files["cart.py"].rows
+    assert [row.sign for row in rows if row.quoted] == [sign]

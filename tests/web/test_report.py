@@ -1,5 +1,9 @@
+import errno
 import json
 import re
+from pathlib import Path
+
+import pytest
 
 from tests.web.harness import EXAMPLES, addresses
 
@@ -45,3 +49,32 @@ def test_a_label_file_gives_the_audit(cli, study, tmp_path):
     assert cli("report", "--labels", tmp_path / "labels.csv").status == 0
     html = (tmp_path / "report.html").read_text()
     assert "rules against people" in html and "1 run of 1 task. Left out: 1 that the study does not have." in html
+
+
+@pytest.mark.parametrize("out", ["out.html", "out"])
+def test_a_report_that_fails_leaves_the_earlier_one_whole(cli, study, tmp_path, monkeypatch, out):
+    def written():
+        return {
+            path: path.is_file() and path.read_bytes()
+            for top in tmp_path.glob("out*")
+            for path in (top, *top.rglob("*"))
+        }
+
+    def disk_fills_up(path, text, **options):
+        write(path, text[:100], **options)
+        if path.name.startswith(("run-", "out.html")):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert cli("report", "--out", out).status == 0
+    earlier, write = written(), Path.write_text
+    monkeypatch.setattr(Path, "write_text", disk_fills_up)
+    assert cli("report", "--out", out, "--where", "system=hasty").status == 2
+    assert cli("report", "--out", "out-new").status == 2
+    assert written() == earlier
+
+
+def test_every_page_of_a_slice_names_its_filter(cli, study, tmp_path):
+    cli("report", "--out", "out", "--where", "task_id=logtally-7")
+    pages = {path.name: path.read_text() for path in (tmp_path / "out").glob("*.html")}
+    assert {name.partition("-")[0].removesuffix(".html") for name in pages} >= {"index", "runs", "run", "pair", "audit"}
+    assert all("only the runs where <b>task_id=logtally-7</b>" in html for html in pages.values())

@@ -53,12 +53,6 @@ class FileView:
     # The anchor of the first row that is left out.
     cut: str | None
 
-    @property
-    def changes_line_endings(self) -> bool:
-        """Whether it replaces a line with one that differs only in a return at its end, which a page does not show."""
-        removed, added = set(self.diff.texts("-")), set(self.diff.texts("+"))
-        return any(f"{line}\r" in added for line in removed) or any(f"{line}\r" in removed for line in added)
-
 
 @dataclass(frozen=True)
 class DiffView:

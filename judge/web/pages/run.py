@@ -58,7 +58,8 @@ def run_page(study: Study, judge: ChosenJudge, run_id: str, place: Place, *, who
     hit = place.listed.hits.get(run_id)
     found = Evidence(step=hit.step, quote=hit.match) if hit and hit.step is not None and hit.match else None
     view = run_view(case, get_review(study, run_id, judge), whole=whole, found=found)
-    labels = [label for label in list_labels(study, run_id) if label.label and label.log_hash == case.run.log_hash]
+    standing = (label for label in list_labels(study, run_id) if label.label and not label.withdrawn)
+    labels = [label for label in standing if label.log_hash == case.run.log_hash]
     context = {"view": view, "judge": judge, "peers": peers_of(study, run_id), "labels": labels, "place": place}
     context |= {"paths": lined_up(view.patch, view.gold), "found": found and view.marks.anchor(found)}
     return Page("run", run_id, context, tab="runs")
