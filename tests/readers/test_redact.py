@@ -27,6 +27,11 @@ PASSWORD_PLACES = [
     'get(url, auth=("me", "§"))',
     "export PGPASSWORD=§ && psql",
     "spring.datasource.password=§",
+    "[client]\nuser = me\npassword = §\nhost = db",
+    'os.environ.setdefault("DB_PASSWORD", "§")',
+    '#define WIFI_PASSWORD "§"',
+    'client.setPassword("§");',
+    'passwords = ["§"]',
     "SECRET_KEY = '§'",
     'app.secret_key = b"§"',
     'SECRET_KEY = (\n    "§"\n)',
@@ -72,7 +77,8 @@ TOKEN_PLACES = [
     "ENV API_TOKEN §",
     "machine host login me password §",
     "My API key is §.",
-    'client.setPassword("§");',
+    "API_KEYS=§",
+    "password: >-\n  §\nuser: me",
 ]
 
 
@@ -102,6 +108,9 @@ def test_a_token_goes_whole_and_alone(place):
         ("password: §", "blue_horse"),
         ('"password": §,', "839201"),
         ("a://b:§@c", "$ecret1"),
+        ('{"token": "§"}', "s3cr3t-value"),
+        ("GITHUB_TOKEN=§ make", "mytoken12345"),
+        ('os.environ["MAPS_KEY"] = "§"', "p$ssW0rd!x"),
     ],
 )
 def test_a_password_that_looks_like_code_goes_where_code_cannot_stand(place, password):
@@ -140,6 +149,10 @@ def test_long_and_short_secrets_go(text):
         "login(password=password1, new_password=new_password2, secret=self.secret)",
         "login(\n    password=given\n)",
         "self.password=given",
+        "password = user_input\nsecret = None\ndef f():\n    password = given\n\tpassword = given",
+        '("DB_PASSWORD", "DB_HOST"), ["USER", "PASSWORD", "HOST"]',
+        "password: None\nsecret: boolean",
+        "187996 tokens truncated…hD,EAEDuD,OAAQ,SAAgBpM,GACtBmF,KAAKuG,MA",
         'password = input("Password: ") or getpass("Password:")',
         'query = "password=" + word + "&user=" + name',
         '{"password": "Enter your password", "token": "identifier", "key": "user_12345678"}',

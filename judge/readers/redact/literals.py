@@ -34,12 +34,12 @@ _REFERENCES = (
     r"<[\w -]*>?|[\W_xX]*|[\w-]{0,20}(?:\.\.\.|…|\*{3,})[\w-]{0,8}",  # <your key>, xxxx, sk-...
     r"x-oauth-basic",  # What GitHub takes for a password when the user's name is a token.
 )
-# What tests, documentation and type hints put where a secret would be.
+# What tests, documentation and type hints put where a secret would be. A word goes before any that it starts with.
 _STOCK_WORDS = (
-    r"password|passwd|pass|pwd|pw|secret|token|key|api|access|auth|test|testing|dummy|fake|mock|example|sample"
-    r"|placeholder|changeme|redacted|hidden|your|my|some|the|new|old|other|wrong|bad|invalid|valid|here|not|no|user"
-    r"|foo|bar|baz|value|true|false|null|none|nil|undefined|empty|required|optional|string|str|bytes|text|any|bool|"
-    r"boolean|number|int|default|base64|sha256|utf8|x{3}"
+    r"password|passwd|pass|pwd|pw|secret|token|key|api|access|auth|test|dummy|fake|mock|example|sample"
+    r"|placeholder|changeme|redacted|hidden|your|my|some|the|new|old|other|wrong|bad|invalid|valid|here|none|not|no|user"
+    r"|foo|bar|baz|value|true|false|null|nil|undefined|empty|required|optional|string|str|bytes|text|any|"
+    r"boolean|bool|number|int|default|base64|sha256|utf8|x{3}"
 )
 _MADE_UP = r"(?<![a-z])(?:dummy|fake|mock|tests?|testing|example|sample|placeholder|your|hashed|redacted)(?![a-z])"
 _CODE = r"[&*!@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*"
@@ -86,13 +86,16 @@ def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | No
     if match["quote"]:
         # With no closing quote, this one closed a string, as in `input("Password: ")`.
         is_literal = bool(found or is_cut) and not _is_after_string(match["value"])
-        is_secret = is_literal and _is_secret(value, meaning, is_literal=is_assigned or name.startswith("--"))
+        # A flag, a setter and a variable of the environment are followed by their values, and not by a next item.
+        takes_a_value = re.search(r"^--|(?:^|\.)set[A-Z_]\w*$", name) or (name.isupper() and not value.isupper())
+        is_given = is_assigned or bool(takes_a_value)
+        is_secret = is_literal and _is_secret(value, meaning, is_literal=is_given)
     else:
         value = value.rstrip(",;.:)]}>")
         separator = text[match.end("name") : start]
         is_literal = _is_setting(before, name, separator, match["value"][len(value) :])
         # An indented `password: hashedWord` may be a field in code, which `PASSWORD=hashedWord` is not.
-        may_be_variable = not is_literal or (":" in separator and before.endswith((" ", "\t")))
+        may_be_variable = not is_literal or separator == " = " or (":" in separator and before.endswith((" ", "\t")))
         is_code = _is_expression(value, is_literal) or (may_be_variable and _is_variable(value))
         is_secret = not is_code and _is_secret(value, meaning, is_literal)
     if not is_secret:
@@ -106,6 +109,7 @@ def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | No
 def _meaning(name: str, before: str) -> Meaning | None:
     """Return how plainly the name says that its value is secret, or None if it does not."""
     words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+    words = re.sub(r"(password|secret|api key)s$", r"\1", words)
     if words == "key" and before.lower().endswith(("api ", "secret ", "access ")):
         return "secret"
     # Test runners print PASS before a test's name, and encoded data holds any two letters.
@@ -125,7 +129,8 @@ def _is_secret(value: str, meaning: Meaning, is_literal: bool) -> bool:
     if meaning == "key":
         return _is_long_and_mixed(value) and looks_random(value)
     if meaning == "maybe":
-        return looks_random(value) or bool(re.fullmatch(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", value))
+        is_uuid = re.fullmatch(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", value)
+        return looks_random(value) or bool(is_uuid) or (is_literal and _is_like_a_password(value))
     if re.fullmatch(rf"(?:(?>{_STOCK_WORDS})|[ _.-]|ing)*+\d?", value, re.IGNORECASE):
         return False
     if re.search(_MADE_UP, value.lower()) and not re.search(r"\d", value):
@@ -139,6 +144,13 @@ def _is_secret(value: str, meaning: Meaning, is_literal: bool) -> bool:
     is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[_-][a-z_-]+|[A-Za-z]+(?:\.[A-Za-z_]+){2,}", value)
     is_label = " " in value and not re.fullmatch(r"[a-z]+(?: [a-z]+){3,}|\S*\d\S*(?: \S+)*", value)
     return len(value) >= 4 and not is_name and not is_label
+
+
+def _is_like_a_password(value: str) -> bool:
+    """Return whether the value mixes letters and digits as people's passwords do, and names and words do not."""
+    if len(value) < 8 or " " in value or re.search(_MADE_UP, value.lower()):
+        return False
+    return bool(re.search(r"[A-Za-z]{2}", value) and re.search(r"\d{3}|[A-Za-z]\d+[A-Za-z]|\d[!#$%&*]", value))
 
 
 def _is_long_and_mixed(value: str) -> bool:
@@ -168,6 +180,10 @@ def _is_setting(before: str, name: str, separator: str, after: str) -> bool:
         # Code indents its assignments, and a file of properties does not.
         is_property = _is_whole_line(before, after) and not before.endswith(" ") and not name.startswith("self.")
         return is_variable or is_query_field or is_property or name.startswith("-")
+    if separator == " = ":
+        # As in an INI file, where a line starts at the margin or after a listing's number.
+        is_indented = re.search(r"(?: |(?<!\d)\t)\Z", before)
+        return _is_whole_line(before, after) and not is_indented and not name.startswith(("self.", "this."))
     if separator.strip().endswith(":"):
         return _is_whole_line(before, after) or "value" in separator
     return name.startswith("--") and not separator.strip()

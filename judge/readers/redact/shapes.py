@@ -54,7 +54,7 @@ _TOKENS = (
 LONGEST_VALUE = 256
 _GAP = r"[ \t]{0,40}+"
 # A line break, also as JSON writes it, with what a diff or a numbered listing puts before the next line.
-_BREAK = r"(?:\r?\n|\\n)[ \t\d+→-]{0,60}+"
+_BREAK = r"(?:\r?\n|\\n)(?:[ ]{0,9}+\d{1,9}+[ \t:→-])?[ \t+-]{0,60}+"
 # A quote is escaped where the text is itself inside a string.
 _QUOTE = r"""\\{0,3}["'`]"""
 _OPENING = rf"(?:[rbuRBU@]|Some\(|\w{{0,20}}Str(?:ing)?\()?(?P<quote>{_QUOTE})"
@@ -69,7 +69,7 @@ _NAME_WORDS = (
 # The cases are spelt out because `re` scans several times faster for a plain first letter.
 _NAME_WORD = "|".join(form for word in _NAME_WORDS for form in (word, word.title(), word.upper()))
 # The end of a name, from the word that may make it a secret's.
-_NAME = rf"(?P<name>(?:{_NAME_WORD})(?:[_A-Z\d-][\w-]{{0,30}}+)?)"
+_NAME = rf"(?P<name>(?:{_NAME_WORD})s?(?:[_A-Z\d-][\w-]{{0,30}}+)?)"
 _END_OF_NAME = rf"(?:{_QUOTE}\]?|\*\*)?"
 _TYPE = r"(?::[ ]?[\w&'\[\]|. ]{1,30}?|[ ]string|\[\d{0,4}\])?"
 _WORD = r"""["']?(?P<value>[^\s"'`\\]{1,256}+)"""
@@ -78,7 +78,7 @@ _IN_COMMAND = r"\b[^\n|;&]{0,200}?[ ]"
 _NAMED = (
     Shape(
         "code",
-        rf"{_NAME}{_END_OF_NAME}{_TYPE}{_GAP}(?:[:?!=]?==?|=>){_GAP}(?:\({_BREAK})?{_QUOTED_VALUE}",
+        rf"{_NAME}{_END_OF_NAME}{_TYPE}{_GAP}(?:[:?!=]?==?|=>){_GAP}(?:\({_BREAK}|\[)?{_QUOTED_VALUE}",
         'api_key: str = "{}"',
         "assigned",
     ),
@@ -87,6 +87,12 @@ _NAMED = (
         rf"{_NAME}{_END_OF_NAME}{_GAP}(?:[:?]?=|:(?:\*\*|-)?){_GAP}{_VALUE}",
         "password: {}",
         "assigned",
+    ),
+    Shape(
+        "YAML blocks",
+        rf"{_NAME}:[ ][>|]-?{_BREAK}(?![^\s:]{{0,999}}+[ :]){_VALUE}",
+        "password: >-\n  {}",
+        "beside",
     ),
     Shape("XML", rf"{_NAME}>(?=[^<\s]{{1,999}}+</){_VALUE}", "<password>{}</password>", "assigned"),
     Shape(
@@ -134,7 +140,7 @@ _PLACES = (
     ),
     Shape(
         "tokens in URLs",
-        r"://(?P<value>[\w.%+=-]{16,256}+)(?::[\w\[\]-]{0,20}+)?@[\w.-]",
+        r"://(?P<value>[\w.%+=-]{12,256}+)(?::[\w\[\]-]{0,20}+)?@[\w.-]",
         "https://{}@host/a.git",
         "random",
     ),
