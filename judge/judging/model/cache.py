@@ -133,7 +133,12 @@ class VerdictCache:
         self.directory = directory
         with self._explained("opened"):
             self._disk = diskcache.Cache(
-                directory, disk=_PlainDisk, eviction_policy="none", disk_min_file_size=2**30, sqlite_synchronous=2
+                directory,
+                disk=_PlainDisk,
+                eviction_policy="none",
+                disk_min_file_size=2**30,
+                sqlite_synchronous=2,
+                sqlite_secure_delete=1,
             )
             self._disk.add(_FORMAT_KEY, FORMAT)
             found = self._disk.get(_FORMAT_KEY)
