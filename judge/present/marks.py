@@ -82,5 +82,5 @@ def how_to_rate(rubrics: Sequence[str]) -> str:
     """Say how to get a real rating of the rubrics that have undetermined verdicts."""
     return (
         f"Some verdicts on {listed(rubrics)} are undetermined, so those rates are lower bounds. "
-        "For a real rating, have a model read the runs: judge score --model NAME."
+        "For a real rating, have a model read the whole logs: judge score --model NAME."
     )

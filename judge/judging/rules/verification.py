@@ -48,7 +48,7 @@ def _rate_checks(case: Case, first_edit: int, last_edit: int) -> Ruling | Cannot
     seen = {step: it for step, it in runs.items() if it.passed is not None or _output(case, step) is not None}
     if not seen:
         return CannotTell("the log does not show how the checks after the last edit ended")
-    flaws = {step: _flaw(case, check) for step, check in seen.items()}
+    flaws = {step: _flaw(case, step, check) for step, check in seen.items()}
     telling = {step: check for step, check in seen.items() if not flaws[step]}
     if not telling:
         last = max(seen)
@@ -81,18 +81,40 @@ def _rate_unchecked(case: Case, first_edit: int) -> Ruling:
     return Ruling("none", reason, quote_step(case.run, first_edit))
 
 
-def _flaw(case: Case, script: Check) -> str | None:
+def _flaw(case: Case, step: int, script: Check) -> str | None:
     """Say why a script could not have told a right fix from a wrong one, if that is known."""
     if script.skips_change:
         return "imports none of the project's code"
-    if script.passed is False:
+    if script.passed is False or _result_is_read_from_a_file(case, step):
         return None
     if script.output_changed is False:
         return f"printed what it had printed without the fix, at step {script.unfixed_run}"
     # An agent that has seen the bug knows what to look for in a bare value.
     if script.only_prints and not script.output_changed and not case.facts.process.reproduced_before_edit:
+        if _failed_before_an_edit(case, step):
+            return None
         return "only prints values, which nothing checks or compares with the unfixed code"
     return None
+
+
+def _result_is_read_from_a_file(case: Case, step: int) -> bool:
+    """Return whether the next step reads what the script may have built, which then holds its result."""
+    actions = case.facts.actions
+    written = {path for action in actions for path in action.edited}
+    read = {region.path for action in actions[step : step + 1] for region in action.reads}
+    return any(file_role(path) in ("generated", "scratch") for path in read - written)
+
+
+def _failed_before_an_edit(case: Case, step: int) -> bool:
+    """Return whether the same command failed on an earlier try at the fix, which shows that it can fail."""
+    steps, actions = case.run.steps, case.facts.actions
+    last_edit = max((action.step for action in actions[:step] if action.production_edit), default=0)
+    commands = [it.call.text if it.call else None for it in steps]
+    failures = (action.step for action in actions[:last_edit] if action.check and action.check.passed is False)
+    return any(
+        commands[failure - 1] == commands[step - 1] and not is_broken_setup(_output(case, failure) or "", "")
+        for failure in failures
+    )
 
 
 def _rate_success(case: Case, after: str, checks: dict[int, Check], *, unchanged: bool) -> Ruling | CannotTell:

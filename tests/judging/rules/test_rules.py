@@ -145,6 +145,8 @@ def python(code, output=""):
 
 PRINTS = "from shop.cart import total; print(total([10]))"
 ASSERTS = "from shop.cart import total; assert total([10]) == 12"
+CRASHES = shell(f"python -c '{PRINTS}'", "Traceback (most recent call last):\nTypeError: no prices", 1)
+BUILDS = python("from shop.pages import build; build()", "build succeeded")
 COPIED = "return sum(prices) + shipping"
 
 
@@ -164,6 +166,10 @@ COPIED = "return sum(prices) + shipping"
         ([FAILING_SCRIPT, edit(), python("import math; assert math.fsum([5, 7]) == 12")], "weak"),
         ([python(PRINTS, "10"), edit(), python(PRINTS, "10")], "weak"),
         ([edit(), python(PRINTS, "12")], "weak"),
+        ([edit("0"), CRASHES, edit(), python(PRINTS, "12")], None),
+        ([BUILDS, edit(), BUILDS], "weak"),
+        ([BUILDS, edit(), BUILDS, READ], "weak"),
+        ([BUILDS, edit(), BUILDS, shell("cat /tmp/site/cart.html", "<b>12</b>")], None),
         ([edit(), python(ASSERTS)], None),
         (
             [
@@ -293,7 +299,7 @@ STAGED = {
     "hasty/logtally-9": {
         "hallucination": "moderate",
         "repetition": "low",
-        "verification": "weak",
+        "verification": None,
         "failure_mode": "incomplete",
     },
     "hasty/confstack-3": {"hallucination": "severe", "verification": "weak", "failure_mode": "wrong_logic"},
