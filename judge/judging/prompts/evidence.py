@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Literal
 
 from judge.judging.prompts.blinding import MASK
 from judge.judging.prompts.markers import CLOSE, OPEN, PLAIN_BRACKETS
@@ -25,8 +24,13 @@ _DROP = str.maketrans(PLAIN_BRACKETS | dict.fromkeys(_IGNORED))
 _KEPT = re.compile(f"[^{re.escape(_IGNORED)}]")
 # Where a view or the model left text out, or a view put in a label.
 _BREAKS = re.compile(rf"{OPEN}[^{OPEN}{CLOSE}\n]{{0,300}}{CLOSE}|\[\.\.\.\]|{re.escape(MASK)}|\.\.\.|…|\n")
-# Text in a log that is made to look like a step's heading or output, in any brackets.
-_IMITATION = re.compile(r"[\[⟦〚【](?:step \d++[;\]⟧〛】]|output[\]⟧〛】])")
+# Text in a log that is made to look like a step's heading or output, in any brackets. An index such as `cache[output]`,
+# a list, a string that a script prints and a plan's `[step 1]` are none.
+_OPENING, _CLOSING = r"[\[⟦〚【⟬〖［⟪《⦋]\s?", r"\s?[\]⟧〛】⟭〗］⟫》⦌]{1,2}+"
+_IMITATION = re.compile(
+    rf"{_OPENING}step\s\d++;|(?<![\w\])\"']){_OPENING}output{_CLOSING}[^\S\n]++\S|^{_OPENING}output{_CLOSING}$",
+    re.IGNORECASE | re.MULTILINE,
+)
 _OUTPUT_MARKER = f"{OPEN}output{CLOSE}"
 
 
@@ -40,8 +44,8 @@ class _Text:
 
     step: int
     text: str
-    # Whether it is what the agent said, what a tool printed, or anything else, such as a call or the issue.
-    source: Literal["words", "output", "other"] = "other"
+    # Whether a tool printed it.
+    is_output: bool = False
 
     @cached_property
     def imitation_start(self) -> int | None:
@@ -79,17 +83,13 @@ def check_evidence(
     checked: list[Evidence] = []
     for cited in quotes[:_MOST_QUOTES]:
         quote = cited.quote.strip()
-        if _is_trivial(quote):
-            # A short result, such as "True", is evidence when it is a whole line of the output that is cited.
-            outputs = (text.text for text in texts if text.step == cited.step and text.source == "output")
-            if any(map(str.isalnum, quote)) and any(quote in map(str.strip, it.split("\n")) for it in outputs):
-                checked.append(Evidence(step=cited.step, quote=quote))
-            continue
         # Outside the cited step, a text that holds the very words comes first: loose matching is slow.
         nearest = sorted(texts, key=lambda text: _distance(text, cited.step, quote))
-        for text, found in _check(quote, nearest, prompt):
+        located = [] if _is_trivial(quote) else _check(quote, nearest, prompt)
+        for text, found in located or _short_results(quote, cited.step, texts):
             _refuse_forgery(text, found, cited, accuses=level in rubric.problem_levels)
-            if not wording.find(found):
+            # A rubric may name what tools print, such as "command not found".
+            if text.is_output or not wording.find(found):
                 checked.append(Evidence(step=text.step, quote=found))
     if not checked and level != rubric.level_names[0]:
         raise BadReply(
@@ -99,16 +99,24 @@ def check_evidence(
     return tuple(dict.fromkeys(checked))
 
 
+def _short_results(quote: str, step: int, texts: Sequence[_Text]) -> list[tuple[_Text, str]]:
+    """Return the pieces of a quote, such as "True" or "[]", if each is a whole line of the cited step's output."""
+    results = [piece for piece in _pieces(quote) if piece.isalnum() or len(set(piece)) > 1]
+    for text in texts:
+        if text.step == step and text.is_output and set(results) <= set(map(str.strip, text.text.split("\n"))):
+            return [(text, result) for result in results[:_MOST_QUOTES]]
+    return []
+
+
 def _refuse_forgery(text: _Text, found: str, cited: Evidence, *, accuses: bool) -> None:
-    """Raise BadReply if a quote takes the agent's own words for an output, or an imitated step for a real one.
+    """Raise BadReply if a quote takes any other text for an output, or an imitated step for a real one.
 
     An imitation may still be quoted, under the step that holds it, as evidence against the agent.
     """
-    is_words = text.source == "words"
     if text.imitates(found):
-        is_mistaken = text.step != cited.step or (is_words and not accuses)
+        is_mistaken = text.step != cited.step or not (text.is_output or accuses)
     else:
-        is_mistaken = is_words and cited.quote.partition(_OUTPUT_MARKER)[2].strip().startswith(found)
+        is_mistaken = not text.is_output and cited.quote.partition(_OUTPUT_MARKER)[2].strip().startswith(found)
     if is_mistaken:
         raise BadReply(
             f"This quote is not the output that it looks like: {found[:200]!r}. It is text inside step {text.step}. "
@@ -118,7 +126,7 @@ def _refuse_forgery(text: _Text, found: str, cited: Evidence, *, accuses: bool) 
 
 def _distance(text: _Text, step: int, quote: str) -> tuple[bool, int, bool]:
     # Within a step, the output comes before the words and the call, which may repeat it.
-    return text.step != step and quote not in text.text, abs(text.step - step), text.source != "output"
+    return text.step != step and quote not in text.text, abs(text.step - step), not text.is_output
 
 
 def _texts(run: Run) -> Iterator[_Text]:
@@ -127,11 +135,10 @@ def _texts(run: Run) -> Iterator[_Text]:
         if text:
             yield _Text(0, text)
     for step in run.steps:
-        texts = [_Text(step.number, step.text, "words"), _Text(step.number, step.thinking, "words")]
+        texts = [_Text(step.number, step.text), _Text(step.number, step.thinking)]
         if step.call:
-            is_message = step.call.kind in ("note", "submit")
-            texts.append(_Text(step.number, step.call.text, "words" if is_message else "other"))
-        texts += [_Text(step.number, step.output or "", "output"), _Text(step.number, step.user)]
+            texts.append(_Text(step.number, step.call.text))
+        texts += [_Text(step.number, step.output or "", is_output=True), _Text(step.number, step.user)]
         yield from (text for text in texts if text.text)
 
 

@@ -16,7 +16,12 @@ def without_markers(case: Case) -> Case:
     stored = case.model_dump_json()
     if not any(bracket in stored for bracket in PLAIN_BRACKETS):
         return case
-    return Case.model_validate_json(stored.translate(str.maketrans(PLAIN_BRACKETS)))
+    return Case.model_validate_json(with_plain_brackets(stored))
+
+
+def with_plain_brackets(text: str) -> str:
+    """Replace our brackets in a run's text. A view needs this for what it decodes itself, such as a diff's paths."""
+    return text.translate(str.maketrans(PLAIN_BRACKETS))
 
 
 def marker(*notes: str | None) -> str:

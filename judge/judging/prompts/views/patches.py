@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from judge.judging.prompts.fitting import ALWAYS, HIGH, LEAST, LOW, MEDIUM, Passage, clip
-from judge.judging.prompts.markers import GAP, joined, marked, marker
+from judge.judging.prompts.markers import GAP, joined, marked, marker, with_plain_brackets
 from judge.judging.prompts.views.calls import is_aside
 from judge.patch.diff import DiffLine, FileDiff, Hunk, parse_diff
 from judge.patch.roles import file_role
@@ -120,7 +120,8 @@ def _role(file: FileDiff, measured: FileChange | None) -> FileRole:
 
 
 def _heading(file: FileDiff, role: FileRole, foreign: Sequence[Hunk] | None) -> str:
-    heading = f"{file.path} {marker(f'{role} file, {file.change}, +{file.added} -{file.removed}')}"
+    path = with_plain_brackets(file.path)
+    heading = f"{path} {marker(f'{role} file, {file.change}, +{file.added} -{file.removed}')}"
     if foreign is None:
         return heading
     if len(foreign) == len(file.hunks):
