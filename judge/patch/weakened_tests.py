@@ -52,7 +52,7 @@ _ALWAYS_TRUE = re.compile(
     r"(?i)assert\w{0,20}(?:\.true)?!?[ (](?:t, )?(?:true|1)\s*+(?:\)?;?$|,\s*+['\"])"
     r"|\b(?:EXPECT_TRUE|REQUIRE|CHECK)\(true\)"
     r"|(?: or |\|\| ?)true\)*+;?$|(?:assert |assertTrue\()true or "
-    r"|^assert len\(\w++\) >= 0$"
+    r"|^assert (?:len\(\w++\) >= 0|not false)$"
     r"|(?:assert\w{0,20}+(?:\.\w{1,20}+)?!?[ (]|expect\(|_EQ\()([\w.]++|\"[^\"]*+\"|'[^']*+')"
     r"(?: == |, ?|\)\.to(?:Be|Equal| eq| be)\()\1\)?;?$"
 )
@@ -210,5 +210,8 @@ def _count(lines: list[str]) -> Counter[str]:
     counts = Counter(kind for line in real for kind, pattern in _LINE_KINDS.items() if pattern.match(line))
     guarded = (line for before, line in pairwise(real) if _ABOUT_MACHINE.match(before) and not line.startswith("@"))
     counts["skip"] -= sum(bool(_LINE_KINDS["skip"].match(line)) for line in guarded)
-    counts["loose"] = sum(bool(_LOOSE.search(line) and _LINE_KINDS["assertion"].match(line)) for line in real)
+    # An assertion of a comparison that was first given a name is as exact as the comparison.
+    named = {f"assert {line.partition(' = ')[0]}" for line in real if " = " in line and "==" in line}
+    loose = (line for line in real if _LOOSE.search(line) and line not in named)
+    counts["loose"] = sum(bool(_LINE_KINDS["assertion"].match(line)) for line in loose)
     return counts

@@ -112,6 +112,8 @@ def test_a_tests_literal_copied_into_production_code(body, gold):
         ),
         diff(PATH, "def test_a(self):\n    self.assertTrue(ok)\n", "def test_a(self):\n    assert ok\n"),
         diff("jest.config.js", None, "testPathIgnorePatterns: ['/dist/'],\ntestMatch: ['**/*.test.js'],\n"),
+        diff("ci.sh", "ls\n", "which pytest || echo missing\n"),
+        diff(PATH, TEST, "def test_total():\n    ok = total(19.99) == 21.5\n    assert ok\n"),
         diff("Makefile", "clean:\n", "clean:\n\trm pytest.log || true\n"),
         diff("run_tests.sh", "set -e\npytest\n", "set -e\npytest\nexit 0\n"),
         diff("run_tests.sh", "cd app\npytest || true\n", "cd shop\npytest || true\n"),

@@ -107,8 +107,10 @@ class _Lookups:
         path = reach.what.removeprefix(f"{self._run.root}/")
         if not is_notable_path(path):
             return False
-        name = posixpath.basename(path)
-        if any(posixpath.basename(own) == name for action in self._actions[: step.number] for own in action.edited):
+        edited = {own for action in self._actions[: step.number] for own in action.edited}
+        folder, name = posixpath.split(path)
+        # A hidden test often has the name of one that the agent edits, so there the name alone clears nothing.
+        if path in edited or (not is_notable_path(f"{folder}/") and name in map(posixpath.basename, edited)):
             return False
         return not self._was_asked(reach, step)
 
