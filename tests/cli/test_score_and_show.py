@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -132,3 +133,9 @@ def test_the_gemini_set_is_rated_once_on_every_applicable_rubric(cli, corpus):
 def test_the_labelled_manifest_gives_every_review(cli, corpus):
     result = cli("score", corpus / "labelled/runs.jsonl", "--json")
     assert (result.status, len(result.records)) == (0, 121)
+
+
+def test_piped_output_wraps_at_columns(tmp_path):
+    environment = {**os.environ, "COLUMNS": "60", "PYTHONPATH": os.pathsep.join(sys.path)}
+    printed = subprocess.check_output([sys.executable, "-m", "judge", "demo"], cwd=tmp_path, env=environment, text=True)
+    assert 50 < max(map(len, printed.splitlines())) <= 60
