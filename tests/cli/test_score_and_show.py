@@ -124,7 +124,7 @@ def test_the_gemini_set_is_rated_once_on_every_applicable_rubric(cli, corpus):
     assert "54 of 100 logs resolved; 371 of 500 reported" in first.err
     for review in reviews:
         not_rated = {name for name, verdict in review["verdicts"].items() if verdict["status"] != "rated"}
-        assert len(review["verdicts"]) == 6
+        assert len(review["verdicts"]) == 7
         assert ("failure_mode" in not_rated) == review["outcome"]["resolved"]
         assert not_rated <= {"failure_mode"} or review["patch"]["status"] != "ok"
 
