@@ -1,12 +1,13 @@
 """The Overview, Compare and the two-run page, in a browser."""
 
 import shlex
+import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.insight.studies import Staged
-from tests.web.harness import PATCH, chat_log, link, report_of, reviewed, running, shown, submission
+from tests.web.harness import JUDGE, PATCH, chat_log, link, report_of, reviewed, running, shown, submission
 
 pytestmark = pytest.mark.browser
 LONG = "a-system-with-quite-a-long-name"
@@ -33,12 +34,13 @@ def two_benchmarks(tmp_path_factory):
         yield client
 
 
-def test_the_commands_on_an_empty_study_fill_that_study(page, tmp_path, cli):
+def test_the_commands_on_an_empty_study_fill_that_study(page, tmp_path):
     (tmp_path / "my studies").mkdir()
     with running(tmp_path / "my studies/new.db") as client:
         page.goto(str(client.base_url))
         score, demo = (shlex.split(command) for command in page.locator("pre").all_text_contents())
-        assert score[-2:] == demo[-2:] and cli(*demo[1:]).status == 0
+        assert score[-2:] == demo[-2:]
+        subprocess.run([*JUDGE, *demo[1:]], cwd=tmp_path, check=True, capture_output=True)
         page.reload()
         expect(page.locator(".lede")).to_contain_text("2 systems, 12 runs")
 
@@ -62,8 +64,8 @@ def test_the_answer_comes_first_and_its_figures_open_their_runs(page, client, sh
 def test_a_recurring_error_opens_its_runs_at_their_steps(page, client):
     page.goto(str(client.base_url))
     link(page.locator("#errors li:has-text('No module named pytest')"), "2 of 6 runs").click()
-    expect(page.locator(".runs tbody th")).to_have_text(["logtally-9", "tinyshop-11"])
-    link(page, "tinyshop-11").click()
+    expect(page.locator(".runs tbody th")).to_have_text(["confstack-5", "logtally-9"])
+    link(page, "logtally-9").click()
     expect(page.locator("li:target mark").first).to_contain_text("No module named pytest")
 
 
@@ -145,7 +147,7 @@ def test_a_task_that_differs_opens_attempts_that_show_it_and_says_where_they_par
         expect(page.locator(".headline")).to_contain_text(parting)
         ours, theirs = (each.bounding_box() for each in page.locator(".diff-pair .name:has-text('cart.py')").all())
         assert ours["y"] == theirs["y"] and ours["x"] < theirs["x"]
-        page.locator(".differs td").last.get_by_role("link").click()
+        page.locator(".timeline rect.implement").last.click()
         expect(page.locator("li:target")).to_contain_text("Fix by old 2.")
 
 
@@ -161,10 +163,11 @@ def test_two_runs_name_their_failing_tests_and_a_marker_has_one_meaning(page, cl
         assert set(letters) == {word[0].upper() for word in ("gold", "edit", "check") if word in text}
 
 
-def test_warnings_are_summed_up_by_cause_without_paths(page, tmp_path, cli, examples):
+def test_warnings_are_summed_up_by_cause_without_paths(page, tmp_path, examples):
     (log,) = (examples / "runs/hasty").rglob("logtally-7*.traj.json")
     log.write_text("{ not a log")
-    cli("score", examples / "runs", "--tasks", examples / "tasks.jsonl", "--workers", 1)
+    flags = ["--tasks", examples / "tasks.jsonl", "--workers", "1"]
+    subprocess.run([*JUDGE, "score", examples / "runs", *flags], cwd=tmp_path, check=False, capture_output=True)
     with running(tmp_path / "study.db") as client:
         for address in (f"{client.base_url}/compare", report_of(tmp_path / "study.db", tmp_path / "report.html")):
             page.goto(address)
