@@ -38,7 +38,7 @@ def test_what_limits_a_figure_is_said_beside_it(study):
         for run_id, label in (("alpha/shop-1", "missed|partial"), ("alpha/shop-2", "partial|identified")):
             reviewed(client, submission(run_id.partition("/")[2], patch=None, gold=unplaced))
             client.post("/api/labels", json={"run_id": run_id, "rubric": "root_cause", "rater": "one", "label": label})
-        assert "2 with too coarse a label" in client.get("/audit").text
+        assert "1 undetermined and 1 with too coarse a label" in client.get("/audit").text
 
 
 def test_each_cell_of_the_paired_table_lists_both_runs_of_its_tasks(client):

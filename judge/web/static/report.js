@@ -67,7 +67,7 @@ function setUpRunList(list) {
   ].map((selector) => list.querySelector(selector));
   const all = [...body.rows];
   const linkOf = (row) => row.querySelector("a");
-  const tops = new Map(all.map((row) => [row, linkOf(row).href]));
+  const tops = new Map(all.map((row) => [row, linkOf(row).getAttribute("href")]));
   let [rows, found, limit, chosen] = [all, all, PAGE_OF_RUNS, undefined];
 
   function draw() {
