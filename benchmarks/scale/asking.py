@@ -38,7 +38,7 @@ def grep_against_zgrep(bench: Bench) -> None:
         bench.target("share of zgrep's time", ours.seconds / theirs.seconds, most=1)
     with Study(study) as opened:
         with_index = _used_pages(opened)
-        opened.db.execute("DROP TABLE vocabularies")
+        opened.db.execute("DROP TABLE search_index")
         bench.target("the study's growth by its index", with_index / _used_pages(opened) - 1, most=0.5)
 
 

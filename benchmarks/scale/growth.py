@@ -122,8 +122,8 @@ def multiply_runs(path: Path, least: int, *, with_steps: bool) -> int:
         copies = math.ceil(least / db.execute("SELECT count(*) FROM runs").fetchone()[0])
         renamed = {"run_id": "run_id || :copy", "task_id": "task_id || :copy", "task_key": "task_key || :copy"}
         if not with_steps:
-            renamed |= {"case_data": "x''", "words": "x''"}
-        for table in ("runs", "run_details", "verdicts", "vocabularies"):
+            renamed |= {"case_data": "x''", "bits": "x''"}
+        for table in ("runs", "run_details", "verdicts", "search_index"):
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
             db.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
             values = ", ".join(renamed.get(name, name) for name in columns)

@@ -16,8 +16,8 @@ from judge.readers.formats import with_traits
 from judge.readers.redact import redact_record, redact_run, secrets_in
 from judge.records import Case, Record, Review, Run, Verdict, digest
 from judge.records.figures import figures_of
+from judge.study.search_index import index_of
 from judge.study.task_keys import Wording, wording_of
-from judge.study.vocabulary import vocabulary_of
 
 # What decoding raises when the stored bytes are damaged.
 DECODING_ERRORS = (zlib.error, ValueError, TypeError)
@@ -45,7 +45,7 @@ class PackedRun:
     review: str
     case_data: bytes
     wording: Wording | None = None
-    vocabulary: bytes | None = None
+    search_index: bytes | None = None
 
     @property
     def reading(self) -> str:
@@ -67,7 +67,7 @@ class PackedRun:
 def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> PackedRun:
     """Serialise a case for `put_run`, noting the code that measured it and the folder of clones that it had."""
     run, review = case.run, Review.of(case)
-    wording = wording_of(run.task)
+    wording, case_data = wording_of(run.task), compressed(case)
     return PackedRun(
         run_id=run.run_id,
         origin=run.origin,
@@ -84,9 +84,9 @@ def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> Packed
             "figures": json.dumps(figures_of(review), separators=(",", ":")),
         },
         review=review.model_dump_json(),
-        case_data=compressed(case),
+        case_data=case_data,
         wording=wording,
-        vocabulary=vocabulary_of(run),
+        search_index=index_of(run, len(case_data)),
     )
 
 

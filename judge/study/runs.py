@@ -192,6 +192,13 @@ def get_run(study: Study, run_id: str) -> Run:
         return unpack_run(packed)
 
 
+def get_json(study: Study, run_id: str) -> bytes:
+    """Return the JSON of the stored run and its facts. That of an outdated run may still hold secrets."""
+    packed = get_packed(study, run_id)
+    with decoding(study, run_id):
+        return zlib.decompress(packed.case_data)
+
+
 def count_outdated(study: Study) -> int:
     """Return the number of runs that an earlier release measured, and that so lack the newer facts."""
     return int(study.db.execute("SELECT count(*) FROM runs WHERE measured_by IS NULL").fetchone()[0])
@@ -215,8 +222,8 @@ def _write(study: Study, packed: PackedRun) -> None:
         " SET review = :review, case_data = :case_data WHERE review != :review OR case_data != :case_data",
         {"run_id": packed.run_id, "review": packed.review, "case_data": packed.case_data},
     ).rowcount
-    if packed.vocabulary is not None:
-        db.execute("INSERT OR REPLACE INTO vocabularies VALUES (?, ?)", (packed.run_id, packed.vocabulary))
+    if packed.search_index is not None:
+        db.execute("INSERT OR REPLACE INTO search_index VALUES (?, ?)", (packed.run_id, packed.search_index))
     if changed:
         forget_finished(study, packed.run_id)
 

@@ -15,11 +15,11 @@ from judge.errors import JudgeError
 from judge.records import Record
 from judge.study.database import Study
 from judge.study.judges import ChosenJudge
+from judge.study.prefilter import Prefilter
 from judge.study.reviews import get_verdicts
 from judge.study.run_text import PARTS, Part, RunText, texts_of, verdict_texts
-from judge.study.runs import DamagedRun, get_run
-from judge.study.selection import EVERY_RUN, Condition, Selection, joined
-from judge.study.vocabulary import may_match, required_words
+from judge.study.runs import DamagedRun, get_json, get_run
+from judge.study.selection import EVERY_RUN, Selection
 
 # A prompt is the same for every system, and often quotes the very error that is looked for.
 DEFAULT_PARTS = tuple(part for part in PARTS if part != "prompt")
@@ -96,6 +96,7 @@ class Search:
         self._pattern, self._parts = _compiled(query), _parts(query)
         if not 0 <= query.context <= MOST_CONTEXT:
             raise JudgeError(f"give between 0 and {MOST_CONTEXT} lines of context")
+        self._prefilter = Prefilter(query.pattern, literal=query.literal)
         self._selected = selection.condition(judge)
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._runs: Counter[str] = Counter()
@@ -115,10 +116,10 @@ class Search:
         ]
 
     def __iter__(self) -> Iterator[Match]:
-        for run_id, system, may_be_in_run, may_be_in_verdicts in self._candidates():
+        for run_id, system, index, verdicts in self._rows():
             try:
                 self._check_time()
-                texts = self._texts(run_id, in_run=may_be_in_run, in_verdicts=may_be_in_verdicts)
+                texts = self._texts(run_id, index, verdicts)
                 matches = [match for text in texts for match in self._matches(run_id, system, text)]
             except DamagedRun as error:
                 self.damaged.append(str(error))
@@ -131,27 +132,27 @@ class Search:
             self._lines[system] += len(matches)
             yield from matches
 
-    def _candidates(self) -> Iterator[tuple[str, str, bool, bool]]:
-        """Yield each selected run and its system, with whether its text and its verdicts may hold a match."""
-        alternatives = required_words(self._query.pattern, literal=self._query.literal)
-        in_body = joined("OR", [joined("AND", list(map(_body_holds, words))) for words in alternatives])
-        # An outdated run is redacted as it is read, so its stored text does not tell what it holds.
-        rows = self._study.db.execute(
-            "SELECT runs.run_id, system, words, CASE WHEN ? THEN"
-            f" measured_by IS NULL OR runs.run_id IN (SELECT run_id FROM verdicts WHERE {in_body.sql}) END"
-            f" FROM runs LEFT JOIN vocabularies USING (run_id) WHERE runs.run_id >= ? AND {self._selected.sql}"
+    def _rows(self) -> Iterator[tuple[str, str, bytes | None, bytes | None]]:
+        """Return each selected run's id, system and index, and the JSON of all its verdicts if they are searched."""
+        return self._study.db.execute(
+            "SELECT runs.run_id, system, bits, CASE WHEN ? THEN"
+            " (SELECT CAST(group_concat(body) AS BLOB) FROM verdicts v WHERE v.run_id = runs.run_id) END"
+            f" FROM runs LEFT JOIN search_index USING (run_id) WHERE runs.run_id >= ? AND {self._selected.sql}"
             " ORDER BY runs.run_id",
-            ("verdict" in self._parts, *in_body.parameters, self._start, *self._selected.parameters),
+            ("verdict" in self._parts, self._start, *self._selected.parameters),
         )
-        for run_id, system, vocabulary, in_verdicts in rows:
-            # Python finds a substring twice as fast as SQLite does.
-            in_run = vocabulary is None or may_match(vocabulary, alternatives)
-            yield run_id, system, in_run and self._parts != {"verdict"}, in_verdicts
 
-    def _texts(self, run_id: str, *, in_run: bool, in_verdicts: bool) -> list[RunText]:
-        texts = list(texts_of(get_run(self._study, run_id))) if in_run else []
-        if in_verdicts:
-            texts += verdict_texts(get_verdicts(self._study, run_id, self._judge))
+    def _texts(self, run_id: str, index: bytes | None, verdicts: bytes | None) -> list[RunText]:
+        """Return the run's texts in the parts that are searched, or fewer if the others cannot match."""
+        study, prefilter = self._study, self._prefilter
+        texts: list[RunText] = []
+        # An outdated run has no index. It is redacted as it is read, so its stored JSON does not tell what it holds.
+        if self._parts != {"verdict"} and (
+            not index or (prefilter.passes_index(index) and prefilter.passes_json(get_json(study, run_id)))
+        ):
+            texts += texts_of(get_run(study, run_id))
+        if verdicts and (not index or prefilter.passes_json(verdicts)):
+            texts += verdict_texts(get_verdicts(study, run_id, self._judge))
         return [each for each in texts if each.text and each.part in self._parts]
 
     def _matches(self, run_id: str, system: str, within: RunText) -> Iterator[Match]:
@@ -227,10 +228,6 @@ def _parts(query: Query) -> set[str]:
     if unknown := [name for name in query.parts if name not in names]:
         raise JudgeError(f"a run has no part called {unknown[0]}; its parts are {', '.join(PARTS)}")
     return {names[name] for name in query.parts or DEFAULT_PARTS}
-
-
-def _body_holds(word: bytes) -> Condition:
-    return Condition("body LIKE ?", (f"%{word.decode()}%",))
 
 
 def _around(line: str, start: int, end: int) -> tuple[str, int, int]:

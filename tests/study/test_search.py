@@ -12,12 +12,18 @@ from judge.measure import measure
 from judge.records import Evidence, JudgeIdentity, Rated, Step
 from judge.study import Selection, Study, choose_judge, enrol_judge, pack, put_run, put_verdicts, rename_system
 from judge.study import search as search_module
+from judge.study.prefilter import Prefilter
+from judge.study.required_text import required_text
 from judge.study.search import Query, Search
-from judge.study.vocabulary import may_match, required_words, vocabulary_of
+from judge.study.search_index import index_of
 from tests.builders import make_run, message, shell
 
 FAILURE = "Collecting wheelhouse\r\nERROR: no wheel for löwe==2.1\r\nTry again\r\n"
-SYNTAX = r"abc abc ABC b ( ) (?: (?i) | ? * + {0} {2} {,1} . [a|] []b] \| \w \b \x61"
+SYNTAX = (
+    r'abc abc abc ABC b k s n 7 é " \\ ( ) (?: (?i) (?i: (?P<x> (a|b) (abc|) (b+|k) | ? * + +? {0} {2} {9} {1,2} {,1} '
+    r"{01} { . ^ $ [a|] []b] [0-9] [^b] [[:alpha:]] \| \d \w \s \b \x61 \Qa|\E \pL"
+)
+TEXTS = ["abc", "ab", "ABC", "a", "b", "bb", "c", "n", "7", "42", "É", "\u212a", "\u017f", "{,1}", *' |"\\\t']
 PATCH = "--- a/shop.py\n+++ b/shop.py\n@@ -1 +1 @@\n-import wheelhouse\n+import math\n"
 
 
@@ -83,7 +89,7 @@ def test_a_line_matches_once_and_a_long_one_is_cut_around_the_match(study):
     assert (twice.line, twice.before, twice.after) == (2, ("é" * 500 + "…",), ("end",))
 
 
-def test_only_runs_that_hold_the_words_are_read_and_all_are_counted(study, monkeypatch):
+def test_only_runs_that_hold_the_phrase_are_read_and_all_are_counted(study, monkeypatch):
     read, get_run = [], search_module.get_run
     monkeypatch.setattr(search_module, "get_run", lambda study, run_id: read.append(run_id) or get_run(study, run_id))
     search = Search(study, choose_judge(study), Query("ollecting wheel"))
@@ -97,20 +103,49 @@ def test_the_index_follows_a_renamed_or_changed_run(study):
     assert [match.run_id for match in find(study, "fresh|ERROR ERROR")] == ["alpha/shop-2", "gamma/shop-1"]
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(
-    st.lists(st.sampled_from(SYNTAX.split()), max_size=6),
-    st.lists(st.sampled_from(["abc", "ab", "ABC", "a", "b", "c", " ", "|", "{,1}"]), max_size=6),
+    st.lists(st.sampled_from(SYNTAX.split()), min_size=1, max_size=6),
+    st.lists(st.lists(st.sampled_from(TEXTS), max_size=8).map("".join), min_size=4, max_size=4),
 )
-def test_the_index_never_rules_out_a_run_that_matches(pieces, words):
-    pattern, text, options = "".join(pieces), "".join(words), re2.Options()
-    options.log_errors = False
+def test_the_prefilter_never_rules_out_a_run_that_matches(pieces, lines):
+    pattern, options = "".join(pieces), re2.Options()
+    options.log_errors = options.case_sensitive = False
     try:
-        matches = re2.search(pattern, text, options)
+        compiled = re2.compile(pattern, options)
     except re2.error:
         return
-    vocabulary = vocabulary_of(make_run(message(text)))
-    assert may_match(vocabulary, required_words(pattern, literal=False)) or not matches
+    prefilter = Prefilter(pattern, literal=False)
+    for line in filter(compiled.search, lines):
+        run = make_run(message(line))
+        assert prefilter.passes_index(index_of(run, 10_000))
+        assert prefilter.passes_json(run.steps[0].model_dump_json(include={"text"}).encode())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "alternatives"),
+    [
+        ("(Key|Index)Error: .* item", [["KeyError: ", " item"], ["IndexError: ", " item"]]),
+        (r"^in \d+\.[0-9]{2}s\b", [["in ", "0.00s"]]),
+        ("colou?r|(?i:grey)", [["colo", "r"], ["grey"]]),
+        ("abc+(?i)?", [["ab"]]),
+        (r"abc\pL", [[]]),
+    ],
+)
+def test_the_text_that_a_pattern_requires(pattern, alternatives):
+    assert required_text(pattern, literal=False) == alternatives
+
+
+def test_letters_that_match_ascii_when_case_is_ignored_are_found(study):
+    put_run(study, pack(measure(make_run(message("300 \u212aelvin, \u017fuppo\u017fedly"), system="old"))))
+    assert len(find(study, "kelvin, supposedly", ignore_case=True)) == 1
+
+
+def test_a_match_across_the_stretches_that_are_indexed_at_once_is_found():
+    prefilter = Prefilter("a needle here", literal=True)
+    assert not prefilter.passes_index(index_of(make_run(message("here a needle")), 10_000))
+    for margin in range(16_300, 16_400, 3):
+        assert prefilter.passes_index(index_of(make_run(message("x" * margin + "a needle here")), 10_000))
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered(study):
