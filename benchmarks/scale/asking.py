@@ -16,8 +16,11 @@ from judge.study import Study
 
 RUNS = 10_000
 ONLY_IN_THE_LAST_RUN = "the flux capacitor is missing"
-# Each means the same to RE2 and to `grep -E`. The last has no word that the index could use.
+# Each means the same to RE2 and to `grep -E`.
 PATTERNS = (ONLY_IN_THE_LAST_RUN, "No module named", "(Type|Attribute)Error: .* object", "[0-9]+\\.[0-9]{2}s")
+# zgrep takes a minute for each pattern, so it is stopped once it has taken this many times as long as we did.
+_ZGREP_PATIENCE = 2
+_TIMED_OUT = 124
 
 
 def grep_against_zgrep(bench: Bench) -> None:
@@ -32,10 +35,13 @@ def grep_against_zgrep(bench: Bench) -> None:
     zipped = [*_gzipped(logs, copies, bench.scratch / "logs"), *_gzipped([last], 1, bench.scratch / "last")]
     for pattern in PATTERNS:
         first, lines, ours = _timed(bench, Path(sys.executable).with_name("judge"), "grep", pattern)
-        _, _, theirs = _timed(bench, "zgrep", "-E", pattern, *(path.relative_to(bench.scratch) for path in zipped))
-        print(f"{pattern!r} in {len(zipped):,} runs, {lines:,} lines: ours {_times(ours)}; zgrep {_times(theirs)}")
+        limit = ours.seconds * _ZGREP_PATIENCE
+        _, _, theirs = _timed(bench, "timeout", f"{limit:.2f}", "zgrep", "-E", pattern, *zipped)
+        ending = "was stopped unfinished after" if theirs.seconds >= limit - 0.01 else "took"
+        print(f"{pattern!r} in {len(zipped):,} runs, {lines:,} lines: {_times(ours)}")
+        print(f"zgrep {ending} {theirs.seconds:.1f} s")
         bench.target("seconds to the first match", first, most=1)
-        bench.target("share of zgrep's time", ours.seconds / theirs.seconds, most=1)
+        bench.target("share of zgrep's time so far", ours.seconds / theirs.seconds, most=1)
     with Study(study) as opened:
         with_index = _used_pages(opened)
         opened.db.execute("DROP TABLE search_index")
@@ -61,12 +67,14 @@ def rate_against_score(bench: Bench) -> None:
 
 
 def _gzipped(logs: list[Path], copies: int, folder: Path) -> list[Path]:
+    """Return the paths of so many gzipped copies of each log, relative to the folder's parent."""
     folder.mkdir()
     for number, log in enumerate(logs):
-        content = gzip.compress(log.read_bytes(), compresslevel=6)
-        for copy in range(copies):
-            (folder / f"{number}-{copy}.gz").write_bytes(content)
-    return sorted(folder.iterdir())
+        first = folder / f"{number}-0.gz"
+        first.write_bytes(gzip.compress(log.read_bytes(), compresslevel=6))
+        for copy in range(1, copies):
+            (folder / f"{number}-{copy}.gz").hardlink_to(first)
+    return sorted(path.relative_to(folder.parent) for path in folder.iterdir())
 
 
 def _timed(bench: Bench, *command: object) -> tuple[float, int, Cost]:
@@ -77,7 +85,7 @@ def _timed(bench: Bench, *command: object) -> tuple[float, int, Cost]:
         search.stdout.peek(1)
         first = time.perf_counter() - started
         lines = sum(chunk.count(b"\n") for chunk in iter(lambda: search.stdout.read(2**20), b""))
-    if search.returncode:
+    if search.returncode not in (0, _TIMED_OUT):
         raise SystemExit(f"{arguments[:3]} ended with {search.returncode}")
     return first, lines, Cost(time.perf_counter() - started, children_cpu() - cpu_before, 0)
 

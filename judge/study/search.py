@@ -116,6 +116,11 @@ class Search:
         ]
 
     def __iter__(self) -> Iterator[Match]:
+        for matches in self.by_run():
+            yield from matches
+
+    def by_run(self) -> Iterator[list[Match]]:
+        """Yield the matches of each run that has any, as soon as that run has been searched."""
         for run_id, system, index, verdicts in self._rows():
             try:
                 self._check_time()
@@ -130,7 +135,8 @@ class Search:
             self._runs[system] += 1
             self._matching_runs[system] += bool(matches)
             self._lines[system] += len(matches)
-            yield from matches
+            if matches:
+                yield matches
 
     def _rows(self) -> Iterator[tuple[str, str, bytes | None, bytes | None]]:
         """Return each selected run's id, system and index, and the JSON of all its verdicts if they are searched."""

@@ -1,4 +1,6 @@
+import io
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,7 @@ import re2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from judge.cli.main import main
 from judge.errors import JudgeError
 from judge.judging.rubrics import load_rubrics
 from judge.measure import measure
@@ -178,6 +181,15 @@ def test_the_command_prints_matches_with_context_and_counts(study, cli):
     (record,) = cli("grep", "--json", "ERROR", "--where", "resolved=false").records
     assert (record["run_id"], record["step"], record["part"]) == ("alpha/shop-1", 1, "output")
     assert (cli("grep", "absent").status, cli("grep", "a", "--in", "nowhere").status) == (1, 2)
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_runs_matches_are_flushed_before_the_next_run_is_read(study, monkeypatch, flags):
+    pipe, sent, get_run = io.BytesIO(), [], search_module.get_run
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(pipe))
+    monkeypatch.setattr(search_module, "get_run", lambda *given: sent.append(pipe.getvalue()) or get_run(*given))
+    assert main(["grep", "ERROR", "--study", str(study.path), *flags]) == 0
+    assert [b"no wheel" in each for each in sent] == [False, True]
 
 
 def test_a_damaged_run_is_named_and_the_others_are_searched(study, cli):

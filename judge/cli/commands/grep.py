@@ -1,6 +1,5 @@
 """The `judge grep` command."""
 
-from collections import deque
 from typing import Annotated
 
 import typer
@@ -43,12 +42,10 @@ def grep(
     query = Query(pattern, literal, ignore_case, names, context)
     with Study(study) as opened:
         search = Search(opened, choose_judge(opened, judge), query, Selection(where or ()))
-        if only_counts:
-            deque(search, maxlen=0)
-        elif as_json:
-            print_json(search)
-        else:
-            print_matches(search)
+        print_run = print_json if as_json else print_matches
+        for matches in search.by_run():
+            if not only_counts:
+                print_run(matches)
     if only_counts and as_json:
         print_json(search.by_system)
     else:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
 from rich.console import Group
 from rich.text import Text
@@ -13,14 +12,13 @@ from judge.present.plain_text import plain
 from judge.study.search import Match, SystemMatches
 
 
-def print_matches(matches: Iterable[Match]) -> None:
-    """Print each match as `RUN: PLACE: LINE`. As in grep, a line of context has `-` for the colons."""
+def print_matches(matches: Sequence[Match]) -> None:
+    """Print each match of one run as `RUN: PLACE: LINE`. As in grep, a line of context has `-` for the colons."""
     in_colour = console().is_terminal
-    for _, of_run in groupby(matches, key=lambda match: match.run_id):
-        for within in _by_text(of_run):
-            for line, match in _with_context(within):
-                _print_line(within[0], line, match, in_colour=in_colour)
-        sys.stdout.flush()
+    for within in _by_text(matches):
+        for line, match in _with_context(within):
+            _print_line(within[0], line, match, in_colour=in_colour)
+    sys.stdout.flush()
 
 
 def counts_table(by_system: Sequence[SystemMatches]) -> Group:
