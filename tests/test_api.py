@@ -89,8 +89,15 @@ def test_a_log_may_be_parsed_or_text_and_arate_agrees():
 
 
 def test_code_that_would_crash_a_grammar_does_not_end_the_caller():
-    lines = [f"+{' ' * depth}if x:" for depth in range(520)] + [f"+{' ' * 520}f'{{x}}'"]
-    patch = "--- /dev/null\n+++ b/shop/deep.py\n@@ -0,0 +1,521 @@\n" + "\n".join(lines) + "\n"
+    strings = 'f"{' * 255 + "1" + '}"' * 255
+    lines = ["+def deep():", *(f"+{' ' * depth}if x:" for depth in range(1, 395)), f"+{' ' * 395}y = {strings}"]
+    patch = "--- /dev/null\n+++ b/shop/deep.py\n@@ -0,0 +1,396 @@\n" + "\n".join(lines) + "\n"
+    assert judge.rate(LOG, patch=patch).patch.symbols == ("shop/deep.py::deep",)
+
+
+def test_code_that_is_nested_too_deeply_to_outline_gets_a_warning():
+    lines = "".join(f" {' ' * depth}if x:\n" for depth in range(900))
+    patch = f"--- a/shop/deep.py\n+++ b/shop/deep.py\n@@ -1,900 +1,901 @@\n{lines}+{' ' * 900}pass\n"
     assert any("nested too deeply" in warning for warning in judge.rate(LOG, patch=patch).warnings)
 
 

@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,20 +9,17 @@ from contextvars import ContextVar
 from judge.child_process import ChildDied, ChildProcess
 from judge.patch.languages import Language
 from judge.patch.outline import worker
+from judge.patch.outline.fragments import outline_fragments
 from judge.patch.outline.messages import Outline, Version
 
 TIME_LIMIT_SECONDS = 20.0
 # By process id: a forked worker must not share its parent's child.
 _parsers: dict[int, ChildProcess] = {}
 _is_in_this_process = ContextVar("is_in_this_process", default=False)
-# A grammar's parser holds state, so threads take turns.
-_parsing = threading.Lock()
-# The Python grammar crashes at about 500 levels of indentation, which take as many different margins.
-_MOST_MARGINS = 400
 
 
 class ParserError(Exception):
-    """A grammar hung or crashed on a file."""
+    """A file could not be outlined, as when a grammar hung or crashed on it."""
 
 
 def outline(language: Language, versions: list[Version]) -> list[Outline]:
@@ -39,7 +35,10 @@ def outline(language: Language, versions: list[Version]) -> list[Outline]:
 
 @contextmanager
 def without_child_process() -> Iterator[None]:
-    """Run the grammars in this process during the block, for a caller that must start no other."""
+    """Outline files by their indentation alone during the block, for a caller that must start no other process.
+
+    No grammar runs, since nothing could keep its crash or hang from the caller.
+    """
     token = _is_in_this_process.set(True)
     try:
         yield
@@ -48,12 +47,10 @@ def without_child_process() -> Iterator[None]:
 
 
 def _outline_here(language: Language, versions: list[Version]) -> list[Outline]:
-    for version in versions:
-        margins = {line[: -len(line.lstrip())] for stretch in version.stretches for line in stretch.lines}
-        if len(margins) > _MOST_MARGINS:
-            raise ParserError(f"it is nested too deeply for the {language.name} grammar")
-    with _parsing:
-        return worker.outline(language, versions)
+    try:
+        return outline_fragments(language, versions)
+    except RecursionError as error:
+        raise ParserError("it is nested too deeply") from error
 
 
 @atexit.register
