@@ -3,18 +3,19 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio.files import File, read_json
 from judge.readers.layout.manifest import check_manifest, read_manifest
 from judge.readers.layout.pairing import sources
-from judge.readers.layout.system_files import System
+from judge.readers.layout.sniff import FoundFile
 from judge.readers.layout.systems import survey
 from judge.readers.loading import load
 from judge.readers.path_names import is_task_id, names_in
@@ -24,6 +25,7 @@ from judge.readers.sidecars.outcomes import read_report
 from judge.readers.sidecars.predictions import predicted_tasks
 from judge.readers.sidecars.tasks import check_tasks, task_files_in
 from judge.readers.source import Source
+from judge.readers.spool import Spool
 from judge.records import Record, Run, Unreadable, check_system
 
 
@@ -35,7 +37,15 @@ class Reported(Record):
     total: int | None
 
 
-def _count(system: System) -> Reported | None:
+class _FilesBeside(NamedTuple):
+    """A system's name and folder, with the files beside its logs."""
+
+    name: str
+    home: Path
+    sidecars: list[FoundFile]
+
+
+def _count(system: _FilesBeside) -> Reported | None:
     """Count the resolved and attempted tasks in a system's result files. Return None if they give no outcome."""
     verdicts: dict[str, set[bool | None]] = defaultdict(set)
     attempted: set[str] = set()
@@ -65,7 +75,7 @@ def _count(system: System) -> Reported | None:
     )
 
 
-def _task_of(path: str, system: System) -> str:
+def _task_of(path: str, system: _FilesBeside) -> str:
     """Take the task id from a report's path, for a report that does not name its task."""
     return min(filter(is_task_id, names_in(path.removeprefix(str(system.home)))), key=len, default=path)
 
@@ -73,7 +83,7 @@ def _task_of(path: str, system: System) -> str:
 class Discovery(Iterator[Source | Unreadable]):
     """An iterator over the sources that were found, which can also count the outcomes in their result files."""
 
-    def __init__(self, items: Iterator[Source | Unreadable], systems: Collection[System]) -> None:
+    def __init__(self, items: Iterator[Source | Unreadable], systems: Iterable[_FilesBeside]) -> None:
         self._items, self._systems = items, systems
 
     def __next__(self) -> Source | Unreadable:
@@ -116,13 +126,13 @@ def discover(
     manifests = list(dict.fromkeys(found.manifests))
     for manifest in manifests:
         check_manifest(manifest, system)
-    items = chain(
-        found.unreadable.values(),
-        chain.from_iterable(read_manifest(manifest, system) for manifest in manifests),
-        chain.from_iterable(sources(found.systems[key]) for key in sorted(found.systems)),
-    )
+    # What the search found is set aside in files, so that its memory is free again before any run is read.
+    logs = Spool(chain.from_iterable(sources(found.systems[key]) for key in sorted(found.systems)))
+    beside = Spool(_FilesBeside(group.name, group.home, list(group.sidecars)) for group in found.systems.values())
+    listed = chain.from_iterable(read_manifest(manifest, system) for manifest in manifests)
+    items = chain(found.unreadable.values(), listed, logs)
     stamped = (_stamped(item, task_files, benchmark, attempt) if isinstance(item, Source) else item for item in items)
-    return Discovery(stamped, found.systems.values())
+    return Discovery(stamped, beside)
 
 
 def read_runs(

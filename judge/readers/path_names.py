@@ -29,13 +29,13 @@ _ATTEMPT = r"(?:run|attempt|trial|epoch|seed|sample|rollout)[-_]?\d+"
 class Position(NamedTuple):
     """The system's folder (`home`), the task and the attempt that a log's path implies.
 
-    `folder` is the one that holds this task's files alone, if there is one.
+    `folder` is the one that holds this task's files alone, if there is one. It is text, which takes less memory.
     """
 
     home: Path
     task_id: str
     attempt: str | None = None
-    folder: Path | None = None
+    folder: str | None = None
 
 
 def stem(name: str) -> str:
@@ -129,21 +129,21 @@ def home_of(folder: Path, top: Path) -> Path:
 def locate(log: Path, top: Path) -> Position:
     """Work out the system's folder, the task and the attempt from the path of a log found under `top`."""
     if trial := trial_folder(log.as_posix()):
-        return Position(home_of(Path(trial).parent, top), Path(trial).name, folder=Path(trial))
+        return Position(home_of(Path(trial).parent, top), Path(trial).name, folder=str(Path(trial)))
     name = stem(log.name)
     folder = home_of(log.parent, top)
     if name.startswith("rollout-") and re.search(r"/\d{4}/\d\d/\d\d$", folder.as_posix()):
         folder = home_of(folder.parents[2], top)
     if re.fullmatch(_ATTEMPT, folder.name) and (is_task_id(folder.parent.name) or is_plain(name)) and top != folder:
-        return Position(home_of(folder.parents[1], top), folder.parent.name, folder.name, folder)
+        return Position(home_of(folder.parents[1], top), folder.parent.name, folder.name, str(folder))
     if folder.name in (name, task_id := task_in(name)) or (is_task_id(folder.name) and not task_id):
-        return Position(home_of(folder.parent, top), folder.name, folder=folder)
+        return Position(home_of(folder.parent, top), folder.name, folder=str(folder))
     if task_id:
         return Position(folder, task_id)
     for above in folder.parents[:3]:
         if is_task_id(above.name) and above not in top.parents[1:]:
-            return Position(home_of(above.parent, top), above.name, folder=folder)
+            return Position(home_of(above.parent, top), above.name, folder=str(folder))
     if is_plain(name):
         home = home_of(folder.parent, top) if top in folder.parents else folder
-        return Position(home, folder.name or name, folder=folder)
+        return Position(home, folder.name or name, folder=str(folder))
     return Position(folder, name)

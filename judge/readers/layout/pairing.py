@@ -79,7 +79,7 @@ def _sort_sidecars(
 def _is_loose(sidecar: FoundFile, at: Position) -> bool:
     """Return whether a file near a folder's only log has a name, such as `model.patch`, that names no task."""
     path = Path(sidecar.path)
-    is_near = path.parent == at.home or (at.folder == at.home and path.parent.parent == at.home)
+    is_near = path.parent == at.home or (at.folder == str(at.home) and path.parent.parent == at.home)
     is_untied = sidecar.task_id is None and re.fullmatch(_UNTIED, stem(path.name).lower())
     return is_near and bool(is_untied) and sidecar.kind in ("patch", "gold", "issue", "report")
 
@@ -132,8 +132,8 @@ def _one_run(system: System, entry: FoundFile, at: Position, logs: list[str], si
     attempt, warnings = at.attempt, system.warnings
     name, names = _name(entry.filed_as or entry.path), {_name(log) for log in logs}
     # Logs of one name, each in its own folder under the task's.
-    if len(names) < len(logs) and at.folder and at.folder.name != at.task_id:
-        attempt = at.folder.name
+    if len(names) < len(logs) and at.folder and Path(at.folder).name != at.task_id:
+        attempt = Path(at.folder).name
     if attempt:
         sidecars = [item for item in sidecars if item.kind in ("gold", "issue") or attempt in names_in(item.path)]
     if not attempt and len(names) > 1:

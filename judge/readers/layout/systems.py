@@ -109,7 +109,7 @@ def _position(entry: FoundFile, top: Path) -> Position:
         return Position(home_of(path.parent, top), stem(path.name))
     at = locate(path, top)
     if not is_task_id(at.task_id) and (checkpoint := re.fullmatch(CHECKPOINT, entry.path)):
-        return Position(Path(checkpoint["root"]), checkpoint["id"].replace("/", "-"), folder=path.parent)
+        return Position(Path(checkpoint["root"]), checkpoint["id"].replace("/", "-"), folder=str(path.parent))
     return at._replace(task_id=without_time(at.task_id)) if entry.filed_as else at
 
 
@@ -124,7 +124,8 @@ def _add_log(found: Survey, entry: FoundFile, top: Path, system: str | None, is_
         everyday = not (system or is_of_benchmark) and is_everyday(entry.path, at.home)
         found.systems[name, at.home] = System(name, at.home, everyday)
     group = found.systems[name, at.home]
-    group.logs.setdefault(entry, at)
+    # The logs share one object for their system's folder, since a `Path` takes hundreds of bytes.
+    group.logs.setdefault(entry, at._replace(home=group.home))
     return group
 
 

@@ -39,8 +39,8 @@ def missed_files(unrecognised: list[FoundFile], logs: Iterable[tuple[FoundFile, 
     for log, at in logs if unrecognised else ():
         log_names.add(log_key(log.path))
         log_folders.add(log.path.rpartition("/")[0])
-        if at.folder not in (None, at.home):
-            run_folders.add(str(at.folder))
+        if at.folder not in (None, str(at.home)):
+            run_folders.add(at.folder)
     for entry in unrecognised:
         folder, _, name = entry.path.rpartition("/")
         # The same run again as text, such as ID.log beside ID.json.
