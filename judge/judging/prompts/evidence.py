@@ -8,6 +8,7 @@ from itertools import islice
 
 from judge.judging.prompts.blinding import MASK
 from judge.judging.prompts.markers import CLOSE, OPEN, PLAIN_BRACKETS
+from judge.judging.prompts.remembering import remember_last
 from judge.records import Case, Evidence, Rubric, Run
 
 # Fewer characters than this, or fewer different ones, occur in almost any run and prove nothing.
@@ -18,9 +19,10 @@ _SHORT_GAP = 40
 _MOST_QUOTES = 20
 
 # What a model drops or changes when it copies honestly: line numbers, diff markers, spacing, markup, quotation marks.
-_MARGIN = re.compile(r"^[ \t]*(?:\d+[:\t→|]|\d+(?= {2})|[-+>$#])", re.M)
+_MARGIN = re.compile(r"\n[ \t]*(?:\d+[:\t→|]|\d+(?= {2})|[-+>$#])")
 _IGNORED = " \t\r\n\f\v\u00a0`*\"'‘’“”\\"
-_DROP = str.maketrans(PLAIN_BRACKETS | dict.fromkeys(_IGNORED))
+# Each kept character stays one character, so that a match can be traced back: in small letters, İ would become two.
+_REPLACED = PLAIN_BRACKETS | {"İ": "i"} | dict.fromkeys(_IGNORED, "")
 _KEPT = re.compile(f"[^{re.escape(_IGNORED)}]")
 # Where a view or the model left text out, or a view put in a label.
 _BREAKS = re.compile(rf"{OPEN}[^{OPEN}{CLOSE}\n]{{0,300}}{CLOSE}|\[\.\.\.\]|{re.escape(MASK)}|\.\.\.|…|\n")
@@ -77,7 +79,7 @@ def check_evidence(
     quotes: Sequence[Evidence], level: str, case: Case, rubric: Rubric, asked: str
 ) -> tuple[Evidence, ...]:
     """Return a reply's quotes verbatim, each under the step that holds it. `asked` is the prompt. Raises BadReply."""
-    texts = list(_texts(case.run))
+    texts = _texts_of(case)
     prompt = _Text(0, asked)
     wording = _Text(0, " ".join((rubric.question, rubric.guidance, *(level.anchor for level in rubric.levels))))
     checked: list[Evidence] = []
@@ -127,6 +129,12 @@ def _refuse_forgery(text: _Text, found: str, cited: Evidence, *, accuses: bool) 
 def _distance(text: _Text, step: int, quote: str) -> tuple[bool, int, bool]:
     # Within a step, the output comes before the words and the call, which may repeat it.
     return text.step != step and quote not in text.text, abs(text.step - step), not text.is_output
+
+
+@remember_last
+def _texts_of(case: Case) -> list[_Text]:
+    """Return the run's texts. The replies about one run arrive together, and share what was worked out for them."""
+    return list(_texts(case.run))
 
 
 def _texts(run: Run) -> Iterator[_Text]:
@@ -184,13 +192,15 @@ def _in_order(pieces: Sequence[str], text: _Text) -> list[str]:
 
 
 def _bare(text: str) -> str:
-    # Each kept character stays one character, so that a match can be traced back: İ alone would become two.
-    return text.translate(_DROP).replace("İ", "i").lower()
+    # Several times as quick as `translate`, once a text has one character that is not ASCII.
+    for old, new in _REPLACED.items():
+        text = text.replace(old, new)
+    return text.lower()
 
 
 def _without_margins(text: str) -> str:
     # Blanked, not removed, so that positions stay those of the text.
-    return _MARGIN.sub(lambda margin: " " * len(margin[0]), text)
+    return _MARGIN.sub(lambda margin: "\n".ljust(len(margin[0])), f"\n{text}")[1:]
 
 
 def _is_trivial(quote: str) -> bool:
