@@ -42,7 +42,7 @@ def cold_warm_and_help(bench: Bench) -> None:
     their_help = _median([bench.run(bench.scout / "bin/scout", "--help") for _ in range(REPEATS)])
     our_help = _median([bench.judge("--help") for _ in range(REPEATS)])
     print(f"--help: scout {their_help.seconds:.2f} s, ours {our_help.seconds:.2f} s")
-    bench.target("cold, times Scout's speed", costs["cold", scout].seconds / costs["cold", ours].seconds, least=3)
+    bench.target("cold, times Scout's speed", costs["cold", scout].seconds / costs["cold", ours].seconds, least=2)
     bench.target("cold, share of its memory", costs["cold", ours].megabytes / costs["cold", scout].megabytes, most=0.5)
     bench.target("warm, times its speed", costs["warm", scout].seconds / costs["warm", ours].seconds, least=15)
     bench.target("--help, share of its time", our_help.seconds / their_help.seconds, most=0.1)

@@ -57,7 +57,8 @@ class Bench:
             process = subprocess.Popen(
                 list(map(str, command)),
                 cwd=self.scratch,
-                env=os.environ | (environment or {}),
+                # Without bytecode files, a tool would compile its source again in every process.
+                env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | (environment or {}),
                 stdout=output,
                 stderr=output,
             )
