@@ -1,10 +1,10 @@
 """A study's runs as NumPy columns, so that sums over 100,000 of them are fast."""
 
 import math
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -186,10 +186,12 @@ def load_runs(
     names = [figure.name for figure in FIGURES]
     slices: dict[str, str | None] = {}
     is_the_runs_own = by in ("benchmark", *RUN_SLICE_FIELDS)
-    # Flat lists, and levels worked out once for each combination of ratings, since this loop sets the speed.
+    # Flat lists, numbers packed a row at a time, and levels worked out once for each combination of ratings,
+    # since this loop sets the speed.
     texts: list[str | None] = []
-    values, unknown = array("d"), [math.nan] * len(names)
-    levels: dict[object, list[float]] = {}
+    values, unknown = bytearray(), [math.nan] * len(names)
+    figure_row, level_row = Struct(f"{len(names)}d"), Struct(f"{len(judge.rubrics)}d")
+    levels: dict[object, bytes] = {}
     versions: dict[str, set[str]] = defaultdict(set)
     for run in select_runs(study, judge, selection_of(study, systems, where)):
         # A task lies in one slice for every system, even where only some of their logs describe it.
@@ -199,11 +201,11 @@ def load_runs(
         texts += (run.run_id, run.system, run.task_key, value if is_the_runs_own else None)
         if run.harness_version:
             versions[run.system].add(run.harness_version)
-        values.fromlist(list(map(run.figures.get, names, unknown)))
+        values += figure_row.pack(*map(run.figures.get, names, unknown))
         key = (run.figures.get("resolved"), *run.ratings, *run.ratings.values())
-        if key not in levels:
-            levels[key] = [_level(run, each) for each in judge.rubrics.values()]
-        values.fromlist(levels[key])
+        if (row := levels.get(key)) is None:
+            row = levels[key] = level_row.pack(*(_level(run, each) for each in judge.rubrics.values()))
+        values += row
     if not texts:
         cause = f" that match --where {' '.join(where)}" if where else "; `judge score` adds them"
         raise JudgeError(f"{study.path} holds no runs{cause}")

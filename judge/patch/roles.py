@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from judge.patch.diff import Diff
 from judge.patch.languages import language_of
@@ -65,6 +66,7 @@ _TEST_AFFIX = re.compile(r"^test_|([._](test|spec)|Tests?)(?=\.\w+$)")
 _ENTRY_POINTS = re.compile(r"^(__init__\.py|index\.\w+)$")
 
 
+@lru_cache(maxsize=1024)
 def file_role(path: str, *, new: bool = False) -> FileRole:
     """Return what a file is for: production, test, docs, config, generated or scratch.
 

@@ -9,10 +9,12 @@ MAX_SCANNED_CHARS = 40_000
 
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _VOLATILE = re.compile(
+    # Looking at the first character once is much quicker than trying each alternative everywhere.
+    r"(?=[\d@/spSP])(?:"
     r"0x[0-9a-fA-F]{5,}|@[0-9a-f]{6,8}\b"
     r"|\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,+Z-]*|\b\d\d?:\d\d(?::\d\d(?:[.,]\d+)?| min)"
     r"|(?<![\d.])\d++(?:\.\d++)? ?(?:[mnµ]?s|secs?|seconds?|minutes?)\b"
-    r"|/tmp/(?:tmp|pytest-of-\w+/pytest-|django_|junit)[\w-]+|(?:seed|SEED|pid|PID)[:= ]+\d+"
+    r"|/tmp/(?:tmp|pytest-of-\w+/pytest-|django_|junit)[\w-]+|(?:seed|SEED|pid|PID)[:= ]+\d+)"
 )
 _LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 
