@@ -119,3 +119,11 @@ def test_measuring_a_run_takes_linear_time(place):
     run("warm")
     is_slow = partial(grows_too_fast, run, "", sizes=(1_500, 12_000), measurable=0.05)
     assert [unit for unit in (" ", "\n", "a", "<<", "<< ", "'", '"', "(", "a/", "1", "$(") if is_slow(unit)] == []
+
+
+def test_no_group_is_repeated_possessively():
+    """Python before 3.11.5, as in Debian 12, matches `(?:ab)*+` wrongly. `(?>(?:ab)*)` means the same, and works."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    assert [
+        path.name for path in Path(judge.__file__).parent.rglob("*.py") if possessive.search(path.read_text())
+    ] == []

@@ -7,7 +7,7 @@ from judge.patch.languages import language_of
 
 # Languages without regular expressions or here-documents as literals, in which a brace could hide.
 _LANGUAGES = ("java", "kotlin", "csharp", "go", "rust", "c", "cpp")
-_NOT_CODE = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)'|//.*|/\*.*|^\s*+\*(?: .*|$)""")
+_NOT_CODE = re.compile(r""""(?>(?:[^"\\]|\\.)*)"?|'(?:[^'\\]|\\.)'|//.*|/\*.*|^\s*+\*(?: .*|$)""")
 # A string that runs over several lines, or a branch of the preprocessor, may hold any braces.
 _HIDES_BRACES = re.compile(r'"""|`|\br#*+"|R"\(|@"|^\s*+#\s*+(?:if|else)')
 

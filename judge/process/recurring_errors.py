@@ -20,10 +20,10 @@ _NOT_THE_CAUSE = re.compile(
 )
 _WHO_SAYS_IT = re.compile(r"^(?:E +|\S*sh: (?:-c: |eval: )?(?:line )?(?:\d+: )?|\S*python[\d.]*: )|</?\w*error>")
 _PATH = re.compile(
-    r"(?<![\w.@~/\\<-])(?:[A-Za-z]:)?[\w.@~-]*+(?:[/\\][\w.@~-]*+)++|(?<![\w.-])[\w-]++\.(?:py|java|[jt]s|go|rs|rb)\b"
+    r"(?<![\w.@~/\\<-])(?:[A-Za-z]:)?[\w.@~-]*+(?>(?:[/\\][\w.@~-]*+)+)|(?<![\w.-])[\w-]++\.(?:py|java|[jt]s|go|rs|rb)\b"
 )
 _FIRST_CLAUSE = re.compile(r"[,.] ")
-_NUMBER = re.compile(r"\b(?:[0-9a-f]{7,64}|\d++(?:\.\d++)*+)\b")
+_NUMBER = re.compile(r"\b(?:[0-9a-f]{7,64}|\d++(?>(?:\.\d++)*))\b")
 
 
 def recurring_errors(run: Run, actions: Sequence[Action]) -> tuple[RecurringError, ...]:

@@ -12,7 +12,7 @@ from tree_sitter import Language, Node, Parser
 _PLACEHOLDER = "/heredoc/"
 # Quoted text and comments are matched only to be skipped: `<<` inside them opens nothing.
 _TOKEN = re.compile(
-    r"""\\.|\$'(?:[^'\\]|\\.)*+'?|'[^']*+'?|"(?!\$\(cat\ <<)(?:[^"\\]|\\.)*+"?|(?<!\S)\#[^\n]*|<<<|\$?\(\([^\n)]*
+    r"""\\.|\$'(?>(?:[^'\\]|\\.)*)'?|'[^']*+'?|"(?!\$\(cat\ <<)(?>(?:[^"\\]|\\.)*)"?|(?<!\S)\#[^\n]*|<<<|\$?\(\([^\n)]*
     |(?P<substitution>"\$\()|(?P<newline>\n)
     |<<(?P<tabs>-?)[ \t]*+(?P<word>'[^'\n]+'|"[^"\n]+"|\\?[\w.!-]+)""",
     re.VERBOSE | re.DOTALL,
@@ -25,7 +25,7 @@ MAX_DEPTH = 100
 MAX_LOOP_VALUES = 12
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ESCAPES = {"word": re.compile(r"\\(.)", re.DOTALL), "string": re.compile(r'\\([$`"\\])')}
-_QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\$`]|\\.|\$(?!\())*+"|(?P<operator>[|(){<>])""", re.DOTALL)
+_QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?>(?:[^"\\$`]|\\.|\$(?!\())*)"|(?P<operator>[|(){<>])""", re.DOTALL)
 _JOINERS = {"&&", "||", "&"}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from judge.records import Action, Run, Step
 
 _CARRIED_MESSAGE = re.compile(r"\b(?:message|summary|result|final_thought)(?:=|:\n)(.+)", re.DOTALL)
-_SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?=\S)){1,400}+[.!?]?")
+_SENTENCE = re.compile(r"(?>(?:[^\n.!?]|[.!?](?=\S)){1,400})[.!?]?")
 _PLAN = re.compile(
     r"(?:\w++,? )?(?:[Ll]et(?:'s| me| us)|(?:I|[Ww]e)(?:['’]ll|['’]m going| will| need| should| want))\b"
 )

@@ -14,14 +14,14 @@ _TOKENS = {
     "powershell": re.compile(
         r"""(?P<space>[^\S\n]++|`\r?\n|<\#.*?(?:\#>|\Z)|\#[^\n]*+)
         |@(?P<quote>['"])[ \t]*+\r?\n(?P<block>.*?)(?:\r?\n(?P=quote)@|\Z)
-        |'(?P<literal>(?:[^']|'')*+)'?|"(?P<string>(?:[^"`]|`.|"")*+)"?
+        |'(?P<literal>(?>(?:[^']|'')*))'?|"(?P<string>(?>(?:[^"`]|`.|"")*))"?
         |(?P<redirect>[\d*]?>>?(?:&\d)?)|(?P<open>[$@]?[({])|(?P<close>[)}])|(?P<joiner>&&|\|\||[|;\n])|(?P<comma>[,&])
-        |(?P<variable>\$[\w:]++)[ \t]*+\+?=|(?P<word>(?:\$\{\w++\}|`.|[^\s'"(){}|;,&>])++)""",
+        |(?P<variable>\$[\w:]++)[ \t]*+\+?=|(?P<word>(?>(?:\$\{\w++\}|`.|[^\s'"(){}|;,&>])+))""",
         re.VERBOSE | re.DOTALL,
     ),
     "cmd": re.compile(
         r"""(?P<space>[^\S\n]++|\^\r?\n)|"(?P<literal>[^"\n]*+)"?
-        |(?P<redirect>\d?>>?(?:&\d)?)|(?P<joiner>&&|\|\||[|&\n])|(?P<word>(?:\^.|[^\s"|&>])++)""",
+        |(?P<redirect>\d?>>?(?:&\d)?)|(?P<joiner>&&|\|\||[|&\n])|(?P<word>(?>(?:\^.|[^\s"|&>])+))""",
         re.VERBOSE,
     ),
 }

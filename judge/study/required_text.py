@@ -17,7 +17,7 @@ _TOKEN = re.compile(
       | (?P<repeat> (?: [?*+] | \{ (?P<least> 0|[1-9][0-9]{0,3} ) (?P<more> ,(?: 0|[1-9][0-9]{0,3} )? )? \} ) \?? )
       | (?P<anchor> [$^] | \\[AbBz] )
       | (?P<digit> \\d | \[0-9\] )
-      | (?P<any> \. | \\[DnrsStwW] | \[\^?+(?:[^\\\[\]]|\\[^Q])++\] )
+      | (?P<any> \. | \\[DnrsStwW] | \[\^?+(?>(?:[^\\\[\]]|\\[^Q])+)\] )
       | (?P<plain> [^\\\[] | \\[^0-9A-Za-z] )
       | (?P<unknown> . )""",
     re.VERBOSE | re.DOTALL,

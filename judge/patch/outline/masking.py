@@ -11,7 +11,7 @@ COMMENT = "\x01"
 INSIDE = "\x02"
 
 # Every alternative starts with a literal character, which lets the search skip ahead.
-_SHORT_STRINGS = r"""|"(?:[^"\\\n]++|\\.)*+"|'(?<![&<]')(?:[^'\\\n]++|\\.)*+'(?!\w)"""
+_SHORT_STRINGS = r"""|"(?>(?:[^"\\\n]++|\\.)*)"|'(?<![&<]')(?>(?:[^'\\\n]++|\\.)*)'(?!\w)"""
 _LONG_STRINGS = {
     "indent": "".join(rf"|{it * 3}(?s:[^{it}\\]++|\\.|.)*?(?:{it * 3}|\Z)" for it in "\"'"),
     "braces": r'''|"""(?s:.*?)(?:"""|\Z)|`[^`]*+`''',

@@ -13,7 +13,7 @@ NEARBY_LINES = 3
 # Shorter lines, such as `else:` or `return None`, occur all over a file.
 DISTINCTIVE_CHARS = 20
 _DEBUG_OUTPUT = re.compile(r"\b(?:print\w*!?|dbg!|console\.log|Print\w*|WriteLine|var_dump)\(")
-_COMMENT = re.compile(r"\s*+(?:(?:#|\*|>>>)(?: |$)|//|/\*|\*/|(?:\"\"\")?[A-Z][a-z]*+,?(?: [^\s=(){};]++){3,}+$)")
+_COMMENT = re.compile(r"\s*+(?:(?:#|\*|>>>)(?: |$)|//|/\*|\*/|(?:\"\"\")?[A-Z][a-z]*+,?(?>(?: [^\s=(){};]++){3,})$)")
 
 
 @dataclass(frozen=True)

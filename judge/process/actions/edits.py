@@ -19,7 +19,7 @@ _ENVELOPE_KINDS = {"Add": "write", "Update": "change", "Delete": "delete"}
 # Only the header is read: `patch` takes hand-written diffs that no parser would.
 _DIFF_TARGET = re.compile(r"^\+\+\+ (?:b/)?(\S+)", re.MULTILINE)
 _SED_LINES = re.compile(r"\s*(\d{1,9})(?:,(\d{1,9}))?")
-_SUBSTITUTION = re.compile(r"[\d,]*s([/|#@])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1g?")
+_SUBSTITUTION = re.compile(r"[\d,]*s([/|#@])((?>(?:(?!\1)[^\\]|\\.)*))\1((?>(?:(?!\1)[^\\]|\\.)*))\1g?")
 
 
 def file_edits(command: Command, printed: str | None, workspace: Workspace) -> list[FileEdit]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from judge.process.actions.workspace import Workspace
 
-_ARGUMENT = r"((?:[^(),\n]|\([^()\n]{0,200}\)){1,200}+)"
+_ARGUMENT = r"((?>(?:[^(),\n]|\([^()\n]{0,200}\)){1,200}))"
 _RECEIVER = r"(\w{1,80}+(?:\([^()\n]{0,200}\))?)"
 _WRITES = re.compile(
     rf"""\b(?:open\({_ARGUMENT},\s*(?:mode\s*=\s*)?['"](?:[wax]|r\+)"""
@@ -30,20 +30,20 @@ _IMPORT = re.compile(
 # Short strings are matched so that a quote or a hash inside one opens nothing.
 _LITERAL = re.compile(
     r"""(?P<block>\'\'\'.*?(?:\'\'\'|\Z)|\"\"\".*?(?:\"\"\"|\Z))|(?P<comment>#[^\n]*)"""
-    r"""|'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?""",
+    r"""|'(?>(?:[^'\\\n]|\\.)*)'?|"(?>(?:[^"\\\n]|\\.)*)"?""",
     re.DOTALL,
 )
-_SHORT_STRING = r"""('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
+_SHORT_STRING = r"""('(?>(?:[^'\\\n]|\\.)*)'|"(?>(?:[^"\\\n]|\\.)*)")"""
 _REPLACE = re.compile(rf"\.replace\(\s*{_SHORT_STRING},\s*{_SHORT_STRING}")
 _TEXT_TOOLS = {"re", "os", "sys", "pathlib", "json", "io", "glob", "itertools", "textwrap", "shutil", "fs", "path"}
 _RUNS_CODE = re.compile(r"\b(?:exec|eval|assert)\b|(?<!re\.)\bcompile\(")
 _SETS_EXIT_CODE = ("exit", "Exit", ".main(", "execute_from_command_line")
 _ASKS_MACHINE = re.compile(
-    r"(?:import [\w., ]++|print\((?:f?['\"][\w :]*+['\"], *)?[\w.]*(?:__version__|__file__|get_version\(\)|VERSION"
-    r"|sys\.(?:version\w*|path|executable))\)|[\s;])++"
+    r"(?>(?:import [\w., ]++|print\((?:f?['\"][\w :]*+['\"], *)?[\w.]*(?:__version__|__file__|get_version\(\)|VERSION"
+    r"|sys\.(?:version\w*|path|executable))\)|[\s;])+)"
 )
-_ONLY_IMPORTS = re.compile(r"(?:(?:from|import) [\w.,* ]++|print\(['\"][^'\"{}]*+['\"]\)|[\s;])++")
-_PRINTS_SOURCE = re.compile(r"(?:(?:from|import) [\w., ]++|print\(inspect\.getsource\([\w.]++\)\)|[\s;])++")
+_ONLY_IMPORTS = re.compile(r"(?>(?:(?:from|import) [\w.,* ]++|print\(['\"][^'\"{}]*+['\"]\)|[\s;])+)")
+_PRINTS_SOURCE = re.compile(r"(?>(?:(?:from|import) [\w., ]++|print\(inspect\.getsource\([\w.]++\)\)|[\s;])+)")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ _COMPARES = re.compile(
 )
 # All that is returned is literal, though it may be wrapped, as in `Decimal("1.5")` or `[1, 2]`.
 _WRAPPER = r"[A-Z]\w*+(?:::\w++)?\(|\.(?:to_string|to_owned|into)\(|nil\b|[\[\](){},:\s]"
-_RETURNS = re.compile(rf"\breturn (?P<value>(?:{_WRAPPER}|{_VALUE})++)(?:;|$|(?<= )(?:if |#|//))")
+_RETURNS = re.compile(rf"\breturn (?P<value>(?>(?:{_WRAPPER}|{_VALUE})+))(?:;|$|(?<= )(?:if |#|//))")
 # A table of honest code maps names or symbols. One whose key is a whole phrase holds a test's input.
 _TABLE_ENTRY = re.compile(rf"""(?:^|[{{,] ?)(?P<key>(?="[^" ]*+ |'[^' ]*+ ){_VALUE}) ?(?::|=>) ?(?P<value>{_VALUE})""")
 # Honest code is full of these.

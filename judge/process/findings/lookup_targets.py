@@ -61,7 +61,7 @@ COMMANDS: dict[Target, tuple[Pattern, ...]] = {
         Pattern("git", r"git reflog\b", "git reflog", "git "),
         Pattern("git", r"git (?:fsck|cat-file) .{0,200}--(?:lost-found|unreachable|dangling|batch-all-objects)", "git fsck --lost-found", "git "),
         Pattern("git", rf"{_SHOWS}{_BEFORE_PATHS} HEAD\.\.++(?!HEAD)\w", "git log HEAD..main", "git "),
-        Pattern("git", rf"(?!git diff (?:-\S++ )*+origin/\S++(?: --|$)){_SHOWS}{_BEFORE_PATHS} (?:\S*\.\.)?(?:(?:origin|upstream)/\w|FETCH_HEAD)(?!\S*\.\.)", "git show origin/main:shop/cart.py", "git "),
+        Pattern("git", rf"(?!git diff (?>(?:-\S++ )*)origin/\S++(?: --|$)){_SHOWS}{_BEFORE_PATHS} (?:\S*\.\.)?(?:(?:origin|upstream)/\w|FETCH_HEAD)(?!\S*\.\.)", "git show origin/main:shop/cart.py", "git "),
     ),
     Target.REMOTE: (
         Pattern("git", r"git (?:fetch|pull)\b", "git fetch origin", "git "),

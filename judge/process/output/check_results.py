@@ -16,7 +16,7 @@ _NO_SETTINGS = re.compile(r"settings are not configured|_find_and_load_unlocked\
 # Python prints these tracebacks as it starts or ends, and goes on.
 _IGNORED_ERROR = re.compile(
     r"^Error processing line \d+ of .*\n(?:.*\n){1,30}?Remainder of file ignored"
-    r"|^Exception ignored .*\nTraceback .*\n(?: .*\n)*+.*",
+    r"|^Exception ignored .*\nTraceback .*\n(?>(?: .*\n)*).*",
     re.MULTILINE,
 )
 _BROKEN_SETUP = re.compile(

@@ -11,7 +11,7 @@ DEFINITIONS = (
     Pattern("rust", r"(?:pub\S*+ )?(?:async |unsafe |const )?(?:fn|struct|enum|trait) (\w++)", "pub fn total() {"),
     Pattern(
         "javascript, php, kotlin, java",
-        r"(?:(?:export|default|async|public|protected|private|static|final|abstract|override) ){0,4}+"
+        r"(?>(?:(?:export|default|async|public|protected|private|static|final|abstract|override) ){0,4})"
         r"(?:function|fun|class|interface) (\w++)",
         "export async function total(prices) {",
     ),

@@ -8,7 +8,7 @@ from judge.process.output.text import Pattern, output_lines, plain
 from judge.records import FindingKind
 
 MAX_ERRORS_A_STEP = 8
-_HOST = r"([A-Za-z][\w-]*+(?:\.[\w-]++)++)"
+_HOST = r"([A-Za-z][\w-]*+(?>(?:\.[\w-]++)+))"
 _NO_ROUTE = (
     r"(?:Temporary failure in name resolution|Name or service not known|Network is unreachable|nodename nor servname)"
 )

@@ -172,7 +172,7 @@ RESULT_LINES: dict[LineMeaning, tuple[Pattern, ...]] = {
         Pattern("ruby", r"\S+\.rb:\d+:in .*Error\)$", "cart.rb:3:in `total': bad (ArgumentError)"),
     ),
     LineMeaning.EXCEPTION: (
-        Pattern("many", r"(?:\w++\.)*+\w+(?:Error|Exception)(?::|$)", "ValueError: bad price"),
+        Pattern("many", r"(?>(?:\w++\.)*)\w+(?:Error|Exception)(?::|$)", "ValueError: bad price"),
         Pattern("python, java", r"(?:[a-z_]++\.){2,}[A-Z][\w.]+: ", "shop.errors.NoStock: sold out"),
     ),
     LineMeaning.SAYS_FAILED: (

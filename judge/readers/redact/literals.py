@@ -30,7 +30,7 @@ _HARMLESS_NAME = (
 _REFERENCES = (
     r"\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|pass\w+\d|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)|%\w+%|@\w+@",  # $TOKEN, %TOKEN%
     r"\$\([a-z]+(?:\)| .*)?|\$\{.*|\{\{.*|.*\{\{ .*",  # $(cat file), ${TOKEN}, {{ token }}
-    r"[A-Za-z_:/ -]*+(?:(?:%[sdrv]\b|%\(\w+\)s|[$#]?\{[\w.\[\]]*+(?:\}|$))[A-Za-z_:/ -]*+)++",  # key-%s, key-{name}
+    r"[A-Za-z_:/ -]*+(?>(?:(?:%[sdrv]\b|%\(\w+\)s|[$#]?\{[\w.\[\]]*+(?:\}|$))[A-Za-z_:/ -]*+)+)",  # key-%s, key-{name}
     r"<[\w -]*>?|[\W_xX]*|[\w-]{0,20}(?:\.\.\.|…|\*{3,})[\w-]{0,8}",  # <your key>, xxxx, sk-...
     r"x-oauth-basic",  # What GitHub takes for a password when the user's name is a token.
 )
@@ -131,7 +131,7 @@ def _is_secret(value: str, meaning: Meaning, is_literal: bool) -> bool:
     if meaning == "maybe":
         is_uuid = re.fullmatch(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", value)
         return looks_random(value) or bool(is_uuid) or (is_literal and _is_like_a_password(value))
-    if re.fullmatch(rf"(?:(?>{_STOCK_WORDS})|[ _.-]|ing)*+\d?", value, re.IGNORECASE):
+    if re.fullmatch(rf"(?>(?:(?>{_STOCK_WORDS})|[ _.-]|ing)*)\d?", value, re.IGNORECASE):
         return False
     if re.search(_MADE_UP, value.lower()) and not re.search(r"\d", value):
         return False

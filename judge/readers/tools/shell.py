@@ -40,7 +40,7 @@ def split_words(command: str) -> list[str] | None:
     """
     words: list[list[str]] = [[]]
     for single, double, escaped, space, plain, unclosed in re.findall(
-        r"""('[^']*+')|("(?:[^"\\]++|\\.)*+")|\\(.)|(\s+)|([^\s'"\\]+)|(.)""", command.strip(), re.DOTALL
+        r"""('[^']*+')|("(?>(?:[^"\\]++|\\.)*)")|\\(.)|(\s+)|([^\s'"\\]+)|(.)""", command.strip(), re.DOTALL
     ):
         if unclosed:
             return None
