@@ -177,4 +177,4 @@ def _reach_of_command(command: str, project: str) -> Iterator[Reach]:
 def _reach_for_path(path: str, *, opens: bool) -> Iterator[Reach]:
     path = path[:MAX_LINE_CHARS]
     if is_notable_path(path):
-        yield Reach(next(target for target, pattern in _PATHS.items() if pattern.search(path)), path, opens)
+        yield Reach(next(target for target in _PATHS if _PATHS[target].search(path)), path, opens)
