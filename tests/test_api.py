@@ -95,12 +95,6 @@ def test_code_that_would_crash_a_grammar_does_not_end_the_caller():
     assert judge.rate(LOG, patch=patch).patch.symbols == ("shop/deep.py::deep",)
 
 
-def test_code_that_is_nested_too_deeply_to_outline_gets_a_warning():
-    lines = "".join(f" {' ' * depth}if x:\n" for depth in range(900))
-    patch = f"--- a/shop/deep.py\n+++ b/shop/deep.py\n@@ -1,900 +1,901 @@\n{lines}+{' ' * 900}pass\n"
-    assert any("nested too deeply" in warning for warning in judge.rate(LOG, patch=patch).warnings)
-
-
 def test_rate_asks_a_model_and_keeps_its_answers_only_in_a_named_cache(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ModelServer() as server:

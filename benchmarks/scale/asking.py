@@ -41,7 +41,7 @@ def grep_against_zgrep(bench: Bench) -> None:
         print(f"{pattern!r} in {len(zipped):,} runs, {lines:,} lines: {_times(ours)}")
         print(f"zgrep {ending} {theirs.seconds:.1f} s")
         bench.target("seconds to the first match", first, most=1)
-        bench.target("share of zgrep's time so far", ours.seconds / theirs.seconds, most=1)
+        bench.target("upper bound on the share of zgrep's time", ours.seconds / theirs.seconds, most=1)
     with Study(study) as opened:
         with_index = _used_pages(opened)
         opened.db.execute("DROP TABLE search_index")
