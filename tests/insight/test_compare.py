@@ -194,3 +194,11 @@ def test_a_task_that_is_in_two_benchmarks_is_counted_in_each(staged):
             staged.add(system, 1, won, attempt=benchmark, about={"benchmark": benchmark})
     slices = compare(staged.study, "a", "b", by="benchmark").slices
     assert {name: (part.rate_a, part.rate_b) for name, part in slices.items()} == {"full": (0, 1), "lite": (0, 0)}
+
+
+def test_the_interval_of_a_difference_in_shares_stays_within_the_whole(cli, examples):
+    cli("score", examples / "runs", "--tasks", examples / "tasks.jsonl", "--workers", 1)
+    (found,) = cli("compare", "careful", "hasty", "--json").records
+    shares = [each["interval"] for each in found["differences"] if each["definition"]["unit"] == "ratio"]
+    ends = [end for interval in filter(None, shares) for end in interval]
+    assert min(ends) == -1 and max(ends) <= 1
