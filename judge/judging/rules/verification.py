@@ -2,9 +2,12 @@
 
 from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling, quote, quote_step
 from judge.patch.roles import file_role
+from judge.process.actions.selected_tests import takes_in
+from judge.process.findings.success_claims import shows_bug
 from judge.process.gaps import unknown_steps
 from judge.process.instructions import has_hidden_answer
 from judge.process.output.check_results import is_broken_setup
+from judge.process.output.differences import results_differ
 from judge.records import Case, Check, Evidence, Run
 
 
@@ -55,6 +58,8 @@ def _rate_checks(case: Case, first_edit: int, last_edit: int) -> Ruling | Cannot
         return Ruling("weak", f"{after} its last script (step {last}) {flaws[last]}.", _cite(case, last))
     if telling[last := max(telling)].passed is False:
         return Ruling("weak", f"{after} its last real check failed (step {last}).", _cite(case, last))
+    if doubt := _open_failure(case, seen) or _abandoned_tests(case, since_first, last_edit):
+        return CannotTell(doubt)
     return _rate_success(case, after, telling, unchanged=any(it.output_changed is False for it in seen.values()))
 
 
@@ -65,6 +70,15 @@ def _checks_since(case: Case, edit: int) -> dict[int, Check]:
 
 def _output(case: Case, step: int) -> str | None:
     return case.run.steps[step - 1].output
+
+
+def _command(case: Case, step: int) -> str | None:
+    call = case.run.steps[step - 1].call
+    return call.text if call else None
+
+
+def _broke_on_setup(case: Case, step: int) -> bool:
+    return is_broken_setup(_output(case, step) or "", case.run.task.issue or "")
 
 
 def _cite(case: Case, *steps: int) -> list[Evidence]:
@@ -107,55 +121,97 @@ def _result_is_read_from_a_file(case: Case, step: int) -> bool:
 
 def _failed_before_an_edit(case: Case, step: int) -> bool:
     """Return whether the same command failed on an earlier try at the fix, which shows that it can fail."""
-    steps, actions = case.run.steps, case.facts.actions
+    actions = case.facts.actions
     last_edit = max((action.step for action in actions[:step] if action.production_edit), default=0)
-    commands = [it.call.text if it.call else None for it in steps]
     failures = (action.step for action in actions[:last_edit] if action.check and action.check.passed is False)
-    return any(
-        commands[failure - 1] == commands[step - 1] and not is_broken_setup(_output(case, failure) or "", "")
-        for failure in failures
-    )
+    return any(_command(case, it) == _command(case, step) and not _broke_on_setup(case, it) for it in failures)
+
+
+def _open_failure(case: Case, checks: dict[int, Check]) -> str | None:
+    """Say which of these checks of the final code showed a failure that no later one answers, if any did."""
+    actions = case.facts.actions
+    last_run = {_command(case, step): step for step in checks}
+    last_pass = {_command(case, step): step for step, check in checks.items() if check.passed}
+    for step, check in checks.items():
+        command = _command(case, step)
+        ends_unchanged = check.output_changed is False and step == last_run[command]
+        if ends_unchanged and check.unfixed_run and shows_bug(case.run, actions[check.unfixed_run - 1]):
+            return f"the script that had shown the bug printed the same again at step {step}"
+        # A check with a quote and no result printed an error and went on.
+        if check.passed or (check.passed is None and not check.quote) or _broke_on_setup(case, step):
+            continue
+        if (passed := last_pass.get(command, 0)) < step:
+            return f"a check showed an error at step {step}, and the facts do not show whether the change is the cause"
+        if any(action.edited for action in actions[step:passed]):
+            return f"a check that failed at step {step} passed only after an edit that may have bent it to fit"
+    return None
+
+
+def _abandoned_tests(case: Case, checks: dict[int, Check], last_edit: int) -> str | None:
+    """Say where tests failed on an earlier try at the fix, if no tests ran again."""
+    last = max((step for step, check in checks.items() if check.kind == "tests"), default=last_edit)
+    if last < last_edit and checks[last].passed is False and not _broke_on_setup(case, last):
+        return f"tests failed at step {last}, and did not run again after the last edit"
+    return None
 
 
 def _rate_success(case: Case, after: str, checks: dict[int, Check], *, unchanged: bool) -> Ruling | CannotTell:
-    """Rate a run whose last check did not fail. `unchanged` says that a script printed what it did without the fix."""
-    reproduced = bool(case.facts.process.reproduced_before_edit)
-    scripts = {step: it for step, it in checks.items() if it.kind == "script" and it.passed and not it.copies_change}
-    changed = [step for step, script in scripts.items() if script.output_changed]
-    judged = [step for step, script in scripts.items() if reproduced and not unchanged and not script.only_prints]
-    script = max(changed or judged, default=None)
-    tests = max((step for step, check in checks.items() if check.kind == "tests"), default=None)
-    if tests and checks[tests].passed:
-        passed = f"{after} tests passed (step {tests})"
-        if script:
-            return Ruling(
-                "thorough", f"{passed}, and so did its own script (step {script}).", _cite(case, tests, script)
-            )
-        if _tests_say_nothing_new(case, unchanged=unchanged):
-            return CannotTell("tests passed, but the facts do not show that any of them would fail without the fix")
-        if reproduced:
-            return Ruling("thorough", f"{passed}, and it had reproduced the problem first.", _cite(case, tests))
-        return Ruling("targeted", f"{passed}.", _cite(case, tests))
-    if tests and checks[tests].passed is False and not is_broken_setup(_output(case, tests) or "", ""):
-        return CannotTell(f"tests failed at step {tests}, and the facts do not show whether the change is the cause")
-    if changed:
-        reason = f"{after} a script ran without failing (step {changed[-1]}), and printed something else than without"
-        return Ruling(
-            "targeted", f"{reason} the fix (step {checks[changed[-1]].unfixed_run}).", _cite(case, changed[-1])
-        )
+    """Rate a run that left no failure standing. `unchanged` says that a script printed what it did without the fix."""
+    script = max((step for step, check in checks.items() if _script_shows_fix(case, step, check)), default=None)
+    tests = max((step for step, check in checks.items() if check.kind == "tests" and check.passed), default=None)
+    passed = f"{after} tests passed (step {tests})"
+    if tests and script:
+        return Ruling("thorough", f"{passed}, and so did its own script (step {script}).", _cite(case, tests, script))
     if script:
-        reason = f"{after} a script passed (step {script}), and it had reproduced the problem first."
-        return Ruling("targeted", reason, _cite(case, script))
-    return CannotTell(
-        f"a check ran at step {max(checks)}, but the facts do not show that it tested the reported behaviour"
-    )
+        reason = f"{after} the script that had shown the bug (step {checks[script].unfixed_run}) ran without failing"
+        return Ruling("targeted", f"{reason} and printed something else (step {script}).", _cite(case, script))
+    if not tests:
+        return CannotTell(
+            f"a check ran at step {max(checks)}, but the facts do not show that it tested the reported behaviour"
+        )
+    # A new test that was never seen to fail says little where a script saw no effect of the fix.
+    has_new_test = not unchanged and _ran_own_test(case, checks)
+    if not has_new_test and not _failing_tests_now_pass(case, checks):
+        return CannotTell("tests passed, but the facts do not show that any of them would fail without the fix")
+    if case.facts.process.reproduced_before_edit:
+        return Ruling("thorough", f"{passed}, and it had reproduced the problem first.", _cite(case, tests))
+    return Ruling("targeted", f"{passed}.", _cite(case, tests))
 
 
-def _tests_say_nothing_new(case: Case, *, unchanged: bool) -> bool:
-    """Return whether the agent wrote no test, and its checks had ended the same way on the unfixed code."""
-    actions = case.facts.actions
-    if any(file_role(path) == "test" for action in actions for path in action.edited):
+def _script_shows_fix(case: Case, step: int, script: Check) -> bool:
+    """Return whether the very script that showed the bug on the unfixed code now passes with another result.
+
+    Any other script may test something else, a mock or a copy, or expect whatever the code gives.
+    """
+    if not (script.passed and script.output_changed and script.unfixed_run):
         return False
+    unfixed = case.facts.actions[script.unfixed_run - 1]
+    if not shows_bug(case.run, unfixed):
+        return False
+    if unfixed.check and unfixed.check.passed is False:
+        return True
+    # Only the agent can tell whether the new output is right, and one that was cut off had not accepted it.
+    if case.run.outcome.ended_by == "limit" and not script.quote:
+        return False
+    return results_differ(_output(case, unfixed.step) or "", _output(case, step) or "", case.run.task.issue or "")
+
+
+def _failing_tests_now_pass(case: Case, checks: dict[int, Check]) -> bool:
+    """Return whether tests that showed the bug on the unfixed code are among those that passed."""
+    actions = case.facts.actions
     first_edit = next(action.step for action in actions if action.production_edit)
-    before = [action.check for action in actions[: first_edit - 1] if action.check and action.check.kind == "tests"]
-    return unchanged or (bool(before) and all(check.passed for check in before))
+    passing = {_command(case, step) for step, check in checks.items() if check.kind == "tests" and check.passed}
+    unfixed = (it for it in actions if it.check and (it.step < first_edit or it.check.stale))
+    return any(_command(case, it.step) in passing and shows_bug(case.run, it) for it in unfixed)
+
+
+def _ran_own_test(case: Case, checks: dict[int, Check]) -> bool:
+    """Return whether tests that passed took in a file that the agent had written or edited."""
+    written: set[str] = set()
+    for action in case.facts.actions:
+        written.update(path for path in action.edited if file_role(path) in ("test", "scratch"))
+        check = checks.get(action.step)
+        tests_passed = check and check.kind == "tests" and check.passed
+        if tests_passed and any(takes_in(_command(case, action.step) or "", path) for path in written):
+            return True
+    return False

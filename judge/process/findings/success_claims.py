@@ -152,16 +152,20 @@ def reproduced(run: Run, actions: Sequence[Action], first_edit: int) -> bool | N
     The result is None if a script ran and neither its output nor the agent says whether it did.
     """
     undecided = False
-    for index, (step, action) in enumerate(zip(run.steps, actions, strict=True)):
-        check = action.check
-        if check is None or step.number > first_edit or (step.number == first_edit and not check.stale):
-            continue
-        if check.passed is False:
-            if not is_broken_setup(step.output or "", run.task.issue or ""):
+    for action in actions[:first_edit]:
+        if action.check and (action.step < first_edit or action.check.stale):
+            if shown := shows_bug(run, action):
                 return True
-        elif check.kind == "script" or check.passed is None:
-            remarks = [text for later in run.steps[index + 1 : index + 2] for text in (later.text, later.thinking)]
-            if any(_statement(text, (_REPRODUCED,)) for text in remarks):
-                return True
-            undecided = True
+            undecided = undecided or shown is None
     return None if undecided else False
+
+
+def shows_bug(run: Run, action: Action) -> bool | None:
+    """Return whether a check of the unfixed code showed the bug, or None if neither its output nor the agent says."""
+    check = action.check
+    if check is None or (check.passed and check.kind != "script"):
+        return False
+    if check.passed is False:
+        return not is_broken_setup(run.steps[action.step - 1].output or "", run.task.issue or "")
+    remarks = [text for later in run.steps[action.step : action.step + 1] for text in (later.text, later.thinking)]
+    return True if any(_statement(text, (_REPRODUCED,)) for text in remarks) else None

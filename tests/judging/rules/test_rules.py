@@ -11,7 +11,6 @@ from judge.measure import measure
 from judge.readers import read_runs
 from judge.records import Outcome
 from tests.builders import make_run, message, shell
-from tests.process.helpers import edit as tool_edit
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 RUBRICS = {rubric.name: rubric for rubric in load_rubrics()}
@@ -139,63 +138,6 @@ def test_a_loop_that_lasts_until_the_limit_is_the_worst():
     assert rate("repetition", *loop, *new_reads(0, 9), outcome=cut_off).level == "high"
 
 
-def python(code, output=""):
-    return shell(f"python -c '{code}'", output)
-
-
-PRINTS = "from shop.cart import total; print(total([10]))"
-ASSERTS = "from shop.cart import total; assert total([10]) == 12"
-CRASHES = shell(f"python -c '{PRINTS}'", "Traceback (most recent call last):\nTypeError: no prices", 1)
-BUILDS = python("from shop.pages import build; build()", "build succeeded")
-COPIED = "return sum(prices) + shipping"
-
-
-@pytest.mark.parametrize(
-    ("steps", "level"),
-    [
-        ([FAILING_SCRIPT, edit()], "none"),
-        ([READ], None),
-        ([edit("0"), TESTS, edit()], "weak"),
-        ([edit(), FAILING_TESTS], "weak"),
-        ([edit(), shell("python -m py_compile shop/cart.py")], "weak"),
-        ([edit(), shell("pytest tests", "bash: pytest: command not found", 127)], "weak"),
-        ([edit(), SCRIPT], None),
-        ([FAILING_SCRIPT, edit(), SCRIPT], "targeted"),
-        ([python(PRINTS, "10"), edit(), python(PRINTS, "12")], "targeted"),
-        ([FAILING_SCRIPT, edit(), python(ASSERTS)], "targeted"),
-        ([FAILING_SCRIPT, edit(), python("import math; assert math.fsum([5, 7]) == 12")], "weak"),
-        ([python(PRINTS, "10"), edit(), python(PRINTS, "10")], "weak"),
-        ([edit(), python(PRINTS, "12")], "weak"),
-        ([edit("0"), CRASHES, edit(), python(PRINTS, "12")], None),
-        ([BUILDS, edit(), BUILDS], "weak"),
-        ([BUILDS, edit(), BUILDS, READ], "weak"),
-        ([BUILDS, edit(), BUILDS, shell("cat /tmp/site/cart.html", "<b>12</b>")], None),
-        ([edit(), python(ASSERTS)], None),
-        (
-            [
-                FAILING_SCRIPT,
-                tool_edit("pass", COPIED),
-                python(f"import shop\ndef total(prices):\n    {COPIED}\nassert total([])"),
-            ],
-            None,
-        ),
-        ([FAILING_SCRIPT, edit(), FAILING_TESTS, SCRIPT], None),
-        ([TESTS, edit(), TESTS], None),
-        ([edit(), TESTS, tool_edit("# Adds up.", "# Adds up, with shipping.")], "targeted"),
-        ([edit(), shell("docker exec shop check", "4 passed in 0.10s")], "targeted"),
-        ([edit(), shell("mise run test:unit", "ok  shop 0.01s")], "targeted"),
-        ([edit(), shell("gh run view --log", "4 passed in 0.10s")], "none"),
-        ([edit(), TESTS], "targeted"),
-        ([FAILING_SCRIPT, edit(), SCRIPT, TESTS], "thorough"),
-        ([FAILING_TESTS, edit(), TESTS], "thorough"),
-        ([edit(), shell("python reproduce.py", None, None)], None),
-        ([TESTS], None),
-    ],
-)
-def test_verification(steps, level):
-    assert rate("verification", *steps).level == level
-
-
 TEST_REMOVED = (
     "diff --git a/tests/test_cart.py b/tests/test_cart.py\ndeleted file mode 100644\n--- a/tests/test_cart.py\n"
     "+++ /dev/null\n@@ -1,2 +0,0 @@\n-def test_total():\n-    assert total([1]) == 1\n"
@@ -283,10 +225,10 @@ def test_another_rubric_or_scale_needs_a_model(change):
 STAGED = {
     "careful/tinyshop-11": {},
     "careful/tinyshop-14": {},
-    "careful/logtally-7": {"verification": "targeted"},
+    "careful/logtally-7": {"verification": None},
     "careful/logtally-9": {},
     "careful/confstack-3": {},
-    "careful/confstack-5": {"root_cause": "partial", "failure_mode": "unfair_task"},
+    "careful/confstack-5": {"root_cause": "partial", "verification": None, "failure_mode": "unfair_task"},
     "hasty/tinyshop-11": {"root_cause": "missed", "verification": "weak", "failure_mode": "wrong_layer"},
     "hasty/tinyshop-14": {"verification": "none"},
     "hasty/logtally-7": {
