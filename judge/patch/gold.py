@@ -16,7 +16,8 @@ _MAX_PAIRS = 250_000
 
 class _Tally(NamedTuple):
     matched: list[str]
-    missed: list[str]
+    # By name: the first changed line of each symbol of that name.
+    missed: dict[str, list[int]]
     share: float | None
 
 
@@ -40,7 +41,8 @@ def compare(patch: list[ChangedFile], gold: list[ChangedFile]) -> GoldComparison
         extra_files=tuple(file.diff.path for file in extra),
         missed_files=tuple(missed),
         matched_symbols=tuple(dict.fromkeys(recall.matched)),
-        missed_symbols=tuple(dict.fromkeys(recall.missed)),
+        missed_symbols=tuple(recall.missed),
+        missed_at_lines={name: tuple(lines) for name, lines in recall.missed.items() if name in recall.matched},
         size_ratio=_ratio(_size(own_fix), _size(fix)),
     )
 
@@ -74,6 +76,7 @@ def _twin(file: ChangedFile, others: dict[str, ChangedFile]) -> ChangedFile | No
 def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
     """Find which of the files' symbols the other patch changes too. If any is unknown, so is the share."""
     answers: list[tuple[str | None, bool | None]] = []
+    missed: dict[str, list[int]] = {}
     for file in files:
         twin = _twin(file, others)
         is_unread = not file.placement and (file.has_symbols or is_other_code(file.diff.path))
@@ -84,8 +87,10 @@ def _tally(files: list[ChangedFile], others: dict[str, ChangedFile]) -> _Tally:
                 name = f"{file.diff.path}::{part.name}" if part.place.known else None
                 answer = _is_changed(part, twin, len(file.parts))
                 answers.append((name, answer if name else answer or None))
+                if name and answer is False:
+                    missed.setdefault(name, []).append(min(part.lines))
     found = sum(answer is True for _, answer in answers)
-    matched, missed = ([name for name, answer in answers if name and answer is wanted] for wanted in (True, False))
+    matched = [name for name, answer in answers if name and answer]
     is_known = all(answer is not None for _, answer in answers)
     return _Tally(matched, missed, _ratio(found, len(answers)) if is_known else None)
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from judge.records.base import Record
 
 PatchStatus = Literal["ok", "empty", "missing", "malformed"]
@@ -49,6 +51,8 @@ class GoldComparison(Record):
     # Symbols are written `path::name`.
     matched_symbols: tuple[str, ...] = ()
     missed_symbols: tuple[str, ...] = ()
+    # For a name in both lists, as of two methods whose classes were not seen: where each missed one's change starts.
+    missed_at_lines: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     size_ratio: float | None = None
     # The gold patch's own files.
     changes: tuple[FileChange, ...] = ()

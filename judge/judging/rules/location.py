@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from judge.judging.rules.ruling import CannotTell, quote_changes, quote_step
-from judge.records import Case, Evidence, FileChange
+from judge.judging.rules.ruling import CannotTell, quote_changes, quote_step, some
+from judge.records import Case, Evidence, FileChange, GoldComparison
 
 
 class Location(NamedTuple):
@@ -60,23 +60,26 @@ def locate(case: Case) -> Location | CannotTell:
         wanted=wanted,
         files_hit=hit,
         files_left=[path for path in wanted if path not in changed],
-        symbols_hit=_names(matched, missed) if from_patch else [],
-        symbols_left=_names(missed, matched, again="another ") if from_patch else [],
+        symbols_hit=[_name(symbol, missed) for symbol in matched] if from_patch else [],
+        symbols_left=[_missed_name(symbol, patch.gold) for symbol in missed] if from_patch else [],
         evidence=evidence,
     )
 
 
-def _names(symbols: tuple[str, ...], others: tuple[str, ...], *, again: str = "") -> list[str]:
-    """Name each symbol, with its file where one of the others has its name, and after `again` where even that does."""
-    taken = {other.partition("::")[2] for other in others}
-    names = []
-    for symbol in symbols:
-        path, _, name = symbol.partition("::")
-        if symbol in others:
-            names.append(f"{again}{name}")
-        else:
-            names.append(f"{name} in {path}" if name in taken else name)
-    return names
+def _name(symbol: str, others: tuple[str, ...]) -> str:
+    """Name a symbol, with its file where one of the others has its name in another file."""
+    path, _, name = symbol.partition("::")
+    is_taken = symbol not in others and any(other.partition("::")[2] == name for other in others)
+    return f"{name} in {path}" if is_taken else name
+
+
+def _missed_name(symbol: str, gold: GoldComparison) -> str:
+    """Name a missed symbol. Its lines tell it from a changed one of its name, where no hunk shows their classes."""
+    name = _name(symbol, gold.matched_symbols)
+    if lines := gold.missed_at_lines.get(symbol):
+        return f"the {name} at {'line' if len(lines) == 1 else 'lines'} {some(lines)}"
+    # A study that an earlier release measured has no lines.
+    return f"another {name}" if symbol in gold.matched_symbols else name
 
 
 def _faulty_files(gold: tuple[FileChange, ...]) -> list[str]:

@@ -285,3 +285,15 @@ def test_changing_golds_file_at_module_level_as_gold_does_is_no_miss():
 def test_symbols_of_one_name_are_told_apart_by_their_files():
     reason = rate("root_cause", edit(), gold=FIX + diff("shop/receipt.py")).reason
     assert reason == "Like the gold patch it changed total in shop/cart.py, but not total in shop/receipt.py."
+
+
+def test_methods_of_one_name_are_told_apart_by_their_class_or_else_by_their_line():
+    def method(line, heading=""):
+        return f"@@ -{line},2 +{line},2 @@{heading}\n     def total(self):\n-        return 1\n+        return 2\n"
+
+    def reason(changed, left):
+        header = "diff --git a/shop/cart.py b/shop/cart.py\n--- a/shop/cart.py\n+++ b/shop/cart.py\n"
+        return rate("root_cause", edit(), patch=header + changed, gold=header + changed + left).reason
+
+    assert "changed Cart.total, but not Till.total." in reason(method(10, " class Cart:"), method(400, " class Till:"))
+    assert "changed total, but not the total at line 401." in reason(method(10), method(400))
