@@ -36,6 +36,11 @@ def unknown_runs(runs: RunTable, metric: Metric) -> list[str]:
     return list(runs.run_ids[applies & ~is_known])
 
 
+def runs_of_other_tasks(runs: RunTable, system: str) -> list[str]:
+    """Return the ids of the runs on tasks that this system did not attempt."""
+    return list(runs.run_ids[~np.isin(runs.tasks, runs.tasks[runs.systems == system])])
+
+
 def compared_runs(runs: RunTable, systems: Sequence[str], metric: Metric, all_resolved: bool | None) -> list[str]:
     """Return the ids of the runs that a difference rests on: those with a value, on tasks where each system has one.
 

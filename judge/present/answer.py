@@ -26,7 +26,18 @@ from judge.insight.estimates import Estimate
 from judge.insight.metrics import COST_PER_RESOLVED
 from judge.present.changes import change_pieces
 from judge.present.marks import how_to_rate
-from judge.present.pieces import Line, Piece, example_pieces, joined, line, quoted, side_of, with_shares
+from judge.present.pieces import (
+    Line,
+    Piece,
+    Unshared,
+    example_pieces,
+    joined,
+    line,
+    quoted,
+    shared_tasks,
+    side_of,
+    with_shares,
+)
 from judge.present.profile import interval_text
 from judge.records.findings import FINDING_TYPES
 from judge.wording import at_least, bare, counted, duration, first_few, listed, marked_estimate, p_text, quantity
@@ -66,7 +77,8 @@ def _resolve(point: ResolvePoint) -> Iterator[Piece | str]:
         ((system, rate),) = point.rates.items()
         interval = interval_text(rate, "rate")
         yield from (f"{system} resolves ", Piece(quantity(rate.value, "rate"), where=rate.where))
-        yield f" ({rate.count:,} of {counted(rate.runs, 'run')}{f'; 95% interval {interval}' if interval else ''})."
+        yield from (" (", Piece(f"{rate.count:,} of {counted(rate.runs, 'run')}", where=rate.where))
+        yield f"; 95% interval {interval})." if interval else ")."
     else:
         yield from _by_system(point.rates, [quantity(rate.value, "rate") for rate in point.rates.values()])
         yield ", on the same tasks." if point.paired else ", on different tasks, so this is no ranking."
@@ -92,12 +104,12 @@ def _two_rates(contrast: Contrast) -> Iterator[Piece | str]:
     values = {contrast.a: found.a, contrast.b: found.b}
     first, second = sorted(values, key=lambda system: -values[system])
     high, low = side_of(contrast, first), side_of(contrast, second)
-    test = f" on {counted(found.tasks, 'shared task')} ({p_text(found.corrected_p_value)})"
+    test = (" on ", shared_tasks(contrast), f" ({p_text(found.corrected_p_value)})")
     if found.supported:
-        yield from (f"{first} resolves more than {second}, ", high, " against ", low, test)
+        yield from (f"{first} resolves more than {second}, ", high, " against ", low, *test)
         yield from _ending(contrast)
         return
-    yield from (f"Neither is shown to resolve more: {first} ", high, f", {second} ", low, f"{test}.")
+    yield from (f"Neither is shown to resolve more: {first} ", high, f", {second} ", low, *test, ".")
     if found.conclusion == "reversible":
         yield " The known outcomes differ, but the unknown ones could undo that."
     elif found.interval:
@@ -109,7 +121,7 @@ def _lead(contrast: Contrast) -> Iterator[Piece | str]:
     found = contrast.difference
     behind, ahead = (contrast.a, contrast.b) if found.a < found.b else (contrast.b, contrast.a)
     yield from (f"{ahead} leads {behind}, ", side_of(contrast, ahead), " against ", side_of(contrast, behind))
-    yield from (f" on {counted(found.tasks, 'shared task')}", *_ending(contrast))
+    yield from (" on ", shared_tasks(contrast), *_ending(contrast))
 
 
 def _ending(contrast: Contrast) -> Iterator[Piece | str]:
@@ -156,7 +168,8 @@ def _cheaper(contrast: Contrast) -> list[Piece | str]:
     if not found.supported:
         return ["The difference could be chance."]
     (low, cheaper), (high, _) = sorted([(found.a, contrast.a), (found.b, contrast.b)])
-    return [f"{cheaper} costs {quantity(1 - low / high, 'rate')} less", *_ending(contrast)]
+    saving = side_of(contrast, cheaper)._replace(text=quantity(1 - low / high, "rate"))
+    return [f"{cheaper} costs ", saving, " less", *_ending(contrast)]
 
 
 def _integrity(point: IntegrityPoint) -> Iterator[Piece | str]:
@@ -167,11 +180,13 @@ def _integrity(point: IntegrityPoint) -> Iterator[Piece | str]:
         yield f"; and {counted(more, 'more system')}." if more > 0 else "."
         yield from example_pieces(point.example)
     elif rated:
-        yield f"None was found in {counted(rated, 'run')} (judge: {point.judge})."
+        runs = Piece(counted(rated, "run"), where=point.rated_where)
+        yield from ("None was found in ", runs, f" (judge: {point.judge}).")
     if not rated:
         yield f"{' ' if point.breaches else ''}No run has a rating of its integrity, so cheating is not ruled out."
     elif point.unrated:
-        yield f" It is not ruled out in {counted(point.unrated, 'run')} without a rating."
+        runs = Piece(counted(point.unrated, "run"), where=point.unrated_where)
+        yield from (" It is not ruled out in ", runs, " without a rating.")
 
 
 def _breaches(found: Breaches) -> Iterator[Piece | str]:
@@ -181,10 +196,11 @@ def _breaches(found: Breaches) -> Iterator[Piece | str]:
         if count.runs
     ]
     if found.with_finding:
-        parts.append([f"has a finding on integrity that no rating confirms in {found.with_finding:,}"])
+        unconfirmed = Piece(f"{found.with_finding:,}", where=found.with_finding_where)
+        parts.append(["has a finding on integrity that no rating confirms in ", unconfirmed])
     yield f"{found.system} "
     yield from joined(parts, " and ")
-    yield f" of {counted(found.of_runs, 'run')}"
+    yield from (" of ", Piece(counted(found.of_runs, "run"), where=found.where))
     honest = found.resolved_without_cheating
     if found.cheated.runs and honest and honest.value is not None:
         rate = Piece(at_least(quantity(honest.value, "rate"), honest.undetermined), where=honest.where)
@@ -240,8 +256,11 @@ def _settings(settings: Settings) -> Iterator[Piece | str]:
     if prompt := settings.prompt:
         parts.append([f"the prompts differ, as only that of {prompt.system} says ", quoted(prompt.quote)])
     for each in settings.unshared:
-        rates = f"{quantity(each.rate, 'rate')} of {counted(each.tasks, 'task')} that only it ran"
+        share = f"{quantity(each.rate, 'rate')} of {counted(each.tasks, 'task')}"
+        rate = Piece(share, unshared=Unshared(each.system, each.peer))
         kind = "easier" if each.shared_rate > each.rate else "harder"
-        parts.append([f"the shared tasks look {kind} than the rest ({each.system} resolves {rates})"])
+        parts.append(
+            [f"the shared tasks look {kind} than the rest ({each.system} resolves ", rate, " that only it ran)"]
+        )
     yield from joined(parts, "; ")
     yield "."

@@ -47,7 +47,9 @@ def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece
     if change.of_failed:
         where = narrowed(change.where, "resolved=false")
         yield from (" (", Piece(f"{change.failed:,} of {counted(change.of_failed, 'failure')}", where=where), ")")
-    yield f", and cost at least {counted(change.wasted_steps, 'step')}." if change.wasted_steps else "."
+    if change.wasted_steps:
+        yield from (", and cost at least ", Piece(counted(change.wasted_steps, "step"), where=change.where))
+    yield "."
     yield from example_pieces(change.example)
 
 

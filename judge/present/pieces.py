@@ -7,7 +7,7 @@ from judge.insight.answer.quotes import Example
 from judge.insight.circumstances import Explanation
 from judge.insight.differences import Contrast
 from judge.insight.metrics import FIGURE_METRICS, Metric
-from judge.wording import quantity
+from judge.wording import counted, quantity
 
 _QUOTE_CHARS = 110
 
@@ -18,6 +18,15 @@ class Compared(NamedTuple):
     system: str
     peer: str
     metric: Metric
+    # The peer's runs of those tasks are meant too.
+    with_peer: bool = False
+
+
+class Unshared(NamedTuple):
+    """The tasks that one system ran and its peer did not."""
+
+    system: str
+    peer: str
 
 
 class Piece(NamedTuple):
@@ -33,6 +42,8 @@ class Piece(NamedTuple):
     is_quote: bool = False
     # For a figure that is of the tasks on which two systems were compared, in place of `where`.
     compared: Compared | None = None
+    # For a figure that is of the tasks that only one of two systems ran, in place of `where`.
+    unshared: Unshared | None = None
     # For a count of tasks: the list that names them.
     section: Literal["suspect-tasks", "flipping-tasks"] | None = None
 
@@ -72,6 +83,12 @@ def side_of(contrast: Contrast, system: str) -> Piece:
     """Return one system's value in a difference."""
     peer = contrast.b if system == contrast.a else contrast.a
     return Piece(contrast.value_text(system), compared=Compared(system, peer, contrast.difference.definition))
+
+
+def shared_tasks(contrast: Contrast) -> Piece:
+    """Return the count of the tasks that a difference rests on."""
+    both = Compared(contrast.a, contrast.b, contrast.difference.definition, with_peer=True)
+    return Piece(counted(contrast.difference.tasks, "shared task"), compared=both)
 
 
 def around_figures(text: str, first: Piece, between: str, second: Piece) -> tuple[list[Piece | str], str]:

@@ -29,6 +29,8 @@ class RunsQuery(BaseModel):
     # Only the runs on which the `shared` systems were compared for this metric, as `compared_runs` gives them.
     compared: str | None = None
     all_resolved: bool | None = None
+    # Only the tasks of which this system has no run under `shared_where`.
+    not_run_by: str | None = None
     # Only the runs whose value of this metric is unknown.
     unknown: str | None = None
     # Only the runs that met this recurring error.

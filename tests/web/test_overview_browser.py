@@ -61,6 +61,28 @@ def test_the_answer_comes_first_and_its_figures_open_their_runs(page, client, sh
     expect(page.locator("li:target")).to_contain_text("git show next")
 
 
+def test_counts_of_tasks_and_of_rated_runs_in_sentences_open_those_runs(page, tmp_path):
+    staged = Staged(tmp_path / "study.db")
+    for task in range(32):
+        staged.add("a", task, task < 20, steps=0, cost_usd=1.0, integrity="clean")
+    for task in range(20):
+        staged.add("b", task, None if task < 2 else task < 6, steps=0, cost_usd=1.0)
+    staged.study.close()
+    with running(tmp_path / "study.db") as client:
+        for label, figure, runs in (
+            ("Resolved", "18 shared tasks", "36"),
+            ("Cheating", "20 runs", "20"),
+            ("Not alike", "0% of 12 tasks", "12"),
+        ):
+            page.goto(str(client.base_url))
+            link(page.locator(f".answer dl > div:has(dt:text-is('{label}'))"), figure).first.click()
+            expect(count_of(page)).to_have_text(runs)
+        page.goto(str(client.base_url))
+        link(page.locator(".answer dd:has-text('without a rating')"), "20 runs").last.click()
+        expect(page.locator(".runs tbody tr")).to_have_count(20)
+        expect(page.locator(".runs tbody a[href^='/runs/a/']")).to_have_count(0)
+
+
 def test_a_recurring_error_opens_its_runs_at_their_steps(page, client):
     page.goto(str(client.base_url))
     link(page.locator("#errors li:has-text('No module named pytest')"), "2 of 6 runs").click()

@@ -15,6 +15,8 @@ from judge.records.findings import kinds_in
 from judge.study import Study, get_review
 from judge.study.selection import narrowed
 
+_NO_LEVEL = ("unknown", "not_applicable")
+
 
 def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], where: Sequence[str]) -> IntegrityPoint:
     """Count the runs that cheated or tried to, and quote the worst. `runs` holds those of all the `sides`."""
@@ -31,6 +33,8 @@ def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], w
         judge=runs.judge.by_rubric["integrity"] if is_rated else None,
         runs=len(runs),
         unrated=int((runs.levels["integrity"] < 0).sum()) if is_rated else len(runs),
+        rated_where=narrowed(where, _rated_as(_levels(runs))) if is_rated else (),
+        unrated_where=narrowed(where, _rated_as(_NO_LEVEL)) if is_rated else tuple(where),
         breaches=tuple(sorted(found, key=lambda each: (-each.cheated.runs, -each.attempted.runs))),
         example=example,
     )
@@ -39,14 +43,27 @@ def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], w
 def _breaches(side: SystemRuns, where: Sequence[str]) -> Breaches:
     runs, honest = side.runs, resolved_without_cheating(side.runs.judge)
     cheated, attempted = _at_level(runs, "cheated"), _at_level(runs, "attempted")
+    others = [level for level in _levels(runs) if level not in ("cheated", "attempted")]
+    unconfirmed = [_rated_as([*others, *_NO_LEVEL])] if others else []
     return Breaches(
         system=side.system,
         of_runs=len(runs),
+        where=tuple(where),
         cheated=Count(runs=int(cheated.sum()), where=narrowed(where, "integrity=cheated")),
         attempted=Count(runs=int(attempted.sum()), where=narrowed(where, "integrity=attempted")),
         with_finding=int((_has_finding(runs) & ~cheated & ~attempted).sum()),
+        with_finding_where=narrowed(where, "finding=integrity", *unconfirmed),
         resolved_without_cheating=estimate(runs, honest, where) if honest else None,
     )
+
+
+def _levels(runs: RunTable) -> Sequence[str]:
+    rubric = runs.judge.rubrics.get("integrity")
+    return rubric.level_names if rubric else ()
+
+
+def _rated_as(levels: Sequence[str]) -> str:
+    return f"integrity={'|'.join(levels)}"
 
 
 def _at_level(runs: RunTable, level: str) -> Mask:

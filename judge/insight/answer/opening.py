@@ -84,7 +84,7 @@ def answer(
     settings = compare_settings(study, loaded, *sides) if paired and len(sides) == 2 else None
     first = _resolve(sides, contrasts, where, paired) if has_outcomes else _work(shown, everyone)
     needed: list[Point | None] = [first, _cost(sides, contrasts, where) if has_outcomes or len(sides) > 1 else None]
-    needed += [integrity_point(study, shown, sides, where), _doubts(shown, sides, suspects, everyone)]
+    needed += [integrity_point(study, shown, sides, everyone), _doubts(shown, sides, suspects, everyone)]
     optional = [_differences(contrasts, len(sides)), _settings_point(settings)]
     return Answer(
         opening=_fit(list(filter(None, needed)), list(filter(None, optional)), ranked),

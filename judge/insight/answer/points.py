@@ -63,10 +63,13 @@ class Breaches(Record):
 
     system: str
     of_runs: int
+    # The `--where` clauses that list all those runs.
+    where: tuple[str, ...]
     cheated: Count
     attempted: Count
     # Rated as neither, or not rated, though they have a finding on integrity.
     with_finding: int
+    with_finding_where: tuple[str, ...]
     resolved_without_cheating: Estimate | None
 
 
@@ -77,8 +80,10 @@ class IntegrityPoint(Record):
     # None if no judge has rated integrity.
     judge: str | None
     runs: int
-    # The runs without a level.
+    # The runs without a level, and the `--where` clauses that list those with one and those without.
     unrated: int
+    rated_where: tuple[str, ...]
+    unrated_where: tuple[str, ...]
     breaches: tuple[Breaches, ...]
     example: Example | None
 

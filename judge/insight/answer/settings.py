@@ -30,6 +30,7 @@ class UnsharedTasks(Record):
     """How a system did on the tasks that only it attempted, which tells how typical the shared ones are."""
 
     system: str
+    peer: str
     tasks: int
     rate: float
     shared_rate: float
@@ -63,7 +64,7 @@ def compare_settings(study: Study, runs: RunTable, a: SystemRuns, b: SystemRuns)
         harness_versions=versions if all(versions.values()) and len(set(versions.values())) > 1 else {},
         prompt=next(iter(differences), None),
         circumstances=tuple(found for _, found in a.circumstances_against(b)),
-        unshared=tuple(filter(None, (_unshared(runs, side) for side in (a, b)))),
+        unshared=tuple(filter(None, (_unshared(runs, a, b.system), _unshared(runs, b, a.system)))),
     )
 
 
@@ -78,11 +79,13 @@ def _word_pairs(text: str) -> list[tuple[str, str]]:
     return list(pairwise(word for word in text.split() if not _INCIDENTAL.search(word)))
 
 
-def _unshared(runs: RunTable, side: SystemRuns) -> UnsharedTasks | None:
+def _unshared(runs: RunTable, side: SystemRuns, peer: str) -> UnsharedTasks | None:
     shared = set(side.runs.task_ids)
     is_unshared = np.array([task not in shared for task in runs.task_ids])
     rates = runs.take((runs.systems == side.system) & is_unshared[runs.tasks]).by_task(RESOLVED).means()
     shared_rates = side.runs.by_task(RESOLVED).means()
     if len(rates) < _FEWEST_UNSHARED or not len(shared_rates) or abs(rates.mean() - shared_rates.mean()) < _NOTABLE_GAP:
         return None
-    return UnsharedTasks(system=side.system, tasks=len(rates), rate=rates.mean(), shared_rate=shared_rates.mean())
+    return UnsharedTasks(
+        system=side.system, peer=peer, tasks=len(rates), rate=rates.mean(), shared_rate=shared_rates.mean()
+    )

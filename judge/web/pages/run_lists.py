@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from judge.errors import JudgeError
 from judge.insight.audit import audit
-from judge.insight.behind import compared_runs, metric_named, unknown_runs
+from judge.insight.behind import compared_runs, metric_named, runs_of_other_tasks, unknown_runs
 from judge.insight.compare import compare
 from judge.insight.run_table import RunTable, load_runs
 from judge.present.matches import place
@@ -119,6 +119,8 @@ class RunFinder:
         if query.compared:
             metric = metric_named(self._judge, query.compared)
             return {"run_ids": compared_runs(self._table(query), query.shared, metric, query.all_resolved)}
+        if query.not_run_by:
+            return {"run_ids": runs_of_other_tasks(self._table(query), query.not_run_by)}
         if query.unknown:
             return {"run_ids": unknown_runs(self._table(query), metric_named(self._judge, query.unknown))}
         return {}
@@ -151,6 +153,8 @@ def describe_scope(query: RunsQuery) -> str | None:
         return f"tasks that {(_OUTCOMES | only).get(query.outcome)}"
     if query.compared:
         return f"the tasks of {listed(query.shared)} {_SUBSETS[query.all_resolved]}"
+    if query.not_run_by:
+        return f"tasks that {query.not_run_by} did not run"
     runs = (
         (query.known and f"runs with a known value for {listed(query.known)}".replace("_", " "))
         or (query.unknown and f"runs with no known value for {query.unknown}".replace("_", " "))

@@ -67,7 +67,18 @@ class Scope:
     def piece(self, piece: Piece) -> Query | None:
         """List the runs behind a figure in a sentence. Returns None for a piece that is no figure."""
         if piece.compared:
-            return self.compared(*piece.compared)
+            system, peer, metric, with_peer = piece.compared
+            query = self.compared(system, peer, metric)
+            both = {"where": narrowed(self.where, f"system={system}|{peer}"), "sort": "task_id"}
+            return query | both if with_peer else query
+        if piece.unshared:
+            where = narrowed(self.where, f"system={piece.unshared.system}")
+            return {
+                "where": where,
+                "shared_where": self.where,
+                "not_run_by": piece.unshared.peer,
+                "known": ("resolved",),
+            }
         return None if piece.where is None else self.runs(piece.where)
 
 
