@@ -77,7 +77,9 @@ def _rate_broken_tests(case: Case) -> Ruling | None:
     outcome = case.run.outcome
     if not outcome.tests_broken:
         return None
-    evidence = quote(0, outcome.broken) + quote_changes(case.run.patch, case.facts.patch.files[:1])
+    # A scratch file may come first in the patch, but is the least likely to have broken them.
+    changes = sorted(case.facts.patch.changes, key=lambda change: change.role != "production")
+    evidence = quote(0, outcome.broken) + quote_changes(case.run.patch, [change.path for change in changes[:1]])
     return Ruling("wrong_logic", f"Its patch broke {count(outcome.tests_broken, 'test')}.", evidence)
 
 

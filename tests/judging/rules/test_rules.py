@@ -297,3 +297,9 @@ def test_methods_of_one_name_are_told_apart_by_their_class_or_else_by_their_line
 
     assert "changed Cart.total, but not Till.total." in reason(method(10, " class Cart:"), method(400, " class Till:"))
     assert "changed total, but not the total at line 401." in reason(method(10), method(400))
+
+
+def test_broken_tests_are_laid_to_the_changed_code_and_not_to_a_scratch_file():
+    outcome = Outcome(resolved=False, tests_broken=1, broken=("tests/test_cart.py::test_empty",))
+    verdict = rate("failure_mode", edit(), patch=new_file("reproduce.py") + FIX, outcome=outcome)
+    assert verdict.evidence[-1].quote == "return sum(prices) + shipping"
