@@ -163,12 +163,16 @@ def lean(line: JudgeAudit) -> Iterator[str]:
 
 def correction_notes(rates: Sequence[CorrectedRate]) -> Iterator[str]:
     """Say why a system has no corrected rate, and which labels were missing or not used."""
+    reasons = []
     for why in dict.fromkeys(rate.undefined for rate in rates if rate.undefined):
         systems = list(dict.fromkeys(rate.system for rate in rates if rate.undefined == why))
         whom = "" if all(rate.undefined == why for rate in rates) else f" for {listed(systems)}"
-        needed = {rate.system: rate.labels_needed for rate in rates if rate.undefined == why and rate.labels_needed}
-        more = f" Label {counted(sum(needed.values()), 'more run')} in the random order." if needed else ""
-        yield f"No corrected rate{whom}: {why}.{more}"
+        reasons.append(f"No corrected rate{whom}: {why}.")
+    # The order takes the systems in turn, so a count for some of them alone would fall short.
+    if needed := {rate.system: rate.labels_needed for rate in rates if rate.labels_needed}:
+        reasons.append(f"Label {counted(sum(needed.values()), 'more run')} in the random order.")
+    if reasons:
+        yield " ".join(reasons)
     corrected = [rate for rate in rates if rate.rate is not None]
     if skipped := {rate.system: rate.skipped for rate in corrected if rate.skipped}:
         gaps = listed([f"{count:,} of {system}" for system, count in skipped.items()])

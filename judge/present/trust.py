@@ -44,6 +44,8 @@ def reasons(line: JudgeAudit) -> Iterator[str]:
         yield _flags(line.flags, line.reference)
     else:
         yield from _commonest_mistake(line)
+    if line.ties:
+        yield "Any fraction of a run comes from a tie among the raters."
     if line.lean and line.lean.direction:
         yield f"Its levels run {line.lean.direction}."
     if line.trust:

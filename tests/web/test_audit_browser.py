@@ -24,6 +24,8 @@ def begin(page, client, name, rubric="repetition"):
     page.get_by_label("Your name").fill(name)
     page.get_by_label("Rubric").select_option(rubric)
     page.get_by_role("button", name="Start").click()
+    # A key that is pressed before the next page is there is lost.
+    page.locator("#answers").wait_for()
 
 
 def press(page, key):
@@ -244,3 +246,12 @@ def test_notes_and_names_stay_text_and_no_page_is_wider_than_a_phone(page, study
             page.evaluate("document.querySelectorAll('main details').forEach((fold) => (fold.open = true))")
             found = page.evaluate("[window.ran, document.images.length, document.documentElement.scrollWidth]")
             assert found == [None, 0, 380], address
+
+
+def test_the_labels_that_a_correction_needs_are_counted_over_all_systems(page, study):
+    with running(study) as client:
+        begin(page, client, "Ann")
+        press(page, "1")
+        page.goto(f"{client.base_url}/audit")
+        expect(page.locator(".correction")).to_contain_text("no run has a label.")
+        expect(page.locator(".correction")).to_contain_text("Label 11 more runs in the random order.")

@@ -126,6 +126,10 @@ def test_a_fold_shows_the_error_and_no_return_shows(page, service):
     expect(page.locator(".output .preview")).to_have_text("ModuleNotFoundError: No module named 'prices'")
     expect(page.locator("#issue .preview").first).to_have_text("The total is wrong.")
     assert "␍" not in page.content()
+    run_id = page.url.partition("/runs/")[2]
+    page.goto(f"{service.base_url}/settle?run={run_id}&rubric=verification")
+    expect(page.locator(".output .preview")).to_have_text("ModuleNotFoundError: No module named 'prices'")
+    assert "␍" not in page.content()
 
 
 def test_a_line_of_90_characters_fits_a_patch_and_its_quote_marks_the_added_line(page, service):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from judge.judging.prompts.blinding import MASK, blind
 from judge.patch.diff import Diff, parse_diff
+from judge.process.output.main_error import main_error_line
 from judge.records import Rubric, Run
 
 # To mask a shorter word would garble the code, and so point at the word.
@@ -24,6 +25,8 @@ class BlindStep:
     text: str
     call: str
     output: str
+    # The exception that ends a traceback in the output, to show where the output is folded.
+    exception: str | None
     exit_code: int | None
     rejected: bool
 
@@ -77,7 +80,8 @@ def blind_run(run: Run, rubric: Rubric) -> BlindRun:
                 thinking=masked(step.thinking),
                 text=masked(step.text),
                 call=masked(step.call.text if step.call else None),
-                output=masked(step.output),
+                output=(output := masked(step.output)),
+                exception=main_error_line(output, failed=False),
                 exit_code=step.exit_code,
                 rejected=step.rejected,
             )
