@@ -11,7 +11,7 @@ from judge.insight.run_table import Mask, RunTable
 from judge.records import Record
 from judge.study.selection import narrowed
 
-_ENOUGH_TASKS, _MOST_GROUPS = 20, 6
+_FEWEST_TASKS, _ENOUGH_TASKS, _MOST_GROUPS = 2, 20, 6
 
 
 class Group(Record):
@@ -60,7 +60,7 @@ def _members(attempted: Mask) -> Iterator[list[int]]:
     grouped: set[tuple[int, int]] = set()
     for pair in sorted(combinations(rows, 2), key=lambda pair: -_shared(attempted, pair)):
         members, tasks = list(pair), _shared(attempted, pair)
-        if not tasks or pair in grouped or not enough_shared(attempted[members]):
+        if tasks < _FEWEST_TASKS or pair in grouped or not enough_shared(attempted[members]):
             continue
         for row in sorted(set(rows) - set(pair), key=lambda row: -_shared(attempted, [*pair, row])):
             if 2 * _shared(attempted, [*members, row]) > tasks and enough_shared(attempted[[*members, row]]):

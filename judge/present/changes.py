@@ -47,6 +47,8 @@ def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece
     if change.of_failed:
         where = narrowed(change.where, "resolved=false")
         yield from (" (", Piece(f"{change.failed:,} of {counted(change.of_failed, 'failure')}", where=where), ")")
+    if change.excused:
+        yield f", besides {change.excused:,} where the set-up was at fault"
     if change.wasted_steps:
         yield from (", and cost at least ", Piece(counted(change.wasted_steps, "step"), where=change.where))
     yield "."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from judge.insight.profile import Profile, SystemProfile
 from judge.insight.traits import Trait
-from judge.present.pieces import Piece, around_figures, line, side_of, with_shares
+from judge.present.pieces import Piece, around_figures, line, shared_tasks, side_of, with_shares
 from judge.records import Rubric
 from judge.wording import counted
 
@@ -33,6 +33,9 @@ def trait_pieces(system: str, trait: Trait) -> tuple[Piece, ...]:
         return (Piece(trait.sentence),)
     own, theirs = side_of(trait.contrast, system), side_of(trait.contrast, trait.peers[0])
     pieces, rest = around_figures(trait.sentence, own, " against ", theirs)
+    tasks = shared_tasks(trait.contrast)
+    if rest.startswith(on_tasks := f" on {tasks.text}"):
+        pieces, rest = [*pieces, " on ", tasks], rest.removeprefix(on_tasks)
     return line("", (*pieces, *with_shares(rest, trait.explained_by))).pieces
 
 

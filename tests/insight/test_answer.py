@@ -82,6 +82,19 @@ def test_a_run_that_was_cut_off_is_quoted_by_its_last_step(staged):
     assert lines(profile(staged.study), "Change first")[0].endswith("(1 of 1 failure). “make all” (a/t1, step 1)")
 
 
+def test_runs_that_their_environment_excuses_are_counted_apart(staged):
+    cut_off = {"outcome": Outcome(resolved=False, ended_by="limit")}
+    for task in range(5):
+        staged.add("a", task, steps=9, run=cut_off, calls=[shell("make")], process=NO_COMPILER if task < 3 else None)
+    assert "cut off in 2 of 5 runs (2 of 5 failures), besides 3 where" in lines(profile(staged.study), "Then")[0]
+
+
+def test_one_shared_task_makes_no_group(staged):
+    for system, task in (("a", 1), ("b", 1), ("c", 2), ("c", 3), ("d", 2), ("d", 3)):
+        staged.add(system, task, True)
+    assert [sorted(group.resolved) for group in profile(staged.study).groups] == [["c", "d"]]
+
+
 def test_advice_that_rests_on_a_proxy_says_so(staged):
     staged.rate(staged.add("a", 1, False), proxy=True, failure_mode="not_located")
     assert "by a proxy only" in lines(profile(staged.study), "Change first")[0]

@@ -39,6 +39,8 @@ class Change(Record):
     proxy: bool
     runs: int
     of_runs: int
+    # The runs that have the fault too, but are not counted, since a ban or their environment accounts for it.
+    excused: int
     # Among the runs that are known to have failed.
     failed: int
     of_failed: int
@@ -88,8 +90,7 @@ def rank_changes(
     """
     weighed = []
     for fault in _faults(runs):
-        values, applies = runs.values(fault.metric)
-        touched = applies & (values == 1)
+        touched = _has_fault(runs, fault)
         for circumstance in fault.excused_by:
             touched &= runs.figures[circumstance] != 1
         if touched.any():
@@ -110,6 +111,7 @@ def rank_changes(
                 proxy=fault.metric.proxy,
                 runs=int(touched.sum()),
                 of_runs=len(runs),
+                excused=int((_has_fault(runs, fault) & ~touched).sum()),
                 failed=int((touched & failed).sum()),
                 of_failed=int(failed.sum()),
                 wasted_steps=_wasted(runs, fault, touched) if fault.wastes else None,
@@ -137,6 +139,12 @@ def _faults(runs: RunTable) -> Iterator[_Fault]:
                 wastes="repeats" if rubric.name == "repetition" else None,
                 excused_by=_COULD_NOT_RUN if rubric.name == "verification" else (),
             )
+
+
+def _has_fault(runs: RunTable, fault: _Fault) -> Mask:
+    values, applies = runs.values(fault.metric)
+    found: Mask = applies & (values == 1)
+    return found
 
 
 def _weight(runs: RunTable, fault: _Fault, touched: Mask) -> float:
