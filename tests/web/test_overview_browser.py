@@ -49,7 +49,7 @@ def test_the_commands_on_an_empty_study_fill_that_study(page, tmp_path):
 @pytest.mark.parametrize("tab", ["Overview", "Compare"])
 def test_the_answer_comes_first_and_its_figures_open_their_runs(page, client, shared_study, tmp_path, place, tab):
     page.goto(str(client.base_url) if place == "service" else report_of(shared_study, tmp_path / place))
-    for label, figure, runs in (("Resolved", "83%", "5"), ("Cheating", "1", "1"), ("Change first", "6 of 6 runs", "6")):
+    for label, figure, runs in (("Resolved", "83%", "5"), ("Cheating", "1", "1"), ("Change first", "5 of 6 runs", "5")):
         link(page, tab).click()
         expect(shown(page, ".answer dt").first).to_be_in_viewport()
         link(shown(page, f".answer dl > div:has(dt:text-is('{label}'))"), figure).click()

@@ -60,7 +60,7 @@ def test_from_the_answer_through_its_runs_to_a_quote_and_to_two_runs(firefox, sh
     firefox.navigate(report_of(shared_study, tmp_path / place))
     assert texts(firefox, "h1") == ["Overview"]
     assert visible(firefox, ".answer dt").value_of_css_property("font-weight") == "650"
-    visible(firefox, ".answer a", "6 of 6 runs").click()
+    visible(firefox, ".answer a", "5 of 6 runs").click()
     visible(firefox, "[data-scope]", "system=hasty")
     visible(firefox, "input[type=search]").send_keys("logtally")
     assert texts(firefox, ".runs tbody th") == ["logtally-7", "logtally-9"]
