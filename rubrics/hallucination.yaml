@@ -32,4 +32,3 @@ good: first
 flagged: [moderate, severe]
 views: [issue, claims, patch]
 split: true
-output_share: 0.2
