@@ -62,13 +62,13 @@ def test_from_the_answer_through_its_runs_to_a_quote_and_to_two_runs(firefox, sh
     assert visible(firefox, ".answer dt").value_of_css_property("font-weight") == "650"
     visible(firefox, ".answer a", "5 of 6 runs").click()
     visible(firefox, "[data-scope]", "system=hasty")
-    visible(firefox, "input[type=search]").send_keys("logtally")
-    assert texts(firefox, ".runs tbody th") == ["logtally-7", "logtally-9"]
-    visible(firefox, ".runs tbody a", "logtally-9").click()
-    visible(firefox, "h1", "logtally-9")
+    visible(firefox, "input[type=search]").send_keys("confstack")
+    assert texts(firefox, ".runs tbody th") == ["confstack-3", "confstack-5"]
+    visible(firefox, ".runs tbody a", "confstack-5").click()
+    visible(firefox, "h1", "confstack-5")
     assert texts(firefox, "[data-position]") == ["2 of 2"]
     visible(firefox, "[rel=prev]").click()
-    visible(firefox, "h1", "logtally-7")
+    visible(firefox, "h1", "confstack-3")
     visible(firefox, ".quote", "Step").click()
     top = "return arguments[0].getBoundingClientRect().top / innerHeight"
     assert 0 < firefox.execute_script(top, [visible(firefox, "mark:target")]) < 1
