@@ -64,7 +64,10 @@ def test_twenty_kills(cli, arguments, reference, start, server, tmp_path):
     reviews, needed = reference
     cli("score", arguments[1], "--limit", 1)
     with closing(sqlite3.connect(tmp_path / "study.db")) as db, db:
-        db.execute("INSERT INTO labels SELECT run_id, 'repetition', 'r1', log_hash, 'low', NULL FROM runs")
+        db.execute(
+            "INSERT INTO labels (run_id, rubric, rater, log_hash, label)"
+            " SELECT run_id, 'repetition', 'r1', log_hash, 'low' FROM runs"
+        )
     labels, verdicts = stored(tmp_path, "labels"), stored(tmp_path, "verdicts")
     moments = random.Random(7)
     for _ in range(20):

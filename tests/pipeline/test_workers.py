@@ -32,7 +32,7 @@ def test_a_call_that_kills_every_worker_costs_only_itself(workers):
 def test_a_dead_worker_is_reported_with_its_log():
     work = Future()
     work.set_exception(ChildDied("exit status -11"))
-    (failure,) = results(SimpleNamespace(place="/logs/a.json"), work)
+    (failure,) = results(SimpleNamespace(place="/logs/a.json", system="alpha"), work)
     assert (failure.place, "died" in failure.cause) == ("/logs/a.json", True)
 
 

@@ -49,7 +49,6 @@ class ModelJudge:
         self._transport = transport or self.provider
         self._sender = Sender(settings, self._transport, self.provider.most_in_flight, notify)
         self._prefixes = SharedPrefixes()
-        self._unwritten: list[CacheEntry] = []
         self._preparing = asyncio.Lock()
         self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
@@ -121,7 +120,7 @@ class ModelJudge:
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")
         if budget and not isinstance(outcome, Unscored):
-            await self._write([self.answers.shrunk(given, budget)])
+            self._write([self.answers.shrunk(given, budget)])
         return outcome
 
     def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
@@ -195,7 +194,7 @@ class ModelJudge:
         await self._check_window()
         complete = partial(self._sender.complete, question=request.question, shared_chars=shared_chars)
         verdict, entries = self.answers.record(request, *await ask(request, complete))
-        await self._write(entries)
+        self._write(entries)
         return verdict
 
     async def _check_window(self) -> None:
@@ -222,23 +221,15 @@ class ModelJudge:
                 except JudgeError as error:
                     self._sender.stop(str(error))
 
-    async def _write(self, entries: list[CacheEntry]) -> None:
+    def _write(self, entries: list[CacheEntry]) -> None:
         """Store entries in the cache, and stop the judge if that fails.
 
-        Answers that arrive together share one wait for the disk. That wait blocks the event loop, so that no other
-        request goes out before they are safely stored.
+        This blocks the event loop, so that no other request goes out before an answer is safely stored.
         """
-        self._unwritten += entries
         try:
-            await asyncio.sleep(0)
-        finally:
-            # Also when the run is cancelled, since these answers have been paid for.
-            arrived, self._unwritten = self._unwritten, []
-            try:
-                if arrived:
-                    self.cache.put(*arrived)
-            except JudgeError as error:
-                self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
+            self.cache.put(*entries)
+        except JudgeError as error:
+            self._sender.stop(f"{error}. Stopped, so that no answer is paid for and lost")
 
     def _unscored(
         self, rubric: Rubric, error: str, claimed_level: str | None = None, *, outage: bool = False
