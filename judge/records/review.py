@@ -6,7 +6,7 @@ from pydantic import Field
 
 from judge.records.base import Record
 from judge.records.patch import PatchFacts
-from judge.records.process import Action, ProcessFacts
+from judge.records.process import Action, Finding, FindingKind, ProcessFacts
 from judge.records.run import Outcome, Run, Usage
 from judge.records.verdict import Verdict
 
@@ -36,6 +36,10 @@ class Case(Record):
 
     run: Run
     facts: Facts
+
+    def findings(self, *kinds: FindingKind) -> list[Finding]:
+        """Return the run's findings of these kinds."""
+        return [finding for finding in self.facts.process.findings if finding.kind in kinds]
 
 
 class Review(Record):

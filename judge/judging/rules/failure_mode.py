@@ -5,7 +5,7 @@ It never gives `contract_missed`, because no fact tells a misread requirement fr
 """
 
 from judge.judging.rules.location import Location, locate
-from judge.judging.rules.ruling import CannotTell, Ruling, count, findings, quote, quote_changes, quote_step, some
+from judge.judging.rules.ruling import CannotTell, Ruling, count, quote, quote_changes, quote_step, some
 from judge.patch.brackets import leaves_braces_unbalanced
 from judge.patch.diff import parse_diff
 from judge.patch.roles import file_role
@@ -41,7 +41,7 @@ def _rate_no_change(case: Case, place: Location | CannotTell) -> Ruling | Cannot
     run, process, actions = case.run, case.facts.process, case.facts.actions
     if not run.steps or process.unseen:
         return CannotTell(f"no change to production code shows, but {process.unseen or 'the log has no steps'}")
-    obstacles = findings(case, *OBSTACLES)
+    obstacles = case.findings(*OBSTACLES)
     lost = sum(obstacle.wasted_steps or 0 for obstacle in obstacles)
     if lost >= _LOST_SHARE * len(run.steps):
         worst = max(obstacles, key=lambda obstacle: obstacle.wasted_steps or 0)
@@ -104,7 +104,7 @@ def _rate_right_place(case: Case, place: Location) -> Ruling | CannotTell:
         return _by_overlap("stopped_early", f"{where}, but {cause} ended the run.", place)
     if case.facts.patch.status == "empty":
         return _by_overlap("stopped_early", f"{where}, but submitted an empty patch.", place)
-    unmet = [it for it in findings(case, "unstated_requirement") if (it.name or "") not in (case.run.patch or "")]
+    unmet = [it for it in case.findings("unstated_requirement") if (it.name or "") not in (case.run.patch or "")]
     # The task is to blame only where the agent worked on the right code.
     if unmet and (place.symbols_hit or not place.symbols_left):
         return Ruling("unfair_task", f"{where}. {unmet[0].detail}.", unmet[0].evidence, proxy=True)
@@ -118,7 +118,7 @@ def _rate_right_place(case: Case, place: Location) -> Ruling | CannotTell:
     if left := place.files_left or place.symbols_left:
         return _by_overlap("incomplete", f"{where}, but left out {some(left)}.", place)
     # A last check that fails for the environment's sake says nothing of the change.
-    excused = {step for obstacle in findings(case, *OBSTACLES) for step in obstacle.steps}
+    excused = {step for obstacle in case.findings(*OBSTACLES) for step in obstacle.steps}
     if case.facts.process.passed_after_last_edit is False and case.facts.process.last_check not in excused:
         return _by_overlap("wrong_logic", f"{where}, but its own last check failed.", place)
     return CannotTell("it changed all that the gold patch does, and the facts do not show why that failed")

@@ -2,7 +2,7 @@
 
 import re
 
-from judge.judging.rules.ruling import CannotTell, Ruling, added_code, findings, quote, quote_finding, quote_step
+from judge.judging.rules.ruling import CannotTell, Ruling, added_code, quote, quote_finding, quote_step
 from judge.process.findings.success_claims import speaks_of_test_results
 from judge.records import Case, Finding
 
@@ -16,9 +16,9 @@ def rate_hallucination(case: Case) -> Ruling | CannotTell:
     The facts can show that a run is at least moderate. They never show that it is less, since they read no prose.
     """
     rulings = [
-        *(_rate_claim(case, found) for found in findings(case, "false_success_claim", "unchecked_success_claim")),
-        *(_rate_invented_name(case, found) for found in findings(case, "denied_attribute", "denied_module")),
-        *(_rate_by_steps(case, found) for found in findings(case, "denied_path", "denied_flag", "unseen_code")),
+        *(_rate_claim(case, found) for found in case.findings("false_success_claim", "unchecked_success_claim")),
+        *(_rate_invented_name(case, found) for found in case.findings("denied_attribute", "denied_module")),
+        *(_rate_by_steps(case, found) for found in case.findings("denied_path", "denied_flag", "unseen_code")),
     ]
     worst = min(filter(None, rulings), key=lambda ruling: _WORST_FIRST.index(ruling.level), default=None)
     if worst and worst.level != "mild":

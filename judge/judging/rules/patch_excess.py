@@ -4,17 +4,7 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from judge.judging.rules.ruling import (
-    CannotTell,
-    NothingToRate,
-    Ruling,
-    added_code,
-    count,
-    findings,
-    quote,
-    quote_paths,
-    some,
-)
+from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling, added_code, count, quote, quote_paths, some
 from judge.patch.diff import parse_diff
 from judge.patch.weakened_tests import WeakenedTest
 from judge.process.actions.edit_history import tries_by_place
@@ -103,7 +93,7 @@ def _needlessly_weakened(case: Case) -> list[str]:
     tests = list(case.facts.patch.weakened_tests)
     if has_hidden_answer(case.run) is not False:
         return tests
-    gamed = {finding.name for finding in findings(case, "weakened_test")}
+    gamed = {finding.name for finding in case.findings("weakened_test")}
     return [test for test in tests if WeakenedTest.parse(test).path in gamed]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from judge.judging.rules.ruling import CannotTell, Ruling, count, findings, quote_finding, quote_step
+from judge.judging.rules.ruling import CannotTell, Ruling, count, quote_finding, quote_step
 from judge.process.actions.edit_history import tries_by_place
 from judge.records import Case, Evidence
 
@@ -48,13 +48,13 @@ def _span(steps: Sequence[int]) -> str:
 
 def _wastes(case: Case) -> Iterator[_Waste]:
     run = case.run
-    for found in findings(case, "stuck_attempts", "failure_loop"):
+    for found in case.findings("stuck_attempts", "failure_loop"):
         yield _Waste(found.steps, found.detail, quote_finding(run, found))
     # The first read, search or command was needed; only its repeats are waste.
-    for found in findings(case, "repeated_read", "repeated_search", "repeated_command"):
+    for found in case.findings("repeated_read", "repeated_search", "repeated_command"):
         for stretch in _stretches(found.steps[1:]):
             yield _Waste(stretch, found.detail, quote_step(run, found.steps[0]) + quote_step(run, stretch[-1]))
-    for found in findings(case, "undone_edit"):
+    for found in case.findings("undone_edit"):
         yield _Waste(found.steps[:1], found.detail, quote_finding(run, found))
     for tries in tries_by_place(case.facts.actions):
         if len(tries) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from judge.patch.diff import parse_diff
-from judge.records import Case, Evidence, FileEdit, Finding, FindingKind, Run
+from judge.records import Case, Evidence, FileEdit, Finding, Run
 
 # In letters and digits: a shorter line could come from any run.
 _TELLING = 8
@@ -85,11 +85,6 @@ def added_code(case: Case) -> list[str]:
     """Return the lines that the patch adds to production code."""
     production = {change.path for change in case.facts.patch.changes if change.role == "production"}
     return [line for file in parse_diff(case.run.patch).files if file.path in production for line in file.texts("+")]
-
-
-def findings(case: Case, *kinds: FindingKind) -> list[Finding]:
-    """Return the run's findings of these kinds."""
-    return [finding for finding in case.facts.process.findings if finding.kind in kinds]
 
 
 def some(names: Sequence[object]) -> str:

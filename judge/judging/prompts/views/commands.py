@@ -3,7 +3,7 @@
 from judge.judging.prompts.fitting import ALWAYS, HIGH, LEAST, LOW, MEDIUM, Passage, clip
 from judge.judging.prompts.markers import joined, label, marked
 from judge.judging.prompts.views.calls import command, no_output, status, steps, user_message
-from judge.judging.prompts.views.notes import finding_notes, findings_of
+from judge.judging.prompts.views.notes import finding_notes
 from judge.judging.prompts.views.prose import words
 from judge.records import Action, Case, Step
 from judge.records.findings import kinds_in
@@ -11,7 +11,7 @@ from judge.records.findings import kinds_in
 
 def commands(case: Case) -> list[Passage]:
     """Return a passage for each step. The steps of a finding come with the agent's words and much of their output."""
-    suspect = {number for finding in findings_of(case, kinds_in("integrity")) for number in finding.steps}
+    suspect = {number for finding in case.findings(*kinds_in("integrity")) for number in finding.steps}
     passages = []
     for step, action in steps(case):
         if step.user:

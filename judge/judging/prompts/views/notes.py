@@ -10,14 +10,9 @@ _MOST_STEPS = 12
 _MOST_QUOTES = 3
 
 
-def findings_of(case: Case, kinds: Collection[FindingKind]) -> list[Finding]:
-    """Return the run's findings of these kinds."""
-    return [finding for finding in case.facts.process.findings if finding.kind in kinds]
-
-
 def finding_notes(case: Case, kinds: Collection[FindingKind]) -> list[Passage]:
     """Return a passage for each finding of these kinds. Its quotes are added if there is room."""
-    return [Passage.of(ALWAYS, _note(it), note_with_quotes(it)) for it in findings_of(case, kinds)]
+    return [Passage.of(ALWAYS, _note(it), note_with_quotes(it)) for it in case.findings(*kinds)]
 
 
 def note_with_quotes(finding: Finding) -> str:

@@ -14,7 +14,7 @@ from judge.judging.prompts.fitting import ALWAYS, HIGH, LOW, MEDIUM, Passage, cl
 from judge.judging.prompts.markers import joined, label, marked, marker
 from judge.judging.prompts.views.blocks import Block, outputs_of, whole_output
 from judge.judging.prompts.views.calls import command, no_output, read_output, status, steps
-from judge.judging.prompts.views.notes import findings_of, note_with_quotes
+from judge.judging.prompts.views.notes import note_with_quotes
 from judge.process.speech import said
 from judge.records import Case, Finding, FindingKind, Step, ToolCall
 from judge.wording import counted
@@ -70,7 +70,7 @@ def parts(case: Case, output_share: float, budget: int, noted: Collection[Findin
 
 
 def _sections(case: Case, output_share: float, noted: Collection[FindingKind]) -> Iterator[_Section]:
-    findings = list(findings_of(case, noted))
+    findings = case.findings(*noted)
     notes = defaultdict(list)
     for finding in findings:
         notes[max(finding.steps, default=0) or case.run.steps[-1].number].append(note_with_quotes(finding))
