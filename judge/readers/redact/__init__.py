@@ -1,7 +1,7 @@
 """Remove keys, tokens and passwords from text, keeping its lines where they are."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import TypeVar
 
@@ -9,16 +9,19 @@ from pydantic_core import SchemaValidator, core_schema
 
 from judge.fileio.values import map_strings
 from judge.readers.redact.literals import MASK, is_reference, looks_random, secret_span
-from judge.readers.redact.shapes import SHAPES, Shape
+from judge.readers.redact.shapes import NAME_WORDS, NAMED_SHAPES, OTHER_SHAPES, SHAPES, Shape
 from judge.records import Record, Run
 
 _Record = TypeVar("_Record", bound=Record)
+_Span = tuple[int, int]
 
 _PRIVATE_KEY = r"(PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).){1,16000})"
 _KEY_LINE = r"(\\n|(?<![A-Za-z0-9+/=\\]))(\+?)[A-Za-z0-9+/=]{16,}"
 _REMOVED = "Secrets removed from its text: "
 # Each secret that is looked for by its own text costs a pass over the run.
 _MOST_FOLLOWED = 100
+# Every other name word begins with one of these.
+_SHORTEST_NAME_WORDS = [word.encode() for word in NAME_WORDS if sum(map(word.startswith, NAME_WORDS)) == 1]
 
 
 def redact(text: str) -> str:
@@ -31,9 +34,9 @@ def redact_run(run: Run) -> Run:
 
     A secret that is recognised in one place also goes where it stands alone, as after `echo $PASSWORD`.
     """
-    secrets = secrets_in(run)
-    if not secrets and all(encodable(text) == text for text in _strings(run)):
+    if all(redact(text) == text for text in _strings(run)):
         return run
+    secrets = secrets_in(run)
     cleaned = redact_record(run, secrets)
     if not secrets:
         return cleaned
@@ -85,33 +88,62 @@ def encodable(text: str) -> str:
 def _redact(text: str, found: list[str]) -> str:
     """Return the redacted text, and add its secrets to `found`."""
     text = encodable(text)
-    if not _screen(SHAPES)(text) and "PRIVATE KEY" not in text:
+    if not _screen_for_all()(text):
         return text
-    text = re.sub(_PRIVATE_KEY, lambda match: _mask_key(match, found), text, flags=re.DOTALL)
-    for shape in SHAPES:
+    if "PRIVATE KEY" in text:
+        text = re.sub(_PRIVATE_KEY, lambda match: _mask_key(match, found), text, flags=re.DOTALL)
+    # Named values come first, since one may hold a token and more.
+    names = _name_starts(text)
+    for shape in NAMED_SHAPES:
+        if spans := list(_named_spans(shape, text, names)):
+            text = _masked(text, spans, found)
+            names = _name_starts(text)
+    for shape in OTHER_SHAPES if _screen(OTHER_SHAPES)(text) else ():
         if _screen((shape,))(text):
-            pieces, position = [], 0
-            for start, end in _spans(shape, text):
-                found.append(text[start:end])
-                pieces += [text[position:start], MASK]
-                position = end
-            text = "".join(pieces) + text[position:]
+            text = _masked(text, _spans(shape, text), found)
     return text
 
 
-def _spans(shape: Shape, text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each secret of this shape."""
+def _masked(text: str, spans: Iterable[_Span], found: list[str]) -> str:
+    """Return the text with these spans masked, and add what they held to `found`."""
+    pieces, position = [], 0
+    for start, end in spans:
+        found.append(text[start:end])
+        pieces += [text[position:start], MASK]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _name_starts(text: str) -> list[int]:
+    """Return the positions of the words that may make a name a secret's. `find` is far quicker at this than `re`."""
+    # One byte for each character, which keeps the positions.
+    lowered = text.encode("ascii", "replace").lower()
+    starts = []
+    for word in _SHORTEST_NAME_WORDS:
+        start = -1
+        while (start := lowered.find(word, start + 1)) >= 0:
+            starts.append(start)
+    return sorted(starts)
+
+
+def _named_spans(shape: Shape, text: str, names: list[int]) -> Iterator[_Span]:
+    """Yield each secret of a shape that begins with a name, given where the names start."""
     pattern, position = re.compile(shape.pattern), 0
-    while match := pattern.search(text, position):
-        if shape.test in ("assigned", "beside"):
-            span = secret_span(match, is_assigned=shape.test == "assigned")
+    for start in names:
+        if start >= position and (match := pattern.match(text, start)):
+            if span := secret_span(match, is_assigned=shape.test == "assigned"):
+                yield span
             # What follows a harmless name may hold another name.
             position = span[1] if span else match.end("name")
-        else:
-            start, position = match.span("value" if "value" in pattern.groupindex else 0)
-            span = (start, position) if _passes(shape, text[start:position]) else None
-        if span:
-            yield span
+
+
+def _spans(shape: Shape, text: str) -> Iterator[_Span]:
+    """Yield each secret of a shape that has no name."""
+    pattern, position = re.compile(shape.pattern), 0
+    while match := pattern.search(text, position):
+        start, position = match.span("value" if "value" in pattern.groupindex else 0)
+        if _passes(shape, text[start:position]):
+            yield start, position
 
 
 def _passes(shape: Shape, value: str) -> bool:
@@ -126,16 +158,28 @@ def _is_distinctive(secret: str) -> bool:
     return looks_random(secret) or (len(secret) >= 10 and bool(is_mixed))
 
 
-def _strings(record: Record) -> Iterator[str]:
-    pending: list[object] = [record]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, (tuple, list)):
-            pending += reversed(value)
-        elif isinstance(value, (Record, dict)):
-            pending += reversed((value if isinstance(value, dict) else vars(value)).values())
+def _strings(record: Record) -> Collection[str]:
+    """Return the different strings in the record, in order."""
+    strings: dict[str, None] = {}
+
+    def collect(values: Iterable[object]) -> None:
+        for value in filter(None, values):
+            if isinstance(value, str):
+                strings[value] = None
+            elif isinstance(value, (tuple, list)):
+                collect(value)
+            elif isinstance(value, dict):
+                collect(value.values())
+            elif not isinstance(value, (int, float)) and isinstance(value, Record):
+                collect(vars(value).values())
+
+    collect([record])
+    return strings
+
+
+@cache
+def _screen_for_all() -> Callable[[str], bool]:
+    return _screen((*SHAPES, Shape("private keys", "PRIVATE KEY", "")))
 
 
 @cache

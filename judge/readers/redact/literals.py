@@ -5,6 +5,7 @@ A password can be any word, while `key` and `token` mostly name harmless things.
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from judge.readers.redact.shapes import LONGEST_VALUE
@@ -77,7 +78,8 @@ def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | No
     lead = text[max(0, match.start() - _NAME_REACH) : match.start()]
     before = lead.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.")
     name = lead[len(before) :] + match["name"]
-    if not (meaning := _meaning(name, before)):
+    meaning = _meaning(name, follows_a_secret_word=before.lower().endswith(("api ", "secret ", "access ")))
+    if not meaning:
         return None
     ending = rf"(?<!\\){re.escape(match['quote'])}|[\r\n]" if match["quote"] else _BARE_END
     found = re.search(ending, match["value"])
@@ -106,11 +108,12 @@ def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | No
     return start, start + len(value)
 
 
-def _meaning(name: str, before: str) -> Meaning | None:
+@lru_cache(maxsize=4096)
+def _meaning(name: str, follows_a_secret_word: bool) -> Meaning | None:
     """Return how plainly the name says that its value is secret, or None if it does not."""
     words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
     words = re.sub(r"(password|secret|api key)s$", r"\1", words)
-    if words == "key" and before.lower().endswith(("api ", "secret ", "access ")):
+    if words == "key" and follows_a_secret_word:
         return "secret"
     # Test runners print PASS before a test's name, and encoded data holds any two letters.
     if re.search(_HARMLESS_NAME, words) or name == "PASS" or re.search(r"\d\w*(?i:(?<!_)pwd?)$", name):

@@ -62,12 +62,11 @@ _OPENING = rf"(?:[rbuRBU@]|Some\(|\w{{0,20}}Str(?:ing)?\()?(?P<quote>{_QUOTE})"
 _REST_OF_LINE = rf"(?P<value>\S[^\r\n]{{0,{LONGEST_VALUE - 1}}})"
 _VALUE = rf"(?:{_OPENING})?{_REST_OF_LINE}"
 _QUOTED_VALUE = _OPENING + _REST_OF_LINE
-_NAME_WORDS = (
+NAME_WORDS = (
     "password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "secret", "token", "key", "credentials",
     "credential", "creds", "authorization", "auth",
 )  # fmt: skip
-# The cases are spelt out because `re` scans several times faster for a plain first letter.
-_NAME_WORD = "|".join(form for word in _NAME_WORDS for form in (word, word.title(), word.upper()))
+_NAME_WORD = "|".join(form for word in NAME_WORDS for form in (word, word.title(), word.upper()))
 # The end of a name, from the word that may make it a secret's.
 _NAME = rf"(?P<name>(?:{_NAME_WORD})s?(?:[_A-Z\d-][\w-]{{0,30}}+)?)"
 _END_OF_NAME = rf"(?:{_QUOTE}\]?|\*\*)?"
@@ -75,7 +74,8 @@ _TYPE = r"(?::[ ]?[\w&'\[\]|. ]{1,30}?|[ ]string|\[\d{0,4}\])?"
 _WORD = r"""["']?(?P<value>[^\s"'`\\]{1,256}+)"""
 _IN_COMMAND = r"\b[^\n|;&]{0,200}?[ ]"
 
-_NAMED = (
+# Each of these begins with `_NAME`.
+NAMED_SHAPES = (
     Shape(
         "code",
         rf"{_NAME}{_END_OF_NAME}{_TYPE}{_GAP}(?:[:?!=]?==?|=>){_GAP}(?:\({_BREAK}|\[)?{_QUOTED_VALUE}",
@@ -172,5 +172,5 @@ _PLACES = (
     ),
 )
 
-# Named values come first, since one may hold a token and more.
-SHAPES = (*_NAMED, *_PLACES, *_TOKENS)
+OTHER_SHAPES = (*_PLACES, *_TOKENS)
+SHAPES = (*NAMED_SHAPES, *OTHER_SHAPES)
