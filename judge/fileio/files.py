@@ -7,8 +7,8 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
+from contextlib import contextmanager, suppress
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,18 +75,29 @@ def regular_file(path: str | Path) -> Path:
 
 def open_bytes(path: str | Path) -> BufferedIOBase:
     """Open a file for reading bytes, and decompress it if its content is gzip or Zstandard."""
-    path = regular_file(path)
-    with path.open("rb") as file:
-        start = file.read(len(_ZSTANDARD))
-    if start == _ZSTANDARD:
-        return zstd.ZstdFile(path)
-    return gzip.open(path) if start.startswith(_GZIP) else path.open("rb")
+    file = regular_file(path).open("rb")
+    start = file.peek(len(_ZSTANDARD))
+    if not start.startswith((_GZIP, _ZSTANDARD)):
+        return file
+    file.close()
+    return gzip.open(path) if start.startswith(_GZIP) else zstd.ZstdFile(path)
 
 
 def is_compressed(path: str | Path) -> bool:
     """Return whether `open_bytes` decompresses the file, and so cannot seek in it quickly."""
     with open_bytes(path) as file:
         return isinstance(file, (gzip.GzipFile, zstd.ZstdFile))
+
+
+def compress(content: bytes) -> bytes:
+    """Compress the bytes quickly, with a checksum that shows any later damage."""
+    setting = zstd.CompressionParameter
+    return zstd.compress(content, options={setting.compression_level: 1, setting.checksum_flag: True})
+
+
+def decompress(content: bytes) -> bytes:
+    """Undo `compress`, or zlib, which earlier releases used. Raises one of DECOMPRESSION_ERRORS."""
+    return zstd.decompress(content) if content.startswith(_ZSTANDARD) else zlib.decompress(content)
 
 
 def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
@@ -106,8 +117,10 @@ def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
 
 def check_size(path: str | Path) -> None:
     """Raise if the file on disk is larger than `MAX_BYTES`."""
-    if Path(path).is_file() and Path(path).stat().st_size > MAX_BYTES:
-        raise JudgeError(TOO_LARGE)
+    # A file that cannot be looked at is reported when it is opened.
+    with suppress(OSError, ValueError):
+        if os.path.getsize(path) > MAX_BYTES:  # noqa: PTH202 - as in `File.at`
+            raise JudgeError(TOO_LARGE)
 
 
 def read_bytes(path: str | Path) -> tuple[bytes, bool]:
@@ -127,9 +140,8 @@ def read_text(path: str | Path) -> str:
 
 def read_json(path: str | Path) -> Json:
     """Parse a JSON file, and raise if it is damaged. A damaged `.jsonl` file gives the rows that are whole."""
-    text = read_text(path)
     with naming(path):
-        data, damage = parse(text)
+        data, damage = parse_bytes(read_bytes(path)[0])
         if isinstance(data, str) or (damage and not (isinstance(data, list) and ".jsonl" in Path(path).suffixes)):
             raise JudgeError("it is cut off or is not JSON")
     return data
@@ -156,6 +168,14 @@ def parse(text: str) -> Document:
 
 def parse_bytes(content: bytes) -> Document:
     """Decode the bytes and read them as `parse` does."""
+    # Most files are whole and in UTF-8, and are parsed faster without being decoded.
+    with suppress(ValueError):
+        return Document(from_json(content, cache_strings="keys"))
+    if content.startswith(b"{") and content.endswith((b"}", b"}\n")):
+        with suppress(ValueError):
+            rows = [from_json(line, cache_strings="keys") for line in BytesIO(content)]
+            if all(isinstance(row, dict) for row in rows):
+                return Document(rows)
     return parse(to_text(content))
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import zlib
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -11,6 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from judge.fileio.files import DECOMPRESSION_ERRORS, compress, decompress
 from judge.readers.earlier_readings import with_gaps_marked
 from judge.readers.formats import with_traits
 from judge.readers.redact import redact_record, redact_run, secrets_in
@@ -20,7 +20,7 @@ from judge.study.search_index import index_of
 from judge.study.task_keys import Wording, wording_of
 
 # What decoding raises when the stored bytes are damaged.
-DECODING_ERRORS = (zlib.error, ValueError, TypeError)
+DECODING_ERRORS = (*DECOMPRESSION_ERRORS, ValueError, TypeError)
 _FROM_REVIEW = {
     *("system", "task_id", "attempt", "benchmark", "repository", "language", "difficulty"),
     *("format", "model", "project", "started_at", "harness_version"),
@@ -92,8 +92,8 @@ def pack(case: Case, measured_by: str = "", repos: Path | None = None) -> Packed
 
 def inputs_hash(run: Run) -> str:
     """Hash all that a judge is shown of the run. A verdict stands for as long as this stays the same."""
-    shown = run.as_given().model_dump_json(include=_SHOWN, exclude_defaults=True)
-    return hashlib.sha256(shown.encode()).hexdigest()[:16]
+    shown = _adapter(Run).dump_json(run.as_given(), include=_SHOWN, exclude_defaults=True)
+    return hashlib.sha256(shown).hexdigest()[:16]
 
 
 def unpack(packed: PackedRun) -> Case:
@@ -113,7 +113,7 @@ def unpack_run(packed: PackedRun) -> Run:
     """Return the run of `unpack`, which is quicker without its facts."""
     if packed.is_outdated:
         return unpack(packed).run
-    return _as_it_is_now(_WithoutFacts.model_validate_json(zlib.decompress(packed.case_data)).run, packed)
+    return _as_it_is_now(_WithoutFacts.model_validate_json(decompress(packed.case_data)).run, packed)
 
 
 def _as_it_is_now(run: Run, packed: PackedRun) -> Run:
@@ -129,12 +129,13 @@ def secrets_left_in(packed: PackedRun) -> list[str]:
 
 def unpack_verdict(body: str) -> Verdict:
     """Return a stored verdict. Raises one of DECODING_ERRORS if it is damaged."""
-    return _verdict_type().validate_json(body)
+    verdict: Verdict = _adapter(Verdict).validate_json(body)
+    return verdict
 
 
 def compressed(record: Case | Run) -> bytes:
     """Return the record as it is stored: JSON, compressed."""
-    return zlib.compress(record.model_dump_json(exclude_defaults=True).encode(), level=1)
+    return compress(_adapter(type(record)).dump_json(record, exclude_defaults=True))
 
 
 def shown_in_version_3(run: Run) -> str:
@@ -152,9 +153,9 @@ def shown_in_version_3(run: Run) -> str:
 
 
 def _as_stored(packed: PackedRun) -> Case:
-    return Case.model_validate_json(zlib.decompress(packed.case_data))
+    return Case.model_validate_json(decompress(packed.case_data))
 
 
 @cache
-def _verdict_type() -> TypeAdapter[Verdict]:
-    return TypeAdapter(Verdict)
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,13 +1,13 @@
 """Storing runs, under the rule that two experiments never merge or overwrite each other."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from judge.errors import JudgeError
+from judge.fileio.files import decompress
 from judge.readers.formats import with_traits
 from judge.readers.redact import redact_record, redact_run
 from judge.records import Case, Run
@@ -116,7 +116,7 @@ def read_queued_run(study: Study, condition: str, value: str | int) -> Run | Non
         return None
     with decoding(study, row[0]):
         # It may have been queued by an earlier release, which knew fewer kinds of secret.
-        return with_traits(redact_run(Run.model_validate_json(zlib.decompress(row[1]))))
+        return with_traits(redact_run(Run.model_validate_json(decompress(row[1]))))
 
 
 def holds_another_reading(study: Study, packed: PackedRun) -> bool:
@@ -196,7 +196,7 @@ def get_json(study: Study, run_id: str) -> bytes:
     """Return the JSON of the stored run and its facts. That of an outdated run may still hold secrets."""
     packed = get_packed(study, run_id)
     with decoding(study, run_id):
-        return zlib.decompress(packed.case_data)
+        return decompress(packed.case_data)
 
 
 def count_outdated(study: Study) -> int:

@@ -5,14 +5,12 @@ the eight bytes before each space, which tell one phrase from another. It holds 
 cut or hashed needs a migration that deletes the stored bitmaps.
 """
 
-from typing import Any
-
 from judge.records import Run
 from judge.study.run_text import texts_of
 
 _STRETCH_LENGTHS = (3, 5)
 # The index's size, as a share of the run's stored size. About a quarter of its bits are then set.
-_SHARE_OF_RUN = 0.45
+_SHARE_OF_RUN = 0.53
 _FOLDED_BYTES = bytes.maketrans(b"123456789", b"000000000").lower()
 # With case ignored, these two match letters of ASCII.
 _LIKE_ASCII = {"\N{KELVIN SIGN}".encode(): b"k", "\N{LATIN SMALL LETTER LONG S}".encode(): b"s"}
@@ -27,16 +25,21 @@ def index_of(run: Run, stored_bytes: int) -> bytes:
     # Imported here, because a search would wait for it before its first match.
     import numpy as np
 
-    text = folded("\n".join(each.text for each in texts_of(run) if each.text).encode())
+    texts = dict.fromkeys(each.text for each in texts_of(run) if each.text)
+    text = folded(b"\n".join(map(str.encode, texts)))
     bits = np.zeros(8 * (int(stored_bytes * _SHARE_OF_RUN) + 1), bool)
     # The eight bytes from each position on, as one number.
-    numbers = np.ndarray(len(text), "<u8", text + bytes(8), strides=(1,))
-    precedes_space = np.frombuffer(text + bytes(8), np.uint8)[8:] == ord(" ")
+    numbers = np.ndarray(len(text) + 1, "<u8", text + bytes(8), strides=(1,))
     for start in range(0, len(text), _BYTES_AT_ONCE):
-        part = slice(start, start + _BYTES_AT_ONCE)
-        short = [numbers[part] & (256**length - 1) for length in _STRETCH_LENGTHS]
-        for stretches in (*short, numbers[part][precedes_space[part]]):
-            bits[_hashed(stretches) * len(bits) >> 32] = True
+        part = numbers[start : start + _BYTES_AT_ONCE + 1].copy()
+        before_spaces = part.take(np.flatnonzero(part[1:] >> 56 == ord(" ")))
+        for stretches in (*(part & (256**length - 1) for length in _STRETCH_LENGTHS), before_spaces):
+            # This is `_hashed` and then `has_all`'s choice of a bit, in place, which halves the time.
+            stretches *= _MULTIPLIER
+            stretches >>= 32
+            stretches *= len(bits)
+            stretches >>= 32
+            bits[stretches.view(np.int64)] = True
     return np.packbits(bits, bitorder="little").tobytes()
 
 
@@ -69,6 +72,6 @@ def folded(text: bytes) -> bytes:
     return text.translate(_FOLDED_BYTES)
 
 
-def _hashed(stretch: Any) -> Any:
-    """Hash a number, or an array of them, to 32 bits."""
+def _hashed(stretch: int) -> int:
+    """Hash a number to 32 bits."""
     return (stretch * _MULTIPLIER & (2**64 - 1)) >> 32
