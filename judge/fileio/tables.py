@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,7 +68,12 @@ def read_rows(path: Path, header: Collection[str]) -> Iterator[Row]:
 
 def column_name(cell: object) -> str:
     """Put a header cell in snake case: "Task ID" becomes `task_id`, "Resolved?" `resolved`, "Cost ($)" `cost_usd`."""
-    text = re.sub(r"(?:us)?\$", " usd ", str(cell).lower())
+    return _snake_case(str(cell))
+
+
+@lru_cache(maxsize=256)
+def _snake_case(header: str) -> str:
+    text = re.sub(r"(?:us)?\$", " usd ", header.lower())
     return "_".join(re.findall(r"[^\s_\-?:*()\[\]\ufeff\u200b]+", text))
 
 

@@ -39,7 +39,7 @@ def first(value: Json, *keys: str) -> Json:
 
 def has(value: Json, *keys: str) -> bool:
     """Return whether the value is an object with all of these keys."""
-    return isinstance(value, dict) and all(key in value for key in keys)
+    return isinstance(value, dict) and all(map(value.__contains__, keys))
 
 
 def objects(value: Json) -> list[Object]:

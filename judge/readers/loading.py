@@ -110,7 +110,7 @@ def _builders(source: Source) -> Iterator[tuple[str, Callable[[], Run]]]:
 
 def _read(path: str) -> tuple[Document, bytes]:
     content, cut = read_bytes(path)
-    if not content.strip():
+    if not content or content.isspace():
         raise JudgeError("it is empty")
     document = parse_bytes(content)
     return Document(document.data, CUT_OFF) if cut else document, content

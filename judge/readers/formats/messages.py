@@ -7,7 +7,9 @@ from judge.readers.transcript import Transcript
 
 def thinking_of(message: Json) -> str:
     """Return the reasoning text of a message, or "" if it has none."""
-    parts = objects(dig(message, "content")) + objects(dig(message, "thinking_blocks"))
+    if not isinstance(message, dict):
+        return ""
+    parts = objects(message.get("content")) + objects(message.get("thinking_blocks"))
     thoughts = [string(first(part, "thinking", "reasoning")) for part in parts if not part.get("redacted")]
     return text_of(first(message, "reasoning_content", "reasoning")) or "\n".join(filter(None, thoughts))
 

@@ -82,10 +82,10 @@ _SHELL_FAILURES = (
 _TRAILER = ("Exit Code: ", "Process Group PGID: ", "Background PIDs: ", "Signal: ", "Error: (none)")
 # How a reply names a command that goes on running, and whether it does so at its end.
 _JOBS = (
-    (r" running with (?:session|cell) ID ([\w-]+)", False),
-    (r"background with (?:ID|shellId): ([\w-]+)", False),
-    (r'\A\{.{0,200}"session_id": ?(\d+)', False),
-    (r"<command with shellId: ([\w-]+)", True),
+    (re.compile(r" running with (?:session|cell) ID ([\w-]+)"), False),
+    (re.compile(r"background with (?:ID|shellId): ([\w-]+)"), False),
+    (re.compile(r'\A\{.{0,200}"session_id": ?(\d+)'), False),
+    (re.compile(r"<command with shellId: ([\w-]+)"), True),
 )
 
 
@@ -103,7 +103,10 @@ def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
     text, stated = _trim(text, _SHELL_OPENINGS, _SHELL_CLOSINGS)
     if call.tool == "run_shell_command":
         text, stated = _without_trailer(text)
-    code = None if started_job(reply.output) else code if stated is None or code else stated
+    if stated is not None and not code:
+        code = stated
+    if code is not None and started_job(reply.output):
+        code = None
     if call.kind == "edit":
         return ToolReply(text, None, reply.failed or bool(code) or bool(re.match(_REFUSAL, text)))
     # A terminal echoes the command, which would otherwise read as its output.
@@ -117,9 +120,10 @@ def unwrap(call: ToolCall, reply: ToolReply) -> ToolReply:
 
 def started_job(output: str) -> str:
     """Return the id under which a command goes on running, or "" if the output names none."""
-    start, end = output[:_EDGE], output[-_EDGE:]
-    found = (re.search(pattern, end if is_at_end else start) for pattern, is_at_end in _JOBS)
-    return next((job[1] for job in found if job), "")
+    for pattern, is_at_end in _JOBS:
+        if job := pattern.search(output[-_EDGE:] if is_at_end else output[:_EDGE]):
+            return job[1]
+    return ""
 
 
 def says_no_such_tool(output: str) -> bool:

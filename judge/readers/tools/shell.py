@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 
 from judge.fileio import Json
 from judge.records import ToolCall
@@ -51,6 +52,7 @@ def split_words(command: str) -> list[str] | None:
     return ["".join(word) for word in words if word]
 
 
+@lru_cache(maxsize=256)
 def shell_named(program: str) -> Shell | None:
     """Return the language of the shell with this name or path, or None if it is no shell."""
     return _SHELLS.get(program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe"))
