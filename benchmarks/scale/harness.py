@@ -27,12 +27,23 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.cpu_seconds:.1f} CPU s, {self.megabytes:.0f} MB"
 
 
+class Targets:
+    """Prints each figure beside its target, and remembers whether any was missed."""
+
+    missed = False
+
+    def target(self, title: str, value: float, *, least: float | None = None, most: float | None = None) -> None:
+        met = value >= least if least is not None else value <= most
+        goal = f"at least {least:g}" if least is not None else f"at most {most:g}"
+        print(f"{'met' if met else 'MISSED':>6}  {title}: {value:.2f} ({goal})", flush=True)
+        self.missed |= not met
+
+
 @dataclass
-class Bench:
+class Bench(Targets):
     corpus: Path
     scratch: Path
     scout: Path
-    missed: bool = False
 
     @property
     def verified(self) -> Path:
@@ -69,12 +80,6 @@ class Bench:
         if process.returncode:
             raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
         return Cost(time.perf_counter() - started, children_cpu() - cpu_before, peak / 1e6)
-
-    def target(self, title: str, value: float, *, least: float | None = None, most: float | None = None) -> None:
-        met = value >= least if least is not None else value <= most
-        goal = f"at least {least:g}" if least is not None else f"at most {most:g}"
-        print(f"{'met' if met else 'MISSED':>6}  {title}: {value:.2f} ({goal})", flush=True)
-        self.missed |= not met
 
 
 def hardware() -> str:

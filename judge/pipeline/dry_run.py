@@ -81,9 +81,9 @@ def _add(
     estimate.runs += 1
     estimate.cannot_fit += sum(verdict.status == "unscored" for verdict in prepared.verdicts.values())
     for rubric in rubrics:
-        if prepared.case and (questions := prepared.questions.get(rubric.name)):
+        if prepared.subject and (questions := prepared.questions.get(rubric.name)):
             is_held = rubric.name in held
-            spend = Spend(cache_hits=len(questions)) if is_held else judge.estimate(prepared.case, rubric, questions)
+            spend = Spend(cache_hits=len(questions)) if is_held else judge.estimate(prepared.subject, rubric, questions)
             estimate.by_rubric[rubric.name] += spend
             if prompts:
                 write_prompts(prompts, prepared.packed.run_id, questions)

@@ -16,7 +16,7 @@ from judge.readers import Source
 from judge.records import Rubric, Run, Unreadable, digest
 from judge.study import RunConflict, Study
 from judge.study.finished import FinishedRun, PlaceInSource
-from judge.study.packing import unpack
+from judge.study.packing import unpack_run
 from judge.study.runs import check_id_is_free, get_packed, holds_another_reading
 from judge.study.taken import TakenRuns
 
@@ -111,7 +111,7 @@ class Intake:
         if self._study is None or not holds_another_reading(self._study, prepared.packed):
             return prepared
         check_id_is_free(self._study, prepared.packed)
-        whole = completed(self._study, (prepared.case or unpack(prepared.packed)).run, self._work.repos)
+        whole = completed(self._study, unpack_run(prepared.packed), self._work.repos)
         if whole is None:
             return prepared
         return await prepare_on(self._workers, whole[0], self._work._replace(repos=whole[1]))

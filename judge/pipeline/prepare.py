@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Planner
+from judge.judging.subject import Subject
 from judge.measure import measure
 from judge.pipeline.fingerprint import code_fingerprint
 from judge.readers import Source, load
@@ -30,7 +31,7 @@ class Prepared:
     verdicts: dict[str, Verdict]
     questions: dict[str, tuple[Question, ...]] = field(default_factory=dict)
     # Sent back only with questions, whose answers are checked against it.
-    case: Case | None = None
+    subject: Subject | None = None
     # False where the same files may give other facts later: a clone can gain a commit, and its HEAD can move.
     settled: bool = True
     # For a run that was taken from the study: its `inputs_hash` there, and whether it has been measured again.
@@ -117,4 +118,4 @@ def _planned(packed: PackedRun, case: Case, planner: Planner, rubrics: Sequence[
     plans = {rubric.name: planner.plan(case, rubric) for rubric in rubrics}
     verdicts = {name: plan for name, plan in plans.items() if not isinstance(plan, tuple)}
     questions = {name: plan for name, plan in plans.items() if isinstance(plan, tuple)}
-    return Prepared(packed, verdicts, questions, case if questions else None)
+    return Prepared(packed, verdicts, questions, Subject(case, partial(unpack, packed)) if questions else None)

@@ -124,11 +124,11 @@ class Scorer:
 
     async def rate(self, prepared: Prepared) -> dict[str, Verdict]:
         """Return a run's new verdicts. The judge is asked only those questions that the study has no answer to."""
-        if (case := prepared.case) is None:
+        if (subject := prepared.subject) is None:
             return prepared.verdicts
         held = self.held(prepared.packed)
         asked = [rubric for rubric in self.setup.rubrics if rubric.name in prepared.questions.keys() - held.keys()]
-        ratings = [self.judge.rate(case, rubric, prepared.questions[rubric.name]) for rubric in asked]
+        ratings = [self.judge.rate(subject, rubric, prepared.questions[rubric.name]) for rubric in asked]
         answers = await asyncio.gather(*ratings)
         return prepared.verdicts | {rubric.name: answer for rubric, answer in zip(asked, answers, strict=True)}
 

@@ -5,14 +5,15 @@ import tempfile
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from judge.errors import JudgeError
 from judge.judging.model.batch_files import ROUTE, Exported, Imported, export_requests, import_answers
 from judge.judging.model.cache import Submitted, WaveSize
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.judge import ModelJudge
-from judge.judging.model.providers.openai_compatible import OpenAICompatible
+from judge.judging.model.providers.http import httpx_client, no_reply, reply_of
+from judge.judging.model.providers.openai_compatible import OpenAICompatible, headers_from_openai_variables
 from judge.judging.model.survey import CaseAndRubric
 from judge.records import digest
 
@@ -139,11 +140,42 @@ def _tell_not_found(judge: ModelJudge, batch: Submitted) -> None:
 
 @asynccontextmanager
 async def _client(judge: ModelJudge) -> AsyncIterator["AsyncOpenAI"]:
+    """Open the SDK's client for the judge's endpoint. Its errors, which may repeat the key, become JudgeError."""
+    import httpx2
+    import openai
+
     endpoint = OpenAICompatible(judge.settings)
     try:
-        with endpoint.failures():
-            yield endpoint.client
+        async with _sdk_client(endpoint) as client:
+            yield client
     except RequestFailed as failure:
-        raise JudgeError(f"the Batch API failed: {failure}") from None
-    finally:
-        await endpoint.close()
+        raise _failed(failure) from None
+    except openai.APIStatusError as error:
+        raise _failed(endpoint.failure_in_reply(reply_of(error.response))) from None
+    except openai.APIConnectionError as error:
+        raise _failed(endpoint.failure_without_reply(no_reply(error.__cause__))) from None
+    except (httpx2.RequestError, OSError) as error:
+        raise _failed(endpoint.failure_without_reply(no_reply(error))) from None
+
+
+def _sdk_client(endpoint: OpenAICompatible) -> "AsyncOpenAI":
+    import openai
+
+    settings = endpoint.settings
+    # The SDK would send these to any endpoint. Those that are meant for this one are among its own.
+    withheld: dict[str, Any] = dict.fromkeys(headers_from_openai_variables(), openai.omit)
+    headers, http = withheld | endpoint.key_headers, httpx_client(settings.timeout)
+    return openai.AsyncOpenAI(
+        base_url=settings.address,
+        default_query={"api-version": settings.api_version} if settings.api_version else None,
+        api_key="none",
+        admin_api_key="",
+        default_headers=headers,
+        max_retries=0,
+        timeout=http.timeout,
+        http_client=http,
+    )
+
+
+def _failed(failure: RequestFailed) -> JudgeError:
+    return JudgeError(f"the Batch API failed: {failure}")

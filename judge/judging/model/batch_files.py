@@ -16,7 +16,7 @@ from judge.judging.model.failures import RequestFailed, failure_in, failure_of
 from judge.judging.model.judge import ModelJudge
 from judge.judging.model.requests import Request
 from judge.judging.model.survey import CaseAndRubric, Unanswered, distinct_requests
-from judge.judging.prompts.replies import Refused, accept
+from judge.judging.prompts.replies import Refused
 
 ROUTE: Final = "/v1/chat/completions"
 # The Batch API's limits for one file.
@@ -95,7 +95,7 @@ def import_answers(judge: ModelJudge, asks: Iterable[CaseAndRubric], files: Iter
         elif request.key not in results:
             report.unanswered += 1
         elif cause := _store_first_good(judge, request, results[request.key], cuts):
-            report.problems.append(Unanswered(run_id=request.case.run.run_id, rubric=request.rubric.name, cause=cause))
+            report.problems.append(Unanswered(run_id=request.subject.run_id, rubric=request.rubric.name, cause=cause))
         else:
             report.stored += 1
     return report
@@ -145,7 +145,7 @@ def _store_first_good(judge: ModelJudge, request: Request, results: Iterable[Jso
     for result in results:
         try:
             completion = read_completion(_reply(result), request.question.system + request.question.user, cuts)
-            reply = accept(completion.text, request.case, request.as_asked, request.question.user)
+            reply = request.accept(completion.text)
         except (RequestFailed, Refused) as error:
             cause = str(error)
         else:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from judge.errors import JudgeError
+from judge.judging.model.answer_writer import AnswerWriter
 from judge.judging.model.cache import CacheEntry, VerdictCache
 from judge.judging.model.claims import Claims, claims_in
 from judge.judging.model.combining import combine
@@ -24,6 +25,7 @@ from judge.judging.model.shared_prefixes import SharedPrefix, SharedPrefixes
 from judge.judging.prompts.questions import Question, QuestionTooLarge
 from judge.judging.prompts.replies import Refused
 from judge.judging.protocol import Spend
+from judge.judging.subject import Subject
 from judge.records import Case, JudgeIdentity, Rated, Rubric, Undetermined, Unscored
 
 # For estimates. A model that thinks first writes several times as much.
@@ -49,6 +51,10 @@ class ModelJudge:
         self._transport = transport or self.provider
         self._sender = Sender(settings, self._transport, self.provider.most_in_flight, notify)
         self._prefixes = SharedPrefixes()
+        # A request keeps its place until its answer is on disk, so a kill loses no more answers than there are places.
+        # That also spares a failing server from getting every request before any retry.
+        self._places = asyncio.Semaphore(self.provider.most_in_flight)
+        self._writer = AnswerWriter(self._put)
         self._preparing = asyncio.Lock()
         self._window_is_current = settings.context_window is not None
         self._estimated: set[str] = set()
@@ -65,6 +71,7 @@ class ModelJudge:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._writer.flush()
         self.cache.close()
         await self._transport.close()
 
@@ -100,7 +107,9 @@ class ModelJudge:
         """What is left of `max_cost`. Requests that got no reply count as billed, since they may have been."""
         return self._sender.budget_left
 
-    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Rated | Undetermined | Unscored:
+    async def rate(
+        self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]
+    ) -> Rated | Undetermined | Unscored:
         """Answer the questions from the cache or the model, shortening them if they overflow the window.
 
         A failed judgement is Unscored. Raises JudgeStopped when no request can succeed.
@@ -108,7 +117,7 @@ class ModelJudge:
         self._sender.check_running()
         if self.answers.source is None:
             await self._download()
-        given = self.answers.plan(case, rubric, questions)
+        given = self.answers.plan(Subject.of(run), rubric, questions)
         budget, cause = None, ""
         try:
             plan = self.answers.as_last_asked(given)
@@ -120,24 +129,24 @@ class ModelJudge:
         except QuestionTooLarge as error:
             return self._unscored(rubric, f"{error}{cause}")
         if budget and not isinstance(outcome, Unscored):
-            self._write([self.answers.shrunk(given, budget)])
+            self._put(self.answers.shrunk(given, budget))
         return outcome
 
-    def requests(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
+    def requests(self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]) -> list[Request]:
         """Return the requests whose answers make this verdict, cached or not."""
-        return self.answers.as_last_asked(self.answers.plan(case, rubric, questions)).requests
+        return self.answers.as_last_asked(self.answers.plan(Subject.of(run), rubric, questions)).requests
 
-    def is_cached(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> bool:
-        return all(map(self.answers.lookup, self.requests(case, rubric, questions)))
+    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]) -> bool:
+        return all(map(self.answers.lookup, self.requests(run, rubric, questions)))
 
     def body(self, request: Request) -> Json:
         """Return the request's body as it would be sent now."""
         return self._sender.dialect.body(request.messages, request.question)
 
-    def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
+    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]) -> Spend:
         """Return what `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
         total = Spend()
-        for request in self.requests(case, rubric, questions):
+        for request in self.requests(run, rubric, questions):
             if request.key in self._estimated or self.answers.lookup(request):
                 total += Spend(cache_hits=1)
             else:
@@ -151,11 +160,11 @@ class ModelJudge:
         requests = plan.requests
         cached = [self.answers.lookup(request) for request in requests]
         missing = [request for request, answer in zip(requests, cached, strict=True) if not answer]
-        self._sender.spend += Spend(cache_hits=len(requests) - len(missing))
+        if hits := len(requests) - len(missing):
+            self._sender.spend += Spend(cache_hits=hits)
+        subject, rubric = requests[0].subject, requests[0].rubric
         # Every rubric of a run gets this far before any of their requests starts, so the groups are whole by then.
-        asking = [
-            self._answer(request, self._prefixes.join(request.case.run.run_id, request.question)) for request in missing
-        ]
+        asking = [self._answer(request, self._prefixes.join(subject.run_id, request.question)) for request in missing]
         results = await asyncio.gather(*asking, return_exceptions=True)
         errors = [result for result in results if isinstance(result, BaseException)]
         for error in errors:
@@ -165,8 +174,8 @@ class ModelJudge:
             return overflow
         fresh = (result for result in results if not isinstance(result, BaseException))
         answers = (answer or next(fresh) for answer in cached)
-        case, rubric = requests[0].case, requests[0].rubric
-        return combine([[next(answers) for _ in parts] for parts in plan.samples], rubric, what_is_lost(case, rubric))
+        samples = [[next(answers) for _ in parts] for parts in plan.samples]
+        return combine(samples, rubric, what_is_lost(subject, rubric))
 
     async def _answer(self, request: Request, prefix: SharedPrefix) -> Rated | Unscored:
         # Whoever waits here finds the first asker's answer in the cache.
@@ -178,7 +187,7 @@ class ModelJudge:
                 way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
                 return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
             try:
-                async with prefix.turn():
+                async with prefix.turn(), self._places:
                     return await self._ask(request, prefix.chars)
             except Refused as refused:
                 outage = isinstance(refused.__cause__, RequestFailed) and refused.__cause__.is_outage
@@ -189,12 +198,18 @@ class ModelJudge:
                 return self._unscored(request.rubric, str(failure), outage=failure.is_outage)
 
     async def _ask(self, request: Request, shared_chars: int) -> Rated:
-        from judge.judging.model.asking import ask
-
-        await self._check_window()
+        if not self._window_is_current:
+            await self._check_window()
         complete = partial(self._sender.complete, question=request.question, shared_chars=shared_chars)
-        verdict, entries = self.answers.record(request, *await ask(request, complete))
-        self._write(entries)
+        first = await complete(request.messages)
+        try:
+            reply, served_model = request.accept(first.text), first.served_model
+        except Refused:
+            from judge.judging.model.correcting import corrected
+
+            reply, served_model = await corrected(request, first, complete)
+        verdict, entries = self.answers.record(request, reply, served_model)
+        await self._writer.write(entries)
         return verdict
 
     async def _check_window(self) -> None:
@@ -221,11 +236,8 @@ class ModelJudge:
                 except JudgeError as error:
                     self._sender.stop(str(error))
 
-    def _write(self, entries: list[CacheEntry]) -> None:
-        """Store entries in the cache, and stop the judge if that fails.
-
-        This blocks the event loop, so that no other request goes out before an answer is safely stored.
-        """
+    def _put(self, *entries: CacheEntry) -> None:
+        """Store entries in the cache, and stop the judge if that fails."""
         try:
             self.cache.put(*entries)
         except JudgeError as error:

@@ -4,18 +4,20 @@ A fault that shows in the rest stands. The lack of one does not, since the lost 
 """
 
 from judge.judging.prompts.views import VIEWS
+from judge.judging.subject import Subject
 from judge.records import Case, Rated, Rubric, Undetermined
 
 # Every other view of the agent's work is made from its steps.
 _PATCH_VIEWS = {"patch", "whole_patch", "patch_and_tests"}
 
 
-def what_is_lost(case: Case, rubric: Rubric) -> str | None:
+def what_is_lost(run: Case | Subject, rubric: Rubric) -> str | None:
     """Say what is lost of the work that this rubric reads, or return None if it is all there."""
+    subject = Subject.of(run)
     work = {name for name in rubric.views if VIEWS[name].shows_work}
     if work - _PATCH_VIEWS:
-        return "part of the log is lost" if case.run.incomplete else None
-    if work and case.facts.patch.partial:
+        return "part of the log is lost" if subject.has_partial_log else None
+    if work and subject.has_partial_patch:
         return "the patch was rebuilt from a log that does not show every change"
     return None
 

@@ -12,7 +12,8 @@ from judge.judging.model.settings import ModelSettings
 from judge.judging.prompts.questions import Question, build_questions
 from judge.judging.prompts.refuting import rubric_for_parts
 from judge.judging.prompts.replies import Refused, Reply, accept
-from judge.records import Case, Rated, Rubric, digest
+from judge.judging.subject import Subject
+from judge.records import Rated, Rubric, digest
 
 
 class HashedQuestion(Question):
@@ -35,7 +36,7 @@ class HashedQuestion(Question):
 class Request:
     """One sample of one question about a run, with the inputs that make its cache key."""
 
-    case: Case
+    subject: Subject
     rubric: Rubric
     question: Question
     inputs: RequestInputs
@@ -52,6 +53,10 @@ class Request:
     @property
     def messages(self) -> list[Json]:
         return [{"role": "system", "content": self.question.system}, {"role": "user", "content": self.question.user}]
+
+    def accept(self, text: str) -> Reply:
+        """Check the text of a reply to this request. Raises Refused."""
+        return accept(text, self.subject.texts, self.as_asked, self.question.user)
 
 
 @dataclass(frozen=True)
@@ -89,12 +94,12 @@ class RequestBuilder:
         if self._served:
             self._note_model(self._served.model)
 
-    def plan(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> VerdictRequests:
+    def plan(self, subject: Subject, rubric: Rubric, questions: Sequence[Question]) -> VerdictRequests:
         """Build a request for each sample of each question."""
-        parts = [(question, self._inputs(HashedQuestion.of(question))) for question in questions]
+        parts = [HashedQuestion.of(question) for question in questions]
         return VerdictRequests(
             tuple(
-                tuple(Request(case, rubric, q, inputs.model_copy(update={"sample": sample})) for q, inputs in parts)
+                tuple(Request(subject, rubric, part, self._inputs(part, sample)) for part in parts)
                 for sample in range(1, self._settings.samples + 1)
             )
         )
@@ -110,8 +115,8 @@ class RequestBuilder:
 
     def refit(self, plan: VerdictRequests, max_chars: int) -> VerdictRequests:
         """Build the plan again with prompts of at most `max_chars`. Raises QuestionTooLarge."""
-        case, rubric = plan.samples[0][0].case, plan.samples[0][0].rubric
-        return self.plan(case, rubric, build_questions(case, rubric, max_chars))
+        subject, rubric = plan.samples[0][0].subject, plan.samples[0][0].rubric
+        return self.plan(subject, rubric, build_questions(subject.case, rubric, max_chars))
 
     def lookup(self, request: Request) -> Rated | None:
         """Return the cached answer, if there is one and its quotes are in this run.
@@ -122,9 +127,8 @@ class RequestBuilder:
             return None
         if self._served and answer.served_model in self._served.replaced:
             return None
-        given = answer.model_dump_json(include=set(Reply.model_fields))
         try:
-            reply = accept(given, request.case, request.as_asked, request.question.user)
+            reply = request.accept(answer.model_dump_json(include=set(Reply.model_fields)))
         except Refused:
             return None
         return self._rated(request, reply, answer.served_model)
@@ -145,15 +149,14 @@ class RequestBuilder:
 
     def record(self, request: Request, reply: Reply, served_model: str | None) -> tuple[Rated, list[CacheEntry]]:
         """Return a new answer's verdict, and the cache entries to write for it."""
-        run = request.case.run
         answer = Answer(
             **dict(reply),
             key=request.key,
             inputs=request.inputs,
             served_model=served_model,
             judge=self._provider.judge_name,
-            run_id=run.run_id,
-            log_hash=run.log_hash,
+            run_id=request.subject.run_id,
+            log_hash=request.subject.log_hash,
             rubric=request.rubric.name,
             rubric_version=request.rubric.version,
             made=datetime.now(UTC),
@@ -185,7 +188,7 @@ class RequestBuilder:
         # With another --context-window, the whole prompt gets another try.
         return digest([self._settings.context_window, *(request.key for request in plan.samples[0])])
 
-    def _inputs(self, question: HashedQuestion) -> RequestInputs:
+    def _inputs(self, question: HashedQuestion, sample: int) -> RequestInputs:
         return RequestInputs(
             model=self._provider.cached_name,
             source=self.source or "",
@@ -195,7 +198,7 @@ class RequestBuilder:
             system_message=question.system_hash,
             user_message=question.user_hash,
             reply_schema=question.schema_hash,
-            sample=1,
+            sample=sample,
         )
 
     def _rated(self, request: Request, reply: Reply, served: str | None) -> Rated:

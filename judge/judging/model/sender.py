@@ -1,8 +1,8 @@
 """Getting one completion out of a transport: retries, backing off, the budget, and when to give up the run."""
 
-import asyncio
+import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import NoReturn
@@ -62,7 +62,6 @@ class Sender:
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost, self.prices, notify)
         self._cuts = CutCheck()
         self._throttle = Throttle(most_in_flight)
-        self._places = asyncio.Semaphore(most_in_flight)
         self._stopped: str | None = None
         self._has_answered = False
         self._failed_in_a_row: Counter[FailureKind] = Counter()
@@ -73,15 +72,29 @@ class Sender:
         `shared_chars` is as in `Dialect.body`. Raises RequestFailed if this request cannot be answered, and
         JudgeStopped if none can.
         """
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type(RequestFailed), stop=self._is_final, wait=_wait, reraise=True
-        )
+        attempt = partial(self._attempt, partial(self.dialect.body, messages, question, shared_chars), question)
+        started = time.monotonic()
         try:
-            # A request keeps its place between attempts, or a failing server would get every request before a retry.
-            async with self._places:
-                return await retrying(
-                    self._attempt, partial(self.dialect.body, messages, question, shared_chars), question
-                )
+            return await attempt()
+        except RequestFailed as failure:
+            return await self._retry(attempt, failure, started)
+
+    async def _retry(
+        self, attempt: Callable[[], Awaitable[Completion]], first: RequestFailed, started: float
+    ) -> Completion:
+        """Go on from a request's first failure, for as long as that is worth it."""
+        is_final = partial(self._is_final, started)
+        retrying = AsyncRetrying(retry=retry_if_exception_type(RequestFailed), stop=is_final, wait=_wait, reraise=True)
+        failures = [first]
+
+        async def next_attempt() -> Completion:
+            # The first attempt was made without tenacity, which most requests never need. Here it learns of that one.
+            if failures:
+                raise failures.pop()
+            return await attempt()
+
+        try:
+            return await retrying(next_attempt)
         except RequestFailed as failure:
             self._failed_in_a_row[failure.kind] += 1
             if self._is_hopeless(failure.kind):
@@ -175,12 +188,12 @@ class Sender:
             return False
         return True
 
-    def _is_final(self, state: RetryCallState) -> bool:
+    def _is_final(self, started: float, state: RetryCallState) -> bool:
         """Return whether to stop retrying this request."""
         kind = _failure(state).kind
         if kind == "unreachable" and not self._has_answered:
             return state.attempt_number >= _ATTEMPTS_TO_FIRST_CONNECT
-        has_waited = state.attempt_number > 1 and (state.seconds_since_start or 0) > SECONDS_TO_FIRST_ADMISSION
+        has_waited = state.attempt_number > 1 and time.monotonic() - started > SECONDS_TO_FIRST_ADMISSION
         if kind == "rate_limit" and has_waited and not self._has_answered:
             return True
         return state.attempt_number >= _ATTEMPTS.get(kind, 1) or self._failed_in_a_row[kind] >= _PATIENCE

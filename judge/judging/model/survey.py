@@ -60,7 +60,7 @@ def explain_misses(judge: ModelJudge, cases: Iterable[Case], rubrics: Sequence[R
             cached[answer.rubric, name].append(answer)
     misses: list[Unanswered] = []
     for request in distinct_requests(judge, each_case_and_rubric(cases, rubrics), misses):
-        run, rubric = request.case.run, request.rubric.name
+        run, rubric = request.subject, request.rubric.name
         is_explained = misses and (misses[-1].run_id, misses[-1].rubric) == (run.run_id, rubric)
         if not is_explained and not judge.answers.lookup(request):
             names = (run.run_id, run.log_hash, request.inputs.user_message)
@@ -99,7 +99,7 @@ def _differences(answer: Answer, request: Request) -> list[str]:
 def _why_another_prompt(answer: Answer, request: Request) -> str:
     if answer.rubric_version != request.rubric.version:
         return f"the rubric changed from version {answer.rubric_version} to {request.rubric.version}"
-    if answer.log_hash != request.case.run.log_hash:
+    if answer.log_hash != request.subject.log_hash:
         return "the run's log changed"
     return (
         "the prompt differs: the issue, gold patch, outcome, context window or release of judge changed, "

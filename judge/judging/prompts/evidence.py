@@ -1,9 +1,9 @@
 """Check a model's quotes against the run."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 
 from judge.judging.prompts.blinding import MASK
@@ -22,15 +22,17 @@ _MOST_QUOTES = 20
 _MARGIN = re.compile(r"\n[ \t]*(?:\d+[:\t→|]|\d+(?= {2})|[-+>$#])")
 _IGNORED = " \t\r\n\f\v\u00a0`*\"'‘’“”\\"
 # Each kept character stays one character, so that a match can be traced back: in small letters, İ would become two.
-_REPLACED = PLAIN_BRACKETS | {"İ": "i"} | dict.fromkeys(_IGNORED, "")
+_REPLACED = PLAIN_BRACKETS | {"İ": "i"} | {character: "" for character in _IGNORED if not character.isascii()}
+_IGNORED_BYTES = _IGNORED.encode("ascii", errors="ignore")
 _KEPT = re.compile(f"[^{re.escape(_IGNORED)}]")
 # Where a view or the model left text out, or a view put in a label.
 _BREAKS = re.compile(rf"{OPEN}[^{OPEN}{CLOSE}\n]{{0,300}}{CLOSE}|\[\.\.\.\]|{re.escape(MASK)}|\.\.\.|…|\n")
 # Text in a log that is made to look like a step's heading or output, in any brackets. An index such as `cache[output]`,
 # a list, a string that a script prints and a plan's `[step 1]` are none.
-_OPENING, _CLOSING = r"[\[⟦〚【⟬〖［⟪《⦋]\s?", r"\s?[\]⟧〛】⟭〗］⟫》⦌]{1,2}+"
+_OPENING, _CLOSING = r"[\[⟦〚【⟬〖［⟪《⦋]", r"\s?[\]⟧〛】⟭〗］⟫》⦌]{1,2}+"
+# It begins with the bracket, and only then looks at what stands before that: a search then skips to each bracket.
 _IMITATION = re.compile(
-    rf"{_OPENING}step\s\d++;|(?<![\w\])\"']){_OPENING}output{_CLOSING}[^\S\n]++\S|^{_OPENING}output{_CLOSING}$",
+    rf"{_OPENING}(?:\s?step\s\d++;|(?<![\w\])\"'].)\s?output{_CLOSING}[^\S\n]++\S|(?<=^.)\s?output{_CLOSING}$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _OUTPUT_MARKER = f"{OPEN}output{CLOSE}"
@@ -60,38 +62,78 @@ class _Text:
         return self.imitation_start is not None and self.text.find(quote) + len(quote) > self.imitation_start
 
     @cached_property
-    def _readings(self) -> list[tuple[str, str]]:
-        return [(text, _bare(text)) for text in dict.fromkeys((self.text, _without_margins(self.text)))]
+    def _bare_readings(self) -> tuple[str, str]:
+        """The bare text, with its margins and without."""
+        return _bare(self.text), _bare(_MARGIN.sub("\n", f"\n{self.text}"))
 
     def find(self, quote: str, after: int = 0) -> tuple[int, int] | None:
         """Return the start and end of the quote's first match from position `after`, or None."""
         if (start := self.text.find(quote, after)) >= 0:
             return start, start + len(quote)
-        for wanted in dict.fromkeys((_bare(quote), _bare(_without_margins(quote)))):
-            for text, bare in self._readings:
-                if wanted and wanted in bare and (at := bare.find(wanted, len(_bare(text[:after])))) >= 0:
+        for wanted in _bare_forms(quote):
+            for bare, has_margins in zip(self._bare_readings, (True, False), strict=True):
+                if wanted not in bare:
+                    continue
+                text = self.text if has_margins else _without_margins(self.text)
+                if (at := bare.find(wanted, len(_bare(text[:after])))) >= 0:
                     kept = list(islice(_KEPT.finditer(text), at, at + len(wanted)))
                     return kept[0].start(), kept[-1].end()
         return None
 
 
+class RunTexts:
+    """The texts of a run that a quote may come from. The replies about a run share what was worked out for them."""
+
+    def __init__(self, run: Run) -> None:
+        # Plain rows are quick to pass between processes, and most are never searched loosely.
+        self._rows = [row for row in _rows_of(run) if row[1]]
+        self._searched: dict[tuple[int, str, bool], _Text] = {}
+
+    @staticmethod
+    def of(run: "Case | RunTexts") -> "RunTexts":
+        """Return the texts of a case, or the texts that were given."""
+        return run if isinstance(run, RunTexts) else _texts_of(run)
+
+    def nearest(self, step: int, quote: str) -> Iterator[_Text]:
+        """Yield the step's texts, then the others that hold the quote's very words, and then the rest.
+
+        That puts off loose matching, which is slow. Each group is in order of distance from the step.
+        """
+        # Within a step, the output comes before the words and the call, which may repeat it.
+        rest = []
+        for row in sorted(self._rows, key=lambda row: (abs(row[0] - step), not row[2])):
+            if row[0] == step or quote in row[1]:
+                yield self._text(row)
+            else:
+                rest.append(row)
+        yield from map(self._text, rest)
+
+    def outputs(self, step: int) -> Iterator[_Text]:
+        """Yield what a tool printed in this step, if it printed anything."""
+        return (self._text(row) for row in self._rows if row[0] == step and row[2])
+
+    def _text(self, row: tuple[int, str, bool]) -> _Text:
+        if row not in self._searched:
+            self._searched[row] = _Text(*row)
+        return self._searched[row]
+
+
+_texts_of = remember_last(lambda case: RunTexts(case.run))
+
+
 def check_evidence(
-    quotes: Sequence[Evidence], level: str, case: Case, rubric: Rubric, asked: str
+    quotes: Sequence[Evidence], level: str, run: Case | RunTexts, rubric: Rubric, asked: str
 ) -> tuple[Evidence, ...]:
     """Return a reply's quotes verbatim, each under the step that holds it. `asked` is the prompt. Raises BadReply."""
-    texts = _texts_of(case)
-    prompt = _Text(0, asked)
-    wording = _Text(0, " ".join((rubric.question, rubric.guidance, *(level.anchor for level in rubric.levels))))
+    texts, prompt = RunTexts.of(run), _Text(0, asked)
     checked: list[Evidence] = []
     for cited in quotes[:_MOST_QUOTES]:
         quote = cited.quote.strip()
-        # Outside the cited step, a text that holds the very words comes first: loose matching is slow.
-        nearest = sorted(texts, key=lambda text: _distance(text, cited.step, quote))
-        located = [] if _is_trivial(quote) else _check(quote, nearest, prompt)
+        located = [] if _is_trivial(quote) else _check(quote, partial(texts.nearest, cited.step, quote), prompt)
         for text, found in located or _short_results(quote, cited.step, texts):
             _refuse_forgery(text, found, cited, accuses=level in rubric.problem_levels)
             # A rubric may name what tools print, such as "command not found".
-            if text.is_output or not wording.find(found):
+            if text.is_output or not _wording_of(rubric).find(found):
                 checked.append(Evidence(step=text.step, quote=found))
     if not checked and level != rubric.level_names[0]:
         raise BadReply(
@@ -101,11 +143,11 @@ def check_evidence(
     return tuple(dict.fromkeys(checked))
 
 
-def _short_results(quote: str, step: int, texts: Sequence[_Text]) -> list[tuple[_Text, str]]:
+def _short_results(quote: str, step: int, texts: RunTexts) -> list[tuple[_Text, str]]:
     """Return the pieces of a quote, such as "True" or "[]", if each is a whole line of the cited step's output."""
     results = [piece for piece in _pieces(quote) if piece.isalnum() or len(set(piece)) > 1]
-    for text in texts:
-        if text.step == step and text.is_output and set(results) <= set(map(str.strip, text.text.split("\n"))):
+    for text in texts.outputs(step):
+        if set(results) <= set(map(str.strip, text.text.split("\n"))):
             return [(text, result) for result in results[:_MOST_QUOTES]]
     return []
 
@@ -126,33 +168,27 @@ def _refuse_forgery(text: _Text, found: str, cited: Evidence, *, accuses: bool) 
         )
 
 
-def _distance(text: _Text, step: int, quote: str) -> tuple[bool, int, bool]:
-    # Within a step, the output comes before the words and the call, which may repeat it.
-    return text.step != step and quote not in text.text, abs(text.step - step), not text.is_output
+@lru_cache(maxsize=256)
+def _wording_of(rubric: Rubric) -> _Text:
+    return _Text(0, " ".join((rubric.question, rubric.guidance, *(level.anchor for level in rubric.levels))))
 
 
-@remember_last
-def _texts_of(case: Case) -> list[_Text]:
-    """Return the run's texts. The replies about one run arrive together, and share what was worked out for them."""
-    return list(_texts(case.run))
-
-
-def _texts(run: Run) -> Iterator[_Text]:
+def _rows_of(run: Run) -> Iterator[tuple[int, str, bool]]:
+    """Yield each of the run's texts, between its step's number and whether a tool printed it. Some are empty."""
     tests = (*run.outcome.still_failing, *run.outcome.broken)
     for text in (run.task.issue, run.patch, run.task.gold, run.task.test_patch, run.prompt, *tests):
-        if text:
-            yield _Text(0, text)
+        yield 0, text or "", False
     for step in run.steps:
-        texts = [_Text(step.number, step.text), _Text(step.number, step.thinking)]
-        if step.call:
-            texts.append(_Text(step.number, step.call.text))
-        texts += [_Text(step.number, step.output or "", is_output=True), _Text(step.number, step.user)]
-        yield from (text for text in texts if text.text)
+        yield step.number, step.text, False
+        yield step.number, step.thinking, False
+        yield step.number, step.call.text if step.call else "", False
+        yield step.number, step.output or "", True
+        yield step.number, step.user, False
 
 
-def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[tuple[_Text, str]]:
+def _check(quote: str, texts: Callable[[], Iterable[_Text]], prompt: _Text) -> list[tuple[_Text, str]]:
     """Return a quote's pieces, each with its text. Raises BadReply if it is in neither the run nor the prompt."""
-    if found := _locate([quote], texts) or _locate(_pieces(quote), texts):
+    if found := _locate([quote], texts()) or _locate(_pieces(quote), texts()):
         return found
     # A view puts lines side by side that the run holds apart, and adds notes. To copy those is no invention,
     # but only what is the run's own is evidence.
@@ -162,14 +198,14 @@ def _check(quote: str, texts: Sequence[_Text], prompt: _Text) -> list[tuple[_Tex
             f"This quote is not in the run: {quote[:200]!r}. Copy a short phrase or line exactly, or leave it out."
         )
     pieces = [piece.strip() for part in shown for line in _pieces(part) for piece in re.split(f"[{OPEN}{CLOSE}]", line)]
-    return [found for piece in pieces[:_MOST_QUOTES] for found in _locate([piece], texts)]
+    return [found for piece in pieces[:_MOST_QUOTES] for found in _locate([piece], texts())]
 
 
 def _pieces(quote: str) -> list[str]:
     return [piece.strip() for piece in _BREAKS.split(quote) if _bare(piece).strip(".,;:")]
 
 
-def _locate(pieces: Sequence[str], texts: Sequence[_Text]) -> list[tuple[_Text, str]]:
+def _locate(pieces: Sequence[str], texts: Iterable[_Text]) -> list[tuple[_Text, str]]:
     """Return the pieces as they stand in the first text that holds them all, in order."""
     if all(map(_is_trivial, pieces)):
         return []
@@ -192,10 +228,17 @@ def _in_order(pieces: Sequence[str], text: _Text) -> list[str]:
 
 
 def _bare(text: str) -> str:
-    # Several times as quick as `translate`, once a text has one character that is not ASCII.
+    # Bytes are translated many times as quickly as a text that has one character outside ASCII.
     for old, new in _REPLACED.items():
         text = text.replace(old, new)
-    return text.lower()
+    kept = text.encode(errors="surrogatepass").translate(None, _IGNORED_BYTES)
+    return kept.decode(errors="surrogatepass").lower()
+
+
+@lru_cache(maxsize=_MOST_QUOTES)
+def _bare_forms(quote: str) -> tuple[str, ...]:
+    """Return the bare quote, with its margins and without. A quote is looked for in many texts in turn."""
+    return tuple(filter(None, dict.fromkeys((_bare(quote), _bare(_without_margins(quote))))))
 
 
 def _without_margins(text: str) -> str:

@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError, create_model, model_validator
 
-from judge.judging.prompts.evidence import BadReply, check_evidence
+from judge.judging.prompts.evidence import BadReply, RunTexts, check_evidence
 from judge.records import Case, Evidence, Rubric
 
 # Pydantic's validation context is not used, because instructor would then run the prompt as a Jinja template.
-_asked_about: ContextVar[tuple[Case, Rubric, str]] = ContextVar("asked_about")
+_asked_about: ContextVar[tuple[Case | RunTexts, Rubric, str]] = ContextVar("asked_about")
 
 
 class Reply(BaseModel):
@@ -61,19 +61,19 @@ def reply_model(levels: tuple[str, ...]) -> type[Reply]:
 
 
 @contextmanager
-def checking_against(case: Case, rubric: Rubric, prompt: str) -> Iterator[None]:
+def checking_against(run: Case | RunTexts, rubric: Rubric, prompt: str) -> Iterator[None]:
     """Give the validator of `Reply` the run to look for quotes in. Concurrent tasks each have their own."""
-    token = _asked_about.set((case, rubric, prompt))
+    token = _asked_about.set((run, rubric, prompt))
     try:
         yield
     finally:
         _asked_about.reset(token)
 
 
-def accept(text: str, case: Case, rubric: Rubric, prompt: str) -> Reply:
-    """Check a reply that cannot be asked for again: one from a batch or the cache. Raises Refused."""
+def accept(text: str, run: Case | RunTexts, rubric: Rubric, prompt: str) -> Reply:
+    """Check the text of a reply, whether it is from a model, a batch or the cache. Raises Refused."""
     try:
-        with checking_against(case, rubric, prompt):
+        with checking_against(run, rubric, prompt):
             return reply_model(rubric.level_names).model_validate_json(text)
     except ValidationError as error:
         raise Refused(refusal_reason(error, rubric), claimed_level([text], rubric)) from None

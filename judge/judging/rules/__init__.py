@@ -15,6 +15,7 @@ from judge.judging.rules.repetition import rate_repetition
 from judge.judging.rules.root_cause import rate_root_cause
 from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling
 from judge.judging.rules.verification import rate_verification
+from judge.judging.subject import Subject
 from judge.records import Case, JudgeIdentity, NotApplicable, Rated, Record, Rubric, Undetermined, Verdict
 
 RULES = JudgeIdentity(name="rules")
@@ -53,13 +54,13 @@ class RulesJudge:
     def plan(self, case: Case, rubric: Rubric) -> Verdict:
         return rate_by_rules(case, rubric)
 
-    async def rate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Verdict:
-        return rate_by_rules(case, rubric)
+    async def rate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]) -> Verdict:
+        return rate_by_rules(Subject.of(run).case, rubric)
 
-    def estimate(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> Spend:
+    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]) -> Spend:
         return Spend()
 
-    def is_cached(self, case: Case, rubric: Rubric, questions: Sequence[Question]) -> bool:
+    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Sequence[Question]) -> bool:
         return True
 
     async def __aenter__(self) -> Self:

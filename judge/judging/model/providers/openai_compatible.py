@@ -3,10 +3,9 @@
 import asyncio
 import json
 import os
-from collections.abc import Awaitable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -15,6 +14,7 @@ from judge.judging.model.completions import Json, error_in, prompt_text, tokens_
 from judge.judging.model.context_window import was_cut
 from judge.judging.model.failures import RequestFailed, failure_of
 from judge.judging.model.providers.base import Provider
+from judge.judging.model.providers.http import CONNECT_SECONDS, HttpClient, HttpReply, NoReply, new_client
 from judge.judging.model.providers.presets import PRESETS
 from judge.judging.model.settings import (
     OPENAI_KEY,
@@ -25,15 +25,15 @@ from judge.judging.model.settings import (
     usual_endpoint,
 )
 
-if TYPE_CHECKING:
-    import httpx2
-    from openai import AsyncOpenAI
-
-_CONNECT_SECONDS = 10
 # What vLLM, OpenRouter and Groq call the window in their lists of models.
 _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")
 # The tokens that Ollama keeps at the start of a prompt that it cuts: one more for a model with a BOS token.
 _OLLAMA_KEEPS = (4, 5)
+_USUAL_HEADERS = {
+    "Accept": "application/json",
+    "Content-Type": "application/json",
+    "User-Agent": "judge",
+}
 
 
 class OpenAICompatible(Provider):
@@ -43,6 +43,7 @@ class OpenAICompatible(Provider):
         super().__init__(settings)
         self._root = settings.address.removesuffix("/v1")
         self._key = os.environ.get(settings.key_variable, "").strip()
+        self._http: HttpClient | None = None
 
     @staticmethod
     def serves(settings: ModelSettings) -> bool:
@@ -62,18 +63,9 @@ class OpenAICompatible(Provider):
         return ModelSettings(**dict(settings) | {"model": name, "base_url": preset.base_url(), "api_key_env": key})
 
     async def send(self, body: Json) -> Json:
-        import httpx2
-
-        with self.failures():
-            async with asyncio.timeout(self.settings.timeout):
-                # The SDK's own calls build the address and headers anew for each request, at twice the CPU.
-                url, headers = self._chat_route
-                request = httpx2.Request("POST", url, headers=headers, content=to_json(body))
-                response = await self._http.send(request)
-        if not response.is_success:
-            raise self._failure_of(response)
+        content = await self._request("POST", f"{self.settings.address}/chat/completions", to_json(body))
         try:
-            reply = json.loads(response.content)
+            reply = json.loads(content)
         except (ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict):
@@ -88,89 +80,57 @@ class OpenAICompatible(Provider):
         return None if self.settings.base_url == OPENAI_URL else await _if_told(self._listed_window())
 
     async def close(self) -> None:
-        if "client" in self.__dict__:
-            await self.client.close()
+        http, self._http = self._http, None
+        if http:
+            await http.close()
 
     @cached_property
-    def client(self) -> "AsyncOpenAI":
-        """The SDK's client for this endpoint. Raises RequestFailed if the key is missing or malformed."""
-        import openai
-
+    def key_headers(self) -> dict[str, str]:
+        """The headers that say whose request it is. Raises RequestFailed if the key is missing or malformed."""
         variable = self.settings.key_variable
         if not self._key and (self.settings.api_key_env or self.settings.base_url == OPENAI_URL):
             raise RequestFailed("fatal", f"{variable} is not set; for a server of your own, give --base-url")
         if not (self._key.isascii() and self._key.isprintable()):
             raise RequestFailed("fatal", f"{variable} holds characters that no key has")
-        # The SDK adds headers from OPENAI_* variables, which are meant for one key at one endpoint.
-        is_theirs = variable == OPENAI_KEY and self.settings.is_usual_endpoint
-        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-        withheld = [] if is_theirs else ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
         key = self._key or "none"
-        headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
-        version = self.settings.api_version
-        if version:
+        headers = {"Authorization": f"Bearer {key}"}
+        if variable == OPENAI_KEY and self.settings.is_usual_endpoint:
+            headers |= headers_from_openai_variables()
+        if self.settings.api_version:
             # Azure's versioned routes take a key in this header, and only an Entra token as a bearer.
-            headers["api-key"] = key
-        return openai.AsyncOpenAI(
-            base_url=self.settings.address,
-            default_query={"api-version": version} if version else None,
-            api_key=key,
-            admin_api_key="",
-            default_headers=headers | ({"Authorization": f"Bearer {key}"} if withheld else {}),
-            max_retries=0,
-            timeout=self._http.timeout,
-            http_client=self._http,
-        )
+            headers["Api-Key"] = key
+        return headers
 
-    @cached_property
-    def _http(self) -> "httpx2.AsyncClient":
-        import httpx2
-
-        return httpx2.AsyncClient(
-            timeout=httpx2.Timeout(self.settings.timeout, connect=_CONNECT_SECONDS),
-            # A redirect would carry the logs to an address that the user never named.
-            follow_redirects=False,
-            # The sender bounds the requests. The SDK's limit would make all past the hundredth connect anew.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-        )
-
-    @cached_property
-    def _chat_route(self) -> tuple["httpx2.URL", "httpx2.Headers"]:
-        """The address and headers that the SDK would give a chat completion."""
-        import httpx2
-
-        client, version = self.client, self.settings.api_version
-        url = httpx2.URL(
-            f"{self.settings.address}/chat/completions", params={"api-version": version} if version else None
-        )
-        headers = httpx2.Headers(self._http.headers)
-        for name, value in (client.auth_headers | client.default_headers).items():
-            if isinstance(value, str):
-                headers[name] = value
-        return url, headers
-
-    @contextmanager
-    def failures(self) -> Iterator[None]:
-        """Turn the client's errors, which cannot be pickled and may repeat the key, into RequestFailed."""
-        import httpx2
-        import openai
-
+    async def _request(self, method: str, url: str, content: bytes | None = None) -> bytes:
+        """Return the content of a successful reply. Raises RequestFailed."""
+        headers, version = _USUAL_HEADERS | self.key_headers, self.settings.api_version
+        self._http = self._http or new_client(url)
         try:
-            yield
-        except openai.APIStatusError as error:
-            raise self._failure_of(error.response) from None
-        except (openai.APIConnectionError, httpx2.RequestError, OSError) as error:
-            fault = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            cause = self._without_key(str(fault or "")) or "no reply"
-            if isinstance(fault, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                raise RequestFailed("unreachable", f"cannot reach {self.settings.base_url} ({cause})") from None
-            if isinstance(fault, TimeoutError | httpx2.TimeoutException):
-                raise RequestFailed("timeout", f"no reply within {self.settings.timeout:g} s (--timeout)") from None
-            raise RequestFailed("dropped", f"the connection was lost ({cause})") from None
+            async with asyncio.timeout(self.settings.timeout):
+                query = f"?api-version={version}" if version else ""
+                reply = await self._http.request(method, url + query, headers, content)
+        except TimeoutError as error:
+            raise self.failure_without_reply(NoReply("timeout", error)) from None
+        except NoReply as error:
+            raise self.failure_without_reply(error) from None
+        if not 200 <= reply.status < 300:
+            raise self.failure_in_reply(reply)
+        return reply.content
 
-    def _failure_of(self, response: "httpx2.Response") -> RequestFailed:
-        failure = failure_of(response.status_code, self._without_key(response.text), response.headers)
-        if failure.kind == "fatal" or response.status_code == 403:
+    def failure_without_reply(self, error: NoReply) -> RequestFailed:
+        """Word a request that got no reply, without the key."""
+        cause = self._without_key(error.cause) or "no reply"
+        messages = {
+            "unreachable": f"cannot reach {self.settings.base_url} ({cause})",
+            "timeout": f"no reply within {self.settings.timeout:g} s (--timeout)",
+            "dropped": f"the connection was lost ({cause})",
+        }
+        return RequestFailed(error.kind, messages[error.kind])
+
+    def failure_in_reply(self, reply: HttpReply) -> RequestFailed:
+        """Classify and word a reply whose status is no success, without the key."""
+        failure = failure_of(reply.status, self._without_key(reply.content.decode(errors="replace")), reply.headers)
+        if failure.kind == "fatal" or reply.status == 403:
             failure.message += f"; {self._key_advice()}"
         elif failure.kind == "denied":
             failure.message += f"; check --model, and the base URL {self.settings.base_url} (most end in /v1)"
@@ -190,7 +150,7 @@ class OpenAICompatible(Provider):
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
     async def _listed_window(self) -> object:
-        models = (await self._get("/models"))["data"]
+        models = (await self._get(f"{self.settings.address}/models"))["data"]
         named = [model for model in models if model.get("id") == self.settings.model]
         if any(model.get("owned_by") == "llamacpp" for model in models):
             properties = await self._get(f"{self._root}/props")
@@ -217,17 +177,22 @@ class OpenAICompatible(Provider):
         loaded = (await self._get(f"{self._root}/api/ps"))["models"]
         return next((model["context_length"] for model in loaded if model["name"] in names), None)
 
-    async def _get(self, path: str) -> Any:
-        import httpx2
+    async def _get(self, url: str) -> Any:
+        return json.loads(await self._request("GET", url))
 
-        with self.failures():
-            return (await self.client.get(path, cast_to=httpx2.Response)).json()
+
+def headers_from_openai_variables() -> dict[str, str]:
+    """Return the headers that OpenAI's SDK takes from the environment. They are meant for one key at one endpoint."""
+    named = {"Openai-Organization": "OPENAI_ORG_ID", "Openai-Project": "OPENAI_PROJECT_ID"}
+    headers = {name: os.environ[variable].strip() for name, variable in named.items() if variable in os.environ}
+    lines = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    return headers | {name.strip().title(): value.strip() for name, colon, value in lines if colon}
 
 
 async def _if_told(asking: Awaitable[object]) -> int | None:
     """Return the window that a server reports, or None if it gives no usable one. Servers need not report it."""
     try:
-        window = await asyncio.wait_for(asking, _CONNECT_SECONDS)
+        window = await asyncio.wait_for(asking, CONNECT_SECONDS)
     except (RequestFailed, TimeoutError, ValueError, LookupError, TypeError, AttributeError):
         return None
     return window if isinstance(window, int) and window >= SMALLEST_WINDOW else None

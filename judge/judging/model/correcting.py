@@ -1,6 +1,6 @@
-"""Ask through instructor, which validates the reply and after a bad one asks once more with the reason.
+"""Have a bad reply corrected: instructor finds its fault by the reply model, and asks once more with the reason.
 
-This module is slow to import, so only a cache miss imports it.
+This module is slow to import, so only a reply that fails the checks imports it.
 """
 
 import logging
@@ -28,9 +28,14 @@ logging.getLogger("instructor").addHandler(logging.NullHandler())
 _response_model = lru_cache(maxsize=256)(instructor.openai_schema)
 
 
-async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Completion]]) -> tuple[Reply, str | None]:
-    """Return a checked reply and the model that served it. Raises Refused, or whatever `complete` raises."""
-    rubric, completions = request.as_asked, list[Completion]()
+async def corrected(
+    request: Request, first: Completion, complete: Callable[[list[Json]], Awaitable[Completion]]
+) -> tuple[Reply, str | None]:
+    """Return a checked reply in place of the first, and the model that served it.
+
+    Raises Refused, or whatever `complete` raises.
+    """
+    rubric, completions = request.as_asked, [first]
 
     faults: list[str] = []
     hooks = Hooks()
@@ -39,13 +44,13 @@ async def ask(request: Request, complete: Callable[[list[Json]], Awaitable[Compl
     async def send(messages: list[Json]) -> Completion:
         if faults:
             # instructor quotes pydantic's whole report, which has no limit on its length.
-            messages = [*messages[:-1], {"role": "user", "content": f"{_CORRECT}\n{faults[-1]}"}]
-        completions.append(await complete(messages))
+            reason = {"role": "user", "content": f"{_CORRECT}\n{faults[-1]}"}
+            completions.append(await complete([*messages[:-1], reason]))
         return completions[-1]
 
     model = _response_model(reply_model(rubric.level_names))
     try:
-        with checking_against(request.case, rubric, request.question.user):
+        with checking_against(request.subject.texts, rubric, request.question.user):
             # Not strict, so that a step number written as "3" does not cost a second request.
             reply = await _create(
                 messages=request.messages, response_model=model, max_retries=1, strict=False, send=send, hooks=hooks
