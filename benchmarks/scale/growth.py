@@ -10,7 +10,7 @@ from benchmarks.scale.harness import MAIN_RUBRICS, Bench
 from judge.judging.model.planning import QuestionPlanner
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RulesJudge
-from judge.pipeline.prepare import Prepared, prepare_source
+from judge.prepare import Prepared, Work, prepare_source
 from judge.readers import discover
 from judge.study import Study
 from tests.model_server import ModelServer
@@ -81,13 +81,13 @@ def write_short_runs(folder: Path, runs: int) -> None:
 def ten_times_the_length(bench: Bench) -> None:
     """Each ten runs of the Gemini set joined into one, against the mean of those ten."""
     logs = sorted(bench.gemini.rglob("*.traj.json"))
-    plans = [(RulesJudge(), load_rubrics(), None), (QuestionPlanner("m"), load_rubrics(MAIN_RUBRICS), None)]
+    plans = [Work(RulesJudge(), load_rubrics(), None), Work(QuestionPlanner("m"), load_rubrics(MAIN_RUBRICS), None)]
 
     def seconds(log: Path) -> float:
         (source,) = discover([log], tasks=[bench.verified / "tasks.jsonl"])
         started = time.perf_counter()
         for plan in plans:
-            assert isinstance(prepare_source(source, *plan)[0], Prepared)
+            assert isinstance(prepare_source(source, plan)[0], Prepared)
         return time.perf_counter() - started
 
     seconds(logs[0])

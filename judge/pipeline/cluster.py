@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from judge.child_process import ChildDied
 from judge.errors import JudgeError
+from judge.fingerprint import code_fingerprint
 from judge.judging.model.completions import Json
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.providers import provider_for
 from judge.judging.model.settings import ModelSettings
-from judge.pipeline.fingerprint import code_fingerprint
 
 if TYPE_CHECKING:
     from distributed import Client

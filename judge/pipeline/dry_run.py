@@ -9,8 +9,8 @@ from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Judge, Spend
 from judge.pipeline.inputs import Inputs, find_sources
 from judge.pipeline.intake import Intake, Taken
-from judge.pipeline.prepare import Prepared
 from judge.pipeline.scorer import Setup, start_workers_and_judge
+from judge.prepare import Prepared
 from judge.records import Rubric, Unreadable, digest
 from judge.study.database import open_if_present
 from judge.study.reviews import held_verdicts

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 
 from judge.child_process import ChildDied
 from judge.errors import JudgeError
-from judge.pipeline.prepare import measure_run, measure_source, measure_stored
 from judge.pipeline.workers import LocalWorkers, Workers
+from judge.prepare import measure_run, measure_source, measure_stored
 from judge.readers import Discovery, Source, discover
 from judge.records import Case, Run, Unreadable
 from judge.study import Selection, Study, choose_judge, select_ids, select_runs

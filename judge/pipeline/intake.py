@@ -1,19 +1,18 @@
 """Take in the runs of a scoring or a dry run: prepared, in order, each once, and with all that the study knows."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import Future
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
 from judge.child_process import ChildDied
-from judge.judging.protocol import Planner
-from judge.pipeline.fingerprint import code_fingerprint
+from judge.fingerprint import code_fingerprint
 from judge.pipeline.inputs import AnySource, StoredSource, awaited_results, completed, done, started_ahead
-from judge.pipeline.prepare import Prepared, prepare_run, prepare_source, prepare_stored
 from judge.pipeline.workers import Workers
+from judge.prepare import Prepared, Work, prepare_run, prepare_source, prepare_stored
 from judge.readers import Source
-from judge.records import Rubric, Run, Unreadable, digest
+from judge.records import Run, Unreadable, digest
 from judge.study import RunConflict, Study
 from judge.study.finished import FinishedRun, PlaceInSource
 from judge.study.packing import unpack_run
@@ -23,16 +22,9 @@ from judge.study.taken import TakenRuns
 Items = list[Prepared | FinishedRun | Unreadable]
 
 
-class Work(NamedTuple):
-    """What a worker needs besides the run."""
-
-    planner: Planner
-    rubrics: Sequence[Rubric]
-    repos: Path | None
-
-    def stamp(self, source: Source) -> str:
-        """Hash all that decides a source's facts: the code, the source's files and the folder of repositories."""
-        return digest([code_fingerprint(), source.system, source.place, source.stamp, str(self.repos)])[:24]
+def stamp_of(source: Source, work: Work) -> str:
+    """Hash all that decides a source's facts: the code, the source's files and the folder of repositories."""
+    return digest([code_fingerprint(), source.system, source.place, source.stamp, str(work.repos)])[:24]
 
 
 class Taken(NamedTuple):
@@ -67,7 +59,7 @@ class Intake:
             for position, item in enumerate(items):
                 admitted = await self._admit(item, source)
                 if isinstance(admitted, Prepared) and isinstance(item, Prepared) and isinstance(source, Source):
-                    stamp = self._work.stamp(source)
+                    stamp = stamp_of(source, self._work)
                     yield Taken(admitted, PlaceInSource(stamp, position, len(items), item.packed.reading))
                 elif isinstance(admitted, Prepared):
                     yield Taken(admitted, None)
@@ -84,8 +76,8 @@ class Intake:
         if isinstance(source, StoredSource):
             assert self._study is not None
             packed = get_packed(self._study, source.run_id)
-            return self._workers.submit(prepare_stored, packed, *self._work)  # type: ignore[arg-type]
-        return self._workers.submit(prepare_source, source, *self._work)  # type: ignore[arg-type]
+            return self._workers.submit(prepare_stored, packed, self._work)  # type: ignore[arg-type]
+        return self._workers.submit(prepare_source, source, self._work)  # type: ignore[arg-type]
 
     async def _admit(
         self, item: Prepared | FinishedRun | Unreadable, source: AnySource | None
@@ -114,12 +106,12 @@ class Intake:
         whole = completed(self._study, unpack_run(prepared.packed), self._work.repos)
         if whole is None:
             return prepared
-        return await prepare_on(self._workers, whole[0], self._work._replace(repos=whole[1]))
+        return await prepare_on(self._workers, whole[0], replace(self._work, repos=whole[1]))
 
 
 async def prepare_on(workers: Workers, run: Run, work: Work) -> Prepared | Unreadable:
     """Have a worker prepare a run that is already in memory."""
     try:
-        return await asyncio.wrap_future(workers.submit(prepare_run, run, *work))
+        return await asyncio.wrap_future(workers.submit(prepare_run, run, work))
     except ChildDied:
         return Unreadable(place=run.origin, cause="each process that measured it died", system=run.system)

@@ -16,9 +16,9 @@ from judge.judging.protocol import Judge
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import RulesSettings, can_rate
 from judge.pipeline.cluster import ClusterTransport, connect
-from judge.pipeline.intake import Work, prepare_on
-from judge.pipeline.prepare import Prepared
+from judge.pipeline.intake import prepare_on
 from judge.pipeline.workers import LocalWorkers, Workers
+from judge.prepare import Prepared, Work
 from judge.records import Case, Rubric, Run, Unreadable, Verdict
 from judge.study import ChosenJudge, PackedRun, Study, enrol_judge, judge_name, put_run, put_verdicts
 from judge.study.database import open_if_present

@@ -6,9 +6,9 @@ from functools import partial
 
 from judge.judging.rules import RULES
 from judge.pipeline.inputs import AnySource, Inputs, RunInputs, StoredSource, find_sources
-from judge.pipeline.intake import Intake, Taken
-from judge.pipeline.prepare import has_current_facts
+from judge.pipeline.intake import Intake, Taken, stamp_of
 from judge.pipeline.scorer import Scorer, Setup, open_scorer
+from judge.prepare import has_current_facts
 from judge.readers import Discovery, Reported
 from judge.records import Unreadable, Verdict, digest
 from judge.study import ChosenJudge, PackedRun, RunConflict, Study, put_run
@@ -74,7 +74,7 @@ class Scoring:
     def _finished(self, source: AnySource) -> list[FinishedRun] | None:
         """Return the source's runs if all are stored with current facts and this judge's verdicts."""
         if not isinstance(source, StoredSource):
-            return finished_runs(self._study, self._work.stamp(source), self._plan_key)
+            return finished_runs(self._study, stamp_of(source, self._work), self._plan_key)
         # The rules may have changed since they gave their verdicts, and asking them costs next to nothing.
         if self.judge.identity == RULES:
             return None

@@ -51,7 +51,7 @@ def test_the_reviews_are_those_of_the_logs_whether_or_not_they_are_measured_agai
 
 
 def test_what_this_code_has_measured_is_not_measured_again(first, tmp_path, monkeypatch):
-    monkeypatch.setattr("judge.pipeline.prepare.measure", lambda *_, **__: pytest.fail("a run was measured"))
+    monkeypatch.setattr("judge.prepare.measure", lambda *_, **__: pytest.fail("a run was measured"))
     monkeypatch.setattr("judge.child_process.ChildProcess.call", lambda _, function, *arguments: function(*arguments))
     assert [case.run.run_id for case in cases(StoredRuns(), study=tmp_path / "study.db")] == ids(first)
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -15,6 +16,7 @@ from judge.records import Evidence, Record, digest
 
 FORMAT = 1
 _FORMAT_KEY = "format"
+_STORAGE_ERRORS = (OSError, sqlite3.Error, diskcache.Timeout)
 
 
 class CacheEntry(Record):
@@ -40,7 +42,7 @@ class RequestInputs(Record):
 
     @property
     def key(self) -> str:
-        return digest(self.model_dump())
+        return digest(vars(self))
 
 
 class Answer(CacheEntry):
@@ -136,6 +138,7 @@ class VerdictCache:
                 directory,
                 disk=_PlainDisk,
                 eviction_policy="none",
+                cull_limit=0,
                 disk_min_file_size=2**30,
                 sqlite_synchronous=2,
                 sqlite_secure_delete=1,
@@ -158,10 +161,11 @@ class VerdictCache:
 
     def get(self, kind: type[E], key: str) -> E | None:
         """Return the entry with this key, or None. A damaged entry reads as missing, and so is made again."""
-        with self._explained("read"):
-            stored = self._disk.get(_place(kind, key))
         try:
+            stored = self._disk.get(_place(kind, key))
             return kind.model_validate_json(stored) if stored else None
+        except _STORAGE_ERRORS as error:
+            raise self._failure("read", error) from error
         except ValidationError:
             return None
 
@@ -196,10 +200,18 @@ class VerdictCache:
         """Turn a storage error into a JudgeError that names the cache and the action."""
         try:
             yield
-        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
-            cause = str(error) or "another process holds it locked"
-            raise JudgeError(f"the cache {self.directory} cannot be {action}: {cause}") from error
+        except _STORAGE_ERRORS as error:
+            raise self._failure(action, error) from error
+
+    def _failure(self, action: str, error: Exception) -> JudgeError:
+        cause = str(error) or "another process holds it locked"
+        return JudgeError(f"the cache {self.directory} cannot be {action}: {cause}")
 
 
 def _place(kind: type[CacheEntry], key: str) -> str:
-    return f"{kind.model_fields['kind'].default}:{key}"
+    return f"{_name_of(kind)}:{key}"
+
+
+@cache
+def _name_of(kind: type[CacheEntry]) -> str:
+    return str(kind.model_fields["kind"].default)

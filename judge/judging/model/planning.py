@@ -3,11 +3,26 @@
 from dataclasses import dataclass
 
 from judge.judging.model.lost_parts import lasting_levels, what_is_lost
-from judge.judging.model.requests import HashedQuestion
-from judge.judging.prompts.questions import QuestionTooLarge, build_questions
+from judge.judging.prompts.questions import Question, QuestionTooLarge, build_questions
 from judge.judging.protocol import Questions
 from judge.judging.rubrics import why_not_applicable
-from judge.records import Case, NotApplicable, Rubric, Undetermined, Unscored
+from judge.records import Case, NotApplicable, Rubric, Undetermined, Unscored, digest
+
+
+class HashedQuestion(Question):
+    """A question with the hashes that go into its cache key. The planner makes these, so that workers hash."""
+
+    system_hash: str
+    user_hash: str
+    schema_hash: str
+
+    @classmethod
+    def of(cls, question: Question) -> "HashedQuestion":
+        """Return the question with its hashes, which it may have already."""
+        if isinstance(question, HashedQuestion):
+            return question
+        hashes = {"system_hash": question.system, "user_hash": question.user, "schema_hash": question.reply_schema}
+        return cls(**dict(question), **{name: digest(part) for name, part in hashes.items()})
 
 
 @dataclass(frozen=True)

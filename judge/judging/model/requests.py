@@ -7,6 +7,7 @@ from functools import cached_property
 
 from judge.judging.model.cache import Answer, CacheEntry, RequestInputs, Served, Shrunk, Submitted, VerdictCache
 from judge.judging.model.completions import Json
+from judge.judging.model.planning import HashedQuestion
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.settings import ModelSettings
 from judge.judging.prompts.questions import Question, build_questions
@@ -14,22 +15,6 @@ from judge.judging.prompts.refuting import rubric_for_parts
 from judge.judging.prompts.replies import Refused, Reply, accept
 from judge.judging.subject import Subject
 from judge.records import Rated, Rubric, digest
-
-
-class HashedQuestion(Question):
-    """A question with the hashes that go into its cache key. The planner makes these, so that workers hash."""
-
-    system_hash: str
-    user_hash: str
-    schema_hash: str
-
-    @classmethod
-    def of(cls, question: Question) -> "HashedQuestion":
-        """Return the question with its hashes, which it may have already."""
-        if isinstance(question, HashedQuestion):
-            return question
-        hashes = {"system_hash": question.system, "user_hash": question.user, "schema_hash": question.reply_schema}
-        return cls(**dict(question), **{name: digest(part) for name, part in hashes.items()})
 
 
 @dataclass(frozen=True)

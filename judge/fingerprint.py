@@ -7,8 +7,9 @@ from pathlib import Path
 
 from judge.resources import PROMPTS
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parent
 _STAGES = ("records", "fileio", "readers", "patch", "process", "judging", "study", "pipeline")
+_MODULES = ("measure.py", "prepare.py", "wording.py")
 _READER_PLUGINS = "judge.readers"
 _PARSERS_AND_PRICES = ("tree_sitter*", "unidiff*", "genai_prices*")
 
@@ -16,7 +17,7 @@ _PARSERS_AND_PRICES = ("tree_sitter*", "unidiff*", "genai_prices*")
 @cache
 def code_fingerprint() -> str:
     """Hash the code, the prompt templates and the versions of the parsers, price list and reader plug-ins."""
-    files = [_PACKAGE / "measure.py", _PACKAGE / "wording.py", *sorted(PROMPTS.glob("*.jinja"))]
+    files = [*(_PACKAGE / module for module in _MODULES), *sorted(PROMPTS.glob("*.jinja"))]
     files += [path for stage in _STAGES for path in sorted((_PACKAGE / stage).rglob("*.py"))]
     fingerprint = hashlib.sha256()
     for path in files:

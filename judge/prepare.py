@@ -1,17 +1,21 @@
-"""The work that needs no model, done in worker processes: read, measure, apply the rules or write the questions."""
+"""The work that needs no model, done in worker processes: read, measure, apply the rules or write the questions.
 
+This is outside `pipeline`, so that a worker imports nothing of the event loop, the cache or HTTP.
+"""
+
+import pickle
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from judge.fingerprint import code_fingerprint
 from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Planner
 from judge.judging.subject import Subject
 from judge.measure import measure
-from judge.pipeline.fingerprint import code_fingerprint
 from judge.readers import Source, load
 from judge.records import Case, Rubric, Run, Unreadable, Verdict
 from judge.study.packing import DECODING_ERRORS, PackedRun, pack, unpack
@@ -20,6 +24,28 @@ from judge.study.runs import DAMAGED
 T = TypeVar("T")
 
 _COMMIT_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a worker needs besides the run."""
+
+    planner: Planner
+    rubrics: Sequence[Rubric]
+    repos: Path | None
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Work"], tuple[bytes]]:
+        # It goes to a worker with every run, but is taken apart and put together only once.
+        return _work_from, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self.planner, self.rubrics, self.repos))
+
+
+@lru_cache(maxsize=1)
+def _work_from(pickled: bytes) -> Work:
+    return Work(*pickle.loads(pickled))
 
 
 @dataclass(frozen=True)
@@ -39,37 +65,34 @@ class Prepared:
     has_new_facts: bool = True
 
 
-def prepare_source(
-    source: Source, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None
-) -> list[Prepared | Unreadable]:
+def prepare_source(source: Source, work: Work) -> list[Prepared | Unreadable]:
     """Read a source, and prepare each of its runs."""
-    return [run if isinstance(run, Unreadable) else prepare_run(run, planner, rubrics, repos) for run in load(source)]
+    return [run if isinstance(run, Unreadable) else prepare_run(run, work) for run in load(source)]
 
 
-def prepare_run(run: Run, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None) -> Prepared | Unreadable:
+def prepare_run(run: Run, work: Work) -> Prepared | Unreadable:
     """Measure a run, and plan its verdict on each rubric."""
+    repos = work.repos
 
     def prepare(run: Run) -> Prepared:
         case = measure(run, repos)
         is_pinned = bool(_COMMIT_HASH.fullmatch(run.task.base_commit or ""))
         settled = repos is None or (is_pinned and case.facts.patch.source == "repo")
-        return replace(_planned(pack(case, code_fingerprint(), repos), case, planner, rubrics), settled=settled)
+        return replace(_planned(pack(case, code_fingerprint(), repos), case, work), settled=settled)
 
     return _guarded(run, prepare)
 
 
-def prepare_stored(
-    packed: PackedRun, planner: Planner, rubrics: Sequence[Rubric], repos: Path | None
-) -> list[Prepared | Unreadable]:
+def prepare_stored(packed: PackedRun, work: Work) -> list[Prepared | Unreadable]:
     """Prepare a stored run, measuring it again only if its facts are not current."""
     case = _unpacked(packed)
     if isinstance(case, Unreadable):
         return [case]
-    is_current = has_current_facts(packed, repos)
+    is_current = has_current_facts(packed, work.repos)
     if is_current:
-        item = _guarded(case.run, lambda _: _planned(packed, case, planner, rubrics))
+        item = _guarded(case.run, lambda _: _planned(packed, case, work))
     else:
-        item = prepare_run(case.run, planner, rubrics, repos or packed.repos)
+        item = prepare_run(case.run, replace(work, repos=work.repos or packed.repos))
     if isinstance(item, Unreadable):
         return [item]
     return [replace(item, stored_as=packed.inputs_hash, has_new_facts=not is_current)]
@@ -114,8 +137,8 @@ def _guarded(run: Run, work: Callable[[Run], T]) -> T | Unreadable:
         return Unreadable(place=run.origin, cause=cause, system=run.system)
 
 
-def _planned(packed: PackedRun, case: Case, planner: Planner, rubrics: Sequence[Rubric]) -> Prepared:
-    plans = {rubric.name: planner.plan(case, rubric) for rubric in rubrics}
+def _planned(packed: PackedRun, case: Case, work: Work) -> Prepared:
+    plans = {rubric.name: work.planner.plan(case, rubric) for rubric in work.rubrics}
     verdicts = {name: plan for name, plan in plans.items() if not isinstance(plan, tuple)}
     questions = {name: plan for name, plan in plans.items() if isinstance(plan, tuple)}
     return Prepared(packed, verdicts, questions, Subject(case, partial(unpack, packed)) if questions else None)
