@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 from judge.judging.prompts.questions import Question
 from judge.judging.subject import Subject
@@ -27,8 +27,7 @@ class Spend:
     cost_usd: float | None = 0.0
 
     def __add__(self, other: "Spend") -> "Spend":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Spend(*(None if a is None or b is None else a + b for a, b in pairs))  # type: ignore[arg-type]
+        return Spend(*map(_sum, vars(self).values(), vars(other).values()))
 
     def __str__(self) -> str:
         tokens = "tokens unknown"
@@ -37,6 +36,10 @@ class Spend:
             tokens = f"{self.input_tokens:,} tokens in{cached}, {self.output_tokens:,} out"
         cost = "cost unknown" if self.cost_usd is None else dollars(self.cost_usd)
         return f"{counted(self.requests, 'request')}, {counted(self.cache_hits, 'cache hit')}, {tokens}, {cost}"
+
+
+def _sum(one: Any, other: Any) -> Any:
+    return None if one is None or other is None else one + other
 
 
 def dollars(cost: float) -> str:

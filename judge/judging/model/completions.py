@@ -27,11 +27,10 @@ class BilledTokens(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """A model's answer text, with the model that the server named and the tokens used."""
+    """A model's answer text, with the model that the server named."""
 
     text: str
     served_model: str | None
-    tokens: BilledTokens | None
 
 
 def prompt_text(body: Json) -> str:
@@ -92,7 +91,7 @@ def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
         raise RequestFailed("no_answer", "the model refused to answer, or a content filter stopped it")
     served = reply.get("model")
     served_model = _valid(served) if served and isinstance(served, str) else None
-    return Completion(_valid(answer_in(_text(message.get("content")))), served_model, tokens_used(reply))
+    return Completion(_valid(answer_in(_text(message.get("content")))), served_model)
 
 
 def answer_in(content: str) -> str:

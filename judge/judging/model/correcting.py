@@ -16,7 +16,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionMessage
 from openai.types.chat.chat_completion import Choice
 from pydantic import ValidationError
 
-from judge.judging.model.completions import BilledTokens, Completion, Json
+from judge.judging.model.completions import Completion, Json
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.requests import Request
 from judge.judging.prompts.replies import Refused, Reply, checking_against, claimed_level, refusal_reason, reply_model
@@ -73,10 +73,9 @@ async def _chat_completion(
 
     `Dialect` puts the reply model's schema into the request, in whichever form the server takes.
     """
-    text, model, tokens = await send(messages)
+    text, model = await send(messages)
     # With no usage at all, instructor tries to import other SDKs on every call.
-    read, written, *_rest = tokens or BilledTokens(0, 0)
-    usage = CompletionUsage(prompt_tokens=read, completion_tokens=written, total_tokens=read + written)
+    usage = CompletionUsage(prompt_tokens=0, completion_tokens=0, total_tokens=0)
     choice = Choice(index=0, finish_reason="stop", message=ChatCompletionMessage(role="assistant", content=text))
     return ChatCompletion(id="", object="chat.completion", created=0, model=model or "", choices=[choice], usage=usage)
 

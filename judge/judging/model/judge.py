@@ -209,7 +209,7 @@ class ModelJudge:
 
             reply, served_model = await corrected(request, first, complete)
         verdict, entries = self.answers.record(request, reply, served_model)
-        await self._writer.write(entries)
+        await self._writer.write(entries, expects_more=self._sender.in_flight > 0)
         return verdict
 
     async def _check_window(self) -> None:

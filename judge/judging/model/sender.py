@@ -102,6 +102,11 @@ class Sender:
             raise
 
     @property
+    def in_flight(self) -> int:
+        """The number of attempts that are under way."""
+        return self._throttle.in_flight
+
+    @property
     def budget_left(self) -> float | None:
         return self._budget.left if self._budget else None
 

@@ -15,7 +15,7 @@ class Throttle:
     def __init__(self, concurrency: int) -> None:
         self.most = concurrency
         self._allowed = float(concurrency)
-        self._in_flight = self._peak = 0
+        self.in_flight = self._peak = 0
         self._resume_at = 0.0
         self._freed = asyncio.Event()
 
@@ -25,17 +25,17 @@ class Throttle:
         while True:
             if (pause := self._resume_at - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
-            elif self._in_flight >= int(self._allowed):
+            elif self.in_flight >= int(self._allowed):
                 self._freed.clear()
                 await self._freed.wait()
             else:
                 break
-        self._in_flight += 1
-        self._peak = max(self._peak, self._in_flight)
+        self.in_flight += 1
+        self._peak = max(self._peak, self.in_flight)
         try:
             yield int(self._allowed)
         finally:
-            self._in_flight -= 1
+            self.in_flight -= 1
             self._freed.set()
 
     def back_off(self, seconds: float) -> None:

@@ -86,7 +86,8 @@ class RunTexts:
 
     def __init__(self, run: Run) -> None:
         # Plain rows are quick to pass between processes, and most are never searched loosely.
-        self._rows = [row for row in _rows_of(run) if row[1]]
+        # Outputs come first, since a step's words and call may repeat its output.
+        self._rows = sorted((row for row in _rows_of(run) if row[1]), key=lambda row: not row[2])
         self._searched: dict[tuple[int, str, bool], _Text] = {}
 
     @staticmethod
@@ -99,10 +100,10 @@ class RunTexts:
 
         That puts off loose matching, which is slow. Each group is in order of distance from the step.
         """
-        # Within a step, the output comes before the words and the call, which may repeat it.
+        yield from (self._text(row) for row in self._rows if row[0] == step)
         rest = []
-        for row in sorted(self._rows, key=lambda row: (abs(row[0] - step), not row[2])):
-            if row[0] == step or quote in row[1]:
+        for row in sorted((row for row in self._rows if row[0] != step), key=lambda row: abs(row[0] - step)):
+            if quote in row[1]:
                 yield self._text(row)
             else:
                 rest.append(row)
