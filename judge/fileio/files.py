@@ -28,6 +28,7 @@ MAX_DEPTH = 200
 TOO_LARGE = f"it is over the limit of {MAX_BYTES // 2**20} MiB"
 TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} levels deep"
 CUT_OFF = "it is cut off, and was read as far as it goes"
+NOT_JSON = "it is cut off or is not JSON"
 DECOMPRESSION_ERRORS = (zlib.error, zstd.ZstdError)
 _CHUNK = 2**20
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -143,7 +144,7 @@ def read_json(path: str | Path) -> Json:
     with naming(path):
         data, damage = parse_bytes(read_bytes(path)[0])
         if isinstance(data, str) or (damage and not (isinstance(data, list) and ".jsonl" in Path(path).suffixes)):
-            raise JudgeError("it is cut off or is not JSON")
+            raise JudgeError(NOT_JSON)
     return data
 
 

@@ -24,6 +24,7 @@ from judge.fileio.files import (
     read_start,
     regular_file,
 )
+from judge.fileio.values import loads
 
 SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 EXCEL_CELL_LIMIT = 32_767
@@ -162,7 +163,7 @@ def _json(path: Path, encoding: str, header: Collection[str]) -> Iterator[tuple[
 
 def _loads(text: str, first_line: int) -> Json:
     try:
-        return json.loads(text.rstrip().removeprefix("\ufeff"), strict=False)
+        return loads(text.rstrip().removeprefix("\ufeff"))
     except ValueError as error:
         line = first_line + getattr(error, "lineno", 1) - 1
         raise JudgeError(f"line {line} is not valid JSON: {getattr(error, 'msg', error)}") from error

@@ -37,9 +37,9 @@ def first(value: Json, *keys: str) -> Json:
     return None
 
 
-def has(value: Json, *keys: str) -> bool:
+def has(value: Json, key: str, *others: str) -> bool:
     """Return whether the value is an object with all of these keys."""
-    return isinstance(value, dict) and all(map(value.__contains__, keys))
+    return isinstance(value, dict) and key in value and all(other in value for other in others)
 
 
 def objects(value: Json) -> list[Object]:

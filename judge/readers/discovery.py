@@ -9,13 +9,12 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio.files import File, read_json
 from judge.readers.layout.manifest import check_manifest, read_manifest
 from judge.readers.layout.pairing import sources
-from judge.readers.layout.sniff import FoundFile
+from judge.readers.layout.system_files import System
 from judge.readers.layout.systems import survey
 from judge.readers.loading import load
 from judge.readers.path_names import is_task_id, names_in
@@ -25,7 +24,7 @@ from judge.readers.sidecars.outcomes import read_report
 from judge.readers.sidecars.predictions import predicted_tasks
 from judge.readers.sidecars.tasks import check_tasks, task_files_in
 from judge.readers.source import Source
-from judge.readers.spool import Spool
+from judge.readers.spool import Spool, SpooledGroups, SpooledSet, SpoolFile
 from judge.records import Record, Run, Unreadable, check_system
 
 
@@ -37,45 +36,38 @@ class Reported(Record):
     total: int | None
 
 
-class _FilesBeside(NamedTuple):
-    """A system's name and folder, with the files beside its logs."""
-
-    name: str
-    home: Path
-    sidecars: list[FoundFile]
-
-
-def _count(system: _FilesBeside) -> Reported | None:
+def _count(system: System) -> Reported | None:
     """Count the resolved and attempted tasks in a system's result files. Return None if they give no outcome."""
-    verdicts: dict[str, set[bool | None]] = defaultdict(set)
-    attempted: set[str] = set()
-    predicted: set[str] = set()
+    spool = SpoolFile()
+    verdicts: SpooledGroups[str, bool | None] = SpooledGroups(spool)
+    attempted, predicted = SpooledSet[str](spool), SpooledSet[str](spool)
     lists_only_successes = False
     for entry in system.sidecars:
         # A file that cannot be read is reported with the runs that need it.
         with suppress(JudgeError):
             if entry.kind == "trial" and entry.path.endswith("/result.json"):
-                verdicts[entry.path].add(trial_resolved(read_json(entry.path)))
+                verdicts.add(entry.path, trial_resolved(read_json(entry.path)))
             elif entry.kind == "report" and "/verifier/" not in entry.path:
-                verdicts[(entry.task_id or _task_of(entry.path, system)).lower()].add(entry.resolved)
+                verdicts.add((entry.task_id or _task_of(entry.path, system)).lower(), entry.resolved)
             elif entry.kind in ("summary", "predictions"):
                 report = read_report(file := File.at(entry.path))
                 for task_id, outcome in report.outcomes.items():
-                    verdicts[task_id or _task_of(entry.path, system).lower()].add(outcome.resolved)
-                attempted |= set(filter(None, report.attempted or ()))
+                    verdicts.add(task_id or _task_of(entry.path, system).lower(), outcome.resolved)
+                attempted.update(filter(None, report.attempted or ()))
                 if entry.kind == "predictions":
                     predicted.update(map(str.lower, predicted_tasks(file)))
                 lists_only_successes |= report.attempted is None
     if not verdicts:
         return None
-    is_total_known = not lists_only_successes or verdicts.keys() & predicted
+    is_total_known = not lists_only_successes or not predicted.isdisjoint(verdicts)
+    attempted.update(predicted)
     return Reported(
-        resolved=sum(said - {None} == {True} for said in verdicts.values()),
-        total=len(attempted | predicted | verdicts.keys()) if is_total_known else None,
+        resolved=sum(set(said) - {None} == {True} for said in verdicts.values()),
+        total=len(verdicts) + sum(task_id not in verdicts for task_id in attempted) if is_total_known else None,
     )
 
 
-def _task_of(path: str, system: _FilesBeside) -> str:
+def _task_of(path: str, system: System) -> str:
     """Take the task id from a report's path, for a report that does not name its task."""
     return min(filter(is_task_id, names_in(path.removeprefix(str(system.home)))), key=len, default=path)
 
@@ -83,7 +75,7 @@ def _task_of(path: str, system: _FilesBeside) -> str:
 class Discovery(Iterator[Source | Unreadable]):
     """An iterator over the sources that were found, which can also count the outcomes in their result files."""
 
-    def __init__(self, items: Iterator[Source | Unreadable], systems: Iterable[_FilesBeside]) -> None:
+    def __init__(self, items: Iterator[Source | Unreadable], systems: Iterable[System]) -> None:
         self._items, self._systems = items, systems
 
     def __next__(self) -> Source | Unreadable:
@@ -126,13 +118,13 @@ def discover(
     manifests = list(dict.fromkeys(found.manifests))
     for manifest in manifests:
         check_manifest(manifest, system)
-    # What the search found is set aside in files, so that its memory is free again before any run is read.
-    logs = Spool(chain.from_iterable(sources(found.systems[key]) for key in sorted(found.systems)))
-    beside = Spool(_FilesBeside(group.name, group.home, list(group.sidecars)) for group in found.systems.values())
+    # All the files are paired now, so that a scoring is not held up between two systems.
+    paired = chain.from_iterable(sources(found.systems[key], found.spool) for key in sorted(found.systems))
+    logs = Spool(found.spool, paired)
     listed = chain.from_iterable(read_manifest(manifest, system) for manifest in manifests)
     items = chain(found.unreadable.values(), listed, logs)
     stamped = (_stamped(item, task_files, benchmark, attempt) if isinstance(item, Source) else item for item in items)
-    return Discovery(stamped, beside)
+    return Discovery(stamped, found.systems.values())
 
 
 def read_runs(

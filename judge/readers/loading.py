@@ -11,7 +11,18 @@ from pydantic import JsonValue
 
 from judge.errors import JudgeError
 from judge.fileio import Json
-from judge.fileio.files import CUT_OFF, TOO_DEEP, Document, File, naming, parse, parse_bytes, read_bytes, read_json
+from judge.fileio.files import (
+    CUT_OFF,
+    NOT_JSON,
+    TOO_DEEP,
+    Document,
+    File,
+    naming,
+    parse,
+    parse_bytes,
+    read_bytes,
+    read_json,
+)
 from judge.fileio.values import dig, name
 from judge.readers.assembly import assemble
 from judge.readers.combining import fullest, in_sequence
@@ -165,7 +176,7 @@ def _row_run(source: Source, item: Item, repeated: frozenset[str]) -> Run:
     """Build the run of one row. Where a task may have several runs, the row's hash names an unnamed attempt."""
     document = item.read()
     if isinstance(document.data, str):
-        raise JudgeError("it is cut off or is not JSON")
+        raise JudgeError(NOT_JSON)
     log, log_hash = _transcript(document), digest(document.data)
     log.task_id = item.task_id or log.task_id
     if log.task_id in repeated:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,8 @@ class Position(NamedTuple):
     folder: str | None = None
 
 
+# The name of one file is asked for many times in a row.
+@lru_cache(maxsize=16)
 def stem(name: str) -> str:
     """Return a file's name without suffixes such as `.traj.json.gz`."""
     return re.sub(_SUFFIXES, "", name, flags=re.IGNORECASE) or name

@@ -59,7 +59,10 @@ class Reader(Protocol):
 
 def find_reader(data: Json) -> Reader | None:
     """Return the first reader that recognises the data. Plug-ins are tried before the built-in readers."""
-    return next((reader for reader in _readers() if reader.recognises(data)), None)
+    for reader in _readers():
+        if reader.recognises(data):
+            return reader
+    return None
 
 
 def holds_runs(data: Json) -> bool:

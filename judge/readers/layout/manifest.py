@@ -13,6 +13,7 @@ from judge.fileio.tables import check_whole, read_rows
 from judge.fileio.values import is_unknown, name, truth
 from judge.readers.path_names import stem
 from judge.readers.source import Sidecar, SidecarKind, Source
+from judge.readers.spool import SpooledDict, SpoolFile
 from judge.records import check_system
 from judge.wording import listed
 
@@ -48,7 +49,7 @@ def read_manifest(path: Path, system: str | None) -> Iterator[Source]:
 
 def check_manifest(path: Path, system: str | None) -> None:
     """Raise if the manifest is empty, has an invalid row, or has two rows that differ on one run."""
-    seen: dict[int, int] = {}
+    seen: SpooledDict[int, int] = SpooledDict(SpoolFile())
     for source in read_manifest(path, system):
         if seen.setdefault(hash((source.system, source.place)), hash(source)) != hash(source):
             raise JudgeError(f"{path}: two rows differ on the run of {source.task_id}; give each its own attempt")

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import cast
 
@@ -16,39 +16,44 @@ from judge.readers.layout.system_files import MANY_RUNS, System
 from judge.readers.path_names import Position, is_task_id, names_in, names_word, stem
 from judge.readers.redact import encodable
 from judge.readers.source import Container, Sidecar, SidecarKind, Source
+from judge.readers.spool import SpooledGroups, SpooledSet, SpoolFile, spooled_sort
 from judge.records import Unreadable
 
+_Sidecars = SpooledGroups[str, FoundFile]
 _UNTIED = (
     r"(?:model|agent|final|solution|submission|patch|diff|gold|issue|problem|statement|report|results?|eval|[._-])+"
 )
 
 
-def sources(system: System) -> Iterator[Source | Unreadable]:
+def sources(system: System, spool: SpoolFile) -> Iterator[Source | Unreadable]:
     """Yield the system's logs, each with its sidecars. Stamps, tasks files and the benchmark are added later."""
-    logs_of: dict[str, list[str]] = defaultdict(list)
-    for entry, at in (system.logs | system.others).items():
+    logs_of: SpooledGroups[str, str] = SpooledGroups(spool)
+    many_run_names = set()
+    for entry, at in system.all_logs():
         if entry.kind == "log":
-            logs_of[at.task_id].append(entry.filed_as or entry.path)
-    sidecars_of, general, spare = _sort_sidecars(system, logs_of.keys())
+            logs_of.add(at.task_id, entry.filed_as or entry.path)
+        elif entry.kind in MANY_RUNS:
+            many_run_names.add(_name(entry.path))
+    sidecars_of, general, spare = _sort_sidecars(system, logs_of, spool)
     # A log may name another task than its path does, so it also gets the files that no path has claimed.
-    everything = general + spare
-    for entry, at in sorted(system.logs.items()):
+    everything = cache(lambda: (*general, *spare))
+    for entry, at in spooled_sort(spool, system.logs.items(), key=lambda log: log[0].path):
         if entry.kind in MANY_RUNS:
-            yield from _many_runs(system, entry, at, everything)
+            yield from _many_runs(system, entry, at, everything(), many_run_names)
             continue
-        sidecars = sidecars_of.get(at.task_id, [])
+        sidecars = sidecars_of[at.task_id]
         if len(system.logs) + len(system.others) == 1:
             sidecars = sidecars + [item for item in system.sidecars if item not in sidecars and _is_loose(item, at)]
         source = _one_run(system, entry, at, logs_of[at.task_id], sidecars)
         own = (*source.own, *_parts(entry, sidecars_of))
-        yield replace(source, own=own, shared=general if is_task_id(at.task_id) else everything)
+        yield replace(source, own=own, shared=general if is_task_id(at.task_id) else everything())
 
 
-def _parts(log: FoundFile, sidecars_of: dict[str, list[FoundFile]]) -> tuple[Sidecar, ...]:
+def _parts(log: FoundFile, sidecars_of: _Sidecars) -> tuple[Sidecar, ...]:
     """Return the other files of the log's run. Those that are logs themselves come with their own."""
     return tuple(
         _sidecar(entry)._replace(own=_parts(entry, sidecars_of) if _is_further_log(entry, log) else ())
-        for entry in sidecars_of.get(log.key, ())
+        for entry in sidecars_of[log.key]
         if entry.path != log.path
     )
 
@@ -58,22 +63,23 @@ def _is_further_log(entry: FoundFile, log: FoundFile) -> bool:
 
 
 def _sort_sidecars(
-    system: System, task_ids: Set[str]
-) -> tuple[dict[str, list[FoundFile]], tuple[Sidecar, ...], tuple[Sidecar, ...]]:
+    system: System, logs_of: SpooledGroups[str, str], spool: SpoolFile
+) -> tuple[_Sidecars, tuple[Sidecar, ...], SpooledSet[Sidecar]]:
     """Divide the sidecars into those of each task or log, those that cover many tasks, and those of other tasks."""
-    sidecars_of: dict[str, list[FoundFile]] = defaultdict(list)
-    general, spare = [], []
+    sidecars_of: _Sidecars = SpooledGroups(spool)
+    general = []
+    spare: SpooledSet[Sidecar] = SpooledSet(spool)
     for entry in system.sidecars:
         names = names_in(entry.path.removeprefix(f"{system.home}/")) | set(filter(None, [entry.task_id]))
-        owners = [entry.part_of] if entry.part_of else [name for name in names if name in task_ids]
+        owners = [entry.part_of] if entry.part_of else [name for name in names if name in logs_of]
         if entry.kind == "summary" or (entry.kind == "predictions" and not owners and not any(map(is_task_id, names))):
             general.append(_sidecar(entry))
         elif owners:
             for owner in owners:
-                sidecars_of[owner].append(entry)
+                sidecars_of.add(owner, entry)
         elif entry.kind != "trial":
-            spare.append(_sidecar(entry, *sorted(names)))
-    return sidecars_of, tuple(general), tuple(spare)
+            spare.add(_sidecar(entry, *sorted(names)))
+    return sidecars_of, tuple(general), spare
 
 
 def _is_loose(sidecar: FoundFile, at: Position) -> bool:
@@ -89,14 +95,13 @@ def _sidecar(entry: FoundFile, *names: str) -> Sidecar:
 
 
 def _many_runs(
-    system: System, entry: FoundFile, at: Position, shared: tuple[Sidecar, ...]
+    system: System, entry: FoundFile, at: Position, shared: tuple[Sidecar, ...], names: set[str]
 ) -> Iterator[Source | Unreadable]:
-    """Yield a source for each slice of a file of many runs."""
+    """Yield a source for each slice of a file of many runs. `names` are those of all such files near it."""
     log = File.at(os.path.realpath(entry.path))
     if entry.kind == "store":
         # SQLite keeps its latest changes in a second file.
         log = log._replace(stamp=f"{log.stamp} {File.at(f'{log.path}-wal').stamp}")
-    names = {_name(other.path) for other in system.logs | system.others if other.kind in MANY_RUNS}
     warnings = system.warnings
     if len(names) > 1:
         # A file that carries no log's name covers them all, unless some of them are another system's.

@@ -1,8 +1,7 @@
 """Which files make one run: a log with its subagents' logs, loose events, a Harbor trial's logs, and snapshots."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
@@ -14,44 +13,56 @@ from judge.readers.layout.session_folders import is_everyday
 from judge.readers.layout.snapshots import without_snapshots
 from judge.readers.layout.sniff import FoundFile
 from judge.readers.path_names import agent_folder, log_key, trial_folder
+from judge.readers.spool import Spool, SpooledDict, SpooledGroups, SpooledSet, SpoolFile
+
+_Sessions = SpooledGroups[str | None, FoundFile]
 
 
-def group_run_files(entries: Sequence[FoundFile]) -> dict[str, FoundFile]:
-    """Return the files by path, with one log for each run. The run's other files become parts of that log."""
-    files = {entry.path: entry for entry in entries}
+def group_run_files(entries: Iterable[FoundFile], spool: SpoolFile) -> Callable[[FoundFile], FoundFile]:
+    """Leave one log to each run, and make the run's other files parts of it. Return what each file then is.
+
+    Each of the entries must have a path of its own.
+    """
+    changed: SpooledDict[str, FoundFile] = SpooledDict(spool)
+
+    def regrouped(entry: FoundFile) -> FoundFile:
+        return changed.get(entry.path, entry) if changed else entry
+
+    # The other kinds of file have no bearing on it.
+    files = Spool(spool, (entry for entry in entries if entry.kind in ("log", "list", "lines", "part")))
     for regroup in (_subagents, _loose_events, _trials, without_snapshots):
-        files |= {entry.path: entry for entry in regroup(list(files.values()))}
-    return files
+        changes = Spool(spool, regroup(files, spool))
+        for entry in changes:
+            changed[entry.path] = entry
+        files = Spool(spool, map(regrouped, files)) if changes else files
+    return regrouped
 
 
-def sessions_among(entries: Iterable[FoundFile]) -> dict[str | None, list[FoundFile]]:
+def sessions_among(entries: Iterable[FoundFile], spool: SpoolFile) -> _Sessions:
     """Return the logs by their session's id. Where a folder was copied, a session has several."""
-    logs: dict[str | None, list[FoundFile]] = {}
-    for entry in entries:
-        if entry.session:
-            logs.setdefault(entry.session.id, []).append(entry)
-    return logs
+    return SpooledGroups(spool, ((entry.session.id, entry) for entry in entries if entry.session))
 
 
-def nearest_log(logs: dict[str | None, list[FoundFile]], session_id: str | None, to: FoundFile) -> FoundFile | None:
+def nearest_log(logs: _Sessions, session_id: str | None, to: FoundFile) -> FoundFile | None:
     """Return the session's log that lies nearest to the file, or None if it has none."""
-    return max(logs.get(session_id, ()), key=lambda log: len(os.path.commonpath([log.path, to.path])), default=None)
+    return max(logs[session_id], key=lambda log: len(os.path.commonpath([log.path, to.path])), default=None)
 
 
-def logs_that_begin_alike(logs: Iterable[FoundFile]) -> Iterator[tuple[FoundFile, FoundFile]]:
+def logs_that_begin_alike(logs: Iterable[FoundFile], spool: SpoolFile) -> Iterator[tuple[FoundFile, FoundFile]]:
     """Pair each everyday session with every other in its folder that has the same first message."""
-    alike: dict[tuple[Path, str], list[FoundFile]] = defaultdict(list)
+    alike: SpooledGroups[tuple[Path, str], FoundFile] = SpooledGroups(spool)
     for log in logs:
         if log.session and log.session.opening and is_everyday(log.path, folder := Path(log.path).parent):
-            alike[folder, log.session.opening].append(log)
+            alike.add((folder, log.session.opening), log)
     for copies in alike.values():
         yield from permutations(copies, 2)
 
 
-def _subagents(entries: list[FoundFile]) -> Iterator[FoundFile]:
+def _subagents(entries: Spool[FoundFile], spool: SpoolFile) -> Iterator[FoundFile]:
     """Make each subagent's log a part of its topmost ancestor's. One whose parent is absent stays a run."""
-    logs = sessions_among(entries)
-    for entry in entries:
+    subagents = Spool(spool, (entry for entry in entries if entry.session and entry.session.parent is not None))
+    logs = sessions_among(entries if subagents else (), spool)
+    for entry in subagents:
         line = [entry]
         while (session := line[-1].session) and (parent := nearest_log(logs, session.parent, entry)):
             if parent in line:
@@ -62,27 +73,28 @@ def _subagents(entries: list[FoundFile]) -> Iterator[FoundFile]:
             yield entry._replace(kind="part", part_of=line[-1].key)
 
 
-def _loose_events(entries: list[FoundFile]) -> Iterator[FoundFile]:
+def _loose_events(entries: Spool[FoundFile], spool: SpoolFile) -> Iterator[FoundFile]:
     """Where the parts of an absent log are its events, let the first of them stand for the log."""
-    seen: set[str | None] = {entry.key for entry in entries if entry.kind == "log"}
-    for entry in entries:
-        if entry.kind == "part" and entry.part_of not in seen:
+    parts = Spool(spool, (entry for entry in entries if entry.kind == "part"))
+    seen: SpooledSet[str | None] = SpooledSet(spool, (log.key for log in entries if parts and log.kind == "log"))
+    for entry in parts:
+        if entry.part_of not in seen:
             seen.add(entry.part_of)
             with suppress(JudgeError):
                 if isinstance(event := read_json(entry.path), dict) and find_reader([event]):
                     yield FoundFile(entry.path, "log", filed_as=f"{entry.part_of}.json")
 
 
-def _trials(entries: list[FoundFile]) -> Iterator[FoundFile]:
+def _trials(entries: Spool[FoundFile], spool: SpoolFile) -> Iterator[FoundFile]:
     """Leave one log to each Harbor trial, which logs each of its steps both as ATIF and as the agent did."""
-    logs_in: dict[str, list[FoundFile]] = defaultdict(list)
+    logs_in: SpooledGroups[str, FoundFile] = SpooledGroups(spool)
     for entry in entries:
         if entry.kind in ("log", "list", "lines") and (folder := agent_folder(entry.path)):
-            logs_in[folder].append(entry)
-    first_logs: dict[str | None, FoundFile] = {}
+            logs_in.add(folder, entry)
+    first_logs: SpooledDict[str | None, FoundFile] = SpooledDict(spool)
     for logs in logs_in.values():
         logs.sort(key=lambda entry: (not log_key(entry.path).endswith("/agent/trajectory"), entry.path.count("/")))
         main, *others = logs
         first = first_logs.setdefault(trial_folder(main.path), main)
-        yield main._replace(kind="log") if main is first else main._replace(kind="step", part_of=first.key)
+        yield main._replace(kind="log") if main == first else main._replace(kind="step", part_of=first.key)
         yield from (other._replace(kind="native", part_of=main.key) for other in others)

@@ -1,8 +1,7 @@
 """Snapshots: files that are each a longer copy of the one before, and so are one run."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +13,7 @@ from judge.readers.formats import read_log
 from judge.readers.layout.session_folders import CHECKPOINT
 from judge.readers.layout.sniff import FoundFile
 from judge.readers.path_names import is_task_id, stem
+from judge.readers.spool import Spool, SpooledDict, SpooledGroups, SpoolFile
 from judge.readers.transcript import Transcript
 
 # Two runs can begin alike, so the file's name must also count moments, and not tasks or attempts.
@@ -25,17 +25,16 @@ _MOMENT = (
 _MOST_MISSES = 5
 
 
-def without_snapshots(entries: list[FoundFile]) -> Iterator[FoundFile]:
+def without_snapshots(entries: Iterable[FoundFile], spool: SpoolFile) -> Iterator[FoundFile]:
     """Mark each log that a later one continues as of no interest.
 
     Where that leaves one log in a folder, with a name such as `round_9.json`, the folder names its task.
     """
-    logs = [entry for entry in entries if entry.kind == "log"]
-    series: dict[object, list[FoundFile]] = defaultdict(list)
-    for log in logs:
-        if name := _series_of(log.path):
-            series[name].append(log)
-    logs_in = Counter(log.path.rpartition("/")[0] for log in logs) if series else Counter()
+    logs = Spool(spool, (entry for entry in entries if entry.kind == "log"))
+    series = SpooledGroups(spool, ((name, log) for log in logs if (name := _series_of(log.path))))
+    logs_in: SpooledDict[str, int] = SpooledDict(spool)
+    for folder in (log.path.rpartition("/")[0] for log in logs) if series else ():
+        logs_in[folder] = logs_in.get(folder, 0) + 1
     for files in series.values():
         files.sort(key=_age)
         earlier = list(_continued(files))
@@ -45,7 +44,7 @@ def without_snapshots(entries: list[FoundFile]) -> Iterator[FoundFile]:
             yield files[-1]._replace(filed_as=f"{folder}/conversation.json")
 
 
-def _series_of(path: str) -> object:
+def _series_of(path: str) -> Hashable:
     """Return what the log would share with its snapshots, or None if it is not named like one."""
     folder, _, name = path.rpartition("/")
     if (moment := re.search(rf"{_MOMENT}(?=\d)", name.lower())) and not is_task_id(stem(name)):

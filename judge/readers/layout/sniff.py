@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from judge.errors import JudgeError
 from judge.fileio import Json
 from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
+from judge.fileio.long_json import LONG, starts_a_table
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet, read_rows
 from judge.fileio.values import dig, has
 from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, opencode_store, session_of
@@ -20,7 +21,7 @@ from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
 from judge.readers.sidecars.outcomes import OUTCOME_COLUMNS, TASK_COLUMNS, VERDICT_COLUMNS, parse_report
 from judge.readers.sidecars.predictions import is_predictions
 from judge.readers.source import Container, SidecarKind
-from judge.readers.transcript import Session
+from judge.readers.transcript import LogPart, Session
 from judge.records import Outcome
 
 # A `log` holds one run and a `list` is a JSON array of runs. `unknown` may be a log; `other` is none of our business.
@@ -90,18 +91,22 @@ def _is_filed_as_log(path: str) -> bool:
 
 def _owner(path: str) -> str | None:
     """Return the `log_key` of the log that this file is a part of, or None."""
-    for traits in all_traits():
-        for part in traits.part_patterns:
-            if part.marker in path and (found := re.fullmatch(part.pattern, path)):
-                return log_key(found.expand(part.log))
+    for part in _log_parts():
+        if part.marker in path and (found := re.fullmatch(part.pattern, path)):
+            return log_key(found.expand(part.log))
     return None
+
+
+@cache
+def _log_parts() -> list[LogPart]:
+    return [part for traits in all_traits() for part in traits.part_patterns]
 
 
 def _by_name(path: str, name: str, is_named: bool) -> Kind | None:
     # A repository may be called `oracle` or `tests`.
     words = name.replace(task_in(name) or "/", "task")
     for pattern, kind in _kinds_by_name():
-        if re.fullmatch(pattern, words):
+        if pattern.fullmatch(words):
             return kind
     if name.endswith(".parquet"):
         return "parquet" if set(open_parquet(path).schema_arrow.names).intersection(MESSAGE_KEYS) else "other"
@@ -134,12 +139,12 @@ def _spreadsheet_kind(path: str, is_named: bool) -> Kind:
 
 
 @cache
-def _kinds_by_name() -> list[tuple[str, Kind]]:
+def _kinds_by_name() -> list[tuple[re.Pattern[str], Kind]]:
     kinds: list[tuple[str, Kind]] = []
     for traits in all_traits():
         kinds += [(pattern, "log") for pattern in traits.file_patterns]
         kinds += [(pattern, "other") for pattern in traits.ignored_patterns]
-    return [*kinds, *_BY_NAME]
+    return [(re.compile(pattern), kind) for pattern, kind in (*kinds, *_BY_NAME)]
 
 
 def _by_content(path: str, name: str) -> FoundFile:
@@ -147,19 +152,23 @@ def _by_content(path: str, name: str) -> FoundFile:
     is_json = name.endswith((".json", ".jsonl", ".ndjson"))
     if name.endswith(".json"):
         check_size(path)
-    for size in (_FIRST_LOOK, 2**17, 2**21, 2**24, MAX_BYTES):
+    for size in (_FIRST_LOOK, 2**15, 2**17, 2**21, 2**24, MAX_BYTES):
         content, _ = read_start(path, size)
         if len(content) == MAX_BYTES:
             break
         # An agent that is opened and closed again leaves an empty file.
         if not content and is_in_session_folder(path):
             return FoundFile(path, "other")
-        data, damage = parse_bytes(content)
         is_whole = len(content) < size
+        is_in_first_row = ".jsonl" in name and b"\n" not in content and not is_whole
+        # A first row that holds a harness's instructions mostly ends within the next look.
+        if is_in_first_row and size == _FIRST_LOOK:
+            continue
+        data, damage = parse_bytes(content)
         if kind := _log_kind(data, path, name):
             session = session_of(data, path) if kind == "log" else None
             # A subagent's parent may be named late in a long first row.
-            if session and ".jsonl" in name and b"\n" not in content and not is_whole:
+            if session and is_in_first_row:
                 continue
             return FoundFile(path, kind, session=session)
         if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
@@ -169,7 +178,9 @@ def _by_content(path: str, name: str) -> FoundFile:
             raise JudgeError(_EMPTY)
         entry = _other_file(path, data)
         # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
-        if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):
+        is_clear = isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)
+        is_long_table = entry.kind in ("predictions", "summary") and len(content) >= LONG and starts_a_table(data)
+        if is_whole or is_clear or is_long_table:
             if is_whole and damage and entry.kind not in ("other", "manifest"):
                 entry = FoundFile(path, "broken")
             return FoundFile(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry

@@ -16,7 +16,7 @@ from judge.readers.layout.run_files import group_run_files, logs_that_begin_alik
 from judge.readers.layout.session_folders import CHECKPOINT, is_everyday, session_folders_in, session_folders_of
 from judge.readers.layout.sniff import FoundFile, sniff
 from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
-from judge.readers.layout.unrecognised_files import has_sidecar_name, missed_files, unreadable
+from judge.readers.layout.unrecognised_files import has_sidecar_name, is_unrecognised, missed_files, unreadable
 from judge.readers.layout.walk import COPIES, walk
 from judge.readers.path_names import (
     Position,
@@ -33,6 +33,7 @@ from judge.readers.path_names import (
 from judge.readers.redact import encodable
 from judge.readers.sidecars.outcomes import VERDICT_KINDS
 from judge.readers.source import SidecarKind
+from judge.readers.spool import Spool, SpooledDict, SpooledSet, SpoolFile
 from judge.records import Unreadable
 
 _LOGS = ("log", *MANY_RUNS)
@@ -49,30 +50,35 @@ class Survey:
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
     # The systems' folders that were seen whole.
     walked: set[Path] = field(default_factory=set)
+    # Holds all that is kept for each file.
+    spool: SpoolFile = field(default_factory=SpoolFile)
 
 
 def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
     """Search the paths and group their logs by system. `system`, if given, names them all."""
     found = Survey()
-    no_logs: dict[Path, list[FoundFile]] = {}
-    listings = {path: _listing(path) for path in _chosen(paths)}
-    files = group_run_files(list(chain(*listings.values())))
+    no_logs: dict[Path, Spool[FoundFile]] = {}
+    listings = {path: _listing(path, found.spool) for path in _chosen(paths)}
+    # Where paths overlap, the last has the say on what a file is: it may name the file itself.
+    files = SpooledDict(found.spool, ((entry.path, entry) for entry in chain(*listings.values())))
+    regrouped = group_run_files((entry for _, entry in files.items()), found.spool)
     for path, listing in listings.items():
-        entries = [files[entry.path] for entry in listing]
-        if any(entry.kind in _LOGS for entry in listing) and not any(entry.kind in _LOGS for entry in entries):
+        entries = Spool(found.spool, (regrouped(files[entry.path]) for entry in listing))
+        kinds = {entry.kind for entry in entries}
+        if kinds.isdisjoint(_LOGS) and any(entry.kind in _LOGS for entry in listing):
             continue  # All its logs are parts of runs under other paths.
-        if not any(entry.kind in (*_LOGS, "manifest") for entry in entries):
+        if kinds.isdisjoint((*_LOGS, "manifest")):
             no_logs[path] = entries
         elif path.is_dir():
             _add_folder(found, path, entries, system)
-        elif entries[0].kind == "manifest":
+        elif "manifest" in kinds:
             found.manifests.append(path)
         else:
-            _add_log(found, entries[0], _top_of(path), system, is_named=True)
-    _add_parts(found, files.values())
+            _add_log(found, next(iter(entries)), _top_of(path), system, is_named=True)
+    _add_parts(found, (regrouped(entry) for _, entry in files.items() if entry.session))
     for group in found.systems.values():
         if group.home not in found.walked:
-            _look_around(group)
+            _look_around(group, found.spool)
     _add_forked_logs(found)
     _account_for(no_logs, found)
     for group in found.systems.values():
@@ -92,15 +98,15 @@ def _chosen(paths: Sequence[str | Path]) -> list[Path]:
     return [path for path in named if not (re.fullmatch(COPIES, path.name) and path.parent in with_originals)]
 
 
-def _listing(path: Path) -> list[FoundFile]:
+def _listing(path: Path, spool: SpoolFile) -> Spool[FoundFile]:
     """Return the files at a path that the user gave."""
     if not path.is_dir():
-        return [sniff(str(path), is_named=True)]
-    entries = [entry for folder in session_folders_of(path) or [path] for entry in walk(folder)]
+        return Spool(spool, [sniff(str(path), is_named=True)])
+    entries = Spool(spool, chain.from_iterable(map(walk, session_folders_of(path) or [path])))
     if any(entry.kind in (*_LOGS, "manifest") for entry in entries):
         return entries
     # Hidden sessions are private, and are read only where the user can have meant nothing else.
-    return [entry for folder in session_folders_in(path) for entry in walk(folder)] or entries
+    return Spool(spool, chain.from_iterable(map(walk, session_folders_in(path)))) or entries
 
 
 def _position(entry: FoundFile, top: Path) -> Position:
@@ -122,67 +128,70 @@ def _add_log(found: Survey, entry: FoundFile, top: Path, system: str | None, is_
     if (name, at.home) not in found.systems:
         is_of_benchmark = is_task_id(at.task_id) or trial_folder(entry.path)
         everyday = not (system or is_of_benchmark) and is_everyday(entry.path, at.home)
-        found.systems[name, at.home] = System(name, at.home, everyday)
+        found.systems[name, at.home] = System(name, at.home, everyday, found.spool)
     group = found.systems[name, at.home]
-    # The logs share one object for their system's folder, since a `Path` takes hundreds of bytes.
-    group.logs.setdefault(entry, at._replace(home=group.home))
+    group.logs.setdefault(entry, at)
     return group
 
 
 def _add_parts(found: Survey, entries: Iterable[FoundFile]) -> None:
     """Give each subagent's log to its parent's system, wherever it lies."""
-    owners = {log.key: group for group in found.systems.values() for log in group.logs if log.session}
-    for entry in entries:
-        if entry.session and entry.part_of in owners:
-            owners[entry.part_of].sidecars[entry] = None
+    parts = Spool(found.spool, (entry for entry in entries if entry.session and entry.part_of))
+    groups = list(found.systems.values()) if parts else []
+    logs = ((log.key, number) for number, group in enumerate(groups) for log in group.logs if log.session)
+    owners: SpooledDict[str | None, int] = SpooledDict(found.spool, logs)
+    for entry in parts:
+        if entry.part_of in owners:
+            groups[owners[entry.part_of]].sidecars.add(entry)
 
 
 def _add_forked_logs(found: Survey) -> None:
     """Give each fork the log that it was forked from, which shows what the fork only copied."""
-    logs = sessions_among(log for group in found.systems.values() for log in (*group.logs, *group.others))
-    for group in found.systems.values():
+    logs = sessions_among((log for group in found.systems.values() for log, _ in group.all_logs()), found.spool)
+    for group in found.systems.values() if logs else ():
         for fork in group.logs:
             if fork.session and (original := nearest_log(logs, fork.session.forked_from, fork)):
-                group.sidecars[original._replace(kind="original", part_of=fork.key)] = None
-        for log, other in logs_that_begin_alike(group.logs):
-            group.sidecars[other._replace(kind="original", part_of=log.key)] = None
+                group.sidecars.add(original._replace(kind="original", part_of=fork.key))
+        for log, other in logs_that_begin_alike(group.logs, found.spool):
+            group.sidecars.add(other._replace(kind="original", part_of=log.key))
 
 
-def _tell_apart(groups: Iterable[System]) -> None:
+def _tell_apart(groups: Iterable[System], spool: SpoolFile) -> None:
     """Rename the systems that have one name and different logs of one task, after the folders in which they differ."""
     by_name: dict[str, list[System]] = defaultdict(list)
     for group in groups:
         by_name[group.name].append(group)
     for namesakes in by_name.values():
-        if len(namesakes) > 1 and _have_rival_logs(namesakes):
+        if len(namesakes) > 1 and _have_rival_logs(namesakes, spool):
             fork = os.path.commonpath([group.home for group in namesakes])
             for group in namesakes:
                 group.name = "-".join([*group.home.relative_to(fork).parts[:-1], group.name]).lstrip("-")
 
 
-def _have_rival_logs(groups: list[System]) -> bool:
-    firsts: dict[tuple[str, str | None], tuple[System, str]] = {}
-    for group in groups:
+def _have_rival_logs(groups: list[System], spool: SpoolFile) -> bool:
+    firsts: SpooledDict[tuple[str, str | None], tuple[int, str]] = SpooledDict(spool)
+    for number, group in enumerate(groups):
         for log, at in group.logs.items():
-            holder, path = firsts.setdefault((at.task_id, at.attempt), (group, log.path))
+            holder, path = firsts.setdefault((at.task_id, at.attempt), (number, log.path))
             # Files of many runs with one name may be shards, and hold different tasks.
-            if holder is not group and log.kind == "log" and not filecmp.cmp(path, log.path, shallow=False):
+            if holder != number and log.kind == "log" and not filecmp.cmp(path, log.path, shallow=False):
                 return True
     return False
 
 
-def _account_for(no_logs: dict[Path, list[FoundFile]], found: Survey) -> None:
+def _account_for(no_logs: dict[Path, Spool[FoundFile]], found: Survey) -> None:
     """Handle the paths that hold no logs: give their sidecars to the systems, and report or refuse the rest.
 
     A shell glob also matches what lies beside the logs, so such paths are not always a mistake.
     """
     systems = found.systems.values() if no_logs else ()
     homes = {str(folder) for group in systems for folder in (group.home, group.home.parent)}
-    tasks = {at.task_id for group in systems for at in group.logs.values()}
+    tasks = SpooledSet(found.spool, (at.task_id for group in systems for _, at in group.logs.items()))
     for path, entries in no_logs.items():
         is_near = not homes.isdisjoint(islice(folders_above(str(path)), 4))
         if path.is_dir():
-            found.unreadable |= {problem.place: problem for problem in _check_folder(path, entries, is_near)}
+            problems = _check_folder(path, entries, is_near, found.spool)
+            found.unreadable |= {problem.place: problem for problem in problems}
             continue
         (entry,) = entries
         is_of_run = entry.kind == "other" and not tasks.isdisjoint(names_in(entry.path))
@@ -191,18 +200,17 @@ def _account_for(no_logs: dict[Path, list[FoundFile]], found: Survey) -> None:
             if is_sidecar or not (found.systems or found.manifests):
                 raise JudgeError(f"{path} holds no runs: {unreadable(entry).cause}.")
             found.unreadable[entry.path] = unreadable(entry)
-    taken = {entry for group in systems for entry in group.sidecars}
+    taken = SpooledSet(found.spool, (entry for group in systems for entry in group.sidecars))
     left = (entry for entry in chain(*no_logs.values()) if entry.kind in _SIDECARS and entry not in taken)
-    adopt(left, systems, is_meant=True)
+    adopt(left, systems, is_meant=True, spool=found.spool)
 
 
-def _check_folder(folder: Path, entries: list[FoundFile], is_near: bool) -> Iterator[Unreadable]:
+def _check_folder(folder: Path, entries: Spool[FoundFile], is_near: bool, spool: SpoolFile) -> Iterator[Unreadable]:
     """Raise unless a folder with no logs holds a system's or a run's results. Return the files in it to report."""
-    unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    is_of_run = is_task_id(folder.name) or FoundFile(f"{folder}/result.json", "trial") in entries
+    is_of_run = is_task_id(folder.name) or FoundFile(f"{folder}/result.json", "trial") in iter(entries)
     if is_near and (is_of_run or re.fullmatch(RESULTS_FOLDER, folder.name)):
-        return missed_files(unrecognised, ())
-    example = min(unrecognised, key=has_sidecar_name, default=None)
+        return missed_files(entries, (), spool)
+    example = min(filter(is_unrecognised, entries), key=has_sidecar_name, default=None)
     detail = f"{example.path}: {unreadable(example).cause}" if example else "For other layouts, use a manifest"
     raise JudgeError(f"{folder} holds no runs. {detail}.")
 
@@ -220,43 +228,48 @@ def _top_of(log: Path) -> Path:
         return folder.parent if any(os.access(other, os.F_OK) for other in alike) else log.parent
 
 
-def _add_folder(found: Survey, top: Path, entries: list[FoundFile], system: str | None) -> None:
+def _add_folder(found: Survey, top: Path, entries: Spool[FoundFile], system: str | None) -> None:
+    spool = found.spool
     manifests = [Path(entry.path) for entry in entries if entry.kind == "manifest"]
     found.manifests += manifests
-    if listed := {source.log.path for manifest in manifests for source in read_manifest(manifest, system)}:
-        entries = [entry for entry in entries if os.path.realpath(entry.path) not in listed]
+    if listed := SpooledSet(spool, (row.log.path for manifest in manifests for row in read_manifest(manifest, system))):
+        entries = Spool(spool, (entry for entry in entries if os.path.realpath(entry.path) not in listed))
     groups = dict.fromkeys(_add_log(found, entry, top, system) for entry in entries if entry.kind in _LOGS)
     if not system:
-        _tell_apart(group for group in groups if not group.is_everyday)
+        _tell_apart((group for group in groups if not group.is_everyday), spool)
     homes = defaultdict(list)
     for group in groups:
         if top in (group.home, *group.home.parents):
             homes[str(group.home)].append(group)
-    unrecognised = [entry for entry in entries if entry.kind in ("unknown", "broken")]
-    for problem in missed_files(unrecognised, (log for group in groups for log in group.logs.items())):
+    for problem in missed_files(entries, (log for group in groups for log in group.logs.items()), spool):
         owner = next((homes[folder][0].name for folder in folders_above(problem.place) if folder in homes), None)
         found.unreadable[problem.place] = problem.model_copy(update={"system": owner and encodable(owner)})
-    outside = []
+    outside: SpooledSet[FoundFile] = SpooledSet(spool)
     for entry in entries:
         if entry.kind in _SIDECARS:
             nearest = next((homes[folder] for folder in folders_above(entry.path) if folder in homes), [])
             if not nearest:
-                outside.append(entry)
+                outside.add(entry)
             for group in nearest:
-                group.sidecars[entry] = None
-    adopt(outside, [group for inside in homes.values() for group in inside], is_meant=bool(system))
+                group.sidecars.add(entry)
+    adopt(outside, [group for inside in homes.values() for group in inside], is_meant=bool(system), spool=spool)
     found.walked.update(map(Path, homes))
 
 
-def _look_around(group: System) -> None:
+def _look_around(group: System, spool: SpoolFile) -> None:
     """Find the files beside logs that were named one by one, without searching all that their folder holds."""
-    wanted = {at.task_id for at in group.logs.values()}
-    wanted |= {entry.path.removeprefix(str(group.home)).strip("/").partition("/")[0] for entry in group.logs}
-    entries = list(walk(group.home, lambda name: name in wanted or bool(re.fullmatch(_SIDECAR_FOLDER, name))))
-    entries = list(group_run_files(entries).values())
-    positions = {entry: _position(entry, group.home) for entry in entries if entry.kind in _LOGS}
-    named = {entry.path for entry in group.logs}
-    foreign = {str(at.home) for at in positions.values() if group.home in at.home.parents}
-    group.others = {entry: at for entry, at in positions.items() if at.home == group.home and entry.path not in named}
+    wanted: SpooledSet[str] = SpooledSet(spool)
+    for log, at in group.logs.items():
+        wanted.update((at.task_id, log.path.removeprefix(str(group.home)).strip("/").partition("/")[0]))
+    entries = Spool(spool, walk(group.home, lambda name: name in wanted or bool(re.fullmatch(_SIDECAR_FOLDER, name))))
+    entries = Spool(spool, map(group_run_files(entries, spool), entries))
+    named = SpooledSet(spool, (log.path for log in group.logs))
+    foreign = set()
+    for log in (entry for entry in entries if entry.kind in _LOGS):
+        at = _position(log, group.home)
+        if group.home in at.home.parents:
+            foreign.add(str(at.home))
+        elif at.home == group.home and log.path not in named:
+            group.others[log] = at
     sidecars = (entry for entry in entries if entry.kind in _SIDECARS)
-    group.sidecars |= dict.fromkeys(entry for entry in sidecars if foreign.isdisjoint(folders_above(entry.path)))
+    group.sidecars.update(entry for entry in sidecars if foreign.isdisjoint(folders_above(entry.path)))

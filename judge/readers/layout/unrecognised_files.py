@@ -7,6 +7,7 @@ from judge.readers.formats import UNKNOWN
 from judge.readers.layout.sniff import RESULT_NAME, FoundFile
 from judge.readers.path_names import Position, folders_above, is_task_id, log_key, stem
 from judge.readers.redact import encodable
+from judge.readers.spool import Spool, SpooledSet, SpoolFile
 from judge.records import Unreadable
 
 # What harnesses call the other files that they keep beside their logs.
@@ -24,18 +25,26 @@ def has_sidecar_name(entry: FoundFile) -> bool:
     return bool(re.fullmatch(_SIDECAR_NAME, name.lower())) and not is_task_id(name)
 
 
+def is_unrecognised(entry: FoundFile) -> bool:
+    """Return whether the file may matter, and is broken or fits no format."""
+    return entry.kind in ("unknown", "broken")
+
+
 def unreadable(entry: FoundFile) -> Unreadable:
     """Describe why the file gives no run."""
     cause = entry.error or _CAUSES.get(entry.kind) or f"it is a {entry.kind} file, which belongs beside a log"
     return Unreadable(place=encodable(entry.path), cause=cause)
 
 
-def missed_files(unrecognised: list[FoundFile], logs: Iterable[tuple[FoundFile, Position]]) -> Iterator[Unreadable]:
+def missed_files(
+    entries: Iterable[FoundFile], logs: Iterable[tuple[FoundFile, Position]], spool: SpoolFile
+) -> Iterator[Unreadable]:
     """Yield the unrecognised files to report: those that may be logs, and broken results.
 
     A run's own folder holds many files that are neither.
     """
-    run_folders, log_folders, log_names = set(), set(), set()
+    unrecognised = Spool(spool, filter(is_unrecognised, entries))
+    run_folders, log_folders, log_names = (SpooledSet[str | None](spool) for _ in range(3))
     for log, at in logs if unrecognised else ():
         log_names.add(log_key(log.path))
         log_folders.add(log.path.rpartition("/")[0])

@@ -14,6 +14,8 @@ from judge.readers.source import SidecarKind
 # Folders and files that hold copies or fragments of logs.
 COPIES = r"llm_completions|event_cache|tool-results|episode-\d+|output\.(?:critic_attempt_|with_completions).*|.*\.bak"
 _SKIPPED = re.compile(rf"{COPIES}|\..*|~\$.*|__MACOSX|__pycache__|node_modules")
+# No name holds this, and it sorts before every other character.
+_FOLDER_MARK = "\0"
 
 
 def walk(
@@ -28,14 +30,17 @@ def walk(
         if (real := os.stat(folder)[1:3]) in above:  # noqa: PTH116
             return
         with os.scandir(folder) as listing:
-            is_folder = {entry.name: entry.is_dir() for entry in listing}
+            # A folder may hold a million others, so their names are all that is kept of them.
+            names = [entry.name + _FOLDER_MARK if entry.is_dir() else entry.name for entry in listing]
     except OSError as error:
         yield FoundFile(str(folder), "broken", error=f"it cannot be listed: {error.strerror}")
         return
-    for name in sorted(is_folder):
+    names.sort()
+    for marked in names:
+        name = marked.removesuffix(_FOLDER_MARK)
         if _SKIPPED.fullmatch(name):
             continue
-        if not is_folder[name]:
+        if name == marked:
             if _matters(entry := sniff(f"{folder}/{name}")):
                 yield entry
         elif enter(name) and not _is_checkout(folder, name):

@@ -1,18 +1,24 @@
 """Outcomes, from each shape of report that evaluation harnesses write."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
 from judge.fileio.files import File, read_json
+from judge.fileio.long_json import is_long_table, json_parts
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, read_rows
 from judge.fileio.values import count, dig, first, has, is_unknown, name, objects, truth
 from judge.readers.path_names import is_task_id
+from judge.readers.spool import ROWS_IN_MEMORY, Spool, SpooledDict, SpoolFile
 from judge.records import Outcome
+
+# A row of results, with its task's id.
+_Row = tuple[str, Object]
 
 MOST_NAMES = 50
 # Rows of predictions may carry their verdicts.
@@ -28,9 +34,9 @@ class Report(NamedTuple):
     """The outcomes in one result file, by task id."""
 
     # A report of one run may not say which task it is for; its key is then "".
-    outcomes: dict[str, Outcome]
+    outcomes: Mapping[str, Outcome]
     # Every task that was attempted, with or without an outcome. None where the file lists only successes.
-    attempted: frozenset[str] | None
+    attempted: Iterable[str] | None
     is_of_one_run: bool = False
     # Why a task that the file names has no outcome, in words that follow the file's path.
     doubts: Mapping[str, str] = {}
@@ -46,18 +52,28 @@ class Report(NamedTuple):
 @lru_cache(maxsize=16)
 def read_report(file: File) -> Report:
     """Read a result file. Task ids are put in lower case, because some harnesses write them so."""
-    if file.path.lower().endswith(SPREADSHEET_SUFFIXES):
-        data = [row.cells for row in read_rows(Path(file.path), OUTCOME_COLUMNS)]
-        if not any(map(_is_run_report, data)):
-            raise JudgeError(f"{file.path} has no row with an outcome")
-    else:
-        data = read_json(file.path)
-    report = parse_report(data) or Report({}, frozenset())
+    report = _report_in(file.path) or Report({}, ())
+    spool = SpoolFile(ROWS_IN_MEMORY)
     return Report(
-        {task_id.lower(): outcome for task_id, outcome in report.outcomes.items()},
-        report.attempted and frozenset(map(str.lower, report.attempted)),
-        doubts={task_id.lower(): doubt for task_id, doubt in report.doubts.items()},
+        SpooledDict(spool, ((task_id.lower(), outcome) for task_id, outcome in report.outcomes.items())),
+        None if report.attempted is None else Spool(spool, map(str.lower, report.attempted)),
+        doubts=SpooledDict(spool, ((task_id.lower(), doubt) for task_id, doubt in report.doubts.items())),
     )
+
+
+def _report_in(path: str) -> Report | None:
+    if path.lower().endswith(SPREADSHEET_SUFFIXES):
+        if report := _from_table(lambda: (_with_id(row.cells) for row in read_rows(Path(path), OUTCOME_COLUMNS))):
+            return report
+        raise JudgeError(f"{path} has no row with an outcome")
+    if is_long_table(path):
+        return _from_table(lambda: chain.from_iterable(map(_rows_by_id, json_parts(path))))
+    return parse_report(read_json(path))
+
+
+def _from_table(rows: Callable[[], Iterable[_Row]]) -> Report | None:
+    """Read a table twice, so that it is never held whole: to see if it gives outcomes, and then to take them."""
+    return _from_rows(rows()) if any(_is_run_report(row) for _, row in rows()) else None
 
 
 def run_outcome(report: Json) -> Outcome:
@@ -83,19 +99,33 @@ def parse_report(data: Json) -> Report | None:
         return _from_lists(data)
     rows = objects(first(data, "instances", "results") or data) or objects([data])
     if any(map(_is_run_report, rows)):
-        return _from_rows([(name(_cell(row, TASK_COLUMNS)) or "", row) for row in rows])
+        return _from_rows(map(_with_id, rows))
     if not isinstance(data, dict):
         return None
     if any(_is_run_report(row) for key, row in data.items() if key != "info"):
-        return _from_rows([(task_id, row) for task_id, row in data.items() if isinstance(row, dict)])
-    if data and all("__" in key and _is_flag(flag) for key, flag in data.items()):
-        return _from_rows([(task_id, {"resolved": flag}) for task_id, flag in data.items()])
+        return _from_rows((task_id, row) for task_id, row in data.items() if isinstance(row, dict))
+    if data and all(_is_flag_of_task(key, flag) for key, flag in data.items()):
+        return _from_rows(_rows_by_id(data))
     return None
 
 
-def _from_rows(rows: list[tuple[str, Object]]) -> Report:
-    outcomes: dict[str, Outcome] = {}
-    doubts: dict[str, str] = {}
+def _with_id(row: Object) -> _Row:
+    return name(_cell(row, TASK_COLUMNS)) or "", row
+
+
+def _rows_by_id(table: Json) -> Iterator[_Row]:
+    """Yield the rows of a list, or of an object that has a row or a flag under each task's id."""
+    yield from map(_with_id, objects(table))
+    for task_id, row in table.items() if isinstance(table, dict) else ():
+        if isinstance(row, dict):
+            yield task_id, row
+        elif _is_flag_of_task(task_id, row):
+            yield task_id, {"resolved": row}
+
+
+def _from_rows(rows: Iterable[_Row]) -> Report:
+    spool = SpoolFile(ROWS_IN_MEMORY)
+    outcomes, doubts = SpooledDict[str, Outcome](spool), SpooledDict[str, str](spool)
     for task_id, row in rows:
         outcome, said = run_outcome(row), _cell(_verdict(row), VERDICT_COLUMNS)
         if outcome.resolved is None and not is_unknown(said):
@@ -103,7 +133,7 @@ def _from_rows(rows: list[tuple[str, Object]]) -> Report:
         elif outcomes.get(task_id, outcome).resolved != outcome.resolved:
             doubts.setdefault(task_id, _ROWS_DIFFER)
         outcomes[task_id] = Outcome() if task_id in doubts else outcome
-    return Report(outcomes, frozenset(outcomes), len(outcomes) == 1, doubts)
+    return Report(outcomes, outcomes, len(outcomes) == 1, doubts)
 
 
 def _cell(row: Json, columns: tuple[str, ...]) -> Json:
@@ -113,9 +143,9 @@ def _cell(row: Json, columns: tuple[str, ...]) -> Json:
     return first({column_name(key): cell for key, cell in row.items()}, *columns)
 
 
-def _is_flag(value: Json) -> bool:
+def _is_flag_of_task(key: str, value: Json) -> bool:
     """Return whether the value is true or false. A bare 0 or 1 under a task's id may be a count of anything."""
-    return str(value).strip().lower() in ("true", "false")
+    return "__" in key and str(value).strip().lower() in ("true", "false")
 
 
 def _is_run_report(row: Json) -> bool:
@@ -144,7 +174,7 @@ def _from_lists(data: Object) -> Report:
         if not is_partial:
             return Report(outcomes, None)
     doubts = {task_id: _NOT_GRADED for task_id in listed("error_ids") if task_id not in outcomes}
-    return Report(outcomes, frozenset([*outcomes, *doubts, *listed("submitted_ids")]), doubts=doubts)
+    return Report(outcomes, [*outcomes, *doubts, *listed("submitted_ids")], doubts=doubts)
 
 
 def _names(group: Json, key: str) -> tuple[str, ...] | None:

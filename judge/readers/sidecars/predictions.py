@@ -1,11 +1,14 @@
 """Prediction files: each task's submitted patch."""
 
-import zlib
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from judge.fileio import Json, Object
-from judge.fileio.files import File, read_json
+from judge.fileio.files import File, compress, decompress
+from judge.fileio.long_json import json_parts
 from judge.fileio.values import first, has, name, objects, string
+from judge.readers.spool import ROWS_IN_MEMORY, SpooledGroups, SpoolFile
 
 _PATCH_KEYS = ("model_patch", "fix_patch")
 
@@ -15,25 +18,24 @@ def is_predictions(data: Json) -> bool:
     return bool(_rows(data))
 
 
-def predicted_tasks(file: File) -> set[str]:
-    """Return the ids of the tasks in a prediction file."""
-    return set(_read(file))
+def predicted_tasks(file: File) -> Iterator[str]:
+    """Yield the ids of the tasks in a prediction file."""
+    return iter(_read(file))
 
 
 def predicted_patches(file: File, task_id: str) -> list[str]:
     """Return every patch that a prediction file gives for the task."""
-    return [zlib.decompress(packed).decode() for packed in _read(file).get(task_id, ())]
+    return [decompress(packed).decode() for packed in _read(file)[task_id] if packed is not None]
 
 
 @lru_cache(maxsize=8)
-def _read(file: File) -> dict[str, list[bytes]]:
-    """Return the file's patches by task id. They are compressed, since every worker holds them all."""
-    patches: dict[str, list[bytes]] = {}
-    for row in _rows(read_json(file.path)):
+def _read(file: File) -> SpooledGroups[str, bytes | None]:
+    """Return the file's patches by task id. They are compressed and spooled, since every worker holds them all."""
+    patches: SpooledGroups[str, bytes | None] = SpooledGroups(SpoolFile(ROWS_IN_MEMORY))
+    for row in chain.from_iterable(map(_rows, json_parts(file.path))):
         task_id = name(row.get("instance_id")) or "{}__{}-{}".format(*map(row.get, ("org", "repo", "number")))
-        known = patches.setdefault(task_id, [])
-        if (patch := string(first(row, *_PATCH_KEYS))) is not None:
-            known.append(zlib.compress(patch.encode(errors="replace"), 1))
+        patch = string(first(row, *_PATCH_KEYS))
+        patches.add(task_id, None if patch is None else compress(patch.encode(errors="replace")))
     return patches
 
 

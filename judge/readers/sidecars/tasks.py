@@ -1,17 +1,17 @@
 """Tasks, from SWE-bench and Multi-SWE-bench rows."""
 
 import re
-import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
 from judge.errors import JudgeError
 from judge.fileio import Object
-from judge.fileio.files import File, naming
+from judge.fileio.files import File, compress, decompress, naming
 from judge.fileio.tables import EXCEL_CELL_LIMIT, check_whole, read_rows
 from judge.fileio.values import decoded, dig, first, name, objects, string, text_of
 from judge.readers.redact import encodable
+from judge.readers.spool import ROWS_IN_MEMORY, SpooledDict, SpoolFile
 from judge.records import Task
 
 _HEADER = ("instance_id", "task_id", "problem_statement", "fix_patch")
@@ -54,18 +54,19 @@ def check_tasks(files: tuple[File, ...]) -> None:
 def find_task(files: tuple[File, ...], task_id: str) -> Task | None:
     """Return the task with this id, ignoring case, or None."""
     packed = _index(files).get(task_id.lower())
-    return Task.model_validate_json(zlib.decompress(packed)) if packed else None
+    return Task.model_validate_json(decompress(packed)) if packed else None
 
 
 def lists_any_task(path: Path, task_ids: Iterable[str]) -> bool:
     """Return whether the tasks file, or the folder of them, has any of these tasks."""
-    return not _index(task_files_in([path])).keys().isdisjoint(map(str.lower, task_ids))
+    index = _index(task_files_in([path]))
+    return any(task_id.lower() in index for task_id in task_ids)
 
 
 @lru_cache(maxsize=2)
 def common_benchmark(files: tuple[File, ...]) -> str | None:
     """Return the benchmark that all the listed tasks share, if any. It is assumed for tasks that are not listed."""
-    benchmarks = {Task.model_validate_json(zlib.decompress(packed)).benchmark for packed in _index(files).values()}
+    benchmarks = {Task.model_validate_json(decompress(packed)).benchmark for packed in _index(files).values()}
     return benchmarks.pop() if len(benchmarks) == 1 else None
 
 
@@ -77,24 +78,25 @@ def fill(task: Task, *others: Task | None) -> Task:
 
 
 @lru_cache(maxsize=2)
-def _index(files: tuple[File, ...]) -> dict[str, bytes]:
-    """Return the tasks by id in lower case. They are compressed, since every worker holds them all."""
-    index: dict[str, bytes] = {}
+def _index(files: tuple[File, ...]) -> Mapping[str, bytes]:
+    """Return the tasks by id in lower case. They are compressed and spooled, since every worker holds them all."""
+    index: SpooledDict[str, bytes] = SpooledDict(SpoolFile(ROWS_IN_MEMORY))
     for path in (Path(file.path) for file in files):
-        has_tasks = False
+        has_tasks, named_by_file = False, Task(task_id="", benchmark=_benchmark(path))
         for number, row in read_rows(path, _HEADER):
             place = f"{path}: row {number}"
             # Only one finding needs the tests, so a cell that Excel has cut off is no reason to stop.
             if len(string(row.get("test_patch")) or "") == EXCEL_CELL_LIMIT:
                 del row["test_patch"]
-            task = task_from_row({key: _whole(cell, place) for key, cell in row.items() if key not in _UNUSED})
+            with naming(place):
+                task = task_from_row({key: _whole(cell) for key, cell in row.items() if key not in _UNUSED})
             if not task.task_id:
                 raise JudgeError(f"{place} has no instance_id")
             has_tasks |= any(value for key, value in task if key != "task_id")
-            task = fill(task, Task(task_id="", benchmark=_benchmark(path)))
+            task = fill(task, named_by_file)
             if packed := index.get(task.task_id.lower()):
-                task = _merge(Task.model_validate_json(zlib.decompress(packed)), task, place)
-            index[task.task_id.lower()] = zlib.compress(task.model_dump_json().encode(), 1)
+                task = _merge(Task.model_validate_json(decompress(packed)), task, place)
+            index[task.task_id.lower()] = compress(task.model_dump_json().encode())
         if not has_tasks:
             raise JudgeError(f"{path}: it holds no tasks; a row needs instance_id with problem_statement or patch")
     return index
@@ -106,10 +108,9 @@ def _merge(known: Task, task: Task, place: str) -> Task:
     return fill(known, task)
 
 
-def _whole(cell: object, place: str) -> object:
+def _whole(cell: object) -> object:
     """Return the cell without lone surrogates; raise if Excel has cut it off."""
-    with naming(place):
-        check_whole(cell)
+    check_whole(cell)
     return encodable(cell) if isinstance(cell, str) else cell
 
 

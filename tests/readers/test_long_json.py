@@ -1,0 +1,95 @@
+import gzip
+import json
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from judge.errors import JudgeError
+from judge.fileio import long_json
+from judge.fileio.files import read_json
+from judge.fileio.long_json import is_long_table, json_parts
+from judge.readers import discover, read_runs
+from tests.readers.logs import chat, lines, write
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=5,
+)
+TASKS = [f"acme__Shop-{number}" for number in range(400)]
+PREDICTIONS = {task: {"model_patch": f"+fix of {task}\n"} for task in TASKS}
+# The first outcome comes long after the start, and the last task has none.
+VERDICTS = dict.fromkeys(TASKS) | {task: number % 2 == 0 for number, task in enumerate(TASKS[:-1]) if number > 200}
+
+
+@pytest.fixture
+def soon_long(monkeypatch):
+    monkeypatch.setattr(long_json, "LONG", 6_000)
+    monkeypatch.setattr(long_json, "_CHUNK", 5)
+
+
+def with_ids(rows):
+    return [{"instance_id": task} | row for task, row in rows.items()]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(VALUES, max_size=8), st.sampled_from([None, 1]), st.integers(1, 9), st.booleans())
+def test_the_parts_make_up_the_whole_wherever_the_text_is_divided(values, indent, chunk, is_object):
+    rows = [*range(200), *values]
+    whole = {f"task {number}": row for number, row in enumerate(rows * 2)} if is_object else rows * 9
+    with tempfile.TemporaryDirectory() as folder, patch.multiple(long_json, LONG=2_000, _CHUNK=chunk):
+        Path(path := f"{folder}/rows.json").write_text(json.dumps(whole, indent=indent))
+        parts = list(json_parts(path))
+    assert parts == ([{key: row} for key, row in whole.items()] if is_object else [[row] for row in whole])
+
+
+@pytest.mark.parametrize("encode", [json.dumps, lines])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: gzip.compress(text.encode()),
+    ],
+)
+def test_a_long_table_may_be_saved_in_any_way(tmp_path, soon_long, encode, save):
+    rows = [{"id": number, "word": "é"} for number in range(400)]
+    (path := tmp_path / "rows.jsonl").write_bytes(save(encode(rows)))
+    assert list(json_parts(str(path))) == [[row] for row in rows]
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:-9], lambda text: text[:-1], lambda text: f"{text} ]"])
+@pytest.mark.parametrize("table", [PREDICTIONS, with_ids(PREDICTIONS)])
+def test_a_damaged_long_table_is_refused_by_name(tmp_path, soon_long, damage, table):
+    (path := tmp_path / "preds.json").write_text(damage(json.dumps(table)))
+    assert is_long_table(str(path))
+    with pytest.raises(JudgeError, match=r"preds\.json: it is cut off or is not JSON"):
+        list(json_parts(str(path)))
+
+
+def test_cut_off_lines_give_their_whole_rows(tmp_path, soon_long):
+    (path := tmp_path / "preds.jsonl").write_text(lines(with_ids(PREDICTIONS))[:-9])
+    assert [row for (row,) in json_parts(str(path))] == read_json(path) == with_ids(PREDICTIONS)[:-1]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"preds.json": PREDICTIONS, "results.json": {task: {"resolved": said} for task, said in VERDICTS.items()}},
+        {"preds.json": with_ids(PREDICTIONS), "results.json": {task: bool(said) for task, said in VERDICTS.items()}},
+        {"preds.jsonl": lines(with_ids({task: PREDICTIONS[task] | {"resolved": VERDICTS[task]} for task in TASKS}))},
+    ],
+)
+def test_long_predictions_and_results_reach_their_runs(tmp_path, soon_long, files):
+    folder = write(tmp_path, files | {f"{task}.traj.json": chat() for task in TASKS[396:398]})
+    assert all(is_long_table(str(folder / name)) for name in files)
+    assert [(run.patch, run.outcome.resolved) for run in read_runs([folder])] == [
+        ("+fix of acme__Shop-396\n", True),
+        ("+fix of acme__Shop-397\n", False),
+    ]
+    assert [(count.resolved, count.total) for count in discover([folder]).reported().values()] == [(99, 400)]
