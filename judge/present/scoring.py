@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
 from statistics import median
 
 from judge.judging.rules import RULES
@@ -15,11 +14,11 @@ from judge.readers import Reported
 from judge.records import Rubric
 from judge.records.figures import is_estimated
 from judge.study import ChosenJudge, RunSummary, Selection, Study, get_review, list_judges, select_runs
+from judge.study.warnings import in_parts
 from judge.wording import at_least, counted, listed, quantity
 
 # With more systems than this, their ratings are counted together and only the first few get a note.
 _MOST_SYSTEMS = 3
-_RUNS_AT_ONCE = 5_000
 _SUMMED = ("resolved", "no_check", "cost")
 _NOT_RATED = ("undetermined", "unscored", "not_applicable")
 
@@ -96,9 +95,8 @@ class ScoringSummary:
 
 
 def _runs(study: Study, scoring: Scoring) -> Iterator[RunSummary]:
-    run_ids = iter(scoring.origins)
-    while some := list(islice(run_ids, _RUNS_AT_ONCE)):
-        yield from select_runs(study, scoring.chosen, Selection(run_ids=some))
+    for part in in_parts(Selection(run_ids=scoring.origins)):
+        yield from select_runs(study, scoring.chosen, part)
 
 
 def _system_row(system: str, totals: _Totals) -> list[str]:

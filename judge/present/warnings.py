@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -115,8 +115,7 @@ def warning_lines(
     lines += _unmatched_tasks_lines(skipped)
     if skipped_logs:
         lines += _skipped_log_lines(skipped)
-    warned = list(run_warnings(study, judge, selection))
-    return [*lines, *_run_lines(warned), *_secrets_lines(warned)]
+    return [*lines, *_run_lines(run_warnings(study, judge, selection))]
 
 
 def outdated_line(study: Study) -> str | None:
@@ -136,12 +135,18 @@ def _cause_of(warning: str) -> Cause | None:
     return next((cause for cause in _CAUSES if re.search(cause.phrase, warning)), None)
 
 
-def _run_lines(warned: list[tuple[str, list[str]]]) -> list[str]:
+def _run_lines(warned: Iterable[tuple[str, list[str]]]) -> list[str]:
     # Warnings of no known cause are grouped by their words, without the numbers and paths.
     group_of = lru_cache(maxsize=4096)(lambda warning: _cause_of(warning) or _plain_words(warning))
     runs: Counter[Cause | str] = Counter()
     examples: dict[Cause | str, tuple[str, str]] = {}
+    secrets = runs_with_secrets = 0
+    first_with_secrets = ""
     for run_id, warnings in warned:
+        if count := sum(map(secrets_counted, warnings)):
+            secrets += count
+            runs_with_secrets += 1
+            first_with_secrets = first_with_secrets or run_id
         for group, warning in {
             group_of(warning): warning for warning in warnings if not secrets_counted(warning)
         }.items():
@@ -152,16 +157,12 @@ def _run_lines(warned: list[tuple[str, list[str]]]) -> list[str]:
     lines = [_line(group, runs[group], *examples[group]) for group in shown]
     if more := len(others[_MOST_OTHERS:]):
         lines.append(f"{counted(more, 'other warning')}; `judge show` gives a run's own.")
-    return lines
-
-
-def _secrets_lines(warned: list[tuple[str, list[str]]]) -> Iterator[str]:
-    counts = {run_id: count for run_id, warnings in warned if (count := sum(map(secrets_counted, warnings)))}
-    if counts:
-        yield (
-            f"{counted(sum(counts.values()), 'secret')} removed from {counted(len(counts), 'run')} "
-            f"({_example(next(iter(counts)), len(counts))}). The logs still hold them: revoke any that are real."
+    if secrets:
+        lines.append(
+            f"{counted(secrets, 'secret')} removed from {counted(runs_with_secrets, 'run')} "
+            f"({_example(first_with_secrets, runs_with_secrets)}). The logs still hold them: revoke any that are real."
         )
+    return lines
 
 
 def _example(run_id: str, runs: int) -> str:
