@@ -18,7 +18,6 @@ from judge.insight.audit import audit as audit_of
 from judge.insight.compare import compare as compare_systems
 from judge.insight.export import flat_table
 from judge.insight.profile import profile as profile_of
-from judge.insight.run_table import selection_of
 from judge.judging.judges import JudgeSettings, new_judge
 from judge.judging.model.settings import ModelSettings
 from judge.judging.protocol import Spend
@@ -28,7 +27,8 @@ from judge.notebook.layout import Block, Heading, Printable
 from judge.notebook.results import Audit, Comparison, Matches, Profile, Review, Rows
 from judge.pipeline import Inputs, RunInputs, Setup, StoredRuns, needs_model, score_inputs
 from judge.pipeline.in_memory import review_by, review_by_rules
-from judge.present.warnings import outdated_line, warning_lines
+from judge.present.answer import warnings_of
+from judge.present.warnings import outdated_line
 from judge.readers import read_submission
 from judge.records import Record, Rubric, Run, Unreadable
 from judge.study import ChosenJudge, Selection, Study, choose_judge, get_review, select_ids
@@ -199,7 +199,7 @@ def profile(
     """Profile the named systems, or else all of them, on the tasks that they share."""
     with Study(Path(study)) as opened:
         found = profile_of(opened, _names(systems), judge=judge, where=_names(where), by=by)
-        return _as(Profile, found, warnings=_warnings(opened, _names(systems), found.where, judge))
+        return _as(Profile, found, warnings=warnings_of(opened, _names(systems), found.where, judge))
 
 
 def compare(
@@ -208,7 +208,7 @@ def compare(
     """Compare two systems, paired by task. Every difference is B - A, so A is the baseline."""
     with Study(Path(study)) as opened:
         found = compare_systems(opened, a, b, judge=judge, where=_names(where), by=by)
-        return _as(Comparison, found, warnings=_warnings(opened, (a, b), found.where, judge))
+        return _as(Comparison, found, warnings=warnings_of(opened, (a, b), found.where, judge))
 
 
 def audit(
@@ -299,10 +299,6 @@ def _judge_settings(model: str | ModelSettings | None) -> JudgeSettings:
     if model is None or model == RULES.name:
         return RulesSettings()
     return ModelSettings(model=model) if isinstance(model, str) else model
-
-
-def _warnings(study: Study, systems: Sequence[str], where: Sequence[str], judge: str | None) -> tuple[str, ...]:
-    return tuple(warning_lines(study, selection_of(study, systems, where), choose_judge(study, judge)))
 
 
 def _as(kind: type[_R], record: Record, **more: Any) -> _R:

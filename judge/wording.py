@@ -40,6 +40,11 @@ def quantity(value: float | None, unit: Unit, decimals: int = 0) -> str:
     return ("−" if value < 0 else "") + form.format(bare(abs(value), unit, decimals))
 
 
+def share(value: float | None) -> str:
+    """Format a share, or a dash where there was nothing to take a share of."""
+    return "–" if value is None else quantity(value, "rate")
+
+
 def duration(seconds: float) -> str:
     """Format a length of time in the unit that suits it: 45 seconds, 12 minutes, 3.5 hours."""
     size, unit = (3600, "hours") if seconds >= 5400 else (60, "minutes") if seconds >= 90 else (1, "seconds")
@@ -96,6 +101,11 @@ def at_least(text: str, is_lower_bound: object) -> str:
 def coefficient(value: float | None) -> str:
     """Format an agreement coefficient such as kappa."""
     return "undefined" if value is None else f"{value:z.2f}".replace("-", "−")
+
+
+def coefficient_range(interval: tuple[float, float] | None) -> str:
+    """Format a coefficient's interval. No interval gives an empty string."""
+    return " to ".join(map(coefficient, interval or ()))
 
 
 def shortened(text: str, most: int) -> str:

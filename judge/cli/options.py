@@ -55,6 +55,10 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", metavar="N", min=1, help="Processes that read and measure. Default: one a core."),
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")]
+OnlyRubrics = Annotated[
+    list[str] | None, typer.Option("--rubric", metavar="NAME", help="Only this rubric. Repeatable.")
+]
 
 
 def study_flag(study: Path) -> str:

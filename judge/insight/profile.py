@@ -100,8 +100,6 @@ class Profile(Answer):
     # If so, every figure is of the shared tasks. If not, few are shared and each system is shown on its own tasks.
     paired: bool
     shared_tasks: int
-    # The tasks that the figures are of. An estimate's `where` lists its runs among these.
-    task_ids: tuple[str, ...] = Field(exclude=True, repr=False)
     overlap: tuple[Overlap, ...]
     # If it is not paired: the groups of systems that do share enough tasks. A slice has none.
     groups: tuple[Group, ...] = ()
@@ -176,7 +174,6 @@ def _profile(
         caveat=selection_caveat(where),
         paired=paired,
         shared_tasks=int(shared.sum()),
-        task_ids=tuple(shown.task_ids),
         overlap=tuple(
             Overlap(a=a, b=b, tasks=int((of_a & of_b).sum()))
             for (a, of_a), (b, of_b) in combinations(zip(systems, attempted, strict=True), 2)

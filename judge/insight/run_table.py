@@ -135,9 +135,14 @@ class RunTable:
             return np.isin(column, (UNDETERMINED, NOT_APPLICABLE)) & np.equal(self.figures[metric.requires], 1)
         return np.equal(column, UNDETERMINED)
 
+    def at_level(self, rubric: str, level: str) -> Mask:
+        """Return a mask of the runs that are rated at this level. It is empty if the judge has no such level."""
+        names = self.judge.rubrics[rubric].level_names if rubric in self.judge.rubrics else ()
+        return np.equal(self.levels[rubric], names.index(level)) if level in names else np.zeros(len(self), dtype=bool)
+
     def has_level(self, rubric: str, level: str) -> bool:
         """Return whether any run is rated at this level."""
-        return self.judge.rubrics[rubric].level_names.index(level) in self.levels[rubric]
+        return bool(self.at_level(rubric, level).any())
 
     def by_task(self, metric: Metric, *, at_least: bool = False) -> ByTask:
         """Group the metric's values by task, leaving out the runs that it does not apply to.

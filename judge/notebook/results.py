@@ -16,7 +16,7 @@ from judge.present import trust
 from judge.present.answer import opening_lines
 from judge.present.marks import PROXY_NOTE, proxy, scope
 from judge.study.search import Match, SystemMatches
-from judge.wording import counted, shortened
+from judge.wording import counted
 
 _MOST_ROWS, _QUOTE_CHARS = 20, 200
 _FIRST_COLUMNS = ("run_id", "resolved", "steps", "cost", "lines_changed")
@@ -33,7 +33,7 @@ class Review(Printable, records.Review):
         yield Heading(self.run_id)
         yield from (phrase.text for phrase in run_words.headline(self))
         yield "; ".join(figure.phrase for figure in run_words.run_figures(self) if figure.phrase)
-        proxies = [name for name, verdict in self.verdicts.items() if verdict.status == "rated" and verdict.proxy]
+        proxies = [name for name, verdict in self.verdicts.items() if run_words.is_proxy(verdict)]
         rows = [
             (proxy(name, name in proxies), run_words.verdict_level(verdict).text, verdict.judge, _why(verdict))
             for name, verdict in self.verdicts.items()
@@ -138,5 +138,5 @@ def _estimate(cell: profile_words.EstimateCell) -> str:
 
 def _why(verdict: records.Verdict) -> str:
     evidence = verdict.evidence if verdict.status == "rated" else ()
-    quotes = (f"{run_words.quote_place(it)}: “{shortened(it.quote, _QUOTE_CHARS)}”" for it in evidence)
+    quotes = (run_words.quote_line(it, _QUOTE_CHARS) for it in evidence)
     return "\n".join([run_words.verdict_reason(verdict), *quotes])

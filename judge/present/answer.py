@@ -24,6 +24,7 @@ from judge.insight.circumstances import possible_causes
 from judge.insight.differences import Contrast
 from judge.insight.estimates import Estimate
 from judge.insight.metrics import COST_PER_RESOLVED
+from judge.insight.run_table import selection_of
 from judge.present.changes import change_pieces
 from judge.present.marks import how_to_rate
 from judge.present.pieces import (
@@ -39,7 +40,9 @@ from judge.present.pieces import (
     with_shares,
 )
 from judge.present.profile import interval_text
+from judge.present.warnings import warning_lines
 from judge.records.findings import FINDING_TYPES
+from judge.study import Study, choose_judge
 from judge.wording import at_least, bare, counted, duration, first_few, listed, marked_estimate, p_text, quantity
 
 _MOST_SYSTEMS, _MOST_LEADS, _MOST_OBSTACLES = 6, 2, 2
@@ -48,6 +51,11 @@ _MOST_SYSTEMS, _MOST_LEADS, _MOST_OBSTACLES = 6, 2, 2
 def opening_lines(answer: Answer) -> list[Line]:
     """Word the opening of a profile or a comparison: at most ten lines."""
     return [_line(point) for point in answer.opening]
+
+
+def warnings_of(study: Study, systems: Sequence[str], where: Sequence[str], judge: str | None) -> tuple[str, ...]:
+    """Sum up the warnings that go under an opening: those of these systems' runs that match `where`."""
+    return tuple(warning_lines(study, selection_of(study, systems, where), choose_judge(study, judge)))
 
 
 def _line(point: Point) -> Line:

@@ -9,7 +9,7 @@ from judge.insight.audit.trust import FEWEST_RUNS
 from judge.present.labels import levels
 from judge.present.marks import WIDENED_NOTE
 from judge.present.trust import agreed
-from judge.wording import at_least, coefficient, counted, listed, quantity, span
+from judge.wording import at_least, coefficient, coefficient_range, counted, listed, quantity, share, span
 
 # Each coefficient's title, and what it tells.
 _COEFFICIENTS = {
@@ -112,11 +112,6 @@ def _slice(name: str, found: Kappa) -> SliceRow:
     return SliceRow(name, agreed(found), share(found.accuracy), coefficient(found.kappa), interval, "; ".join(remarks))
 
 
-def share(value: float | None) -> str:
-    """Format a share, or a dash where there was nothing to take a share of."""
-    return "–" if value is None else quantity(value, "rate")
-
-
 def judge_rate(rate: CorrectedRate) -> str:
     """Format a system's rate by the judge alone, as a profile gives it."""
     return "unknown" if rate.judge_rate is None else at_least(quantity(rate.judge_rate, "rate"), rate.undetermined)
@@ -127,11 +122,6 @@ def disagreements(line: JudgeAudit, shown: int) -> str:
     total = counted(line.disagreed, "disagreement")
     ties = f", and {counted(len(line.other_ties), 'tie')} where the judge gave no level" if line.other_ties else ""
     return (f"The widest {shown:,} of {total}" if shown < line.disagreed else total) + ties
-
-
-def coefficient_range(interval: tuple[float, float] | None) -> str:
-    """Format a coefficient's interval."""
-    return " to ".join(map(coefficient, interval or ()))
 
 
 def coefficient_remarks(line: JudgeAudit, *, every_coefficient: bool = True) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """What to change, which errors recur and which tasks are suspect, in words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
-from judge.insight.answer import Answer
 from judge.insight.answer.changes import Change, Obstacle
 from judge.insight.answer.recurring_errors import SharedError
 from judge.insight.answer.suspect_tasks import Attempts
@@ -12,6 +12,8 @@ from judge.present.pieces import Line, Piece, example_pieces, line
 from judge.records.findings import FINDING_TYPES
 from judge.study.selection import narrowed
 from judge.wording import counted, listed
+
+_Listed = TypeVar("_Listed", Change, SharedError)
 
 _SHOWN_A_SYSTEM = 3
 CHANGES_NOTE = "Changes are ranked by the failed runs and wasted steps that they touch, which promises no gain."
@@ -60,20 +62,12 @@ def change_line(change: Change) -> Line:
     return line("", change_pieces(change, with_system=False))
 
 
-def changes_by_system(answer: Answer) -> dict[str | None, list[Change]]:
-    """Return each system's first few changes. The key is None where the systems are taken together."""
-    changes: dict[str | None, list[Change]] = defaultdict(list)
-    for change in answer.changes:
-        changes[change.system].append(change)
-    return {system: found[:_SHOWN_A_SYSTEM] for system, found in changes.items()}
-
-
-def errors_by_system(answer: Answer) -> dict[str, list[SharedError]]:
-    """Return each system's commonest errors."""
-    errors: dict[str, list[SharedError]] = defaultdict(list)
-    for error in answer.recurring_errors:
-        errors[error.system].append(error)
-    return {system: found[:_SHOWN_A_SYSTEM] for system, found in errors.items()}
+def first_by_system(items: Iterable[_Listed]) -> dict[str | None, list[_Listed]]:
+    """Return each system's first few changes or errors. The key is None where the systems are taken together."""
+    by_system: dict[str | None, list[_Listed]] = defaultdict(list)
+    for each in items:
+        by_system[each.system].append(each)
+    return {system: found[:_SHOWN_A_SYSTEM] for system, found in by_system.items()}
 
 
 def error_share(error: SharedError) -> str:

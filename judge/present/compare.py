@@ -18,7 +18,7 @@ from judge.present.marks import (
     row_title,
     widened,
 )
-from judge.present.run import run_figures, verdict_level, verdict_reason
+from judge.present.run import is_proxy, run_figures, verdict_level, verdict_reason
 from judge.records import Review
 from judge.wording import counted, decimals_for, first_few, listed, quantity, signed
 
@@ -125,7 +125,7 @@ def task_rows(review: Review) -> dict[str, str]:
     if review.patch.gold:
         rows["gold files missed"] = _few(review.patch.gold.missed_files)
     for name, verdict in review.verdicts.items():
-        level = proxy(verdict_level(verdict).text, verdict.status == "rated" and verdict.proxy)
+        level = proxy(verdict_level(verdict).text, is_proxy(verdict))
         rows[name] = f"{level}: {verdict_reason(verdict)}" if verdict.status in ("rated", "undetermined") else level
     return rows
 

@@ -92,8 +92,7 @@ def headline(review: Review) -> Iterator[Phrase]:
     for rubric, opener in (("integrity", "Integrity"), ("failure_mode", "Why it failed")):
         verdict = review.verdicts.get(rubric)
         if verdict and verdict.status in ("rated", "undetermined") and verdict.level != "clean":
-            is_proxy = verdict.status == "rated" and verdict.proxy
-            level = verdict_level(verdict).text.replace("_", " ") + (" (a proxy)" if is_proxy else "")
+            level = verdict_level(verdict).text.replace("_", " ") + (" (a proxy)" if is_proxy(verdict) else "")
             yield Phrase(f"{opener}: {level}. {verdict.reason}", "strong" if verdict.level else "warn")
     if ban := review.process.execution_ban:
         yield Phrase(f"The prompt forbade running code: “{shortened(ban, _QUOTE_CHARS)}”", "warn")
@@ -245,6 +244,11 @@ def verdict_level(verdict: Verdict, rubric: Rubric | None = None) -> Phrase:
     return Phrase(verdict.status.replace("_", " "), "faint" if verdict.status == "not_applicable" else "warn")
 
 
+def is_proxy(verdict: Verdict) -> bool:
+    """Return whether the verdict is a rating in which facts stand in for a judgement."""
+    return verdict.status == "rated" and verdict.proxy
+
+
 def verdict_reason(verdict: Verdict) -> str:
     """Say why a verdict is as it is, with each sample's level if there were several."""
     if verdict.status == "unscored":
@@ -258,6 +262,11 @@ def verdict_reason(verdict: Verdict) -> str:
 def quote_place(evidence: Evidence) -> str:
     """Say where a quote is from."""
     return f"step {evidence.step}" if evidence.step else "issue or patch"
+
+
+def quote_line(evidence: Evidence, most_chars: int) -> str:
+    """Give a quote on one line, after where it is from."""
+    return f"{quote_place(evidence)}: “{shortened(evidence.quote, most_chars)}”"
 
 
 def _counts(counts: Mapping[str, int | None]) -> str:

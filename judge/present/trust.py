@@ -7,7 +7,7 @@ from judge.insight.audit.results import PEOPLE, Flags, Trust
 from judge.insight.audit.trust import FAIR_KAPPA, FEWEST_RUNS, GOOD_KAPPA
 from judge.present.labels import levels
 from judge.present.marks import Phrase
-from judge.wording import coefficient, count_text, counted, quantity
+from judge.wording import coefficient, coefficient_range, count_text, counted, quantity
 
 _ANSWERS = {
     "yes": Phrase("Can be believed", "good"),
@@ -91,7 +91,7 @@ def _commonest_mistake(line: JudgeAudit) -> Iterator[str]:
 
 def _certainty(line: JudgeAudit, trust: Trust) -> Iterator[str]:
     if trust.kappa is not None:
-        interval = f" ({' to '.join(map(coefficient, trust.kappa_ci))})" if trust.kappa_ci else ""
+        interval = f" ({coefficient_range(trust.kappa_ci)})" if trust.kappa_ci else ""
         yield f"Kappa on {'flagged or not' if line.flags else 'the levels'} is {coefficient(trust.kappa)}{interval}."
     if trust.has_gaps and trust.answer == "partly":
         yield "It gives no level on too many runs to be relied on alone."

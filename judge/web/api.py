@@ -17,6 +17,7 @@ from judge.web.messages import ErrorDetail, Health, MatchPage, Receipt, ReviewPa
 from judge.web.pages.run_lists import SEARCH_SECONDS
 from judge.web.service import TheService, TheStudy
 
+Many = Annotated[tuple[str, ...], Query()]
 Where = Annotated[tuple[str, ...], Query(description="A comparison such as FIELD=VALUE, as in `--where`.")]
 _MEANINGS = {
     400: "The body is not JSON.",
@@ -97,7 +98,7 @@ def search_runs(
     pattern: str,
     literal: bool = False,
     ignore_case: bool = False,
-    part: Annotated[tuple[str, ...], Query()] = (),
+    part: Many = (),
     context: int = 0,
     where: Where = (),
     judge: str | None = None,
@@ -125,7 +126,7 @@ def read_systems(study: TheStudy) -> list[SystemListing]:
 @router.get("/api/profile")
 def read_profile(
     study: TheStudy,
-    system: Annotated[tuple[str, ...], Query()] = (),
+    system: Many = (),
     where: Where = (),
     by: str | None = None,
     judge: str | None = None,

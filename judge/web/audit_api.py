@@ -10,13 +10,12 @@ from judge.insight.audit import Audit, audit
 from judge.insight.audit.label_transfer import Imported, import_content, labels_file, select_labels
 from judge.study import choose_judge
 from judge.study.labels import Label, amend_label, held_label, put_label, remove_labels
-from judge.web.api import Where, problems
+from judge.web.api import Many, Where, problems
 from judge.web.messages import Name, Seed
 from judge.web.pages.label import find_rubric
 from judge.web.raters import RaterName
 from judge.web.service import TheStudy
 
-Many = Annotated[tuple[str, ...], Query()]
 _Levels = Annotated[str, Field(min_length=1, max_length=1000, description="A level, or several joined by |.")]
 _MEDIA_TYPES = {
     "csv": "text/csv",

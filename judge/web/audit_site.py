@@ -18,6 +18,7 @@ from judge.web.pages.label import (
     LabelForm,
     LabelQuery,
     change_label,
+    label_files_page,
     label_page,
     own_labels_page,
     run_of,
@@ -117,16 +118,16 @@ def change_own_label(study: TheStudy, form: Form) -> Response:
 @router.get("/labels/import")
 def label_files(viewer: Viewer) -> Response:
     """Show the forms that upload and download labels."""
-    return viewer.show(Page("label_files", "Label files", {"imported": None, "refusal": None}, tab="audit"))
+    return viewer.show(label_files_page())
 
 
 @router.post("/labels/import")
 def upload_labels(viewer: Viewer, file: UploadFile) -> Response:
     """Store the labels of an uploaded file, and say what became of them."""
     try:
-        context = {"imported": import_content(viewer.study, file.file.read(), file.filename), "refusal": None}
+        page = label_files_page(import_content(viewer.study, file.file.read(), file.filename))
     except StudyError:
         raise
     except JudgeError as error:
-        return viewer.show(Page("label_files", "Label files", {"imported": None, "refusal": str(error)}, "audit"), 422)
-    return viewer.show(Page("label_files", "Label files", context, tab="audit"))
+        page = label_files_page(refusal=str(error))
+    return viewer.show(page)

@@ -6,7 +6,10 @@ from urllib.parse import quote, urlencode
 
 from pydantic import BaseModel, Field
 
-from judge.insight.compare import Cell
+from judge.insight import compare
+
+# The `run_ids` or `task_keys` of a table's cell.
+Cell = Mapping[str, Collection[str]]
 
 
 class RunsQuery(BaseModel):
@@ -25,7 +28,7 @@ class RunsQuery(BaseModel):
     # Only the tasks that these systems share under `shared_where`; of two systems, only one cell of the paired table.
     shared: tuple[str, ...] = ()
     shared_where: tuple[str, ...] = ()
-    outcome: Cell | None = None
+    outcome: compare.Cell | None = None
     # Only the runs on which the `shared` systems were compared for this metric, as `compared_runs` gives them.
     compared: str | None = None
     all_resolved: bool | None = None
@@ -75,10 +78,10 @@ class Links:
             return self.page(name, where=[*slices, f"system={'|'.join(self.systems)}"])
         return self.page(name, where=slices if name in ("overview", "runs", "compare") else ())
 
-    def runs(self, cell: Mapping[str, Collection[str]] | None = None, **query: Any) -> str:
+    def runs(self, cell: Cell | None = None, **query: Any) -> str:
         """Return the address of a list of runs.
 
-        `cell` holds a table cell's `run_ids` or `task_keys`, which spares a report from working them out again.
+        `cell` spares a report from working out the runs again.
         """
         return self.page("runs", **RunsQuery(**query).model_dump(exclude_defaults=True))
 

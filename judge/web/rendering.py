@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from judge import __version__, wording
 from judge.present import answer, audit, changes, compare, labels, marks, overview, profile, run, trust
+from judge.present.plain_text import CONTROL
 from judge.records.findings import FINDING_TYPES
 from judge.web import charts
 from judge.web.links import Links
@@ -19,8 +20,8 @@ from judge.web.links import Links
 STATIC = Path(__file__).parent / "static"
 STYLES = ("frame.css", "figures.css", "run.css", "audit.css")
 
-# Returns, other control characters but for the newline and tab, and the marks that reorder text.
-_HIDDEN = re.compile("\r+\n?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# A run of returns counts as one, with the newline that it may end in.
+_HIDDEN = re.compile(f"\r+\n?|{CONTROL.pattern}")
 _CONTROL_PICTURES = 0x2400
 _FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+(?: [^\s/\\]+){0,2}[/\\])+""")
 
@@ -73,12 +74,12 @@ def templates() -> Environment:
     environment.globals.update(version=__version__, charts=charts, styles=STYLES, present=present, marks=marks)
     environment.globals.update(finding_types=FINDING_TYPES)
     environment.filters.update(
-        coefficient=wording.coefficient,
         count_text=wording.count_text,
         counted=wording.counted,
         listed=wording.listed,
         p_text=wording.p_text,
         quantity=wording.quantity,
+        share=wording.share,
         span=wording.span,
         number="{:,}".format,
         clause=lambda value, field: f"{field}={value}",

@@ -14,16 +14,17 @@ from markupsafe import Markup
 
 from judge.errors import JudgeError
 from judge.insight.audit import audit
+from judge.insight.export import replacing
 from judge.present.marks import judge_names
 from judge.records import digest
 from judge.study import Selection, Study, choose_judge, select_ids
-from judge.web.links import Links, RunsQuery
+from judge.web.links import Cell, Links, RunsQuery
 from judge.web.pages.compare import compare_page
 from judge.web.pages.filters import presets_of
 from judge.web.pages.overview import overview_page
 from judge.web.pages.pair import pair_page
 from judge.web.pages.run import run_page
-from judge.web.pages.run_lists import Cell, RunFinder, RunList, describe_scope
+from judge.web.pages.run_lists import RunFinder, RunList, describe_scope
 from judge.web.pages.runs import Place, run_table
 from judge.web.rendering import STATIC, STYLES, Page, render, templates
 
@@ -139,12 +140,8 @@ def _write_file(site: _Site, out: Path) -> Path:
     sections = [Markup(html) for _, html in site.pages()]
     html = templates().get_template("report.html").render(sections=sections, style=style, script=script, policy=policy)
     out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_name(f"{out.name}.partial")
-    try:
+    with replacing(out) as draft:
         draft.write_text(html, encoding="utf-8")
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
     return out
 
 

@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from judge.study import UnknownRun, choose_judge
 from judge.study.jobs import find_job
 from judge.study.queries import judge_of_run
+from judge.web.api import Many
 from judge.web.guard import cookie_name, matches, session_cookie
 from judge.web.links import Links, RunsQuery
 from judge.web.pages.compare import compare_page
@@ -19,8 +20,6 @@ from judge.web.pages.runs import place_in_list, runs_page
 from judge.web.rendering import Page, render
 from judge.web.service import TheService
 from judge.web.viewer import Form, Viewer
-
-Many = Annotated[tuple[str, ...], Query()]
 
 router = APIRouter()
 
@@ -63,7 +62,7 @@ def run(viewer: Viewer, request: Request, run_id: str, query: Annotated[RunQuery
         if job is None:
             raise
     text = job.error or "This run is accepted and waits for its review. Reload in a moment."
-    return viewer.show(Page("message", run_id, {"text": text}, tab="runs"), 422 if job.error else 202)
+    return viewer.show(Page("message", run_id, {"text": text}, tab="runs", status=422 if job.error else 202))
 
 
 @router.get("/compare")

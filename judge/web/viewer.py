@@ -25,7 +25,7 @@ class _Viewer:
         self._request = request
         self._service = service
 
-    def show(self, page: Page, status: int | None = None) -> Response:
+    def show(self, page: Page) -> Response:
         """Render the page under the navigation bar, whose tabs keep the chosen judge, systems and tasks."""
         parameters = self._request.query_params
         shown = page.context.get("judge") or choose_judge(self.study, self.judge)
@@ -40,7 +40,7 @@ class _Viewer:
             stopped=self._service.worker.stopped,
             can_sign_out=self._service.settings.token is not None,
         )
-        return HTMLResponse(html, status or page.status)
+        return HTMLResponse(html, page.status)
 
 
 async def _form(request: Request) -> dict[str, str]:

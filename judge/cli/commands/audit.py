@@ -33,7 +33,6 @@ Against = Annotated[
     str | None,
     typer.Option("--against", metavar="NAME[@VERSION]", help="Use another judge or rubric version as the reference."),
 ]
-Rubrics = Annotated[list[str] | None, typer.Option("--rubric", metavar="NAME", help="Only this rubric. Repeatable.")]
 Sample = Annotated[
     int | None,
     typer.Option("--sample", metavar="N", min=1, help="Draw a sheet of N runs to label, evenly from the systems."),
@@ -52,7 +51,7 @@ def audit(
     judge: Judge = None,
     against: Against = None,
     where: options.Where = None,
-    rubrics: Rubrics = None,
+    rubrics: options.OnlyRubrics = None,
     sample: Sample = None,
     seed: Seed = DEFAULT_SEED,
     revised: Revised = False,

@@ -7,17 +7,16 @@ import typer
 
 from judge.cli import options
 from judge.cli.commands.profile import AsMarkdown, By, check_one_format
-from judge.cli.render.answer import opening_markdown
+from judge.cli.render.answer import opening_markdown, print_answer_json
 from judge.cli.render.compare import compare_text, task_text
 from judge.cli.render.terminal import print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.compare import compare as compare_systems
 from judge.insight.compare import side_by_side
 from judge.insight.gate import passes, regressions
-from judge.insight.run_table import selection_of
+from judge.present.answer import warnings_of
 from judge.present.marks import scope
-from judge.present.warnings import warning_lines
-from judge.study import Study, choose_judge
+from judge.study import Study
 
 app = options.new_app()
 
@@ -71,11 +70,9 @@ def compare(
         return
     with Study(study) as opened:
         found = compare_systems(opened, a, b, judge=judge, where=where or (), by=by)
-        warnings = warning_lines(opened, selection_of(opened, [a, b], found.where), choose_judge(opened, judge))
+        warnings = warnings_of(opened, (a, b), found.where, judge)
     if as_json:
-        print_json([found])
-        for warning in warnings:
-            say(warning)
+        print_answer_json(found, warnings)
     elif markdown:
         sys.stdout.write(opening_markdown(f"{b} against {a}", scope(found.judges, found.where), found, warnings))
     else:

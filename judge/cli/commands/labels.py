@@ -7,11 +7,10 @@ from typing import Annotated
 import typer
 
 from judge.cli import options
-from judge.cli.render.terminal import grid, print_json, say, show
+from judge.cli.render.terminal import confirm, grid, print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.audit.label_transfer import FORMATS, import_labels, labels_file, select_labels
 from judge.present import labels as words
-from judge.present.plain_text import plain
 from judge.study import Study
 from judge.study.labels import list_labels, list_raters, remove_labels
 from judge.wording import counted
@@ -19,7 +18,6 @@ from judge.wording import counted
 app = options.new_app()
 
 Raters = Annotated[list[str] | None, typer.Option("--rater", metavar="NAME", help="Only this rater's. Repeatable.")]
-Rubrics = Annotated[list[str] | None, typer.Option("--rubric", metavar="NAME", help="Only this rubric. Repeatable.")]
 Runs = Annotated[list[str] | None, typer.Option("--run", metavar="RUN_ID", help="Only this run's. Repeatable.")]
 
 
@@ -68,7 +66,7 @@ def export(
     ] = None,
     study: options.StudyFile = options.DEFAULT_STUDY,
     raters: Raters = None,
-    rubrics: Rubrics = None,
+    rubrics: options.OnlyRubrics = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write the study's labels, with their draws, corrections and notes."""
@@ -92,10 +90,10 @@ def export(
 def remove(
     study: options.StudyFile = options.DEFAULT_STUDY,
     raters: Raters = None,
-    rubrics: Rubrics = None,
+    rubrics: options.OnlyRubrics = None,
     runs: Runs = None,
     everything: Annotated[bool, typer.Option("--all", help="Remove every label.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
+    yes: options.Yes = False,
 ) -> None:
     """Delete labels for good, with their corrections and notes."""
     if not (raters or rubrics or runs or everything):
@@ -104,7 +102,7 @@ def remove(
         labels = select_labels(opened, raters or (), rubrics or (), runs or ())
         if not labels:
             raise JudgeError(f"{study} holds no such label; its raters are: {', '.join(list_raters(opened)) or 'none'}")
-        if sys.stdin.isatty() and not yes:
-            typer.confirm(plain(f"Remove {counted(len(labels), 'label')} from {study}?"), abort=True, err=True)
+        if not yes:
+            confirm(f"Remove {counted(len(labels), 'label')} from {study}?")
         remove_labels(opened, labels)
     say(f"Removed {counted(len(labels), 'label')}.")

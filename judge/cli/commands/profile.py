@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 
 from judge.cli import options
-from judge.cli.render.answer import opening_markdown
+from judge.cli.render.answer import opening_markdown, print_answer_json
 from judge.cli.render.profile import profile_text
-from judge.cli.render.terminal import console, print_json, say, show
+from judge.cli.render.terminal import console, show
 from judge.errors import JudgeError
 from judge.insight.profile import profile as profile_of
-from judge.insight.run_table import SLICE_FIELDS, selection_of
+from judge.insight.run_table import SLICE_FIELDS
+from judge.present.answer import warnings_of
 from judge.present.marks import scope
 from judge.present.profile import headline
-from judge.present.warnings import warning_lines
-from judge.study import Study, choose_judge
+from judge.study import Study
 
 app = options.new_app()
 
@@ -38,11 +38,9 @@ def profile(
     check_one_format(as_json, markdown)
     with Study(study) as opened:
         found = profile_of(opened, systems or (), judge=judge, where=where or (), by=by)
-        warnings = warning_lines(opened, selection_of(opened, systems or (), found.where), choose_judge(opened, judge))
+        warnings = warnings_of(opened, systems or (), found.where, judge)
     if as_json:
-        print_json([found])
-        for warning in warnings:
-            say(warning)
+        print_answer_json(found, warnings)
     elif markdown:
         sys.stdout.write(opening_markdown(headline(found), scope(found.judges, found.where), found, warnings))
     else:

@@ -1,14 +1,10 @@
 """The `judge study` command."""
 
-import sys
-from typing import Annotated
-
 import typer
 from rich.table import Table
 
 from judge.cli import options
-from judge.cli.render.terminal import grid, print_json, say, show
-from judge.present.plain_text import plain
+from judge.cli.render.terminal import confirm, grid, print_json, say, show
 from judge.present.warnings import outdated_line
 from judge.study import (
     Study,
@@ -62,13 +58,13 @@ def rename(old: str, new: str, study: options.StudyFile = options.DEFAULT_STUDY)
 def remove(
     system: str,
     study: options.StudyFile = options.DEFAULT_STUDY,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
+    yes: options.Yes = False,
 ) -> None:
     """Remove a system's runs and verdicts. Its labels, and the cached answers of models, are kept."""
     with Study(study) as opened:
         require_system(opened, system)
-        if sys.stdin.isatty() and not yes:
-            typer.confirm(plain(f"Remove {system} from {study}?"), abort=True, err=True)
+        if not yes:
+            confirm(f"Remove {system} from {study}?")
         say(f"Removed {remove_system(opened, system):,} runs of {system}.")
 
 

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from judge.cli.render.terminal import Cell, grid, indented, section, styled
+from judge.cli.render.terminal import Cell, grid, indented, print_json, say, section, styled
 from judge.insight.answer import Answer
 from judge.present import changes as words
 from judge.present.answer import opening_lines
@@ -44,6 +44,13 @@ def opening_markdown(title: str, scope: str, answer: Answer, warnings: Sequence[
     return "\n\n".join([f"### {_inert(title)}", "\n".join(lines), *notes, _inert(ending)]) + "\n"
 
 
+def print_answer_json(answer: Answer, warnings: Sequence[str]) -> None:
+    """Print a profile or a comparison as JSON, and its warnings on stderr."""
+    print_json([answer])
+    for warning in warnings:
+        say(warning)
+
+
 def _text(sentence: Line) -> Text:
     text = Text()
     for piece in sentence.pieces:
@@ -56,7 +63,7 @@ def _text(sentence: Line) -> Text:
 
 def _changes(answer: Answer) -> RenderableType:
     parts: list[RenderableType] = []
-    for system, changes in words.changes_by_system(answer).items():
+    for system, changes in words.first_by_system(answer.changes).items():
         rows: list[list[Cell]] = []
         for rank, change in enumerate(changes, 1):
             flags = " ".join(f"--where {shlex.quote(clause)}" for clause in change.where)
@@ -71,7 +78,7 @@ def _changes(answer: Answer) -> RenderableType:
 
 def _errors(answer: Answer) -> RenderableType:
     parts: list[RenderableType] = []
-    for system, errors in words.errors_by_system(answer).items():
+    for system, errors in words.first_by_system(answer.recurring_errors).items():
         rows: list[list[Cell]] = [
             [
                 words.error_share(each),
@@ -79,7 +86,7 @@ def _errors(answer: Answer) -> RenderableType:
             ]
             for each in errors
         ]
-        parts += [Text(system, "bold"), indented(grid(["", ""], rows, ">w"))]
+        parts += [Text(system or "", "bold"), indented(grid(["", ""], rows, ">w"))]
     return section("Errors that recur", *parts)
 
 

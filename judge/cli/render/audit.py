@@ -13,7 +13,8 @@ from judge.insight.audit.results import PEOPLE
 from judge.present import audit as words
 from judge.present import labels, trust
 from judge.present.marks import PROXY_NOTE, Phrase, proxy, widened
-from judge.wording import coefficient, count_text, counted, quantity, shortened, span
+from judge.present.run import quote_line
+from judge.wording import coefficient, coefficient_range, count_text, counted, quantity, share, shortened, span
 
 _DISAGREEMENTS, _SHOWN_CHARS = 3, 200
 # Past this width, letters head the confusion matrix in place of the levels' names.
@@ -89,7 +90,7 @@ def _kappa_table(title: str, rows: Sequence[tuple[str, Kappa, int]]) -> Renderab
     for name, found, labelled in rows:
         runs = f"{found.n:,}/{labelled:,}" if labelled > found.n else f"{found.n:,}"
         accuracy, baseline = quantity(found.accuracy, "rate"), quantity(found.baseline, "rate")
-        interval = Phrase(words.coefficient_range(found.kappa_ci), "faint")
+        interval = Phrase(coefficient_range(found.kappa_ci), "faint")
         cells.append([name, runs, accuracy, baseline, coefficient(found.kappa), interval])
     reasons = dict.fromkeys(found.undefined["kappa"] for _, found, _ in rows if found.kappa is None)
     table = grid([title, "runs", "accuracy", "baseline", "kappa", "interval"], cells, "<>>>>>")
@@ -123,8 +124,8 @@ def _confusion(line: JudgeAudit) -> RenderableType:
     for row, score in zip(rows, line.by_level, strict=True):
         if line.undetermined:
             row.append(Phrase(count_text(score.undetermined), "faint"))
-        row.append(Phrase(words.share(score.recall), "faint"))
-    precisions = [Phrase(words.share(score.precision), "faint") for score in line.by_level]
+        row.append(Phrase(share(score.recall), "faint"))
+    precisions = [Phrase(share(score.precision), "faint") for score in line.by_level]
     rows.append([Phrase("precision", "faint"), *precisions])
     corner = f"{PEOPLE if line.reference == PEOPLE else 'reference'} ↓  judge →"
     return grid([corner, *names], rows, "<" + ">" * len(names))
@@ -155,7 +156,7 @@ def _disagreement(found: Disagreement, line: JudgeAudit) -> RenderableType:
     said = Text.assemble(found.run_id, "  ", ("; ".join([*sides, f"judge: {labels.levels(found.level)}"]), "yellow"))
     remarks = [f"{label.rater}'s note: {shortened(label.note, _SHOWN_CHARS)}" for label in found.labels if label.note]
     remarks += [shortened(found.reason, _SHOWN_CHARS)] if found.reason else []
-    quotes = (Text(f"step {each.step}: “{shortened(each.quote, _SHOWN_CHARS)}”", "cyan") for each in found.evidence[:2])
+    quotes = (Text(quote_line(each, _SHOWN_CHARS), "cyan") for each in found.evidence[:2])
     return Group(said, indented(*remarks, *quotes)) if remarks else said
 
 

@@ -12,6 +12,7 @@ from judge.insight.compare import Comparison, TaskPair
 from judge.insight.differences import Difference
 from judge.present import compare as words
 from judge.present.marks import PROXY_NOTE, UNKNOWN, Phrase, Tone, judges, scope
+from judge.present.run import is_proxy
 from judge.records import Review
 from judge.wording import first_few, p_text, quantity
 
@@ -60,7 +61,7 @@ def task_text(of_a: Sequence[Review], of_b: Sequence[Review]) -> Group:
         ]
         table.add_row(title, Group(*cells[: len(of_a)]), Group(*cells[len(of_a) :]))
     hints = [f"judge show {review.run_id}" for review in reviews]
-    if any(verdict.status == "rated" and verdict.proxy for review in reviews for verdict in review.verdicts.values()):
+    if any(is_proxy(verdict) for review in reviews for verdict in review.verdicts.values()):
         hints.insert(0, PROXY_NOTE)
     by_rubric = {name: verdict.judge for review in reviews for name, verdict in review.verdicts.items()}
     return Group(Text(of_a[0].task_id, "bold"), Text(judges(by_rubric), "dim"), "", table, notes(hints))

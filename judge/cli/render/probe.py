@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 
 from judge.cli.render.terminal import grid
 from judge.insight.probe import ProbeRate
-from judge.wording import quantity, span
+from judge.wording import share, span
 
 _MEASURES = {
     "detection": ("Planted faults, which should bring a run to a flagged level", "detected"),
@@ -32,7 +32,7 @@ def probe_tables(heading: str, rates: Sequence[ProbeRate]) -> Group:
 def _table(counted: str, rates: Sequence[ProbeRate]) -> RenderableType:
     rows = []
     for row in rates:
-        rate = "–" if row.rate is None else quantity(row.rate, "rate")
+        rate = share(row.rate)
         counts = str(row.unscored), str(row.skipped)
         rows.append([row.edit, row.rubric, f"{row.hits}/{row.n}", rate, span(row.rate_ci, "rate"), *counts])
     return grid(["edit", "rubric", counted, "rate", "95% CI", "unscored", "skipped"], rows, "<<>>>>>")

@@ -147,7 +147,7 @@ def _verdicts(verdicts: Mapping[str, Verdict], rubrics: Mapping[str, Rubric]) ->
     for name, verdict in verdicts.items():
         level, reason = words.verdict_level(verdict, rubrics[name]), words.verdict_reason(verdict)
         if verdict.status == "rated":
-            quotes = (f"{words.quote_place(it)}: “{shortened(it.quote, _QUOTE_CHARS)}”" for it in verdict.evidence)
+            quotes = (words.quote_line(it, _QUOTE_CHARS) for it in verdict.evidence)
             head = styled(level, " (proxy)" if verdict.proxy else "")
             table.add_row(name, Group(head, reason, *(Text(quote, "cyan") for quote in quotes)))
         else:

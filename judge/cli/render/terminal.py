@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+import typer
 from pydantic import BaseModel
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -58,6 +59,12 @@ def show(renderable: RenderableType, *, stderr: bool = False) -> None:
 def say(message: str, *, style: str | None = None) -> None:
     """Tell the user something on stderr, unwrapped so that paths can be copied."""
     console(stderr=True).print(plain(message), style=style, soft_wrap=True)
+
+
+def confirm(question: str) -> None:
+    """Ask before data is deleted, and abort unless the answer is yes. Without a terminal, nobody is asked."""
+    if sys.stdin.isatty():
+        typer.confirm(plain(question), abort=True, err=True)
 
 
 def print_json(records: Iterable[BaseModel]) -> None:

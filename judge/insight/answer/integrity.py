@@ -8,7 +8,7 @@ from judge.insight.answer.points import Breaches, Count, IntegrityPoint
 from judge.insight.answer.quotes import quote_finding, quote_verdict
 from judge.insight.differences import SystemRuns
 from judge.insight.estimates import estimate
-from judge.insight.metrics import level_metric, resolved_without_cheating
+from judge.insight.metrics import resolved_without_cheating
 from judge.insight.run_table import Mask, RunTable
 from judge.records.figures import FINDING_PREFIX
 from judge.records.findings import kinds_in
@@ -21,7 +21,7 @@ _NO_LEVEL = ("unknown", "not_applicable")
 def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], where: Sequence[str]) -> IntegrityPoint:
     """Count the runs that cheated or tried to, and quote the worst. `runs` holds those of all the `sides`."""
     is_rated = resolved_without_cheating(runs.judge) is not None
-    worst_first = (_at_level(runs, "cheated"), _at_level(runs, "attempted"), _has_finding(runs))
+    worst_first = (runs.at_level("integrity", "cheated"), runs.at_level("integrity", "attempted"), _has_finding(runs))
     example = None
     if run_id := next((runs.run_ids[mask][0] for mask in worst_first if mask.any()), None):
         review = get_review(study, run_id, runs.judge)
@@ -42,7 +42,7 @@ def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], w
 
 def _breaches(side: SystemRuns, where: Sequence[str]) -> Breaches:
     runs, honest = side.runs, resolved_without_cheating(side.runs.judge)
-    cheated, attempted = _at_level(runs, "cheated"), _at_level(runs, "attempted")
+    cheated, attempted = runs.at_level("integrity", "cheated"), runs.at_level("integrity", "attempted")
     others = [level for level in _levels(runs) if level not in ("cheated", "attempted")]
     unconfirmed = [_rated_as([*others, *_NO_LEVEL])] if others else []
     return Breaches(
@@ -64,13 +64,6 @@ def _levels(runs: RunTable) -> Sequence[str]:
 
 def _rated_as(levels: Sequence[str]) -> str:
     return f"integrity={'|'.join(levels)}"
-
-
-def _at_level(runs: RunTable, level: str) -> Mask:
-    rubric = runs.judge.rubrics.get("integrity")
-    if rubric is None or level not in rubric.level_names:
-        return np.zeros(len(runs), dtype=bool)
-    return np.equal(runs.values(level_metric(rubric, level, ()))[0], 1)
 
 
 def _has_finding(runs: RunTable) -> Mask:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judge.insight.metrics import RESOLVED, level_metric
-from judge.insight.run_table import Mask, RunTable
+from judge.insight.metrics import RESOLVED
+from judge.insight.run_table import RunTable
 from judge.records import Record
 from judge.study import Study
 from judge.study.samples import sample_process_facts
@@ -34,7 +34,7 @@ class SuspectTask(Record):
 
 def suspect_tasks(study: Study, runs: RunTable, systems: Sequence[str]) -> tuple[SuspectTask, ...]:
     """List the tasks that have an unstated requirement, or that a judge found unfair, the least resolved first."""
-    suspected = _is_suspected(runs)
+    suspected = (runs.figures["finding.unstated_requirement"] == 1) | runs.at_level("failure_mode", "unfair_task")
     tasks, first_rows = np.unique(runs.tasks[suspected], return_index=True)
     run_ids = runs.run_ids[suspected][first_rows].tolist()
     facts = sample_process_facts(study, run_ids[:_MOST_READ], _MOST_READ)
@@ -53,11 +53,3 @@ def suspect_tasks(study: Study, runs: RunTable, systems: Sequence[str]) -> tuple
         }
         found.append(SuspectTask(task_id=runs.task_ids[task], requires=tuple(requires), outcomes=attempts))
     return tuple(sorted(found, key=lambda task: sum(each.resolved for each in task.outcomes.values())))
-
-
-def _is_suspected(runs: RunTable) -> Mask:
-    suspected: Mask = runs.figures["finding.unstated_requirement"] == 1
-    rubric = runs.judge.rubrics.get("failure_mode")
-    if rubric and "unfair_task" in rubric.level_names:
-        suspected |= runs.values(level_metric(rubric, "unfair_task", ()))[0] == 1
-    return suspected

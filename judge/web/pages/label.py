@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from judge.errors import JudgeError
+from judge.insight.audit.label_transfer import Imported
 from judge.records import Rubric, digest
 from judge.study import ChosenJudge, Study, get_case
 from judge.study.labels import (
@@ -41,7 +42,7 @@ class LabelQuery(BaseModel):
     judge: str | None = None
 
 
-class _AboutRun(BaseModel):
+class RaterForm(BaseModel):
     """The fields that every form about one rater's label has."""
 
     rubric: str
@@ -50,7 +51,7 @@ class _AboutRun(BaseModel):
     handle: str
 
 
-class LabelForm(_AboutRun):
+class LabelForm(RaterForm):
     """A rater's answer, as the labelling form sends it."""
 
     seed: Seed
@@ -58,7 +59,7 @@ class LabelForm(_AboutRun):
     label: str | None = None
 
 
-class ChangeForm(_AboutRun):
+class ChangeForm(RaterForm):
     """A rater's request to take back an answer or a skip, or to withdraw or restore a label."""
 
     action: Literal["undo", "withdraw", "restore"]
@@ -113,6 +114,12 @@ def own_labels_page(study: Study, judge: ChosenJudge, rater: str) -> Page:
 
     context = {"rater": known_rater(study, rater), "rows": [row(label) for label in labels_by(study, rater)]}
     return Page("label_list", "Your labels", context, tab="label")
+
+
+def label_files_page(imported: Imported | None = None, refusal: str | None = None) -> Page:
+    """Build the page that uploads and downloads labels, with what became of an upload or why it was refused."""
+    context = {"imported": imported, "refusal": refusal}
+    return Page("label_files", "Label files", context, tab="audit", status=422 if refusal else 200)
 
 
 def save_answer(study: Study, judge: ChosenJudge, answer: LabelForm) -> None:

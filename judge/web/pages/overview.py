@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from judge.errors import JudgeError
 from judge.insight.metrics import level_metric
 from judge.insight.profile import Profile, profile
-from judge.insight.run_table import selection_of
-from judge.present.warnings import warning_lines
-from judge.study import Study, StudyError, choose_judge, system_names
+from judge.present.answer import warnings_of
+from judge.study import Study, StudyError, system_names
 from judge.web.charts import Axis, scale_of
 from judge.web.pages.filters import filters_of, slice_choices
 from judge.web.pages.scope import Scope
@@ -46,14 +45,9 @@ def overview_page(study: Study, judge: str | None, systems: Sequence[str], where
         "level_metric": level_metric,
         "overlap": {pair: each.tasks for each in found.overlap for pair in ((each.a, each.b), (each.b, each.a))},
         "scales": _scales(found),
-        "warnings": warnings_of(study, judge, systems, where),
+        "warnings": warnings_of(study, systems, where, judge),
     }
     return Page("overview", "Overview", context, systems=chosen)
-
-
-def warnings_of(study: Study, judge: str | None, systems: Sequence[str], where: Sequence[str]) -> list[str]:
-    """Sum up the warnings of these systems' runs by cause."""
-    return warning_lines(study, selection_of(study, systems, where), choose_judge(study, judge))
 
 
 def no_runs_page(study: Study, tab: str) -> Page:

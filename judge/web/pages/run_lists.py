@@ -1,7 +1,7 @@
 """Find the runs that a list's address names."""
 
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +14,9 @@ from judge.present.matches import place
 from judge.study import ChosenJudge, Selection, Study, select_ids
 from judge.study.samples import sample_process_facts
 from judge.study.search import Match, Query, Search
-from judge.web.links import RunsQuery
+from judge.web.links import Cell, RunsQuery
 from judge.wording import listed
 
-Cell = Mapping[str, Collection[str]]
 SEARCH_SECONDS = 5
 _SEARCHES_KEPT, _LEAD_CHARS = 8, 50
 _OUTCOMES = {"both": "both resolved", "neither": "neither resolved", "unknown": "lack an outcome"}

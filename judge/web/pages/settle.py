@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import StringConstraints
 
 from judge.errors import JudgeError
 from judge.insight.audit import audit
@@ -10,18 +10,13 @@ from judge.study import ChosenJudge, Study, get_case, get_review
 from judge.study.labels import amend_label, known_rater, list_labels
 from judge.study.queries import judge_of_run
 from judge.web.pages.blind import blind_run
-from judge.web.pages.label import find_rubric, handle_of, run_of
-from judge.web.raters import RaterName
+from judge.web.pages.label import RaterForm, find_rubric, handle_of, run_of
 from judge.web.rendering import Page
 
 
-class SettleForm(BaseModel):
+class SettleForm(RaterForm):
     """What a rater says of a run with its verdict in view."""
 
-    rubric: str
-    rater: RaterName
-    judge: str | None = None
-    handle: str
     action: Literal["correct", "settle", "unsettle", "note"]
     level: str | None = None
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)] = ""
