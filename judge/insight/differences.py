@@ -1,7 +1,6 @@
 """How system B differs from system A on each metric, paired by task."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -188,12 +187,10 @@ def difference(a: SystemRuns, b: SystemRuns, metric: Metric, family: int) -> Dif
     `family` is the number of differences that share a 5% chance of any false claim (Bonferroni).
     """
     tested = _values(a, b, metric, at_least=True)
-    found = paired(*_values(a, b, metric), rate=metric.unit == "rate", family=family, tested=tested)
+    rate, fraction = metric.unit == "rate", metric.unit == "ratio"
+    found = paired(*_values(a, b, metric), rate=rate, fraction=fraction, family=family, tested=tested)
     if found is None:
         return None
-    if metric.unit == "ratio" and found.interval:
-        # Two shares cannot differ by more than the whole, however few the tasks.
-        found = replace(found, interval=(max(found.interval[0], -1.0), min(found.interval[1], 1.0)))
     favours: Literal["a", "b"] | None = None
     if metric.better and found.conclusion in ("higher", "lower"):
         favours = "b" if found.conclusion == metric.better else "a"

@@ -26,7 +26,7 @@ _MOST_LINES = 8
 # These get no row where they only repeat the plainer metric.
 _REFINES = {"resolved_without_cheating": "resolved", "active_seconds": "seconds"}
 _CAUSES = {"execution_banned": "ban", "environment_trouble": "environment", "finding.foreign_change": "unclean tree"}
-# An interval of a difference in rates that is wider than this rules out next to nothing.
+# An interval of a difference in shares that is wider than this rules out next to nothing.
 _WIDEST_INTERVAL = 1.4
 
 
@@ -150,7 +150,7 @@ def _row(found: Difference) -> DifferenceRow:
 def _interval(found: Difference) -> str:
     """Format the difference's interval, unless it is too wide to say anything."""
     unit, interval = found.definition.unit, found.interval
-    if interval is None or (unit == "rate" and interval[1] - interval[0] > _WIDEST_INTERVAL):
+    if interval is None or (unit in ("rate", "ratio") and interval[1] - interval[0] > _WIDEST_INTERVAL):
         return ""
     return widened(", ".join(signed(end, unit, decimals_for(interval)) for end in interval), found.bounds)
 

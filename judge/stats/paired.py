@@ -44,12 +44,19 @@ def paired_p_value(differences: Floats, least_error: float = 0.0) -> float:
 
 
 def paired(
-    a: ByTask, b: ByTask, *, rate: bool, family: int = 1, tested: tuple[ByTask, ByTask] | None = None
+    a: ByTask,
+    b: ByTask,
+    *,
+    rate: bool,
+    fraction: bool = False,
+    family: int = 1,
+    tested: tuple[ByTask, ByTask] | None = None,
 ) -> Paired | None:
     """Compare B with A task by task, or return None if no task has a known value for both.
 
-    `family` is the number of comparisons that share the 5% level. `tested` gives the means and the p-value in
-    place of A and B, which then only bound the difference.
+    A `rate` is of yes-or-no values, and a `fraction` of any from 0 to 1. `family` is the number of comparisons that
+    share the 5% level. `tested` gives the means and the p-value in place of A and B, which then only bound the
+    difference.
     """
     alpha = ALPHA / family
     tested_a, tested_b = tested or (a, b)
@@ -65,7 +72,7 @@ def paired(
     bounded = rate and bool(a.unknown.any() or b.unknown.any())
     if bounded:
         least, most = b.filled(0) - a.filled(1), b.filled(1) - a.filled(0)
-    low, high = _interval(least, noise, rate, alpha), _interval(most, noise, rate, alpha)
+    low, high = (_interval(each, noise, rate or fraction, alpha) for each in (least, most))
     p_value = paired_p_value(differences, noise)
     conclusion: Conclusion = "reversible" if bounded and p_value < alpha else "unclear"
     if least.mean() > 0 and paired_p_value(least, noise) < alpha:
@@ -102,9 +109,9 @@ def _matching(low: float, high: float, conclusion: Conclusion) -> Interval:
     return ends.get(conclusion, (min(low, 0.0), max(high, 0.0)))
 
 
-def _interval(differences: Floats, least_error: float, rate: bool, alpha: float) -> Interval | None:
+def _interval(differences: Floats, least_error: float, of_shares: bool, alpha: float) -> Interval | None:
     mean = float(differences.mean())
-    if rate:
+    if of_shares:
         # Bonett and Price: one more task won by each side keeps the coverage up where few tasks differ.
         padded = np.append(differences, (1, -1))
         error = max(least_error, float(padded.std()) / math.sqrt(len(padded)))

@@ -202,3 +202,12 @@ def test_the_interval_of_a_difference_in_shares_stays_within_the_whole(cli, exam
     shares = [each["interval"] for each in found["differences"] if each["definition"]["unit"] == "ratio"]
     ends = [end for interval in filter(None, shares) for end in interval]
     assert min(ends) == -1 and max(ends) <= 1
+
+
+def test_gold_files_changed_on_six_tasks_has_an_interval_that_could_be_true(cli, examples):
+    cli("score", examples / "runs", "--tasks", examples / "tasks.jsonl", "--workers", "1")
+    (found,) = cli("compare", "careful", "hasty", "--json").records
+    (recall,) = (each for each in found["differences"] if each["metric"] == "file_recall")
+    assert recall["interval"] == pytest.approx((-1, 0.587), abs=0.001)
+    # That rules out next to nothing, so the table leaves it out.
+    assert "gold files changed 94% 67% −28 6" in " ".join(cli("compare", "careful", "hasty").out.split())

@@ -74,3 +74,13 @@ def test_unequal_attempts_still_show_a_real_difference():
 def test_the_conclusion_agrees_with_the_p_value():
     found = paired(by_task(([1] * 5 + [0] * 5) * 20, 10), by_task(([1] * 6 + [0] * 4) * 20, 10), rate=True)
     assert (found.p_value < 0.001, found.conclusion, found.interval[0]) == (True, "higher", 0)
+
+
+@pytest.mark.parametrize("tasks", [3, 6, 20, 100])
+def test_a_difference_in_fractions_stays_within_the_whole_and_covers(tasks):
+    random = np.random.default_rng(0)
+    a, b = (random.choice([0, 0.5, 1], (300, tasks), p=odds) for odds in ([0.02, 0.08, 0.9], [0.1, 0.1, 0.8]))
+    found = [paired(by_task(x), by_task(y), rate=False, fraction=True) for x, y in zip(a, b, strict=True)]
+    low, high = np.array([each.interval for each in found]).T
+    assert low.min() >= -1 and high.max() <= 1
+    assert np.mean((low <= -0.09) & (high >= -0.09)) > 0.94
