@@ -226,7 +226,9 @@ def _doubts(point: DoubtsPoint) -> Iterator[Piece | str]:
         kinds = ", ".join(first_few([FINDING_TYPES[kind].title for kind in point.obstacles], _MOST_OBSTACLES))
         sentences.append(["The environment cost steps in ", runs, f" ({kinds})."])
     if point.suspect_tasks:
-        sentences.append([Piece(counted(point.suspect_tasks, "task"), section="suspect-tasks"), " may be unfair."])
+        tasks = Piece(counted(point.suspect_tasks + point.unshared_suspect_tasks, "task"), section="suspect-tasks")
+        shared = f", {point.suspect_tasks:,} of them shared" if point.unshared_suspect_tasks else ""
+        sentences.append([tasks, f" may be unfair{shared}."])
     if point.flipping_tasks:
         tasks = Piece(counted(point.flipping_tasks, "task"), section="flipping-tasks")
         sentences.append(["On ", tasks, ", one system's attempts both passed and failed."])

@@ -225,6 +225,9 @@ def test_suspect_tasks_are_listed_with_how_every_system_did(staged, cli):
         ("t7", ("appdirs",), {"a": 0, "b": 1}),
     ]
     assert "t7 failed resolved appdirs" in " ".join(cli("profile").out.split())
+    for answer in (profile(staged.study), compare(staged.study, "a", "b")):
+        assert len(answer.suspect_tasks) == 2
+        assert lines(answer, "Doubts") == ["2 tasks may be unfair, 1 of them shared."]
 
 
 @pytest.mark.parametrize("command", [["profile"], ["compare", "<b>x", "plain"]])

@@ -177,6 +177,7 @@ def _doubts(
     return DoubtsPoint(
         unknown_outcomes=outcomes,
         suspect_tasks=suspected,
+        unshared_suspect_tasks=len(suspects) - suspected,
         flipping_tasks=flipping,
         undetermined=undetermined,
         hindered=Count(runs=int(hindered.sum()), where=narrowed(where, "wasted_steps>0")),

@@ -107,7 +107,9 @@ class DoubtsPoint(Record):
 
     kind: Literal["doubts"] = "doubts"
     unknown_outcomes: Count
+    # The tasks that may be unfair: those that the figures are of, and those that were left out as unshared.
     suspect_tasks: int
+    unshared_suspect_tasks: int = 0
     # The tasks that one system both resolved and failed, in different attempts.
     flipping_tasks: int
     # The rubrics that have undetermined verdicts.
