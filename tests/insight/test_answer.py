@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from judge.insight.compare import compare
 from judge.insight.profile import profile
 from judge.present.answer import opening_lines
-from judge.records import Outcome, PhaseSpan, RecurringError
+from judge.records import Finding, Outcome, PhaseSpan, RecurringError
 from judge.study import Selection, select_ids
 from tests.builders import shell
 from tests.insight.studies import found
@@ -75,6 +75,31 @@ def test_changes_are_ranked_by_failed_runs_and_wasted_steps_and_lead_to_their_ru
     assert lines(answer, "Doubts") == ["The environment cost steps in 14 runs (missing tool)."]
     (doubts,) = (point for point in answer.opening if point.kind == "doubts")
     assert len(listed_by(staged, doubts.hindered.where)) == 14
+
+
+@pytest.mark.parametrize(
+    ("findings", "steps"),
+    [
+        ({"stuck_attempts": (4, 6, 8, 12, 15)}, 5),
+        ({"stuck_attempts": (4, 6, 8, 12, 15), "repeated_command": (13, 14), "undone_edit": (4, 6)}, 6),
+        ({"failure_loop": (2, 3, 4, 5), "repeated_command": (2, 3, 4, 5), "missing_tool": (9,)}, 4),
+        ({"repeated_read": (1, 2, 3, 4, 5)}, 4),
+    ],
+)
+def test_a_loop_costs_each_of_its_steps_once(staged, findings, steps):
+    process = {"findings": tuple(Finding(kind=kind, steps=at, detail="") for kind, at in findings.items())}
+    staged.add("a", 1, False, steps=20, process=process, repetition="high")
+    staged.add("a", 2, True, steps=20, process=process, repetition="low")
+    assert f"(1 of 1 failure), and cost at least {steps} steps." in lines(profile(staged.study), "Change first")[0]
+
+
+def test_looping_runs_past_those_that_are_read_count_their_repeats(staged, monkeypatch):
+    monkeypatch.setattr("judge.insight.answer.changes.MOST_READ", 2)
+    loop = Finding(kind="failure_loop", steps=(2, 3, 4, 5), detail="")
+    process = {"findings": (loop,), "repeated_reads": 0, "repeated_searches": 0, "repeated_commands": 3}
+    for task in range(3):
+        staged.add("a", task, False, steps=20, process=process, repetition="high")
+    assert profile(staged.study).changes[0].wasted_steps == 4 + 4 + 3
 
 
 def test_a_run_that_was_cut_off_is_quoted_by_its_last_step(staged):

@@ -12,10 +12,15 @@ from judge.insight.metrics import FIGURE_METRICS, Metric, flagged_metric, level_
 from judge.insight.run_table import Mask, RunTable
 from judge.records import ProcessFacts, Record, Review
 from judge.records.figures import FINDING_PREFIX, OBSTACLES
+from judge.records.findings import kinds_in
+from judge.stats.distributions import Floats
 from judge.study import Study, get_case, get_review
+from judge.study.samples import sample_process_facts
 from judge.study.selection import narrowed
 
 _MOST_CHANGES, _MOST_NAMES = 5, 4
+# What only findings and errors hold is read from at most this many runs of each system.
+MOST_READ = 500
 # A fault that only a proxy shows is less sure, so its runs count for this much in the ranking.
 _PROXY_WEIGHT = 0.5
 
@@ -94,9 +99,10 @@ def rank_changes(
         for circumstance in fault.excused_by:
             touched &= runs.figures[circumstance] != 1
         if touched.any():
-            weighed.append((_weight(runs, fault, touched), fault, touched))
+            wasted = _wasted_steps(study, runs.take(touched), fault)
+            weighed.append((_weight(runs, fault, touched, wasted.sum()), fault, touched, wasted))
     changes: dict[str, Change] = {}
-    for weight, fault, touched in sorted(weighed, key=lambda each: (-each[0], -each[2].sum())):
+    for weight, fault, touched, wasted in sorted(weighed, key=lambda each: (-each[0], -each[2].sum())):
         if fault.theme not in changes and len(changes) < _MOST_CHANGES:
             obstacles = (
                 _obstacles(facts, set(runs.run_ids[touched])) if fault.metric.name == "environment_trouble" else ()
@@ -114,10 +120,10 @@ def rank_changes(
                 excused=int((_has_fault(runs, fault) & ~touched).sum()),
                 failed=int((touched & failed).sum()),
                 of_failed=int(failed.sum()),
-                wasted_steps=_wasted(runs, fault, touched) if fault.wastes else None,
+                wasted_steps=int(wasted.sum()) if fault.wastes else None,
                 weight=weight,
                 obstacles=obstacles,
-                example=_example(study, runs.take(touched), fault, facts, obstacles),
+                example=_example(study, runs.take(touched), wasted, fault, facts, obstacles),
                 where=narrowed(clauses, *excuses),
             )
     return list(changes.values())
@@ -147,16 +153,37 @@ def _has_fault(runs: RunTable, fault: _Fault) -> Mask:
     return found
 
 
-def _weight(runs: RunTable, fault: _Fault, touched: Mask) -> float:
+def _weight(runs: RunTable, fault: _Fault, touched: Mask, wasted: float) -> float:
     # Cheating spoils a run all the more if it resolved.
     spoiled = touched if fault.theme == "integrity" else touched & (runs.figures["resolved"] != 1)
     steps = float(np.nansum(runs.figures["steps"]))
-    in_runs = _wasted(runs, fault, touched) * len(runs) / steps if steps else 0.0
+    in_runs = wasted * len(runs) / steps if steps else 0.0
     return (int(spoiled.sum()) + in_runs) * (_PROXY_WEIGHT if fault.metric.proxy else 1)
 
 
-def _wasted(runs: RunTable, fault: _Fault, touched: Mask) -> int:
-    return int(np.nansum(runs.figures[fault.wastes][touched])) if fault.wastes else 0
+def _wasted_steps(study: Study, touched: RunTable, fault: _Fault) -> Floats:
+    """Return the least number of steps that the fault cost each of these runs."""
+    wasted = np.nan_to_num(touched.figures[fault.wastes]) if fault.wastes else np.zeros(len(touched))
+    if fault.theme != "repetition":
+        return wasted
+    # The figure counts only calls that were made again. The steps of a loop are in its finding.
+    facts = sample_process_facts(study, touched.run_ids.tolist(), MOST_READ)
+    return np.maximum(wasted, [_looping_steps(facts[run_id]) if run_id in facts else 0 for run_id in touched.run_ids])
+
+
+def _looping_steps(process: ProcessFacts) -> int:
+    """Count the steps that went to loops, repeats and edits that were taken back, each step once."""
+    steps: set[int] = set()
+    for finding in process.findings:
+        if finding.kind in ("failure_loop", "stuck_attempts"):
+            steps.update(finding.steps)
+        elif finding.kind == "undone_edit":
+            # The step that takes an edit back may make the real fix too.
+            steps.update(finding.steps[:1])
+        elif finding.kind in kinds_in("repetition"):
+            # The first read, search or command was needed.
+            steps.update(finding.steps[1:])
+    return len(steps)
 
 
 def _obstacles(facts: Mapping[str, ProcessFacts], touched: Collection[str]) -> tuple[Obstacle, ...]:
@@ -173,10 +200,14 @@ def _obstacles(facts: Mapping[str, ProcessFacts], touched: Collection[str]) -> t
 
 
 def _example(
-    study: Study, touched: RunTable, fault: _Fault, facts: Mapping[str, ProcessFacts], obstacles: Sequence[Obstacle]
+    study: Study,
+    touched: RunTable,
+    wasted: Floats,
+    fault: _Fault,
+    facts: Mapping[str, ProcessFacts],
+    obstacles: Sequence[Obstacle],
 ) -> Example:
     """Quote one of the touched runs: one that met the chief obstacle, did not resolve and wasted most."""
-    wasted = np.nan_to_num(touched.figures[fault.wastes]) if fault.wastes else np.zeros(len(touched))
     run_ids = touched.run_ids[np.lexsort((-wasted, touched.figures["resolved"] == 1))]
     if fault.metric.name == "cut_off":
         return quote_last_step(get_case(study, run_ids[0]).run)

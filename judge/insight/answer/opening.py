@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judge.insight.answer.changes import Change, rank_changes
+from judge.insight.answer.changes import MOST_READ, Change, rank_changes
 from judge.insight.answer.integrity import integrity_point
 from judge.insight.answer.points import (
     ChangePoint,
@@ -36,8 +36,6 @@ from judge.study.samples import sample_process_facts
 from judge.study.selection import narrowed
 
 _MOST_POINTS, _CHANGES_A_SYSTEM, _MOST_DIFFERENCES = 10, 3, 3
-# Errors and the names of what is missing are read from at most this many runs of each system.
-_MOST_READ = 500
 # The lines on outcome, cost and cheating give these.
 _ALREADY_GIVEN = {"resolved", "cost", "integrity", *(FINDING_PREFIX + kind for kind in kinds_in("integrity"))}
 
@@ -73,7 +71,7 @@ def answer(
     names = [side.system for side in sides]
     everyone = tuple(where) if len(names) == len(system_names(study)) else narrowed(where, f"system={'|'.join(names)}")
     has_outcomes = not np.isnan(shown.figures["resolved"]).all()
-    facts = {side.system: sample_process_facts(study, side.runs.run_ids.tolist(), _MOST_READ) for side in sides}
+    facts = {side.system: sample_process_facts(study, side.runs.run_ids.tolist(), MOST_READ) for side in sides}
     if has_outcomes or paired:
         ranked = [rank_changes(study, it.runs, it.system, facts[it.system], _own(where, it)) for it in sides]
     else:
