@@ -85,7 +85,6 @@ def test_study_renames_and_removes_in_the_file_that_is_named(cli, examples, scor
 def test_the_demo_leaves_the_real_study_alone(cli, tmp_path):
     result = cli("demo")
     assert (result.status, "Change first" in result.out) == (0, True)
-    assert len((result.err + result.out).splitlines()) <= 30
     assert [path.name for path in tmp_path.iterdir()] == ["demo.db"]
 
 
@@ -133,6 +132,24 @@ def test_the_gemini_set_is_rated_once_on_every_applicable_rubric(cli, corpus):
 def test_the_labelled_manifest_gives_every_review(cli, corpus):
     result = cli("score", corpus / "labelled/runs.jsonl", "--json")
     assert (result.status, len(result.records)) == (0, 121)
+
+
+def test_the_demo_fits_a_small_screen_and_is_how_the_profile_opens(tmp_path):
+    environment = {**os.environ, "COLUMNS": "80", "PYTHONPATH": os.pathsep.join(sys.path)}
+    demo, profile = (
+        subprocess.run(
+            [sys.executable, "-m", "judge", *command],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        for command in (["demo"], ["profile", "--study", "demo.db"])
+    )
+    screen = (demo.stderr + demo.stdout).splitlines()
+    # The shell's prompt takes the last of the 24 lines.
+    assert len(screen) <= 23 and max(map(len, screen)) <= 80
+    assert profile.stdout.startswith(demo.stdout) and demo.stdout.count("Change first") == 2
 
 
 def test_piped_output_wraps_at_columns(tmp_path):

@@ -1,6 +1,7 @@
 """The `judge demo` command."""
 
 import asyncio
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -22,14 +23,14 @@ DemoStudy = Annotated[Path, typer.Option("--study", metavar="FILE", help="Where 
 
 @app.command()
 def demo(study: DemoStudy = Path("demo.db")) -> None:
-    """Score the staged example runs with the offline rules, and show the answer that opens their profile."""
+    """Score the staged example runs with the offline rules, and show how their profile opens."""
     flag = options.study_flag(study)
-    say(f"$ judge score examples/runs --tasks examples/tasks.jsonl{flag}  # staged runs", style="bold")
+    say(f"$ judge score examples/runs --tasks examples/tasks.jsonl{flag}", style="bold")
     inputs = RunInputs([EXAMPLES / "runs"], [EXAMPLES / "tasks.jsonl"], benchmark="examples")
     asyncio.run(score_inputs(inputs, Setup(study)))
-    say(
-        f"$ judge profile{flag}  # it goes on with tables; `judge show RUN` and `judge serve` show the runs\n",
-        style="bold",
-    )
+    say(f"$ judge profile{flag}  # how it opens, on these staged runs", style="bold")
     with Study(study) as opened:
-        show(profile_opening(profile(opened)))
+        found = profile(opened)
+    # Each system's further changes would overrun a small screen.
+    leading = takewhile(lambda point: point.kind != "change" or point.rank == 1, found.opening)
+    show(profile_opening(found.model_copy(update={"opening": tuple(leading)})))
