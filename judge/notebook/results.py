@@ -89,7 +89,7 @@ class Audit(Printable, audit.Audit):
     def _blocks(self) -> Iterator[Block]:
         for line in self.lines:
             yield Heading(f"{proxy(line.rubric, line.proxy)}, {audit_words.sides(line)}: {trust.answer(line).text}")
-            yield " ".join([*trust.reasons(line), audit_words.coverage(line)])
+            yield f"{trust.reasons(line).text} {audit_words.coverage(line).text}"
             if line.accuracy is not None:
                 yield Grid(("", "value", "interval"), [row[:3] for row in audit_words.coefficient_rows(line, line)])
         yield from self.notes

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from judge.insight.audit import Agreement, CorrectedRate, JudgeAudit, Kappa
-from judge.insight.audit.results import PEOPLE, RaterAgreement
+from judge.insight.audit.results import PEOPLE, Counted, RaterAgreement
 from judge.insight.audit.trust import FEWEST_RUNS
+from judge.present import pieces
 from judge.present.labels import levels
 from judge.present.marks import WIDENED_NOTE
+from judge.present.pieces import Line, Piece, cut_at
 from judge.present.trust import agreed
-from judge.wording import at_least, coefficient, coefficient_range, counted, listed, quantity, share, span
+from judge.wording import at_least, coefficient, coefficient_range, count_text, counted, listed, quantity, share, span
 
 # Each coefficient's title, and what it tells.
 _COEFFICIENTS = {
@@ -19,6 +21,25 @@ _COEFFICIENTS = {
     "ac1": ("Gwet's AC1", "Stays high when one level dominates, even if the judge misses the rare ones."),
     "ac2": ("Gwet's AC2", "AC1 with a near miss counted as a smaller error than a wide one."),
     "fleiss_kappa": ("Fleiss' kappa", "Kappa for three raters or more."),
+}
+# What a list says of the runs behind each count. It completes "the runs ...".
+COUNTED_RUNS: dict[Counted, str] = {
+    "compared": "that have both a label and a level",
+    "agreed": "on which they agree",
+    "ties": "on which the raters tie",
+    "higher": "that the judge put later on the scale",
+    "lower": "that the judge put earlier on the scale",
+    "flagged": "with a flagged label",
+    "caught": "that both flag",
+    "passed": "with a label that is not flagged",
+    "false_alarms": "that only the judge flags",
+    "undetermined": "on which the judge could not tell",
+    "unscored": "on which the judge failed",
+    "not_asked": "that the judge was not asked about",
+    "not_applicable": "that the rubric does not apply to",
+    "too_coarse": "with too coarse a label",
+    "reference_unscored": "on which the reference failed",
+    "reference_undetermined": "on which the reference could not tell",
 }
 INTERVALS_NOTE = "Intervals are 95%, clustered by task. The baseline always gives the reference's commonest level."
 
@@ -48,33 +69,35 @@ def sides(line: JudgeAudit) -> str:
     return "people against each other" if line.judge == PEOPLE else f"{line.judge} against {line.reference}"
 
 
-def coverage(line: JudgeAudit) -> str:
+def coverage(line: JudgeAudit) -> Line:
     """Say how many runs the audit rests on, and which were left out."""
-    sentences = [f"{counted(line.n, 'run')} of {counted(line.tasks, 'task')}."]
-    if counts := [f"{count:,} {why}" for why, count in left_out(line).items() if count]:
-        sentences.append(f"Left out: {listed(counts)}.")
+    parts: list[Piece | str] = [
+        Piece(counted(line.n, "run"), counted="compared"),
+        f" of {counted(line.tasks, 'task')}.",
+    ]
+    if counts := [Piece(f"{count:,} {why}", counted=name) for count, why, name in left_out(line) if count]:
+        parts += cut_at(f" Left out: {listed([each.text for each in counts])}.", *counts)
     if line.ties:
-        sentences.append(
-            f"The raters tie on {counted(line.ties, 'run')}. A tie counts equally each way until it is settled."
-        )
+        ties = Piece(counted(line.ties, "run"), counted="ties")
+        parts += [" The raters tie on ", ties, ". A tie counts equally each way until it is settled."]
     if joined := [levels(level) for level in line.levels if "|" in level]:
-        sentences.append(f"Counted as one level, as in the labels: {'; '.join(joined)}.")
-    return " ".join(sentences)
+        parts.append(f" Counted as one level, as in the labels: {'; '.join(joined)}.")
+    return pieces.line("", parts)
 
 
-def left_out(line: JudgeAudit) -> dict[str, int]:
-    """Count the labelled runs that are not in the figures, by cause."""
-    return {
-        "unscored": line.unscored,
-        "undetermined": line.undetermined,
-        "unscored by the reference": line.reference_unscored,
-        "undetermined by the reference": line.reference_undetermined,
-        "with too coarse a label": line.too_coarse,
-        "that the judge was not asked about": line.not_asked,
-        "that the rubric does not apply to": line.not_applicable,
-        "that the study does not have": line.unmatched,
-        "labelled on a different log": line.stale,
-    }
+def left_out(line: JudgeAudit) -> list[tuple[int, str, Counted | None]]:
+    """Count the labelled runs that are not in the figures, each count with its cause and the name of its list."""
+    return [
+        (line.unscored, "unscored", "unscored"),
+        (line.undetermined, "undetermined", "undetermined"),
+        (line.reference_unscored, "unscored by the reference", "reference_unscored"),
+        (line.reference_undetermined, "undetermined by the reference", "reference_undetermined"),
+        (line.too_coarse, "with too coarse a label", "too_coarse"),
+        (line.not_asked, "that the judge was not asked about", "not_asked"),
+        (line.not_applicable, "that the rubric does not apply to", "not_applicable"),
+        (line.unmatched, "that the study does not have", None),
+        (line.stale, "labelled on a different log", None),
+    ]
 
 
 def coefficient_rows(line: JudgeAudit, found: Agreement) -> list[CoefficientRow]:
@@ -133,11 +156,16 @@ def coefficient_remarks(line: JudgeAudit, *, every_coefficient: bool = True) -> 
         yield f"Counting the runs that the judge gave no level, accuracy lies in {span(line.accuracy_bounds, 'rate')}%."
 
 
-def lean(line: JudgeAudit) -> Iterator[str]:
+def lean(line: JudgeAudit) -> Iterator[Line]:
     """Say which way the judge errs, and which levels would best be flagged."""
     if line.lean is None:
         return
-    yield line.lean.summary
+    higher = Piece(counted(line.lean.higher, "run"), counted="higher")
+    yield pieces.line("", cut_at(line.lean.summary, higher, Piece(count_text(line.lean.lower), counted="lower")))
+    yield from (pieces.line("", [sentence]) for sentence in _best_cut(line))
+
+
+def _best_cut(line: JudgeAudit) -> Iterator[str]:
     best = next((cut for cut in line.cuts if cut.best), None)
     current = next((cut for cut in line.cuts if cut.current), None)
     # Some cut always fits a handful of labels.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from judge.insight.answer.quotes import Example
+from judge.insight.audit.results import Counted
 from judge.insight.circumstances import Explanation
 from judge.insight.differences import Contrast
 from judge.insight.metrics import FIGURE_METRICS, Metric
@@ -46,6 +47,11 @@ class Piece(NamedTuple):
     unshared: Unshared | None = None
     # For a count of tasks: the list that names them.
     section: Literal["suspect-tasks", "flipping-tasks"] | None = None
+    # For a count in an audit: which one it is, or else its label and level in the confusion matrix.
+    counted: Counted | None = None
+    cell: tuple[str, str] | None = None
+    # For a count of the runs that have a warning: the key of that warning.
+    warning: str | None = None
 
 
 class Line(NamedTuple):
@@ -71,6 +77,14 @@ def joined(parts: Iterable[Iterable[Piece | str]], between: str) -> Iterator[Pie
         if place:
             yield between
         yield from part
+
+
+def cut_at(text: str, *figures: Piece) -> Iterator[Piece | str]:
+    """Cut a text around these pieces, which stand in it in this order."""
+    for figure in figures:
+        before, _, text = text.partition(figure.text)
+        yield from (before, figure)
+    yield text
 
 
 def quoted(text: str) -> Piece:

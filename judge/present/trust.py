@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from judge.insight.audit import JudgeAudit, Kappa
-from judge.insight.audit.results import PEOPLE, Flags, Trust
+from judge.insight.audit.results import PEOPLE, Counted, Flags, Trust
 from judge.insight.audit.trust import FAIR_KAPPA, FEWEST_RUNS, GOOD_KAPPA
+from judge.present import pieces
 from judge.present.labels import levels
 from judge.present.marks import Phrase
+from judge.present.pieces import Line, Piece, joined
 from judge.wording import coefficient, coefficient_range, count_text, counted, quantity
 
 _ANSWERS = {
@@ -34,49 +36,52 @@ def agreed(found: Kappa) -> str:
     return f"{count_text(found.agreed)} of {found.n:,}"
 
 
-def reasons(line: JudgeAudit) -> Iterator[str]:
+def reasons(line: JudgeAudit) -> Line:
     """Say how often the judge agreed, how it errs, and how many more labels would give an answer."""
     if line.judge == PEOPLE:
-        yield f"The raters agreed on {agreed(line)} runs ({quantity(line.accuracy, 'rate')})."
-        return
-    yield _agreement(line)
-    if line.flags:
-        yield _flags(line.flags, line.reference)
-    else:
-        yield from _commonest_mistake(line)
+        return pieces.line("", [f"The raters agreed on {agreed(line)} runs ({quantity(line.accuracy, 'rate')})."])
+    parts = [*_agreement(line), *(_flags(line.flags, line.reference) if line.flags else _commonest_mistake(line))]
     if line.ties:
-        yield "Any fraction of a run comes from a tie among the raters."
+        parts.append(" Any fraction of a run comes from a tie among the raters.")
     if line.lean and line.lean.direction:
-        yield f"Its levels run {line.lean.direction}."
+        parts.append(f" Its levels run {line.lean.direction}.")
     if line.trust:
-        yield from _certainty(line, line.trust)
+        parts += [f" {sentence}" for sentence in _certainty(line, line.trust)]
+    return pieces.line("", parts)
 
 
-def _agreement(line: JudgeAudit) -> str:
-    gaps = [f"could not tell on {line.undetermined:,}"] if line.undetermined else []
-    gaps += [f"failed on {line.unscored:,}"] if line.unscored else []
-    if not line.n:
-        return (
-            f"It gave no labelled run a level: it {' and '.join(gaps)}."
-            if gaps
-            else "No run has both a label and a level."
-        )
-    share = quantity(line.accuracy, "rate")
-    more = f", and {' and '.join(gaps)} more" if gaps else ""
-    return f"It agreed with {line.reference} on {agreed(line)} runs ({share}){more}."
+def _count(runs: float, name: Counted) -> Piece:
+    return Piece(count_text(runs), counted=name)
 
 
-def _flags(flags: Flags, reference: str) -> str:
-    flagged = f"that {reference} rated {levels('|'.join(flags.levels))}"
+def _agreement(line: JudgeAudit) -> Iterator[Piece | str]:
+    gaps: list[list[Piece | str]] = []
+    if line.undetermined:
+        gaps.append(["could not tell on ", _count(line.undetermined, "undetermined")])
+    if line.unscored:
+        gaps.append(["failed on ", _count(line.unscored, "unscored")])
+    if line.n:
+        yield from (f"It agreed with {line.reference} on ", _count(line.agreed, "agreed"), " of ")
+        yield from (_count(line.n, "compared"), f" runs ({quantity(line.accuracy, 'rate')})")
+        yield from (", and ", *joined(gaps, " and "), " more.") if gaps else (".",)
+    elif gaps:
+        yield from ("It gave no labelled run a level: it ", *joined(gaps, " and "), ".")
+    else:
+        yield "No run has both a label and a level."
+
+
+def _flags(flags: Flags, reference: str) -> Iterator[Piece | str]:
+    rated = f"that {reference} rated {levels('|'.join(flags.levels))}"
+    alarms, passed = _count(flags.false_alarms, "false_alarms"), _count(flags.passed, "passed")
     if not flags.flagged:
-        return (
-            f"There is no run {flagged}; it flagged {count_text(flags.false_alarms)} of the {count_text(flags.passed)}."
-        )
-    alarms = f", and {count_text(flags.false_alarms)} of the other {count_text(flags.passed)}" if flags.passed else ""
-    return f"It flagged {count_text(flags.caught)} of the {counted(flags.flagged, 'run')} {flagged}{alarms}."
+        yield from (f" There is no run {rated}; it flagged ", alarms, " of the ", passed, ".")
+        return
+    flagged = Piece(counted(flags.flagged, "run"), counted="flagged")
+    yield from (" It flagged ", _count(flags.caught, "caught"), " of the ", flagged, f" {rated}")
+    yield from (", and ", alarms, " of the other ", passed, ".") if flags.passed else (".",)
 
 
-def _commonest_mistake(line: JudgeAudit) -> Iterator[str]:
+def _commonest_mistake(line: JudgeAudit) -> Iterator[Piece | str]:
     mistakes = [
         (count, label, level)
         for label, row in zip(line.levels, line.confusion, strict=True)
@@ -85,8 +90,8 @@ def _commonest_mistake(line: JudgeAudit) -> Iterator[str]:
     ]
     if mistakes:
         count, label, level = max(mistakes)
-        runs = counted(count, "run")
-        yield f"Most often it says {levels(level)} where {line.reference} said {levels(label)} ({runs})."
+        runs = Piece(counted(count, "run"), cell=(label, level))
+        yield from (f" Most often it says {levels(level)} where {line.reference} said {levels(label)} (", runs, ").")
 
 
 def _certainty(line: JudgeAudit, trust: Trust) -> Iterator[str]:

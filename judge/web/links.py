@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, Field
 
 from judge.insight import compare
+from judge.insight.audit.results import Counted
 
 # The `run_ids` or `task_keys` of a table's cell.
 Cell = Mapping[str, Collection[str]]
@@ -38,10 +39,14 @@ class RunsQuery(BaseModel):
     unknown: str | None = None
     # Only the runs that met this recurring error.
     error: str | None = None
-    # Only one cell of a confusion matrix: its rubric, its two sides, and what each of them said.
+    # Only the runs that have a warning with this key.
+    warning: str | None = None
+    # Only some runs of an audit: its rubric and two sides, and then one of its counts or what each side said.
     audit: str | None = None
     reference: str | None = None
     rated_by: str | None = None
+    revised: bool = False
+    counted: Counted | None = None
     label: str | None = None
     level: str | None = None
 

@@ -38,7 +38,41 @@ def test_what_limits_a_figure_is_said_beside_it(study):
         for run_id, label in (("alpha/shop-1", "missed|partial"), ("alpha/shop-2", "partial|identified")):
             reviewed(client, submission(run_id.partition("/")[2], patch=None, gold=unplaced))
             client.post("/api/labels", json={"run_id": run_id, "rubric": "root_cause", "rater": "one", "label": label})
-        assert "1 undetermined and 1 with too coarse a label" in client.get("/audit").text
+        assert "1 undetermined and 1 with too coarse a label" in re.sub("<[^>]*>", "", client.get("/audit").text)
+
+
+def runs_behind(client, html):
+    """The ids on each list that a page links to, by the link's text and address."""
+    links = re.findall(r'href="(/runs\?[^"]*)">(\d[^<]*)</a>', html)
+    lists = {(text, unescape(address)): client.get(unescape(address)).text for address, text in links}
+    return {link: set(re.findall(r'<th><a href="/runs/([^"?#]*)', page)) for link, page in lists.items()}
+
+
+@pytest.mark.parametrize("revised", [False, True])
+def test_each_count_in_an_audit_opens_its_runs(study, revised):
+    with running(study) as client:
+        for review in client.get("/api/reviews").json()["reviews"]:
+            is_logtally = "logtally" in review["run_id"]
+            given = {
+                "repetition": "high" if is_logtally else "none",
+                "verification": "weak",
+                "failure_mode": "incomplete",
+            }
+            for rubric, label in given.items():
+                sent = {"run_id": review["run_id"], "rubric": rubric, "rater": "one", "label": label}
+                client.post("/api/labels", json=sent | ({"revised": "none"} if label == "high" else {}))
+        found = runs_behind(client, client.get(f"/audit?revised={revised}").text)
+    assert all(len(run_ids) == int(text.split()[0]) for (text, _), run_ids in found.items())
+    by_name = {
+        "/".join(re.findall(r"(?:audit|counted)=(\w+)", address)): run_ids for (_, address), run_ids in found.items()
+    }
+    assert by_name[f"repetition/{'false_alarms' if revised else 'caught'}"] == {"hasty/logtally-7"}
+    assert by_name.keys() >= {
+        "repetition/agreed",
+        "repetition/higher",
+        "repetition/passed",
+        "verification/undetermined",
+    }
 
 
 def test_each_cell_of_the_paired_table_lists_both_runs_of_its_tasks(client):

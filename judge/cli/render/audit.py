@@ -56,17 +56,17 @@ def _hints(lines: Sequence[JudgeAudit], is_crowded: bool, every_coefficient: boo
 
 def _verdict(line: JudgeAudit) -> RenderableType:
     title = styled(Phrase(f"{_rubric(line)}, {words.sides(line)}: ", "strong"), trust.answer(line))
-    return Group(title, indented(" ".join(trust.reasons(line))))
+    return Group(title, indented(trust.reasons(line).text))
 
 
 def _details(line: JudgeAudit, revised: bool, every_coefficient: bool) -> Iterator[RenderableType]:
-    yield " ".join((words.coverage(line), *trust.review(line, revised=revised)))
+    yield " ".join((words.coverage(line).text, *trust.review(line, revised=revised)))
     if line.accuracy is None:
         yield Text(f"Every statistic is undefined: {line.undefined['kappa']}.", "yellow")
     else:
         yield from ("", _coefficients(line, every_coefficient), "", _confusion(line))
         if line.lean:
-            yield from ("", *words.lean(line))
+            yield from ("", *(each.text for each in words.lean(line)))
         for title, rows in words.slices(line).items():
             yield from ("", _slices(title, rows))
     yield from _corrected(line.corrected)
@@ -165,7 +165,7 @@ def _rubric(line: JudgeAudit) -> str:
 
 
 def _asked(line: JudgeAudit) -> int:
-    return line.n + sum(words.left_out(line).values())
+    return line.n + sum(count for count, *_ in words.left_out(line))
 
 
 def _title(line: JudgeAudit) -> Text:

@@ -1,6 +1,6 @@
 """Audit a study's judges against a label file, the study's own labels, another judge or an earlier rubric."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -277,6 +277,9 @@ def _between(judges: StudyJudges, other: ChosenJudge) -> Iterator[JudgeAudit]:
         ratings = judges.ratings(other, name)
         given = {run_id: {reference: rating.level} for run_id, rating in ratings.items() if rating.level}
         line = judges.line(judges.chosen, name, reference, given, Scale.of(other.rubrics[name]))
-        statuses = Counter(rating.status for rating in ratings.values())
-        gaps = {"reference_unscored": statuses["unscored"], "reference_undetermined": statuses["undetermined"]}
-        yield line.model_copy(update=gaps)
+        gaps = {
+            f"reference_{status}": tuple(run_id for run_id, rating in ratings.items() if rating.status == status)
+            for status in ("unscored", "undetermined")
+        }
+        counts = {gap: len(run_ids) for gap, run_ids in gaps.items()}
+        yield line.model_copy(update={**counts, "counted_runs": line.counted_runs | gaps})

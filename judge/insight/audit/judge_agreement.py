@@ -1,7 +1,7 @@
 """Measure agreement on one rubric, between a judge and a reference or among raters."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -9,7 +9,7 @@ from itertools import islice
 from judge.insight.audit import diagnosis
 from judge.insight.audit.coefficients import Ratings, agreement_of, kappa_of
 from judge.insight.audit.diagnosis import Pair, Subject
-from judge.insight.audit.results import PEOPLE, Agreement, Disagreement, JudgeAudit, Kappa, RaterAgreement
+from judge.insight.audit.results import PEOPLE, Agreement, Counted, Disagreement, JudgeAudit, Kappa, RaterAgreement
 from judge.insight.audit.scales import Scale
 from judge.insight.audit.trust import Flagging, cuts, flags_of, trust_in
 from judge.insight.audit.votes import LabelsByRun, flag_shares, is_flagged, label_shares
@@ -55,9 +55,11 @@ class Matching:
         # Levels that a later version of the rubric added would change some coefficients, even if nobody used them.
         self._scale = answers.scale if used <= set(answers.scale.levels) else scale.joined(answers.scale)
         ratings = {run_id: answers.ratings[run_id] for run_id in sorted(given) if run_id in answers.ratings}
-        self._statuses = Counter(rating.status for rating in ratings.values())
         self._levels = {run_id: rating.level for run_id, rating in ratings.items() if rating.level}
-        self._undetermined = [run_id for run_id, rating in ratings.items() if rating.status == "undetermined"]
+        self._by_status: dict[str, list[str]] = defaultdict(list)
+        for run_id in sorted(given):
+            self._by_status[ratings[run_id].status if run_id in ratings else "not_asked"].append(run_id)
+        self._undetermined = self._by_status["undetermined"]
         # Only another tool's judge can give a coarse level.
         self._groups = self._scale.grouped([*labels, *(level for level in self._levels.values() if "|" in level)])
 
@@ -77,7 +79,7 @@ class Matching:
 
     def line(self, rubric: str, reference: str) -> JudgeAudit:
         """Audit the judge in full."""
-        pairs, groups, scale, unscored = self._pairs, self._groups, self._scale, self._statuses["unscored"]
+        pairs, groups, scale, unscored = self._pairs, self._groups, self._scale, len(self._by_status["unscored"])
         ratings = diagnosis.ratings_of(pairs, groups)
         agreement = agreement_of(ratings, groups).model_copy(update={"undetermined": len(self._undetermined)})
         gaps, told_apart = unscored + agreement.undetermined, len(groups.members) > 1
@@ -85,20 +87,22 @@ class Matching:
         undetermined = [self._subject(run_id) for run_id in self._undetermined]
         flaggings, disagreements = self._flaggings(), diagnosis.disagreements(pairs, groups)
         flags = flags_of(flaggings, scale) if flaggings else None
+        runs = self._counted_runs(flaggings)
         return JudgeAudit(
             **dict(agreement),
             rubric=rubric,
             judge=self._answers.judge,
             reference=reference,
             unscored=unscored,
-            not_asked=len(self._given) - self._statuses.total(),
-            not_applicable=self._statuses["not_applicable"],
-            too_coarse=len(self._levels) - agreement.n,
-            ties=len({pair.run_id for pair in pairs if pair.weight < 1}),
+            not_asked=len(runs["not_asked"]),
+            not_applicable=len(runs["not_applicable"]),
+            too_coarse=len(runs["too_coarse"]),
+            ties=len(runs["ties"]),
             trust=trust_in(agreement, flags, unscored) if reference == PEOPLE else None,
             flags=flags,
             accuracy_bounds=(agreement.agreed / asked, (agreement.agreed + gaps) / asked) if gaps else None,
             confusion_runs=diagnosis.confusion_runs(pairs, groups),
+            counted_runs=runs,
             by_level=diagnosis.by_level(agreement, self._undetermined_by_label()) if told_apart else (),
             lean=diagnosis.lean(ratings, scale) if groups.ordered and pairs and told_apart else None,
             cuts=cuts(flaggings, scale),
@@ -108,6 +112,27 @@ class Matching:
             disagreed=len(disagreements),
             other_ties=tuple(islice(self._other_ties(), _DISAGREEMENTS)),
         )
+
+    def _counted_runs(self, flaggings: Sequence[Flagging]) -> dict[Counted, tuple[str, ...]]:
+        pairs, number = self._pairs, self._groups.number
+        raised = [run for run in flaggings if run.is_judge_flag(self._scale.flagged)]
+        found: dict[Counted, Iterable[str]] = {
+            "compared": (pair.run_id for pair in pairs),
+            "agreed": (pair.run_id for pair in pairs if number(pair.level) == number(pair.label)),
+            "higher": (pair.run_id for pair in pairs if number(pair.level) > number(pair.label)),
+            "lower": (pair.run_id for pair in pairs if number(pair.level) < number(pair.label)),
+            "ties": (pair.run_id for pair in pairs if pair.weight < 1),
+            "too_coarse": self._levels.keys() - {pair.run_id for pair in pairs},
+            "flagged": (run.run_id for run in flaggings if run.share > 0),
+            "passed": (run.run_id for run in flaggings if run.share < 1),
+            "caught": (run.run_id for run in raised if run.share > 0),
+            "false_alarms": (run.run_id for run in raised if run.share < 1),
+            "undetermined": self._undetermined,
+            "unscored": self._by_status["unscored"],
+            "not_asked": self._by_status["not_asked"],
+            "not_applicable": self._by_status["not_applicable"],
+        }
+        return {name: tuple(sorted(set(run_ids))) for name, run_ids in found.items()}
 
     def _other_ties(self) -> Iterator[Disagreement]:
         """Yield the ties on runs that have no level. They are in no pair, but corrected rates rest on them."""
@@ -134,7 +159,7 @@ class Matching:
         shares = flag_shares(self._given, flagged, is_ordered=True)
         sided = [run_id for run_id, level in self._levels.items() if is_flagged(level, flagged) is not None]
         return [
-            Flagging(self._subject(run_id).task, shares[run_id], self._levels.get(run_id))
+            Flagging(run_id, self._subject(run_id).task, shares[run_id], self._levels.get(run_id))
             for run_id in (*sided, *self._undetermined)
             if run_id in shares
         ]

@@ -12,6 +12,11 @@ PEOPLE = "people"
 Answer = Literal["yes", "probably", "partly", "no", "unknown"]
 # A number of runs. A run whose raters tie counts in equal parts towards each of their labels.
 Count = int | float
+# The counts of runs that an audit's sentences give.
+Counted = Literal[
+    "compared", "agreed", "ties", "higher", "lower", "flagged", "caught", "passed", "false_alarms", "undetermined",
+    "unscored", "not_asked", "not_applicable", "too_coarse", "reference_unscored", "reference_undetermined",
+]  # fmt: skip
 
 
 def as_count(runs: float) -> Count:
@@ -207,6 +212,8 @@ class JudgeAudit(Agreement):
     accuracy_bounds: Interval | None = None
     # The run ids in each cell of `confusion`.
     confusion_runs: tuple[tuple[tuple[str, ...], ...], ...] = Field(default=(), repr=False)
+    # The run ids behind each count. A run whose raters tie is in each count that has a part of it.
+    counted_runs: dict[Counted, tuple[str, ...]] = Field(default_factory=dict, exclude=True, repr=False)
     by_level: tuple[LevelScore, ...] = ()
     lean: Lean | None = None
     cuts: tuple[Cut, ...] = ()
@@ -222,6 +229,10 @@ class JudgeAudit(Agreement):
     ceiling: Agreement | None = None
     raters: tuple[str, ...] = ()
     corrected: tuple[CorrectedRate, ...] = ()
+
+    def cell_runs(self, label: str, level: str) -> tuple[str, ...]:
+        """Return the ids of the runs to which the reference gave this label, and the judge this level."""
+        return self.confusion_runs[self.levels.index(label)][self.levels.index(level)]
 
 
 class Audit(Record):

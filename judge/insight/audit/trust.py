@@ -22,6 +22,7 @@ _MOST_GAPS = 0.2
 class Flagging(NamedTuple):
     """One run, with the share of it that the reference flags and the judge's level. None is undetermined."""
 
+    run_id: str
     task: str
     share: float
     level: str | None

@@ -10,6 +10,7 @@ from judge.insight.audit import audit
 from judge.insight.behind import compared_runs, metric_named, runs_of_other_tasks, unknown_runs
 from judge.insight.compare import compare
 from judge.insight.run_table import RunTable, load_runs
+from judge.present.audit import COUNTED_RUNS
 from judge.present.matches import place
 from judge.study import ChosenJudge, Selection, Study, select_ids
 from judge.study.samples import sample_process_facts
@@ -109,7 +110,7 @@ class RunFinder:
     def _cell(self, query: RunsQuery) -> Cell:
         """Return the runs or tasks that the query names by their place in a table."""
         if query.audit:
-            return {"run_ids": self._confused(query)}
+            return {"run_ids": self._audited(query)}
         if (query.outcome or query.compared) and len(query.shared) != 2:
             raise JudgeError("`outcome` and `compared` are of two `shared` systems")
         if query.outcome:
@@ -124,11 +125,14 @@ class RunFinder:
             return {"run_ids": unknown_runs(self._table(query), metric_named(self._judge, query.unknown))}
         return {}
 
-    def _confused(self, query: RunsQuery) -> Collection[str]:
-        for line in audit(self._study, judge=query.judge).lines:
-            is_named = (line.rubric, line.judge, line.reference) == (query.audit, query.rated_by, query.reference)
-            if is_named and line.confusion_runs and query.label in line.levels and query.level in line.levels:
-                return line.confusion_runs[line.levels.index(query.label)][line.levels.index(query.level)]
+    def _audited(self, query: RunsQuery) -> Collection[str]:
+        for line in audit(self._study, judge=query.judge, rubrics=[str(query.audit)], revised=query.revised).lines:
+            if (line.judge, line.reference) != (query.rated_by, query.reference):
+                continue
+            if query.counted:
+                return line.counted_runs.get(query.counted, ())
+            if line.confusion_runs and query.label in line.levels and query.level in line.levels:
+                return line.cell_runs(query.label, query.level)
         raise JudgeError("the audit has no such cell; open it again, since its labels may have changed")
 
     def _table(self, query: RunsQuery) -> RunTable:
@@ -145,6 +149,8 @@ def _hit(match: Match) -> Hit:
 
 def describe_scope(query: RunsQuery) -> str | None:
     """Say what narrows the list besides its filters and search, if anything does."""
+    if query.audit and query.counted:
+        return f"{query.audit}, {query.rated_by} against {query.reference}: the runs {COUNTED_RUNS[query.counted]}"
     if query.audit:
         return f"{query.audit}: {query.label} by {query.reference}, {query.level} by {query.rated_by}"
     if query.outcome:
