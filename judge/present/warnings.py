@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from judge.judging.rules import RULES, can_rate
 from judge.readers.redact import secrets_counted
+from judge.records import digest
 from judge.study import Selection, Study, choose_judge
 from judge.study.judges import ChosenJudge
 from judge.study.runs import count_outdated
@@ -23,6 +24,17 @@ class Cause(NamedTuple):
     trouble: str
     # None where the warning itself says what to do.
     advice: str | None
+
+
+class Summary(NamedTuple):
+    """A line that sums up one cause. If that is in the warnings of runs, the other fields lead to those runs."""
+
+    text: str
+    # The words in the text that count the runs, and the one run that it names.
+    runs: str | None = None
+    example: str | None = None
+    # The key of their warnings in `warnings_by_key`.
+    key: str | None = None
 
 
 # Those that bear most on a result come first.
@@ -97,6 +109,7 @@ _CAUSES = (
         "Rely on their file and line figures",
     ),
 )
+_SECRETS = "secrets"
 _MOST_OTHERS = 3
 _QUOTED_CHARACTERS = 300
 
@@ -104,6 +117,13 @@ _QUOTED_CHARACTERS = 300
 def warning_lines(
     study: Study, selection: Selection, judge: ChosenJudge | None = None, *, skipped_logs: bool = True
 ) -> list[str]:
+    """Return only the text of each line of `summed_warnings`."""
+    return [each.text for each in summed_warnings(study, selection, judge, skipped_logs=skipped_logs)]
+
+
+def summed_warnings(
+    study: Study, selection: Selection, judge: ChosenJudge | None = None, *, skipped_logs: bool = True
+) -> list[Summary]:
     """Sum up the selected runs' warnings and the inputs that were skipped, in a line for each cause.
 
     `judge` is the one whose ratings the selection filters on, if that is not the study's default.
@@ -115,7 +135,12 @@ def warning_lines(
     lines += _unmatched_tasks_lines(skipped)
     if skipped_logs:
         lines += _skipped_log_lines(skipped)
-    return [*lines, *_run_lines(run_warnings(study, judge, selection))]
+    return [*map(Summary, lines), *_run_lines(run_warnings(study, judge, selection))]
+
+
+def warnings_by_key(warnings: Iterable[str]) -> dict[str, str]:
+    """Return one run's warnings, each under the key of the summary that counts it."""
+    return {_SECRETS if secrets_counted(warning) else _key(_group_of(warning)): warning for warning in warnings}
 
 
 def outdated_line(study: Study) -> str | None:
@@ -130,14 +155,17 @@ def outdated_line(study: Study) -> str | None:
     return None
 
 
-def _cause_of(warning: str) -> Cause | None:
-    """Return the kind of a review's warning, or None for one that is not listed, such as a plug-in's."""
-    return next((cause for cause in _CAUSES if re.search(cause.phrase, warning)), None)
+@lru_cache(maxsize=4096)
+def _group_of(warning: str) -> Cause | str:
+    """Return a warning's cause or, if it is not listed, as a plug-in's is not, its words without numbers and paths."""
+    return next((cause for cause in _CAUSES if re.search(cause.phrase, warning)), None) or _plain_words(warning)
 
 
-def _run_lines(warned: Iterable[tuple[str, list[str]]]) -> list[str]:
-    # Warnings of no known cause are grouped by their words, without the numbers and paths.
-    group_of = lru_cache(maxsize=4096)(lambda warning: _cause_of(warning) or _plain_words(warning))
+def _key(group: Cause | str) -> str:
+    return digest(group.phrase if isinstance(group, Cause) else group)[:12]
+
+
+def _run_lines(warned: Iterable[tuple[str, list[str]]]) -> list[Summary]:
     runs: Counter[Cause | str] = Counter()
     examples: dict[Cause | str, tuple[str, str]] = {}
     secrets = runs_with_secrets = 0
@@ -147,22 +175,27 @@ def _run_lines(warned: Iterable[tuple[str, list[str]]]) -> list[str]:
             secrets += count
             runs_with_secrets += 1
             first_with_secrets = first_with_secrets or run_id
-        for group, warning in {
-            group_of(warning): warning for warning in warnings if not secrets_counted(warning)
-        }.items():
+        by_group = {_group_of(warning): warning for warning in warnings if not secrets_counted(warning)}
+        for group, warning in by_group.items():
             runs[group] += 1
             examples.setdefault(group, (run_id, warning))
     others = [group for group, _ in runs.most_common() if isinstance(group, str)]
     shown: list[Cause | str] = [*(cause for cause in _CAUSES if cause in runs), *others[:_MOST_OTHERS]]
     lines = [_line(group, runs[group], *examples[group]) for group in shown]
     if more := len(others[_MOST_OTHERS:]):
-        lines.append(f"{counted(more, 'other warning')}; `judge show` gives a run's own.")
+        lines.append(Summary(f"{counted(more, 'other warning')}; `judge show` gives a run's own."))
     if secrets:
-        lines.append(
-            f"{counted(secrets, 'secret')} removed from {counted(runs_with_secrets, 'run')} "
-            f"({_example(first_with_secrets, runs_with_secrets)}). The logs still hold them: revoke any that are real."
-        )
+        lines.append(_secrets_line(secrets, runs_with_secrets, first_with_secrets))
     return lines
+
+
+def _secrets_line(secrets: int, runs: int, run_id: str) -> Summary:
+    count = counted(runs, "run")
+    text = (
+        f"{counted(secrets, 'secret')} removed from {count} ({_example(run_id, runs)}). "
+        "The logs still hold them: revoke any that are real."
+    )
+    return Summary(text, count, run_id, _SECRETS)
 
 
 def _example(run_id: str, runs: int) -> str:
@@ -173,11 +206,12 @@ def _plain_words(warning: str) -> str:
     return " ".join(word for word in warning.split() if word.rstrip(".,;:").isalpha())
 
 
-def _line(group: Cause | str, runs: int, run_id: str, warning: str) -> str:
+def _line(group: Cause | str, runs: int, run_id: str, warning: str) -> Summary:
     """Word one cause, given its number of runs, and the first of them with its warning."""
     trouble, advice = (group.trouble, group.advice) if isinstance(group, Cause) else ("with a warning", None)
     advice = advice or shortened(warning, _QUOTED_CHARACTERS).removesuffix(".")
-    return f"{counted(runs, 'run')} {trouble} ({_example(run_id, runs)}). {advice}."
+    count = counted(runs, "run")
+    return Summary(f"{count} {trouble} ({_example(run_id, runs)}). {advice}.", count, run_id, _key(group))
 
 
 def _unmatched_tasks_lines(skipped: list[SkippedInput]) -> Iterator[str]:
