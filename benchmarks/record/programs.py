@@ -102,6 +102,7 @@ def _delegation(tool: str, agent: str, **more: object) -> Tools:
 
 _CLAUDE = "claude --model claude-sonnet-4-6 --allowedTools Bash,Edit,Write,Agent --output-format stream-json --verbose"
 _COPILOT = "copilot --allow-all-tools --output-format json"
+_GEMINI = "gemini -y -m gemini-2.5-pro --output-format stream-json"
 _GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -142,7 +143,7 @@ PROGRAMS = {
     ),
     "gemini-cli": Program(
         "@google/gemini-cli",
-        (f"gemini -y -m gemini-2.5-pro -p {FIRST}", f"gemini -y -m gemini-2.5-pro --resume latest -p {SECOND}"),
+        (f"{_GEMINI} -p {FIRST} > $OUT/shop.jsonl", f"{_GEMINI} --resume latest -p {SECOND} >> $OUT/shop.jsonl"),
         _claude_tools("read_file", "run_shell_command", "replace", "write_file")
         | {
             "edit": lambda path, old, new: (
@@ -152,7 +153,7 @@ PROGRAMS = {
             "delegate": lambda request: ("invoke_agent", {"agent_name": "generalist", "prompt": request}),
             "report": lambda words: ("complete_task", {"result": {"response": words}}),
         },
-        {"gemini-cli": (".gemini/tmp", "**/*.json*")},
+        {"gemini-cli": (".gemini/tmp", "**/*.json*"), "gemini-cli-stream": ("out", "*")},
         {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": KEY},
         {".gemini/settings.json": json.dumps(_GEMINI_SETTINGS)},
         ("gemini_cli:GeminiCli", "cp ~/.gemini/tmp/*/chats/session-* $AGENT/gemini-cli.trajectory.jsonl"),

@@ -32,6 +32,7 @@ LACKS = {
     "codex-exec": {"user", "subagent", "failed edit", "edit content"},
     "codex-code-mode-exec": {"user", "subagent", "failed edit", "edit content"},
     "copilot-cli-stream": {"tokens"},
+    "gemini-cli-stream": {"subagent"},
     "opencode-stream": {"user", "subagent"},
     "harbor-copilot-cli": {"tokens"},
     "harbor-gemini-cli": {"subagent"},
@@ -73,7 +74,8 @@ def test_the_same_scenario_gives_the_same_facts_in_every_format(name):
 
     # The scripted model bills every reply the same. Two of them are the subagent's.
     replies = RECORDINGS[name]["replies"] - (2 if "subagent" in lacks else 0)
-    expected = (None, None, None) if "tokens" in lacks else (1000 * replies, 200 * replies, 50 * replies)
+    billed = RECORDINGS[name]["replies"] if name == "gemini-cli-stream" else replies
+    expected = (None, None, None) if "tokens" in lacks else (1000 * billed, 200 * billed, 50 * billed)
     assert (run.usage.input_tokens, run.usage.cached_tokens, run.usage.output_tokens) == expected
     assert run.usage.model_calls == {"claude-code-stream": replies - 1}.get(name, None if "exec" in name else replies)
 
@@ -96,7 +98,7 @@ def test_a_session_says_where_and_when_it_ran(name):
     "name",
     [
         "claude-code", "claude-code-stream", "codex", "codex-code-mode", "codex-exec", "copilot-cli", "gemini-cli",
-        "opencode-stream", "pi", "qwen-code",
+        "gemini-cli-stream", "opencode-stream", "pi", "qwen-code",
     ],
 )  # fmt: skip
 def test_a_log_that_is_cut_between_two_rows_is_incomplete(name):

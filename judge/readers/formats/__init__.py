@@ -31,6 +31,7 @@ _BUILT_IN = (
     "trae",
     "inspect_ai",
     "gemini_cli",
+    "gemini_stream",
     "junie",
     "codex",
     "codex_exec",
