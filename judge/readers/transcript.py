@@ -49,6 +49,8 @@ class Session(NamedTuple):
     forked_from: str | None = None
     # Where a fork does not name its original: an id of the first message, which the two share.
     opening: str | None = None
+    # The log opens with a summary of earlier work, so its first message may lie anywhere in the original.
+    starts_midway: bool = False
 
 
 class ReaderTraits(NamedTuple):

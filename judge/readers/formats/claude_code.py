@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import takewhile
 
 from judge.fileio import Json, Object
 from judge.fileio.values import amount, as_object, count, dig, first, has, name, objects, string, text_of
@@ -53,7 +54,15 @@ def recognises(data: Json) -> bool:
 def session(data: Json, path: str) -> Session:
     """Return the session with the id of its first message, which a copy of it keeps."""
     opening = str(dig(_messages(data), 0, "uuid"))
-    return Session(path, opening=opening if re.fullmatch(_UUID, opening) else None)
+    before = takewhile(lambda row: not _messages([row]), objects(data))
+    is_compacted = any(row.get("subtype") == "compact_boundary" for row in before)
+    starts_midway = is_compacted or bool(dig(_messages(data), 0, "isCompactSummary"))
+    return Session(path, opening=opening if re.fullmatch(_UUID, opening) else None, starts_midway=starts_midway)
+
+
+def row_ids(log: bytes) -> list[str]:
+    """Return the ids of a session's rows in order, without parsing it."""
+    return [found.decode() for found in re.findall(rf'"uuid": ?"({_UUID})"'.encode(), log)]
 
 
 def join(data: Json, parts: list[Json]) -> Json:
@@ -119,7 +128,7 @@ def _messages(data: Json) -> list[Object]:
 
 
 def _precedence(data: Json) -> tuple[list[str], str]:
-    """Order sessions that begin alike. What they share belongs to the one that ended, or went its own way, first."""
+    """Order sessions that share rows. Those belong to the one that began, ended or went its own way first."""
     messages = _messages(data)
     return [str(row.get("timestamp")) for row in messages], str(dig(messages, -1, "sessionId"))
 

@@ -7,8 +7,9 @@ from itertools import permutations
 from pathlib import Path
 
 from judge.errors import JudgeError
-from judge.fileio.files import read_json
+from judge.fileio.files import read_bytes, read_json
 from judge.readers.formats import find_reader
+from judge.readers.formats.claude_code import row_ids
 from judge.readers.layout.session_folders import is_everyday
 from judge.readers.layout.snapshots import without_snapshots
 from judge.readers.layout.sniff import FoundFile
@@ -16,6 +17,8 @@ from judge.readers.path_names import agent_folder, log_key, trial_folder
 from judge.readers.spool import Spool, SpooledDict, SpooledGroups, SpooledSet, SpoolFile
 
 _Sessions = SpooledGroups[str | None, FoundFile]
+# A summary may be new, and be followed by the last messages of the session that it sums up.
+_OPENING_ROWS = 20
 
 
 def group_run_files(entries: Iterable[FoundFile], spool: SpoolFile) -> Callable[[FoundFile], FoundFile]:
@@ -48,14 +51,39 @@ def nearest_log(logs: _Sessions, session_id: str | None, to: FoundFile) -> Found
     return max(logs[session_id], key=lambda log: len(os.path.commonpath([log.path, to.path])), default=None)
 
 
-def logs_that_begin_alike(logs: Iterable[FoundFile], spool: SpoolFile) -> Iterator[tuple[FoundFile, FoundFile]]:
-    """Pair each everyday session with every other in its folder that has the same first message."""
-    alike: SpooledGroups[tuple[Path, str], FoundFile] = SpooledGroups(spool)
-    for log in logs:
-        if log.session and log.session.opening and is_everyday(log.path, folder := Path(log.path).parent):
-            alike.add((folder, log.session.opening), log)
-    for copies in alike.values():
+def logs_that_share_rows(logs: Iterable[FoundFile], spool: SpoolFile) -> Iterator[tuple[FoundFile, FoundFile]]:
+    """Pair each everyday session, both ways, with every other in its folder that holds the rows that it opens with."""
+    sessions = Spool(spool, (log for log in logs if _opening(log) and is_everyday(log.path, Path(_folder(log)))))
+    for copies in SpooledGroups(spool, (((_folder(log), _opening(log)), log) for log in sessions)).values():
         yield from permutations(copies, 2)
+    # Only a log that starts midway makes it worth reading the whole of those beside it.
+    midway = SpooledGroups(
+        spool, ((_folder(log), log) for log in sessions if log.session and log.session.starts_midway)
+    )
+    neighbours = SpooledGroups(spool, ((_folder(log), log) for log in sessions if _folder(log) in midway))
+    for folder in midway:
+        openings = {copy: _row_ids(copy)[:_OPENING_ROWS] for copy in midway[folder]}
+        for log in neighbours[folder]:
+            held = set(_row_ids(log))
+            for copy, opening in openings.items():
+                if copy != log and not held.isdisjoint(opening):
+                    yield from ((copy, log), (log, copy))
+
+
+def _row_ids(log: FoundFile) -> list[str]:
+    try:
+        return row_ids(read_bytes(log.path)[0])
+    except JudgeError:
+        # It is reported when its run is read.
+        return []
+
+
+def _opening(log: FoundFile) -> str | None:
+    return log.session.opening if log.session else None
+
+
+def _folder(log: FoundFile) -> str:
+    return log.path.rpartition("/")[0]
 
 
 def _subagents(entries: Spool[FoundFile], spool: SpoolFile) -> Iterator[FoundFile]:

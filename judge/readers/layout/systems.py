@@ -12,7 +12,7 @@ from typing import get_args
 
 from judge.errors import JudgeError
 from judge.readers.layout.manifest import read_manifest
-from judge.readers.layout.run_files import group_run_files, logs_that_begin_alike, nearest_log, sessions_among
+from judge.readers.layout.run_files import group_run_files, logs_that_share_rows, nearest_log, sessions_among
 from judge.readers.layout.session_folders import CHECKPOINT, is_everyday, session_folders_in, session_folders_of
 from judge.readers.layout.sniff import FoundFile, sniff
 from judge.readers.layout.system_files import MANY_RUNS, RESULTS_FOLDER, System, adopt
@@ -152,7 +152,7 @@ def _add_forked_logs(found: Survey) -> None:
         for fork in group.logs:
             if fork.session and (original := nearest_log(logs, fork.session.forked_from, fork)):
                 group.sidecars.add(original._replace(kind="original", part_of=fork.key))
-        for log, other in logs_that_begin_alike(group.logs, found.spool):
+        for log, other in logs_that_share_rows(group.logs, found.spool):
             group.sidecars.add(other._replace(kind="original", part_of=log.key))
 
 

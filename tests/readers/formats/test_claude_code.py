@@ -1,3 +1,5 @@
+import pytest
+
 from tests.readers.logs import counts, kinds, lines, only, read, runs, write
 
 USAGE = {"input_tokens": 5, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20, "output_tokens": 7}
@@ -140,6 +142,36 @@ def test_what_a_new_file_copied_from_a_session_is_counted_once(tmp_path):
         "resumed": ("Add tax.", 1),
         "forked": ("Undo.", 1),
     }
+
+
+def compaction(second):
+    boundary = row(second, "system", "Conversation compacted") | {"subtype": "compact_boundary"}
+    return [boundary, row(second + 1, "user", "What happened so far. " * 900) | {"isCompactSummary": True}]
+
+
+THIRD = [row(30, "user", "Round it."), says(31, "m5", "Rounded.")]
+FOURTH = [row(40, "user", "Test it."), says(41, "m6", "Tested.")]
+
+
+@pytest.mark.parametrize(
+    ("copy", "own_calls"),
+    [
+        ([*compaction(5), *SECOND], None),
+        ([*compaction(5), *SECOND, *FOURTH], 1),
+        ([compaction(5)[1], *SECOND, *FOURTH], 1),
+        ([*compaction(20), *THIRD, *FOURTH], 1),
+        # The compaction is the copy's own, and keeps the last messages.
+        ([*compaction(35), *THIRD, *FOURTH], 1),
+        ([*compaction(35), *FOURTH], 1),
+    ],
+)
+def test_a_copy_that_starts_at_a_compaction_is_counted_once(tmp_path, copy, own_calls):
+    whole = [*FIRST, *compaction(5), *SECOND, *compaction(20), *THIRD]
+    files = {f"{PROJECT}/whole.jsonl": with_uuids(whole), f"{PROJECT}/copy.jsonl": with_uuids(copy, sessionId="t")}
+    found = {run.task.task_id: run for run in runs(write(tmp_path, files) / ".claude/projects").values()}
+    assert (found["whole"].usage.model_calls, len(found["whole"].steps)) == (4, 4)
+    assert (found.get("copy") and found["copy"].usage.model_calls) == own_calls
+    assert not own_calls or (found["copy"].prompt, len(found["copy"].steps)) == ("Test it.", 1)
 
 
 def test_a_session_that_stops_in_the_agents_own_folder_was_interrupted(tmp_path):
