@@ -19,7 +19,7 @@ HUNKS_A_FILE = 15
 
 
 def whole(language, lines, asked):
-    return outline(language, [Version([Stretch(1, lines)], list(asked), whole=True)])[0]
+    return outline(language, [Version([Stretch(1, "\n".join(lines))], list(asked), whole=True)])[0]
 
 
 def against_lizard(path, language, lines):
@@ -45,7 +45,7 @@ def against_whole_file(language, lines, chance):
     for line in chance.sample(filled, min(len(filled), HUNKS_A_FILE)):
         start = max(1, line - 3)
         headings = [text[:80] for text in lines[: start - 1] if re.match(r"[A-Za-z_$]", text)]
-        stretch = Stretch(start, lines[start - 1 : line + 3], tuple(headings[-1:]))
+        stretch = Stretch(start, "\n".join(lines[start - 1 : line + 3]), tuple(headings[-1:]))
         place = outline(language, [Version([stretch], [line], whole=False)])[0].places[line]
         true = whole(language, lines, [line]).places[line]
         if true.known:

@@ -88,10 +88,12 @@ class Base:
             new += old[at - start :]
             inside = headings[bisect_left(headings, (start, "")) : bisect_left(headings, (end + 1, ""))]
             above = _above(inside, start, old) if inside and start > 1 else ()
-            before.append(Stretch(start, old, above))
-            after.append(Stretch(start + shift, new, above))
+            if old:
+                before.append(Stretch(start, "\n".join(old), above))
+            if new:
+                after.append(Stretch(start + shift, "\n".join(new), above))
             shift += len(new) - len(old)
-        return [stretch for stretch in before if stretch.lines], [stretch for stretch in after if stretch.lines]
+        return before, after
 
 
 def _end(hunk: Hunk) -> int:

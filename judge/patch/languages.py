@@ -1,12 +1,10 @@
 """The languages whose symbols can be read. A new one is an entry here and a grammar wheel."""
 
-from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
-@dataclass(frozen=True)
-class Language:
+class Language(NamedTuple):
     """How to find the symbols and branches of one language.
 
     Lists of words are split on spaces. Node types are those of the tree-sitter grammar.
@@ -54,8 +52,7 @@ _JAVASCRIPT = Language(
     " assignment_expression pair field_definition public_field_definition",
     contexts=("%s", "class _ {%s}", "_ = {%s}"),
 )
-_TYPESCRIPT = replace(
-    _JAVASCRIPT,
+_TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript",
     extensions="ts mts cts",
     grammar="tree_sitter_typescript.language_typescript",
@@ -76,8 +73,7 @@ _C = Language(
     has_macros=True,
     repair=(r"\b(class |struct )[A-Z][A-Z0-9_]++ (?=(?!final)\w++ ?(:|\{|final|\r?$))", r"\1"),
 )
-_CPP = replace(
-    _C,
+_CPP = _C._replace(
     name="cpp",
     extensions="cc cpp cxx c++ hh hpp hxx",
     grammar="tree_sitter_cpp.language",
@@ -126,7 +122,7 @@ LANGUAGES = (
     ),
     _JAVASCRIPT,
     _TYPESCRIPT,
-    replace(_TYPESCRIPT, extensions="tsx", grammar="tree_sitter_typescript.language_tsx"),
+    _TYPESCRIPT._replace(extensions="tsx", grammar="tree_sitter_typescript.language_tsx"),
     Language(
         "go",
         "go",
@@ -152,7 +148,7 @@ LANGUAGES = (
     ),
     _C,
     # A header may be C or C++, and the C++ grammar reads both.
-    replace(_CPP, name="c", extensions="h"),
+    _CPP._replace(name="c", extensions="h"),
     _CPP,
     Language(
         "csharp",

@@ -9,6 +9,6 @@ from judge.patch.outline.messages import Stretch, Version
 
 def test_a_line_that_is_nested_beyond_the_recursion_limit_is_a_parser_error():
     depth = sys.getrecursionlimit()
-    version = Version([Stretch(1, [f"{' ' * level}if x:" for level in range(depth)], ())], [depth], True)
+    version = Version([Stretch(1, "\n".join(f"{' ' * level}if x:" for level in range(depth)), ())], [depth], True)
     with without_child_process(), pytest.raises(ParserError, match="nested too deeply"):
         outline(find_language("deep.py"), [version])

@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize("grammar", ["os.abort", "signal.pause"])
 def test_a_grammar_that_crashes_or_hangs_costs_one_file(monkeypatch, grammar):
-    broken = replace(languages.find_language("a.go"), grammar=grammar)
+    broken = languages.find_language("a.go")._replace(grammar=grammar)
     monkeypatch.setitem(languages._BY_EXTENSION, "go", broken)
     monkeypatch.setattr(client, "TIME_LIMIT_SECONDS", 2)
     found, warnings = measured(diff("shop/bad.go", None, "package shop\n") + GOOD)

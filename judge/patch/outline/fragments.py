@@ -20,7 +20,7 @@ _PYTHON_VALUE = re.compile(r"[\w.]+(: [^=]+)? \+?= |from \S+ import |[\w.]+\(")
 
 
 # Most stretches are the same before and after either patch.
-_fragment = lru_cache(maxsize=64)(Fragment)
+_fragment = lru_cache(maxsize=32)(Fragment)
 
 
 class _Scope(NamedTuple):
@@ -32,9 +32,7 @@ class _Scope(NamedTuple):
 
 def outline_fragments(language: Language, versions: list[Version]) -> list[Outline]:
     """Outline each version of a file from indentation and hunk headings, with no full syntax tree."""
-    fragments = [
-        [_fragment(language, tuple(it.lines), it.start == 1) for it in version.stretches] for version in versions
-    ]
+    fragments = [[_fragment(language, it.text, it.start == 1) for it in version.stretches] for version in versions]
     unit = _indent_unit(language, list(dict.fromkeys(chain.from_iterable(fragments))))
     return [_outline(version, own, unit) for version, own in zip(versions, fragments, strict=True)]
 

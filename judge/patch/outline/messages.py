@@ -9,7 +9,8 @@ class Stretch(NamedTuple):
     """Consecutive known lines of a file."""
 
     start: int
-    lines: list[str]
+    # Without a final line break.
+    text: str
     # Hunk headings that name a line above the stretch.
     headings: tuple[str, ...] = ()
 

@@ -1,7 +1,7 @@
 """How the lines of a stretch of code nest, going by their indentation."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
 
 from judge.patch.languages import Language, words
 from judge.patch.outline.masking import COMMENT, INSIDE, indent_of, is_prose, mask
@@ -22,29 +22,27 @@ _RETURN_TYPE = re.compile(r"[\w:<>*&, ]+")
 _WORD = re.compile(r"(?<![\w.$#:])\w+")
 
 
-@dataclass(eq=False, slots=True)
 class Block:
     """A line with all that is indented below it. Rows count from 0 within the stretch."""
 
-    row: int
-    indent: int
-    parent: "Block | None"
-    # False for a comment, and for the end of a block that began above the stretch.
-    is_statement: bool = True
-    is_tail: bool = False
-    # An annotation or a comment belongs to the next block, if that was seen.
-    is_prelude: bool = False
-    following: "Block | None" = None
+    # Not a dataclass, whose import would make the parser process a tenth larger.
+    def __init__(self, row: int, indent: int, parent: "Block | None", is_statement: bool = True) -> None:
+        self.row, self.indent, self.parent = row, indent, parent
+        # False for a comment, and for the end of a block that began above the stretch.
+        self.is_statement = is_statement
+        self.is_tail = False
+        # An annotation or a comment belongs to the next block, if that was seen.
+        self.is_prelude = False
+        self.following: Block | None = None
 
 
 class Fragment:
     """A stretch of code, nested into blocks by its indentation."""
 
-    def __init__(self, language: Language, lines: tuple[str, ...], from_top: bool) -> None:
+    def __init__(self, language: Language, text: str, from_top: bool) -> None:
         self.language = language
-        text = "\n".join(("", *lines))
-        self.has_tabs = "\n\t" in text
-        self.lines = text.expandtabs().split("\n")[1:]
+        self.has_tabs = text.startswith("\t") or "\n\t" in text
+        self.lines = (text.expandtabs() if "\t" in text else text).split("\n")
         self.code = mask(language, self.lines, from_top)
         self.blocks: dict[int, Block] = {}
         self.statements: list[Block] = []
@@ -62,10 +60,9 @@ class Fragment:
     def complexity(self, row: int) -> int:
         """Count the decision points and function definitions on one row."""
         line, block = self.code[row], self.blocks.get(row)
-        keywords = sum(map(words(self.language.keywords).__contains__, _WORD.findall(line)))
         definition = self.definition(block) if block and block.row == row else None
         is_function = bool(definition and definition.is_function and definition.has_body)
-        count = keywords + len(re.findall(self.language.branch_pattern, line)) + is_function
+        count = _branches(self.language, line) + is_function
         return 0 if count and self.language.blocks == "indent" and is_prose(line) else count
 
     def _nest(self) -> None:
@@ -95,8 +92,10 @@ class Fragment:
         sibling = _enclosing(current, indent + 1)
         if _CONTINUES[self.language.blocks].match(text):
             if not sibling:
-                self.tails.append(Block(row, indent, None, is_statement=False, is_tail=True))
-            return sibling or self.tails[-1]
+                sibling = Block(row, indent, None, is_statement=False)
+                sibling.is_tail = True
+                self.tails.append(sibling)
+            return sibling
         block = Block(row, indent, sibling)
         if sibling and sibling.indent == indent:
             block.parent, sibling.following = sibling.parent, block
@@ -119,13 +118,20 @@ class Fragment:
                 self.blocks[row] = below
             elif below and (below.is_tail or indent <= below.indent or not is_comment):
                 parent = below if below.is_tail else below.parent
-                self.blocks[row] = Block(row, below.indent, parent, False, is_prelude=attaches, following=below)
+                block = self.blocks[row] = Block(row, below.indent, parent, is_statement=False)
+                block.is_prelude, block.following = attaches, below
             else:
                 if above and not is_comment:
                     indent = above.indent + self.code[above.row].endswith("{")
-                self.blocks[row] = Block(
-                    row, indent, _enclosing(above, indent), False, is_prelude=attaches and not below
-                )
+                block = self.blocks[row] = Block(row, indent, _enclosing(above, indent), is_statement=False)
+                block.is_prelude = attaches and not below
+
+
+# Most lines are asked about before and after either patch.
+@lru_cache(maxsize=256)
+def _branches(language: Language, line: str) -> int:
+    keywords = sum(map(words(language.keywords).__contains__, _WORD.findall(line)))
+    return keywords + len(re.findall(language.branch_pattern, line))
 
 
 def _enclosing(block: Block | None, indent: int) -> Block | None:

@@ -17,8 +17,8 @@ def parse(language: Language, text: str) -> tree_sitter.Node:
     return _parser(language.grammar).parse(text.encode(errors="replace") + b"\n").root_node
 
 
-# A base file is asked for twice: with the patch and with the gold patch.
-parse_file = lru_cache(maxsize=2)(parse)
+# A base file is asked for twice: with the patch and with the gold patch. No other tree is kept, since they are large.
+parse_base = lru_cache(maxsize=1)(parse)
 
 
 @cache
