@@ -1,9 +1,10 @@
 """A shell script as a flat list of pipelines, in the order that they are written."""
 
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 
 import tree_sitter_bash
@@ -26,7 +27,11 @@ MAX_LOOP_VALUES = 12
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ESCAPES = {"word": re.compile(r"\\(.)", re.DOTALL), "string": re.compile(r'\\([$`"\\])')}
 _QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?>(?:[^"\\$`]|\\.|\$(?!\())*)"|(?P<operator>[|(){<>])""", re.DOTALL)
+# A word with none of these is read just as it is written.
+_NOT_LITERAL = re.compile(r"""['"\\$`(\s]""")
 _JOINERS = {"&&", "||", "&"}
+# All threads share one parser, since making one costs as much as parsing a command.
+_PARSING = threading.Lock()
 
 
 def cut_heredocs(script: str) -> tuple[str, dict[str, str]]:
@@ -59,8 +64,9 @@ def _body(script: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
     """Return a here-document's text, and the position at which the script goes on."""
     delimiter = opener["word"].strip("'\"\\")
     position = start
-    while position < len(script):
-        end = script.find("\n", position)
+    while position < len(script) and (found := script.find(delimiter, position)) >= 0:
+        position = script.rfind("\n", 0, found) + 1
+        end = script.find("\n", found)
         end = len(script) if end < 0 else end
         line = script[position:end].removesuffix("\r")
         if (line.lstrip("\t") if opener["tabs"] else line) == delimiter:
@@ -71,7 +77,10 @@ def _body(script: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
 
 @dataclass
 class Command:
-    """One simple command: its words, unquoted and with known variables expanded, and its redirections."""
+    """One simple command: its words, unquoted and with known variables expanded, and its redirections.
+
+    Only a parser changes a command, while it builds it. After that, its readers share it.
+    """
 
     words: list[str]
     # Text given to it in the script itself, or the file that it reads as input.
@@ -80,11 +89,11 @@ class Command:
     stdout_path: str | None = None
     appends: bool = False
 
-    @property
+    @cached_property
     def program(self) -> str:
         return self.words[0].rpartition("/")[2] if self.words else ""
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
         return self.words[1:]
 
@@ -103,7 +112,8 @@ class Pipeline:
 def parse_script(script: str) -> list[Pipeline]:
     """Parse a shell script into its pipelines, in written order. Nothing is run."""
     text, heredocs = cut_heredocs(script)
-    tree = Parser(_bash()).parse(_capped(text).encode() + b"\n")
+    with _PARSING:
+        tree = _parser().parse(_capped(text).encode() + b"\n")
     walker = _Walker(heredocs)
     walker.visit(tree.root_node, 0)
     return walker.pipelines
@@ -114,15 +124,17 @@ def _capped(text: str) -> str:
 
     The parser's time grows with the square of a long run of unquoted pipes, brackets or redirections.
     """
+    if len(text) <= MAX_OPERATORS:
+        return text
     text = text[:MAX_SCRIPT_CHARS]
     operators = (found for found in _QUOTED_OR_OPERATOR.finditer(text) if found.lastgroup)
-    beyond = next(islice(operators, MAX_OPERATORS, None), None) if len(text) > MAX_OPERATORS else None
+    beyond = next(islice(operators, MAX_OPERATORS, None), None)
     return text[: beyond.start()] if beyond else text
 
 
 @cache
-def _bash() -> Language:
-    return Language(tree_sitter_bash.language())
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
 
 
 def _source(node: Node) -> str:
@@ -183,10 +195,13 @@ class _Walker:
 
     def _command(self, node: Node, depth: int) -> None:
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        for part in parts:
-            if not self.piped and b"(" in (part.text or b""):
-                self.visit(part, depth + 1)
-        self._add(Command([self._word(part) for part in parts]))
+        words = list(map(_source, parts))
+        if _NOT_LITERAL.search("".join(words)):
+            for part, text in zip(parts, words, strict=True):
+                if not self.piped and "(" in text:
+                    self.visit(part, depth + 1)
+            words = [self._word(part) if _NOT_LITERAL.search(it) else it for part, it in zip(parts, words, strict=True)]
+        self._add(Command(words))
         for redirect in node.children_by_field_name("redirect"):
             self._redirect(redirect)
 

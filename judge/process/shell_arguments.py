@@ -58,7 +58,7 @@ class Arguments:
 
     def has(self, *names: str) -> bool:
         """Return whether any of these options was given."""
-        return any(name in self.options for name in names)
+        return not self.options.keys().isdisjoint(names)
 
     def values(self, *names: str) -> list[str]:
         """Return all the values given to these options."""
@@ -70,19 +70,19 @@ def split_arguments(words: Sequence[str], valued: Collection[str] = ()) -> Argum
     found = Arguments()
     rest = iter(words)
     for word in rest:
-        if word == "--":
+        if word[:1] != "-" or word == "-":
+            found.operands.append(word)
+        elif word == "--":
             found.operands += rest
         elif word.startswith("--"):
             name, equals, value = word.partition("=")
             found.options.setdefault(name, []).append(next(rest, "") if name in valued and not equals else value)
-        elif word.startswith("-") and word != "-":
+        else:
             for index, letter in enumerate(word[1:], 2):
                 values = found.options.setdefault(f"-{letter}", [])
                 if f"-{letter}" in valued:
                     values.append(word[index:] or next(rest, ""))
                     break
-        else:
-            found.operands.append(word)
     return found
 
 

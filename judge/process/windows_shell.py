@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from judge.process.cmdlets import COMPUTED, as_posix
 from judge.process.shell import MAX_DEPTH, Command, Pipeline, parse_script
@@ -30,8 +31,13 @@ _ESCAPE = re.compile(r'`(.)|"(")', re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "", "t": "\t"}
 
 
+# Agents repeat their commands, and the findings look at them again.
+@lru_cache(maxsize=128)
 def parse_in(shell: Shell, script: str) -> list[Pipeline]:
-    """Parse a script in any shell's language. Pipelines in brackets come before the one around them. Nothing is run."""
+    """Parse a script in any shell's language. Pipelines in brackets come before the one around them. Nothing is run.
+
+    Callers share the result, and must not change it.
+    """
     if shell == "posix":
         return parse_script(script)
     parser = _Parser(_TOKENS[shell].finditer(script), shell)

@@ -1,4 +1,5 @@
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,3 +50,14 @@ def test_heredoc_text_is_never_a_command(body):
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join), min_size=1, max_size=4))
 def test_any_script_is_measured(scripts):
     assert facts(*map(shell, scripts)).checks <= len(scripts)
+
+
+def test_threads_get_their_own_commands():
+    scripts = [" && ".join([f"echo {number}"] * 50) for number in range(40)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(words, scripts)) == [[[["echo", str(number)]]] * 50 for number in range(40)]
+
+
+def test_a_line_that_only_holds_the_delimiter_does_not_end_a_heredoc():
+    (first, _) = parse_script("cat <<EOF\nEOFX=1\n  EOF\nx EOF\nEOF\nls")
+    assert first.commands[0].stdin == "EOFX=1\n  EOF\nx EOF\n"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from itertools import takewhile
 
-from judge.process.actions.reads import sed_parts
+from judge.process.actions.reads import sed_edits_in_place, sed_parts
 from judge.process.actions.workspace import Workspace
 from judge.process.shell import Command
 from judge.process.shell_arguments import split_arguments
@@ -47,9 +47,9 @@ def printed_text(command: Command, workspace: Workspace) -> str | None:
 
 
 def _sed(command: Command, workspace: Workspace) -> list[FileEdit]:
-    script, files, in_place = sed_parts(command.arguments)
-    if not in_place:
+    if not sed_edits_in_place(command.arguments):
         return []
+    script, files, _ = sed_parts(command.arguments)
     address, swap = _SED_LINES.match(script), _SUBSTITUTION.fullmatch(script)
     lines = (int(address[1]), int(address[2] or address[1])) if address else None
     old, new = (swap[2].replace("\\", ""), swap[3].replace("\\", "")) if swap else (None, script)

@@ -1,12 +1,12 @@
 """What one tool call does, gathered command by command."""
 
 import posixpath
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from judge.process.actions import scripts
 from judge.process.actions.edits import file_edits, formatted_places, printed_text
 from judge.process.actions.paths import posix_path
-from judge.process.actions.reads import shown_regions
+from judge.process.actions.reads import Span, shown_regions
 from judge.process.actions.runners import execution, may_run_tests, shell_of
 from judge.process.actions.script_checks import Script
 from judge.process.actions.searches import hand_over, search_key, searched_files
@@ -67,7 +67,7 @@ def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
         effects.looks = True
         if call.path and not step.failed:
             first, last = call.lines or (None, None)
-            tracer.read([Region(path=call.path, first=first, last=last)])
+            tracer.read([Span(call.path, first, last)])
     return effects
 
 
@@ -91,10 +91,12 @@ class _Tracer:
                 skipping = pipeline.then == "&&"
                 continue
             scope = pipeline.subshells
-            outer = (scope[:size] for size in range(len(scope), -1, -1))
-            self.workspace.cwd = next(folders[enclosing] for enclosing in outer if enclosing in folders)
+            enclosing = scope
+            while enclosing not in folders:
+                enclosing = enclosing[:-1]
+            self.workspace.cwd = folders[enclosing]
             checks = len(self.effects.checks)
-            commands = [unwrap(command) for command in hand_over(pipeline.commands)]
+            commands = list(map(unwrap, hand_over(pipeline.commands)))
             self._pipeline(commands)
             folders[scope] = self.workspace.cwd
             if len(self.effects.checks) > checks:
@@ -114,14 +116,17 @@ class _Tracer:
             found = [path for path in searched_files(commands) if not self.errors.missing(path)]
             self.effects.glimpsed += map(self.workspace.resolve, found)
         printed = None
-        for command in commands:
-            command.stdin = printed if command.stdin is None else command.stdin
+        for index, command in enumerate(commands):
+            if printed is not None and command.stdin is None:
+                # The parsed command is shared with other steps, so it gets its input as a copy.
+                command = commands[index] = replace(command, stdin=printed)
             printed = printed_text(command, self.workspace)
             self._change_state(command)
             self.at_start = False
             edits = file_edits(command, printed, self.workspace)
             self._run(command)
-            self.edit(edits, worked=bool(edits) and not self.errors.failed(command))
+            if edits:
+                self.edit(edits, worked=not self.errors.failed(command))
 
     def _change_state(self, command: Command) -> None:
         workspace = self.workspace
@@ -179,24 +184,25 @@ class _Tracer:
             self.edit(edits, worked=not self.errors.script_failed(script))
         elif use.shows or scripts.prints_source(code):
             self.effects.looks = True
-            self.read([Region(path=path, exact=False) for path in use.shows])
+            self.read([Span(path, exact=False) for path in use.shows])
         else:
             filters_a_file = bool(command.stdout_path) and "sys.stdin" in code
             return filters_a_file or scripts.asks_about_machine(code)
         return True
 
-    def read(self, regions: list[Region]) -> None:
-        for region in regions:
-            if not self.errors.missing(region.path):
-                path = self.workspace.resolve(region.path)
+    def read(self, spans: list[Span]) -> None:
+        for span in spans:
+            if not self.errors.missing(span.path):
+                path = self.workspace.resolve(span.path)
                 self.workspace.note_read(path)
-                self.effects.reads.append(region.model_copy(update={"path": path}))
+                self.effects.reads.append(Region(path=path, first=span.first, last=span.last, exact=span.exact))
 
     def edit(self, edits: list[FileEdit], *, worked: bool) -> None:
         for asked in edits:
             if posix_path(asked.path).startswith("/dev/") or not asked.path:
                 continue
-            edit = asked.model_copy(update={"path": self.workspace.resolve(asked.path)})
+            path = self.workspace.resolve(asked.path)
+            edit = asked if path == asked.path else asked.model_copy(update={"path": path})
             self.workspace.note_attempt(edit)
             self.effects.attempted.append(edit)
             if worked and not self.errors.unparsed:

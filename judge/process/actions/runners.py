@@ -140,7 +140,7 @@ def execution(command: Command) -> Execution | None:
     program, words = command.program, command.arguments
     if not command.words or not _ASKS_ONLY.isdisjoint(words) or words == ["-V"]:
         return None
-    if " ".join([program, *words[:1]]) in _ASKS_BY_LETTER:
+    if command.words[0] in _RUN_NOTHING or " ".join([program, *words[:1]]) in _ASKS_BY_LETTER:
         return None
     if program in ("bun", "dotnet") and words and words[0].endswith((".ts", ".js", ".dll")):
         return Execution("script", script=words[0])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from judge.process.actions.workspace import Workspace
 
@@ -27,10 +28,10 @@ _IMPORT = re.compile(
     r"""(?:^|[;:])[ \t]*+(?:from ([\w.]++)|import ([\w., ]++))|\b(?:require\(|from )['"](?:node:)?([^'"\n]++)""",
     re.MULTILINE,
 )
-# Short strings are matched so that a quote or a hash inside one opens nothing.
+# Short strings, which are its group, are matched so that a quote or a hash inside one opens nothing.
 _LITERAL = re.compile(
-    r"""(?P<block>\'\'\'.*?(?:\'\'\'|\Z)|\"\"\".*?(?:\"\"\"|\Z))|(?P<comment>#[^\n]*)"""
-    r"""|'(?>(?:[^'\\\n]|\\.)*)'?|"(?>(?:[^"\\\n]|\\.)*)"?""",
+    r"""(?=['"#])(?:\'\'\'.*?(?:\'\'\'|\Z)|\"\"\".*?(?:\"\"\"|\Z)|#[^\n]*"""
+    r"""|('(?>(?:[^'\\\n]++|\\.)*)'?|"(?>(?:[^"\\\n]++|\\.)*)"?))""",
     re.DOTALL,
 )
 _SHORT_STRING = r"""('(?>(?:[^'\\\n]|\\.)*)'|"(?>(?:[^"\\\n]|\\.)*)")"""
@@ -76,15 +77,19 @@ def fails_only_by_crashing(code: str) -> bool:
     return not any(word in code for word in _SETS_EXIT_CODE)
 
 
-def imported_modules(script: str) -> set[str]:
+# A script is looked at when it is written, and each time that it is run.
+@lru_cache(maxsize=16)
+def imported_modules(script: str) -> frozenset[str]:
     """Return the top-level modules that a Python or Node script imports. A relative import gives an empty name."""
-    names = (name for found in _IMPORT.findall(_without_comments(script)) for name in "".join(found).split(","))
-    return {name.split()[0].partition(".")[0] for name in names if name.strip()}
+    lines = [it for it in _without_comments(script).split("\n") if "import " in it or "from " in it or "require(" in it]
+    names = (name for found in _IMPORT.findall("\n".join(lines)) for name in "".join(found).split(","))
+    return frozenset(name.split()[0].partition(".")[0] for name in names if name.strip())
 
 
+@lru_cache(maxsize=16)
 def _without_comments(script: str) -> str:
     """Return the script without its comments and block strings."""
-    return _LITERAL.sub(lambda literal: "" if literal.lastgroup else literal[0], script)
+    return "".join(filter(None, _LITERAL.split(script)))
 
 
 def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse:
@@ -110,7 +115,7 @@ def file_use(script: str, arguments: list[str], workspace: Workspace) -> FileUse
     ]
     if not rewrites:
         return FileUse()
-    payload = "\n".join(literal["block"][3:-3] for literal in _LITERAL.finditer(script) if literal["block"])
+    payload = "\n".join(it[0][3:-3] for it in _LITERAL.finditer(script) if it[0].startswith(("'''", '"""')))
     swapped = (text[1:-1] for pair in _REPLACE.findall(code) for text in pair)
     return FileUse(rewrites=tuple(rewrites), payload="\n".join([payload, *swapped]).strip("\n"))
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from judge.patch.diff import parse_diff
 from judge.patch.roles import file_role, new_file_role, patch_roles, production_code
@@ -64,8 +65,7 @@ class Workspace:
 
     def absolute(self, path: str) -> str:
         """Join the path to the working folder, unless it starts with `~` or a variable."""
-        path = posix_path(path)
-        return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
+        return _joined(self.cwd, path)
 
     def exists(self, path: str) -> bool:
         """Return whether the file is known to be the project's or to have been created by the agent."""
@@ -152,6 +152,12 @@ class Workspace:
         content = _edited(self._contents.get(path), edit)
         if content is not None:
             self._contents[path] = content[:MAX_CONTENT_CHARS]
+
+
+@lru_cache(maxsize=1024)
+def _joined(folder: str, path: str) -> str:
+    path = posix_path(path)
+    return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(folder, path))
 
 
 def _edited(content: str | None, edit: FileEdit) -> str | None:

@@ -41,8 +41,10 @@ class CommandErrors:
 
     def __init__(self, output: str) -> None:
         self._output = output[:SCANNED_CHARS].lstrip()
-        self._messages: list[tuple[str, str]] = _ERROR_LINE.findall(f"\n{self._output}")[:MAX_ERRORS]
-        self._windows_paths: list[str] = _NO_WINDOWS_PATH.findall(f"\n{self._output}")[:MAX_ERRORS]
+        lines = f"\n{self._output}"
+        self._messages: list[tuple[str, str]] = _ERROR_LINE.findall(lines)[:MAX_ERRORS]
+        # Few outputs hold these words, and looking for them is quicker than trying every line.
+        self._windows_paths: list[str] = _NO_WINDOWS_PATH.findall(lines)[:MAX_ERRORS] if "annot find" in lines else []
         self.unparsed = _SHELL_SYNTAX.match(self._output) is not None
 
     @property
@@ -54,6 +56,8 @@ class CommandErrors:
 
     def missing(self, path: str) -> bool:
         """Return whether an error says that this path is absent, or is not the expected kind of file."""
+        if not (self._messages or self._windows_paths):
+            return False
         ending = f"/{posixpath.normpath(path)}".lower()
         if any(not whole or f"/{whole}".replace("\\", "/").lower().endswith(ending) for whole in self._windows_paths):
             return True
