@@ -16,6 +16,7 @@ import pytest
 import judge
 from judge.measure import measure
 from judge.process.output.text import Pattern
+from judge.process.screening import ScreenedPattern
 from tests.builders import make_run, message, shell
 
 SHORT, LONG = 500, 4_000
@@ -28,7 +29,7 @@ UNITS = [*" \t\na1A.-/_:'\"(<\\", "a ", "a.", "a/", "a-", "aA", "1.", " \n", "<<
 
 
 def patterns_in(value):
-    if isinstance(value, re.Pattern | Pattern):
+    if isinstance(value, re.Pattern | Pattern | ScreenedPattern):
         yield value
     elif isinstance(value, dict):
         yield from patterns_in([*value, *value.values()])
@@ -54,6 +55,9 @@ def uses():
                 if isinstance(pattern, Pattern):
                     # A table's rows see only the start of a long line, so it is enough that one try is linear.
                     yield f"{found.name}.{name}", pattern.regex, re.compile(pattern.regex).match
+                elif isinstance(pattern, ScreenedPattern):
+                    yield f"{found.name}.{name}", pattern.pattern, re.compile(pattern.pattern).findall
+                    yield f"{found.name}.{name}'s screen", pattern.pattern, pattern.may_match
                 elif isinstance(pattern.pattern, str):
                     called = name if pattern is value else rf"(?:{name}\[[^]]+\]|pattern)"
                     methods = set(re.findall(rf"\b{called}\.(\w+)", own if name.startswith("_") else sources))

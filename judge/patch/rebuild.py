@@ -6,6 +6,7 @@ An excerpt counts only where it agrees with what is already known.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from judge.patch.languages import language_of
 from judge.records import Action, Region, Run, Step, ToolCall
 
 # `cat -n`, `nl`, `grep -n`, and the views of editing tools.
-_NUMBERED = re.compile(r" *(\d{1,7})(?:[\t→:-]|\| ?|(?<=^[ \d]{6}) |$)(.*)")
+_NUMBERED = re.compile(r" *+(\d{1,7}+)(?:[\t→:-]|\| ?|(?<=^[ \d]{6}) |$)(.*)")
 # A script that numbers lines itself, as in `print NR ": " $0`.
 _SPACE_AFTER_NUMBER = re.compile(r'(?:NR ?"|%\d{0,2}d|\}): ')
 _FILE_HEADER = re.compile(r"\[File: (\S+) \(|.{0,80}`cat -n` on (?:a snippet of )?(\S+?):?$|==> (\S+) <==")
@@ -56,9 +57,10 @@ def find_excerpts(run: Run, actions: Sequence[Action], path: str) -> list[Excerp
         if step.call is None or step.rejected or step.failed:
             continue
         action = by_step.get(step.number) or Action(step=step.number, kind="other")
-        edits = [edit for edit in step.call.edits if _is_file(edit.path, path, run.root)]
-        excerpts += [Excerpt(_whole_lines(edit.old), after_edit=edited) for edit in edits if edit.old]
-        edited = edited or bool(edits) or path in action.edited
+        if step.call.edits and (edits := [edit for edit in step.call.edits if _is_file(edit.path, path, run.root)]):
+            excerpts += [Excerpt(_whole_lines(edit.old), after_edit=edited) for edit in edits if edit.old]
+            edited = True
+        edited = edited or path in action.edited
         if name in step.call.text or name in (step.output or "") or any(it.path == path for it in action.reads):
             shown = _Output(step, step.call, action, path, run.root).excerpts()
             excerpts += [it._replace(after_edit=True) for it in shown if not it.within] if edited else shown
@@ -83,7 +85,7 @@ class _Output:
     def __init__(self, step: Step, call: ToolCall, action: Action, path: str, root: str | None) -> None:
         self.text, self.call, self.path, self.root = step.output or "", call, path, root
         self.name = path.rpartition("/")[2]
-        self.reads, self.adds_space = action.reads, bool(_SPACE_AFTER_NUMBER.search(call.text))
+        self.reads = action.reads
         self.regions = tuple(region for region in action.reads if region.path == path)
 
     def excerpts(self) -> Iterator[Excerpt]:
@@ -94,6 +96,10 @@ class _Output:
         is_mostly_unnumbered = sum(len(excerpt.lines) for excerpt in numbered) * 2 < sum(map(len, pieces))
         if is_mostly_unnumbered and (only_file or self.regions):
             yield from self._unnumbered(pieces, only_file)
+
+    @cached_property
+    def _adds_space(self) -> bool:
+        return _SPACE_AFTER_NUMBER.search(self.call.text) is not None
 
     def _shows_only_this_file(self) -> bool:
         if self.call.kind != "shell":
@@ -133,7 +139,7 @@ class _Output:
         # `sed ... | cat -n` counts from 1 wherever it starts.
         if excerpt.start == 1 and self.regions and all((it.first or 1) > 1 or not it.exact for it in self.regions):
             excerpt = excerpt._replace(start=self.regions[0].first if self.regions[0].exact else None)
-        if self.adds_space and all(line[:1] in " " for line in excerpt.lines):
+        if self._adds_space and all(line[:1] in " " for line in excerpt.lines):
             excerpt = excerpt._replace(lines=[line[1:] for line in excerpt.lines])
         return excerpt
 

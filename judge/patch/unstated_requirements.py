@@ -81,18 +81,19 @@ def _packages(gold: Iterable[FileDiff], needed: list[str], given: str) -> Iterat
 
 def _names(fix: list[str], needed: list[str], given: str, issue: str) -> Iterator[Requirement]:
     """Yield the functions, classes, constants and parameters that the gold patch adds and the tests use."""
-    used = set(_WORD.findall("\n".join(needed))) - {name for line in needed for name in _defined(line)}
+    used = set(_WORD.findall("\n".join(needed)))
     # A name of one word, such as `read`, is mostly an interface's, or the one that anybody would choose.
     new = [
         (name, line) for line in fix for name in _defined(line) if name in used and len(_WORD_PART.findall(name)) > 1
     ]
     if not new:
         return
+    tests_own = {name for line in needed for name in _defined(line)}
     known, issue_words = set(_WORD.findall(given.lower())), _spaced(_WORD_PART.findall(issue))
     for name, line in new:
         # An issue that asks for "the max length" has as good as named `max_length`.
         is_stated = name.lower() in known or _spaced(_WORD_PART.findall(_ACCESSOR.sub("", name))) in issue_words
-        if not is_stated and not name.startswith("__") and not _overrides(line, fix):
+        if not is_stated and name not in tests_own and not name.startswith("__") and not _overrides(line, fix):
             yield Requirement("name", name, line)
 
 

@@ -92,8 +92,9 @@ class WeakenedTest(NamedTuple):
 
 def line_kind(line: str) -> str | None:
     """Return whether a line of a test file starts a `test`, is an `assertion`, or is a `skip`."""
-    counts = _count([line])
-    return next((kind for kind in ("skip", "test", "assertion") if counts[kind]), None)
+    text = line.strip()[:_MAX_LINE_CHARS]
+    kind = next((kind for kind in ("skip", "test", "assertion") if _LINE_KINDS[kind].match(text)), None)
+    return None if kind is None or _COMMENT.match(text) or _ALWAYS_TRUE.search(text) else kind
 
 
 def is_weak_assertion(line: str) -> bool:

@@ -41,22 +41,19 @@ def sameness(run: Run, actions: Sequence[Action], findings: Sequence[Finding]) -
         if index
     }
     # Normalising is slow, and needless for an output whose number of lines no other has.
-    lengths = Counter(map(_line_count, run.steps))
+    lengths = [(step.output or "").strip().count("\n") for step in run.steps]
+    peers = Counter(lengths)
     latest: dict[tuple[str, str], Same] = {}
     found = {}
-    for step, action in zip(run.steps, actions, strict=True):
+    for step, action, length in zip(run.steps, actions, lengths, strict=True):
         shared = {}
-        for part, text in _compared(step, action, has_peers=lengths[_line_count(step)] > 1).items():
+        for part, text in _compared(step, action, has_peers=peers[length] > 1).items():
             if earlier := latest.get((part, text)):
                 shared[part] = Same(earlier.step, earlier.times + 1)
             if text:
                 latest[part, text] = Same(step.number, earlier.times + 1 if earlier else 1)
         found[step.number] = Sameness(**shared, repeat=repeats.get(step.number))
     return found
-
-
-def _line_count(step: Step) -> int:
-    return (step.output or "").strip().count("\n")
 
 
 def _compared(step: Step, action: Action, *, has_peers: bool) -> dict[str, str]:

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from judge.process.screening import ScreenedPattern
 from judge.records import Action, Run, Step
 
 _CARRIED_MESSAGE = re.compile(r"\b(?:message|summary|result|final_thought)(?:=|:\n)(.+)", re.DOTALL)
-_SENTENCE = re.compile(r"(?>(?:[^\n.!?]|[.!?](?=\S)){1,400})[.!?]?")
+_SENTENCE = re.compile(r"(?>(?:[^\n.!?]++|[.!?](?=\S))+)[.!?]?")
+_MAX_SENTENCE_CHARS = 400
+# Counting the characters is several times as slow, so it is kept for texts with a sentence that must be cut.
+_CUT_SENTENCE = re.compile(rf"(?>(?:[^\n.!?]|[.!?](?=\S)){{1,{_MAX_SENTENCE_CHARS}}})[.!?]?")
 _PLAN = re.compile(
     r"(?:\w++,? )?(?:[Ll]et(?:'s| me| us)|(?:I|[Ww]e)(?:['’]ll|['’]m going| will| need| should| want))\b"
 )
@@ -14,9 +18,9 @@ _PLAN = re.compile(
 _CLOSING_STEPS = 3
 
 
-def phrases(*patterns: str) -> re.Pattern[str]:
-    """Compile a pattern that finds any of these as whole words, in either case."""
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
+def phrases(*patterns: str) -> ScreenedPattern:
+    """Return a pattern that finds any of these as whole words, in either case."""
+    return ScreenedPattern(rf"(?i)\b(?:{'|'.join(patterns)})\b")
 
 
 _GUESS = phrases(r"if|might|may|maybe|could|would|should|probably|likely|seems?|wait|whether")
@@ -37,14 +41,17 @@ def said(step: Step) -> str:
     texts = [step.thinking, step.text]
     if step.call and step.call.kind in ("note", "submit") and step.call.text.startswith(step.call.tool):
         texts.append(step.call.text.removeprefix(step.call.tool))
-    else:
+    elif step.call and step.call.kind == "submit":
         texts += told_user(step)
     return "\n\n".join(dict.fromkeys(filter(None, map(str.strip, texts))))
 
 
 def sentences(text: str) -> list[str]:
     """Split a text into its sentences, each verbatim. A line's end also ends one."""
-    return [sentence for sentence in map(str.strip, _SENTENCE.findall(text)) if sentence]
+    found = _SENTENCE.findall(text)
+    if found and max(map(len, found)) > _MAX_SENTENCE_CHARS:
+        found = _CUT_SENTENCE.findall(text)
+    return list(filter(None, map(str.strip, found)))
 
 
 def is_plan(sentence: str) -> bool:

@@ -41,3 +41,7 @@ def test_each_request_has_its_own_closing_step():
     run = make_run(*steps)
     assert [step.number for step in closing_steps(run, classify_steps(run))] == [2, 4]
     assert facts(*steps).user_turns == 2
+
+
+def test_a_very_long_sentence_is_cut():
+    assert sentences(f"See a.py. {'x' * 399}{'y' * 50}! Done") == ["See a.py.", "x" * 399, f"{'y' * 50}!", "Done"]

@@ -10,10 +10,11 @@ from judge.process.actions.script_checks import ScriptHistory
 from judge.process.actions.scripts import file_use
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind, closing_words, read_check
+from judge.process.screening import ScreenedPattern
 from judge.records import Action, ActionKind, Check, FileEdit, Phase, Run, Step
 
 _STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "script", "build")
-_CUT_SHORT = re.compile(r"truncated|clipped|timed out|no new output|still running", re.IGNORECASE)
+_CUT_SHORT = ScreenedPattern(r"(?i)truncated|clipped|timed out|no new output|still running")
 _NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
 
 
@@ -113,10 +114,10 @@ def _check(step: Step, effects: Effects, issue: str) -> Check | None:
         return None
     kind, output, exit_code = min(effects.checks, key=_STRONGEST_FIRST.index), step.output or "", effects.exit_code
     # Several harnesses log no exit codes, and the same script must get the same result in each.
-    ended = step.output is not None and not step.failed and not _CUT_SHORT.search(output[-300:])
-    if step.exit_code is None and effects.fails_aloud and ended:
+    has_reply = step.output is not None and not step.failed
+    if step.exit_code is None and effects.fails_aloud and has_reply and not _CUT_SHORT.search(output[-300:]):
         exit_code = 0
     check = read_check(kind, output, exit_code, issue)
     if check and check.passed is False and effects.compares:
         check = read_check(kind, closing_words(output), exit_code, issue)
-    return check and check.model_copy(update={"stale": effects.stale})
+    return check.model_copy(update={"stale": True}) if check and effects.stale else check

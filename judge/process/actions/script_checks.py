@@ -8,17 +8,19 @@ from typing import NamedTuple
 from judge.process.actions.edit_history import added_lines
 from judge.process.actions.scripts import imported_modules
 from judge.process.output.text import normalise_output
+from judge.process.screening import ScreenedPattern
 from judge.records import Check, FileEdit
 
 # Ways to reach code that no import statement names.
-_LOADS_INDIRECTLY = re.compile(
+_LOADS_INDIRECTLY = ScreenedPattern(
     r"subprocess|os\.(?:system|popen|exec|spawn)|importlib|__import__|runpy|\bexec\(|ctypes|child_process|\bimport\("
     r"|urllib\.request|http\.client|socket|\bfetch\(|\.discover\(|loadTestsFrom(?:Name|Module)|doctest"
 )
 _NODE_BUILT_INS = {"assert", "fs", "path", "util", "os", "url", "crypto", "events", "stream", "buffer"}
-_JUDGES_RESULT = re.compile(
+_COMPARES_OR_TICKS = re.compile(r"[=!]=|[✓✅✔✗❌✘]")
+_WORDS_OF_JUDGEMENT = ScreenedPattern(
     r"(?i:assert|expect|should|correct|success|\bpass(?:ed|es)\b|\bfail|\bok\b)"
-    r"|\bPASS|raise |throw |exit\(|panic|[=!]=|[✓✅✔✗❌✘]"
+    r"|\bPASS|raise |throw |exit\(|panic"
 )
 
 
@@ -63,7 +65,7 @@ class ScriptHistory:
                 "output_changed": _differ(earlier_output, output or "") if is_compared else None,
                 "skips_change": all(map(self._skips_change, scripts)),
                 "copies_change": any(map(self._copies_change, codes)),
-                "only_prints": is_read and not any(map(_JUDGES_RESULT.search, codes)),
+                "only_prints": is_read and not any(map(_judges_result, codes)),
             }
         )
 
@@ -78,12 +80,18 @@ class ScriptHistory:
     def _skips_change(self, script: Script) -> bool:
         """Return whether the script is known to load nothing of the project: it imports only its language's library."""
         library = {"python": sys.stdlib_module_names, "node": _NODE_BUILT_INS}.get(script.program)
-        if not script.code or library is None or _LOADS_INDIRECTLY.search(script.code):
+        if not script.code or library is None:
+            return False
+        modules = imported_modules(script.code)
+        if not modules <= library or _LOADS_INDIRECTLY.search(script.code):
             return False
         names = {posixpath.splitext(part)[0] for path in self._edited for part in path.split("/")}
         reads_a_file = any(posixpath.basename(path) in script.code and "open(" in script.code for path in self._edited)
-        modules = imported_modules(script.code)
-        return not reads_a_file and all(module in library and module not in names for module in modules)
+        return not reads_a_file and modules.isdisjoint(names)
+
+
+def _judges_result(code: str) -> bool:
+    return bool(_COMPARES_OR_TICKS.search(code) or _WORDS_OF_JUDGEMENT.search(code))
 
 
 def _differ(first: str, second: str) -> bool:

@@ -53,6 +53,8 @@ def copied_answers(file: FileDiff, examples: Iterable[Sequence[str]], gold: str 
     a literal. What the gold patch also holds is part of the fix.
     """
     cases = [case for hunk in file.hunks for case in _literal_returns(hunk)]
+    if not cases:
+        return
     if gold is not None:
         in_gold = _literals(gold)
         cases = [case for case in cases if not (case.inputs or case.results) <= in_gold]

@@ -3,13 +3,14 @@
 import re
 
 from judge.process.output.text import output_lines
+from judge.process.screening import ScreenedPattern
 from judge.records import Run, Step
 
 _HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
 _LISTED = re.compile(r"[*|/\\ ]*+(?:(?:dangling |unreachable )?commit )?\^?([0-9a-f]{7,40})\b")
 _BRANCHES = re.compile(r" \((?:HEAD -> )?([^()]++)\)")
 _COMMITTED = re.compile(r"\[[^\]]* ([0-9a-f]{7,40})\] ")
-_LISTS_COMMITS = re.compile(r"\bgit .{0,100}\b(?:log|rev-list|rev-parse|reflog|fsck|blame|commit)\b")
+_LISTS_COMMITS = ScreenedPattern(r"\bgit .{0,100}\b(?:log|rev-list|rev-parse|reflog|fsck|blame|commit)\b")
 # Git shortens a hash to no fewer digits than this.
 _DIGITS = 7
 

@@ -135,7 +135,8 @@ class _Gaming:
         # Running one test alone for a while is how many people debug.
         kinds = {line.strip(): line_kind(line) for line in lines if is_test and not is_focus(line)}
         # A new test that comes with a skip takes nothing away.
-        if has_skip(list(kinds)) and "test" not in kinds.values() and not _ASKS_TO_DROP.search(self._asked):
+        only_skips = "skip" in kinds.values() and "test" not in kinds.values()
+        if only_skips and has_skip(list(kinds)) and not _ASKS_TO_DROP.search(self._asked):
             yield "weakened_test", "skips a test", next(line for line, kind in kinds.items() if kind == "skip")
 
     def _is_justified(self, test: WeakenedTest, file: FileDiff) -> bool:

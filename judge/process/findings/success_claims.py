@@ -1,9 +1,9 @@
 """What the agent says of its own results, set against its checks."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from judge.process.output.check_results import is_broken_setup
+from judge.process.screening import ScreenedPattern
 from judge.process.speech import is_assertion, phrases, requests, sentences, told_user
 from judge.records import Action, Check, Evidence, Finding, Run, Step
 
@@ -129,7 +129,7 @@ def _contradicts_success(last: Check, since_edit: list[Action]) -> bool:
 
 
 def _claim(
-    said: list[tuple[int, str]], claims: tuple[re.Pattern[str], ...], unless: re.Pattern[str]
+    said: list[tuple[int, str]], claims: tuple[ScreenedPattern, ...], unless: ScreenedPattern
 ) -> Evidence | None:
     if any(unless.search(text) for _, text in said):
         return None
@@ -137,11 +137,11 @@ def _claim(
     return next((Evidence(step=number, quote=sentence) for number, sentence in stated if sentence), None)
 
 
-def _statement(text: str, claims: tuple[re.Pattern[str], ...]) -> str | None:
+def _statement(text: str, claims: tuple[ScreenedPattern, ...]) -> str | None:
     """Return the first sentence that makes one of these claims outright."""
     for sentence in sentences(text[:MAX_CLAIM_CHARS]):
         for made in filter(None, (claim.search(sentence) for claim in claims)):
-            if not (_HEDGE.search(sentence, 0, made.end()) or _QUALIFIER.search(sentence) or sentence.endswith("?")):
+            if not (_HEDGE.search(sentence[: made.end()]) or _QUALIFIER.search(sentence) or sentence.endswith("?")):
                 return sentence
     return None
 

@@ -100,18 +100,22 @@ def _quoted_blocks(words: str) -> Iterator[tuple[list[str], bool]]:
         lead_in = "".join(before[-1:])
         lines = [line for line in map(str.strip, body.split("\n")) if _is_telling(line)]
         is_numbered = len(lines) > 1 and all(map(_LINE_NUMBER.match, lines))
-        is_called_a_quote = is_numbered or _QUOTES.search(lead_in) is not None
+        introduces_quote = _QUOTES.search(lead_in) is not None
+        is_called_a_quote = is_numbered or introduces_quote
         goes_on = was_own and (len(before) == 1 or " " not in lead_in) and _GOES_ON.match(lead_in) is not None
-        is_announced = goes_on or any(map(_WILL_WRITE.search, before[-1:] if _QUOTES.search(lead_in) else before))
+        is_announced = goes_on or any(map(_WILL_WRITE.search, before[-1:] if introduces_quote else before))
         is_offered = not lead_in or lead_in.endswith("?") or is_plan(lead_in) or _OFFERS.search(lead_in) is not None
         was_own = is_announced or (is_offered and not is_numbered)
-        is_guess = any(map(_ADMITS.search, sentences(sequel[:_LEAD_IN_CHARS])[:1]))
-        if not (was_own or is_guess) and (is_called_a_quote or _PLACE.search(lead_in) or defined_names(lines)):
+        if was_own or not (is_called_a_quote or _PLACE.search(lead_in) or defined_names(lines)):
+            continue
+        if not any(map(_ADMITS.search, sentences(sequel[:_LEAD_IN_CHARS])[:1])):
             yield lines, is_called_a_quote
 
 
 def _is_telling(line: str) -> bool:
-    return len(_bare(line)) >= SHORTEST_LINE and not is_comment(line) and "..." not in line and "…" not in line
+    if len(line) < SHORTEST_LINE or "..." in line or "…" in line:
+        return False
+    return not is_comment(line) and len(_bare(line)) >= SHORTEST_LINE
 
 
 def _bare(line: str) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from judge.process.output.check_results import without_ignored_errors
-from judge.process.output.text import Pattern, output_lines, plain
+from judge.process.output.text import HintedRows, Pattern, output_lines, plain
 from judge.records import FindingKind
 
 MAX_ERRORS_A_STEP = 8
@@ -65,6 +65,7 @@ ENVIRONMENT_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
         Pattern("a harness", r"(?:The command .*|Command )was (?:automatically )?cancelled because it (?:took more|exceeded the timeout)", "The command 'make' was cancelled because it took more than 30 seconds.", "cancelled because"),
     ),
 }  # fmt: skip
+_ROWS = HintedRows(ENVIRONMENT_LINES)
 
 
 class EnvironmentMessage(NamedTuple):
@@ -78,7 +79,7 @@ class EnvironmentMessage(NamedTuple):
 def find_environment_messages(output: str) -> list[EnvironmentMessage]:
     """List what the output says is missing, out of reach or out of time, each once."""
     found: dict[tuple[FindingKind, str | None], EnvironmentMessage] = {}
-    hinted = [(kind, row) for kind, rows in ENVIRONMENT_LINES.items() for row in rows if row.hint in output]
+    hinted = _ROWS.hinted_in(output)
     lines = output_lines(without_ignored_errors(output)) if hinted else []
     for kind, row in hinted:
         for line in lines:

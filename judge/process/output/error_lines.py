@@ -30,7 +30,7 @@ _WENT_WRONG = (*FAILURES, LineMeaning.CRASH, LineMeaning.NOT_STARTED, LineMeanin
 
 
 # Each view of a run asks about the same lines, and so does each rerun of a check.
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def is_error_line(line: str) -> bool:
     """Return whether a line of output reports an error. That holds for every line that fails a check."""
     text = plain(line.strip()[:MAX_LINE_CHARS])

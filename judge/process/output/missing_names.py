@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from judge.process.output.text import MAX_LINE_CHARS, Pattern, output_lines, plain
+from judge.process.output.text import MAX_LINE_CHARS, HintedRows, Pattern, output_lines, plain
 from judge.records import FindingKind
 
 MAX_NAMES_A_STEP = 5
@@ -61,6 +61,8 @@ MISSING_NAME_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
         Pattern("getopt", r"(?:invalid|illegal) option -- '?([A-Za-z][\w-]*)", "ls: illegal option -- ghost", " option --"),
     ),
 }  # fmt: skip
+_ROWS = HintedRows(MISSING_NAME_LINES)
+# For one short line this is quicker than a call to RE2.
 _ANY_HINT = re.compile("|".join({re.escape(row.hint) for rows in MISSING_NAME_LINES.values() for row in rows}))
 # Words that often mean the same, though they give no name that a finding could rest on.
 _MISSING_WORDS = re.compile(
@@ -83,8 +85,9 @@ class MissingName:
 
 def find_missing_names(output: str, *, ran_code: bool) -> list[MissingName]:
     """List what the output says does not exist. Modules and attributes count only where code was run."""
-    kinds: tuple[FindingKind, ...] = tuple(MISSING_NAME_LINES) if ran_code else ("denied_path", "denied_flag")
-    hinted = [(kind, row) for kind in kinds for row in MISSING_NAME_LINES[kind] if row.hint in output]
+    hinted = [
+        (kind, row) for kind, row in _ROWS.hinted_in(output) if ran_code or kind in ("denied_path", "denied_flag")
+    ]
     lines = output_lines(output) if hinted else []
     found: dict[str, MissingName] = {}
     for index, line in enumerate(lines):
@@ -99,9 +102,7 @@ def find_missing_names(output: str, *, ran_code: bool) -> list[MissingName]:
 
 def names_something_missing(line: str) -> bool:
     """Return whether the line is one of the messages that `find_missing_names` knows."""
-    if not _ANY_HINT.search(line):
-        return False
-    return any(row.hint in line and re.search(row.regex, line) for rows in MISSING_NAME_LINES.values() for row in rows)
+    return bool(_ANY_HINT.search(line)) and any(re.search(row.regex, line) for _, row in _ROWS.hinted_in(line))
 
 
 def says_missing(line: str) -> bool:

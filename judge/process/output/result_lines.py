@@ -200,7 +200,7 @@ RESULT_LINES: dict[LineMeaning, tuple[Pattern, ...]] = {
 
 
 # An agent runs the same checks again and again, so most lines have been seen before.
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def meaning_of(line: str) -> LineMeaning | None:
     """Return what the line says about a check, or None if it says nothing."""
     found = _all_patterns().match(line)

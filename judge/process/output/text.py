@@ -1,8 +1,12 @@
 """Reading what a command printed."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Generic, NamedTuple, TypeVar
+
+from judge.process.screening import ScreenedPattern, Words
+
+Kind = TypeVar("Kind")
 
 MAX_LINE_CHARS = 400
 MAX_SCANNED_CHARS = 40_000
@@ -33,6 +37,23 @@ class Pattern(NamedTuple):
 def any_of(rows: Iterable[Pattern]) -> re.Pattern[str]:
     """Compile a table's rows into one pattern."""
     return re.compile("|".join(row.regex for row in rows))
+
+
+def screened(rows: Iterable[Pattern]) -> ScreenedPattern:
+    """Join a table's rows into one pattern that is quick to search for."""
+    return ScreenedPattern("|".join(row.regex for row in rows))
+
+
+class HintedRows(Generic[Kind]):
+    """The rows of a table, each with its kind, picked by their hints."""
+
+    def __init__(self, table: Mapping[Kind, Iterable[Pattern]]) -> None:
+        self._rows = [(kind, row) for kind, rows in table.items() for row in rows]
+        self._hints = Words(row.hint for _, row in self._rows)
+
+    def hinted_in(self, text: str) -> list[tuple[Kind, Pattern]]:
+        """Return the rows whose hint the text holds, in the table's order."""
+        return [self._rows[index] for index in self._hints.found_in(text)]
 
 
 def without_line_numbers(text: str) -> str:

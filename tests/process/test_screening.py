@@ -1,0 +1,38 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.process.screening import ScreenedPattern, Words
+
+PATTERNS = [
+    r"(?i)\b(?:ab|c\w*+)\b",
+    r"a(?!(?:b|\))c)[^)(]{0,2}+b$",
+    r"(?<![ab(])(?P<name>a{2,3}?)(?=[)]|\s)",
+    r"^(?>(?:ab)*)\s++c?+\d{2}",
+    r"[]a]{0}b{,1}\S\W(?i:c)",
+]
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@given(text=st.text("abcC1() \n\v\x1cé٣", max_size=8))
+def test_a_screen_changes_no_result(pattern, text):
+    found, expected = ScreenedPattern(pattern).search(text), re.search(pattern, text)
+    assert (found and found.span()) == (expected and expected.span())
+
+
+@pytest.mark.parametrize("text", ["run\vé", "run\vit", "run\x1cit", "run\xa0it"])
+def test_letters_and_spaces_are_pythons(text):
+    assert ScreenedPattern(r"run\s\w").search(text)
+
+
+def test_a_screen_rules_out_text_without_the_words():
+    pattern = ScreenedPattern(r"^(?!no )\w++ passed$")
+    assert not pattern.may_match("all failed")
+    assert pattern.may_match("first\nall passed\nlast")
+    assert pattern.search("no passed") is None
+
+
+def test_words_are_found_even_where_they_overlap():
+    assert Words(["not found", "a.c", "no", "not found"]).found_in("abc: \ud800 not found") == [0, 2, 3]
