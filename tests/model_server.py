@@ -17,7 +17,7 @@ import time
 from dataclasses import dataclass, field
 from email import message_from_bytes
 
-SECTION = re.compile(r"^<(\w+-[0-9a-f]{8})>\n(.*?)^</\1>", re.M | re.S)
+SECTION = re.compile(r"^<(\w+-[0-9a-f]{8})>\n((?:.*+\n)*?)</\1>", re.M)
 PHRASE = re.compile(r"(?<![\w.])[A-Za-z_][\w.]{2,40}(?: [\w.]{1,40}){2,5}")
 NOTE = re.compile(r"⟦note.*|⟦[^⟧\n]*⟧|\[AI\]")
 
@@ -53,8 +53,8 @@ def text_of(message):
 
 def real_quote(prompt):
     """Words of the run, from the sections of a prompt: of the issue or the agent's own text, where there are any."""
-    text = NOTE.sub("\n", "\n".join(section for _, section in SECTION.findall(prompt)))
-    phrases = (match[0] for match in PHRASE.finditer(text))
+    sections = (NOTE.sub("\n", section[2]) for section in SECTION.finditer(prompt))
+    phrases = (match[0] for text in sections for match in PHRASE.finditer(text))
     return next((phrase for phrase in phrases if sum(map(str.isalnum, phrase)) >= 12), None)
 
 
@@ -138,8 +138,10 @@ FAULTS = {
 class ModelServer:
     """Each completion takes the next fault of `script`; after those, `always`."""
 
-    def __init__(self, *, latency=0.0, port=0, always="ok", window=None, record=True):
+    def __init__(self, *, latency=0.0, port=0, always="ok", window=None, record=True, tls=None):
         self.latency, self.port, self.always, self.script = latency, port, always, []
+        # An SSLContext, for a server that speaks HTTPS.
+        self.tls = tls
         # The context window that the server tells, and whose server it claims to be.
         self.window, self.owner = window, "vllm"
         self.record, self.received = record, []
@@ -151,7 +153,7 @@ class ModelServer:
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}/v1"
+        return f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}/v1"
 
     @property
     def completions(self):
@@ -180,7 +182,9 @@ class ModelServer:
 
     async def _serve(self, ready):
         self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
-        server = await asyncio.start_server(self._connection, "127.0.0.1", self.port, backlog=1024, limit=2**20)
+        server = await asyncio.start_server(
+            self._connection, "127.0.0.1", self.port, backlog=1024, limit=2**20, ssl=self.tls
+        )
         self.port = server.sockets[0].getsockname()[1]
         ready.set()
         await self._stop.wait()

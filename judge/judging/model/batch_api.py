@@ -165,7 +165,7 @@ def _sdk_client(endpoint: OpenAICompatible) -> "AsyncOpenAI":
     # The SDK would send these to any endpoint. Those that are meant for this one are among its own.
     withheld: dict[str, Any] = dict.fromkeys(headers_from_openai_variables(), openai.omit)
     headers, http = withheld | endpoint.key_headers, httpx_client(settings.timeout)
-    return openai.AsyncOpenAI(
+    client = openai.AsyncOpenAI(
         base_url=settings.address,
         default_query={"api-version": settings.api_version} if settings.api_version else None,
         api_key="none",
@@ -175,6 +175,9 @@ def _sdk_client(endpoint: OpenAICompatible) -> "AsyncOpenAI":
         timeout=http.timeout,
         http_client=http,
     )
+    # These two it adds apart from the other headers, and after them.
+    client.organization = client.project = None
+    return client
 
 
 def _failed(failure: RequestFailed) -> JudgeError:
