@@ -4,6 +4,7 @@ JUDGE_CORPUS=... python -m benchmarks.request_cost
 """
 
 import asyncio
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks.scale.harness import MAIN_RUBRICS, Targets
+from judge.child_process import ALLOCATIONS_BETWEEN_COLLECTIONS
 from judge.judging.model.settings import ModelSettings
 from judge.judging.rubrics import load_rubrics
 from judge.pipeline import RunInputs, Scoring, Setup, score_inputs
@@ -37,6 +39,8 @@ def cost_of_a_run(runs: Path, setup: Setup) -> tuple[float, float]:
 
 
 def main() -> int:
+    # As the command does.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     runs, targets = Path(os.environ["JUDGE_CORPUS"], "study/verified"), Targets()
     with subprocess.Popen([sys.executable, model_server.__file__], stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout

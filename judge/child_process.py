@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 # Our work makes many objects and few cycles. At Python's default of 700, collecting takes a tenth of the time.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+# Importing numpy starts a thread for each core, which spins for a while. No child multiplies matrices.
+_NO_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class ChildDied(Exception):
@@ -72,7 +74,7 @@ class ChildProcess:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL if self._quiet else None,
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                    env=os.environ | _NO_THREADS | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                     # Ctrl-C is for the parent alone.
                     start_new_session=True,
                 )
@@ -89,14 +91,17 @@ def serve(niceness: int) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            function, arguments, timeout = pickle.load(sys.stdin.buffer)
-            if timeout:
-                # This watchdog is a native thread, so it fires even while native code holds the interpreter.
-                faulthandler.dump_traceback_later(timeout, exit=True)
-            result = function(*arguments)
-            faulthandler.cancel_dump_traceback_later()
-            _send(results, result)
+            _send(results, _call(*pickle.load(sys.stdin.buffer)))
     os._exit(0)
+
+
+def _call(function: Callable[..., T], arguments: tuple[object, ...], timeout: float | None) -> T:
+    if timeout:
+        # This watchdog is a native thread, so it fires even while native code holds the interpreter.
+        faulthandler.dump_traceback_later(timeout, exit=True)
+    result = function(*arguments)
+    faulthandler.cancel_dump_traceback_later()
+    return result
 
 
 def _send(pipe: IO[bytes], value: object) -> None:

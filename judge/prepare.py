@@ -65,6 +65,11 @@ class Prepared:
     has_new_facts: bool = True
 
 
+def get_ready() -> None:
+    """Have a worker do its imports, and hash the code, before its first run."""
+    code_fingerprint()
+
+
 def prepare_source(source: Source, work: Work) -> list[Prepared | Unreadable]:
     """Read a source, and prepare each of its runs."""
     return [run if isinstance(run, Unreadable) else prepare_run(run, work) for run in load(source)]

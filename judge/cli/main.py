@@ -1,6 +1,7 @@
 """Find the command and run it. Only that command's module is imported, so `judge --help` is instant."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import io
@@ -41,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     from judge.child_process import ALLOCATIONS_BETWEEN_COLLECTIONS
 
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # Python would otherwise spend a tenth of a second at its exit on freeing every module.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Files get UTF-8 in any locale. On a terminal, "?" for a mark that it lacks would read as an unclear check.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

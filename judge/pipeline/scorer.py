@@ -150,8 +150,13 @@ class Scorer:
 
 
 @asynccontextmanager
-async def start_workers_and_judge(setup: Setup) -> AsyncIterator[tuple[Workers, Judge]]:
-    """Start the workers, on this machine or a cluster, and enter the judge."""
+async def start_workers_and_judge(
+    setup: Setup, local: LocalWorkers | None = None
+) -> AsyncIterator[tuple[Workers, Judge]]:
+    """Start the workers, on this machine or a cluster, and enter the judge.
+
+    `local` gives the workers on this machine, if they have been started already.
+    """
     async with AsyncExitStack() as stack:
         workers: Workers
         relay = None
@@ -159,14 +164,14 @@ async def start_workers_and_judge(setup: Setup) -> AsyncIterator[tuple[Workers, 
             workers = await stack.enter_async_context(connect(setup.cluster))
             relay = partial(ClusterTransport, workers)
         else:
-            workers = stack.enter_context(closing(LocalWorkers(setup.workers)))
+            workers = local or stack.enter_context(closing(LocalWorkers(setup.workers)))
         yield workers, await stack.enter_async_context(setup.new_judge(relay))
 
 
 @asynccontextmanager
-async def open_scorer(setup: Setup) -> AsyncIterator[Scorer]:
+async def open_scorer(setup: Setup, local: LocalWorkers | None = None) -> AsyncIterator[Scorer]:
     """Start a scorer on the setup's study, which is made if there is none."""
-    async with start_workers_and_judge(setup) as (workers, judge):
+    async with start_workers_and_judge(setup, local) as (workers, judge):
         with Study(setup.study, create=True) as study:
             study.commit_without_waiting()
             yield Scorer(setup, study, workers, judge)

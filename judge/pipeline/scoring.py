@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from functools import partial
 
 from judge.judging.rules import RULES
 from judge.pipeline.inputs import AnySource, Inputs, RunInputs, StoredSource, find_sources
 from judge.pipeline.intake import Intake, Taken, stamp_of
 from judge.pipeline.scorer import Scorer, Setup, open_scorer
-from judge.prepare import has_current_facts
+from judge.pipeline.workers import LocalWorkers
+from judge.prepare import get_ready, has_current_facts
 from judge.readers import Discovery, Reported
 from judge.records import Unreadable, Verdict, digest
 from judge.study import ChosenJudge, PackedRun, RunConflict, Study, put_run
@@ -138,13 +140,17 @@ async def score_inputs(
     inputs: Inputs, setup: Setup, progress: Callable[[Scoring], None] = lambda scoring: None
 ) -> Scoring:
     """Measure, judge and store the runs of logs, or those of the study. `progress` is called as the counts change."""
-    # First, so that a mistyped path or filter fails before a study is made or a model is loaded.
     setup, left_out = setup.split_rubrics()
-    sources = find_sources(inputs, setup.study)
-    async with open_scorer(setup) as scorer:
-        scoring = Scoring(scorer, inputs.limit, progress)
-        outdated = count_outdated(scorer.study)
-        await scoring.run(sources)
+    with closing(LocalWorkers(setup.workers)) as local:
+        if not (setup.cluster or setup.study.exists()):
+            # No log can be unchanged, so a worker is sure to be needed. It starts while the logs are being found.
+            local.submit(get_ready)
+        # First, so that a mistyped path or filter fails before a study is made or a model is loaded.
+        sources = find_sources(inputs, setup.study)
+        async with open_scorer(setup, local) as scorer:
+            scoring = Scoring(scorer, inputs.limit, progress)
+            outdated = count_outdated(scorer.study)
+            await scoring.run(sources)
     scoring.left_out = left_out
     with Study(setup.study) as study:
         if isinstance(inputs, RunInputs) and isinstance(sources, Discovery):

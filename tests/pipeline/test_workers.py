@@ -1,4 +1,5 @@
 import os
+import pickle
 from concurrent.futures import Future
 from contextlib import closing
 from types import SimpleNamespace
@@ -6,8 +7,16 @@ from types import SimpleNamespace
 import pytest
 
 from judge.child_process import ChildDied
+from judge.judging.model.planning import QuestionPlanner
+from judge.judging.rubrics import load_rubrics
+from judge.measure import measure
 from judge.pipeline.inputs import results
 from judge.pipeline.workers import LocalWorkers
+from judge.prepare import Work, prepare_run
+from tests.builders import make_run, shell
+
+RUN = make_run(shell("cat shop.py", "total = round(price)", text="Look at the total."), issue="The total is wrong.")
+WORK = Work(QuestionPlanner("m"), load_rubrics(), None)
 
 
 @pytest.fixture
@@ -44,3 +53,15 @@ def test_workers_import_nothing_from_the_current_folder(workers, tmp_path, monke
     (tmp_path / "pickle.py").write_text("raise SystemExit('ran a module of the judged repository')")
     monkeypatch.chdir(tmp_path)
     assert workers.submit(abs, -3).result() == 3
+
+
+def test_a_worker_imports_nothing_that_only_the_caller_needs(workers):
+    assert workers.submit(prepare_run, RUN, WORK).result().questions
+    imported = workers.submit(eval, "set(__import__('sys').modules)").result()
+    assert not imported & {"judge.pipeline", "diskcache", "aiohttp", "tenacity", "openai"}
+
+
+def test_a_run_comes_back_without_its_case_and_can_still_be_asked_about_in_full(workers):
+    prepared = workers.submit(prepare_run, RUN, WORK).result()
+    assert b"ProcessFacts" not in pickle.dumps(prepared)
+    assert prepared.subject.case == measure(RUN)

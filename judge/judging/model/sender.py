@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import NoReturn
-
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
+from typing import TYPE_CHECKING, NoReturn
 
 from judge.errors import JudgeError
 from judge.judging.model.budget import Budget, Charge, Prices
@@ -20,6 +18,9 @@ from judge.judging.model.settings import ModelSettings
 from judge.judging.model.throttle import Throttle
 from judge.judging.prompts.questions import Question
 from judge.judging.protocol import Spend
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
 
 FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
@@ -83,6 +84,8 @@ class Sender:
         self, attempt: Callable[[], Awaitable[Completion]], first: RequestFailed, started: float
     ) -> Completion:
         """Go on from a request's first failure, for as long as that is worth it."""
+        from tenacity import AsyncRetrying, retry_if_exception_type
+
         is_final = partial(self._is_final, started)
         retrying = AsyncRetrying(retry=retry_if_exception_type(RequestFailed), stop=is_final, wait=_wait, reraise=True)
         failures = [first]
@@ -193,7 +196,7 @@ class Sender:
             return False
         return True
 
-    def _is_final(self, started: float, state: RetryCallState) -> bool:
+    def _is_final(self, started: float, state: "RetryCallState") -> bool:
         """Return whether to stop retrying this request."""
         kind = _failure(state).kind
         if kind == "unreachable" and not self._has_answered:
@@ -215,13 +218,15 @@ class Sender:
         return kind == "unreachable"
 
 
-def _wait(state: RetryCallState) -> float:
+def _wait(state: "RetryCallState") -> float:
+    from tenacity import wait_exponential_jitter
+
     if _failure(state).retry_after is not None:
         return 0  # The throttle holds every request back for that long.
     return wait_exponential_jitter(multiplier=FIRST_WAIT, max=_LONGEST_WAIT, jitter=FIRST_WAIT)(state)
 
 
-def _failure(state: RetryCallState) -> RequestFailed:
+def _failure(state: "RetryCallState") -> RequestFailed:
     error = state.outcome and state.outcome.exception()
     assert isinstance(error, RequestFailed)
     return error

@@ -36,6 +36,31 @@ def test_a_cached_run_needs_no_server_and_no_sdk(tmp_path):
     assert again.stdout.splitlines() == [verdict.model_dump_json(), "set()"]
 
 
+@pytest.mark.parametrize(("first_reply", "imported"), [("ok", "[]"), ("prose", "['instructor', 'openai']")])
+def test_only_a_bad_reply_needs_instructor(judging, server, first_reply, imported):
+    server.script = [first_reply]
+    script = (
+        "import sys, pathlib; from tests.judging.model.harness import Harness;"
+        "print(Harness(sys.argv[1], pathlib.Path(sys.argv[2])).rate().level);"
+        "print(sorted({'openai', 'instructor'} & set(sys.modules)))"
+    )
+    rated = subprocess.run([sys.executable, "-c", script, server.url, judging.cache], capture_output=True, text=True)
+    assert (rated.stdout.splitlines(), rated.stderr) == (["few", imported], "")
+
+
+def test_no_more_answers_than_the_concurrency_are_ever_missing_from_the_cache(judging, server):
+    missing = []
+
+    def count_and_answer(body):
+        with VerdictCache(judging.cache) as cache:
+            missing.append(len(server.completions) - len(list(cache.entries(Answer))))
+        return completion(body, answer(body))
+
+    server.always = count_and_answer
+    judging.rate_all(map(case, range(30)), concurrency=4)
+    assert len(missing) == 30 and max(missing) <= 4
+
+
 def test_equal_requests_in_flight_are_sent_once(judging, server):
     server.latency = 0.05
     renamed = case().model_copy(update={"run": case().run.model_copy(update={"system": "beta", "origin": "/moved"})})
