@@ -175,8 +175,8 @@ def _sdk_client(endpoint: OpenAICompatible) -> "AsyncOpenAI":
         timeout=http.timeout,
         http_client=http,
     )
-    # These two it adds apart from the other headers, and after them.
-    client.organization = client.project = None
+    # The SDK lets these two overrule the headers that it was given.
+    client.organization, client.project = map(endpoint.key_headers.get, ("Openai-Organization", "Openai-Project"))
     return client
 
 
