@@ -36,7 +36,7 @@ class Question(Record):
     system: str
     user: str
     reply_schema: dict[str, JsonValue]
-    # It shows one of several parts of the run.
+    # It shows one of several parts of the run, or what is left of an incomplete log.
     is_part: bool = False
 
     @property
@@ -141,14 +141,16 @@ def _question(case: Case, rubric: Rubric, texts: Mapping[str, str], part: int, p
     shared = run.render(
         sections=sections, seal=seal, part=part, parts=parts, incomplete=case.run.incomplete, refutable=rubric.refutable
     )
-    rubric = rubric_for_parts(rubric) if parts > 1 else rubric
+    # What is left of an incomplete log cannot show that something never happened, any more than one of several parts.
+    is_part = parts > 1 or case.run.incomplete
+    rubric = rubric_for_parts(rubric) if is_part else rubric
     # Not validated, which would copy the schema for each question.
     return Question.model_construct(
         rubric=rubric.name,
         system=_system_prompt(),
         user=f"{shared}\n{_templates().get_template('question.jinja').render(rubric=rubric)}",
         reply_schema=reply_model(rubric.level_names).model_json_schema(),
-        is_part=parts > 1,
+        is_part=is_part,
     )
 
 

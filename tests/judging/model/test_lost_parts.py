@@ -53,3 +53,11 @@ def test_a_patch_that_may_lack_changes_is_not_cleared(judging, server):
 def test_a_lost_part_could_refute_what_the_other_parts_only_lack(said, level):
     parts = [Rated(judge="m", rubric_version="1", level=it, reason="As read.") for it in ("no", said)]
     assert combine([parts], yes_or_no_rubric("Did it never test?"), "part of the log is lost").level == level
+
+
+@pytest.mark.parametrize(("said", "level"), [("yes", "yes"), ("unless_refuted", None), ("refuted", None), ("no", None)])
+def test_a_cut_log_that_fits_one_request_cannot_show_that_something_never_happened(judging, server, said, level):
+    server.always = rates(said)
+    verdict = judging.within(lambda judge: plan_and_rate(judge, CUT, yes_or_no_rubric("Did it never test?")))
+    assert (verdict.status, verdict.level) == ("rated" if level else "undetermined", level)
+    assert len(server.completions) == 1
