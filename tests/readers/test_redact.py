@@ -107,6 +107,8 @@ def test_a_token_goes_whole_and_alone(place):
         ("DB_PASSWORD=§", "CorrectHorse"),
         ("password: §", "blue_horse"),
         ('"password": §,', "839201"),
+        ("login user=me password=§", "blue_horse"),
+        ('My password is "§".', "hunter"),
         ("a://b:§@c", "$ecret1"),
         ('{"token": "§"}', "s3cr3t-value"),
         ("GITHUB_TOKEN=§ make", "mytoken12345"),
@@ -115,6 +117,41 @@ def test_a_token_goes_whole_and_alone(place):
 )
 def test_a_password_that_looks_like_code_goes_where_code_cannot_stand(place, password):
     assert redact(place.replace("§", password)) == place.replace("§", MASK)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        'psql "host=db user=me password=§ dbname=shop"',
+        "INFO: connecting with password=§ now",
+        'curl -d "password=§&user=me" host',
+        "ansible-playbook -e password=§ site.yml",
+        "helm install shop --set port=80,db.password=§,debug=on",
+        "kubectl create secret generic db --from-literal=password=§",
+        "Password=§;Server=db",
+        "Server=db; Password=§; Encrypt=true",
+        "environment:\n    - password=§\n",
+        "[client]\n  password=§\n  host=db",
+        "conf/app.ini:12:password = §\nconf/app.ini:13:host = db",
+        "**Password:** §",
+        "Username: me, Password: §.",
+        "PGPASSWORD=§ psql",
+        "PGPASSWORD='§' psql",
+        "    POSTGRES_PASSWORD: §",
+        "mysql --password=§ shop",
+        "mysql -u root \\\n  -p§",
+        "machine host\n  login me\n  password §",
+        "git config --global sendemail.smtpPass §",
+        "echo '§' | docker login -u me --password-stdin",
+        "redis-server --requirepass §",
+        "sqlcmd -S db -U sa -P §",
+        "htpasswd -nb me §",
+        "create user me password '§';",
+    ],
+)
+def test_a_plain_word_goes_where_the_place_shows_that_it_is_a_password(place):
+    for password in ("hunter", "letmein", "secret"):
+        assert redact(place.replace("§", password)) == place.replace("§", MASK), password
 
 
 def test_generated_keys_of_any_characters_go():
@@ -168,6 +205,18 @@ def test_long_and_short_secrets_go(text):
         "  --password PASSWORD   the password to use\n  --api-key KEY",
         "Use --password to give it. The password is wrong, and the secret is base64-encoded.",
         "mysql -u root -p shop && mkdir -p out",
+        "connect(host=host, password=password) or connect(host, password=given) or connect(password=secret)",
+        "login(\n    user=me,\n    password=given\n)\nlogin(  # again\n    password=given\n)",
+        "check = lambda password=given: True\nif not password: password=given",
+        "const password=given;var a=1,password=given;user=me",
+        "UPDATE users SET password=digest WHERE id=1 AND password=other",
+        "{\n  password: secret\n}\nval password: Secret\n:param password: required",
+        "app.py:12:    password = given\napp.py:13:    password: secret",
+        "Call it with password=None, with password=user_input or with password=password here",
+        "deploy -e password=$PASSWORD -e password={password} -e password=your-password --password=PASSWORD",
+        "USE_PASSWORD=true SECRET_KEY=secret create_user('me', password='secret')",
+        "Use mysqladmin to set the password again. zip -r a.zip . && grep -P word && htpasswd -c users me",
+        "echo $PASSWORD | sudo -S ls; ldapsearch -W -w -x; docker run mongo -v a; mongosh -u me -p --quiet",
     ],
 )
 def test_ordinary_code_stays(code):

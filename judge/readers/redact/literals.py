@@ -6,7 +6,7 @@ A password can be any word, while `key` and `token` mostly name harmless things.
 
 import re
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from judge.readers.redact.shapes import LONGEST_VALUE
 
@@ -48,8 +48,35 @@ _CODE = r"[&*!@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*"
 _BARE_END = r"""[\s"'`\\]|</|[,;&][\w ]{1,30}[=:]"""
 # A setting has a line to itself, or a string, as it does after `echo`.
 _START_OF_LINE = r"""(?:(?:\n|\\n|\A)[ \t\d+→-]*|["'])\Z"""
+# What a search puts before a line of a file of settings.
+_FOUND_IN_SETTINGS = r"\.(?:env[\w.]*|ini|cfg|conf|cnf|properties|ya?ml|txt|log)[:-](?:\d+[:-])?[ \t-]*\Z"
+# What comes before a `name=value` that is a word of a command or of a message: `-o user=me,` or `user=me `.
+_SURELY_BEFORE_A_WORD = (
+    r"""(?:\s|\A)--?[A-Za-z][\w-]*+[ =]["']?(?:[\w.]++=[^\s,]*+,)*+\Z""",
+    r"[\w.]=[^\s,(]*[^\s,(;] \Z",
+)
+# The same, where code that is written without spaces could also stand.
+_LIKELY_BEFORE_A_WORD = (
+    r"\b(?!(?i:lambda|var|let|const|set|and|or|not|where|if|on) \Z)(?:[A-Za-z]++|[A-Z]++:) \Z",  # A word.
+    r"(?:\n|\\n|\A)[ \t]*+(?:- |\d++: )\Z",  # The start of an item of a list, or of a numbered line.
+    r"[^\s(,\[{]\s*?\n[+-]?[ \t]++\Z",  # An indent, below a line that opens no list of arguments.
+)
+# What follows such a word: no operator or bracket, but perhaps a further field.
+_AFTER_A_WORD = r"""\Z|["'`\\]|\s++(?![-+*/%=<>?]+(?:\s|\Z)|[),]|(?:if|or|and)\s)|[,;&] ?[\w. ]{1,30}="""
+# The stock words that people also give to real databases.
+_COMMON_PASSWORDS = ("secret", "changeme", "example", "test", "default")
 _END_OF_LINE = r"""\s*(?:\Z|#|\\n)|["']"""
+_PLAIN_WORD = r"[A-Za-z\d][\w!@#%^*-]*"
 _NAME_REACH = 80
+
+
+class _Place(NamedTuple):
+    """The text around a value that has no quotes."""
+
+    before: str
+    name: str
+    separator: str
+    after: str
 
 
 def is_reference(value: str) -> bool:
@@ -85,27 +112,66 @@ def secret_span(match: re.Match[str], is_assigned: bool) -> tuple[int, int] | No
     found = re.search(ending, match["value"])
     value = match["value"][: found.start()] if found else match["value"]
     is_cut = not found and len(value) == LONGEST_VALUE
+    separator = text[match.end("name") : match.start("quote") if match["quote"] else start]
     if match["quote"]:
         # With no closing quote, this one closed a string, as in `input("Password: ")`.
         is_literal = bool(found or is_cut) and not _is_after_string(match["value"])
-        # A flag, a setter and a variable of the environment are followed by their values, and not by a next item.
-        takes_a_value = re.search(r"^--|(?:^|\.)set[A-Z_]\w*$", name) or (name.isupper() and not value.isupper())
-        is_given = is_assigned or bool(takes_a_value)
-        is_secret = is_literal and _is_secret(value, meaning, is_literal=is_given)
+        is_secret = is_literal and _is_quoted_secret(name, meaning, separator, value, is_assigned)
     else:
         value = value.rstrip(",;.:)]}>")
-        separator = text[match.end("name") : start]
-        is_literal = _is_setting(before, name, separator, match["value"][len(value) :])
-        # An indented `password: hashedWord` may be a field in code, which `PASSWORD=hashedWord` is not.
-        may_be_variable = not is_literal or separator == " = " or (":" in separator and before.endswith((" ", "\t")))
-        is_code = _is_expression(value, is_literal) or (may_be_variable and _is_variable(value))
-        is_secret = not is_code and _is_secret(value, meaning, is_literal)
+        place = _Place(before, name, separator, match["value"][len(value) :])
+        is_secret = _is_bare_secret(place, meaning, value)
+        if meaning == "secret" and not is_secret:
+            # Here the next line counts too, since it may close a call.
+            end = start + len(value)
+            is_secret = _is_password_in_text(place._replace(after=text[end : end + _NAME_REACH]), value)
     if not is_secret:
         return None
     if is_cut:
         found = re.compile(ending).search(text, start)
         return start, found.start() if found else len(text)
     return start, start + len(value)
+
+
+def _is_quoted_secret(name: str, meaning: Meaning, separator: str, value: str, is_assigned: bool) -> bool:
+    # A flag, a setter and a variable of the environment are followed by their values, and not by a next item.
+    takes_a_value = re.search(r"^--|(?:^|\.)set[A-Z_]\w*$", name) or (name.isupper() and not value.isupper())
+    is_told = meaning == "secret" and separator.strip() in ("is", "is:")
+    if _is_secret(value, meaning, is_literal=is_assigned or bool(takes_a_value) or is_told):
+        return True
+    return separator == "=" and _is_for_a_program(name) and _is_common_password(name, meaning, value)
+
+
+def _is_bare_secret(place: _Place, meaning: Meaning, value: str) -> bool:
+    before, name, separator, _ = place
+    is_literal = _is_setting(place)
+    # An indented `password: hashedWord` may be a field in code, which `PASSWORD=hashedWord` is not.
+    may_be_variable = not is_literal or separator == " = " or (":" in separator and before.endswith((" ", "\t")))
+    if _is_expression(value, is_literal) or (may_be_variable and _is_variable(value)):
+        return False
+    is_surely_literal = not may_be_variable or (is_literal and _is_for_a_program(name))
+    return _is_secret(value, meaning, is_literal) or (is_surely_literal and _is_common_password(name, meaning, value))
+
+
+def _is_password_in_text(place: _Place, value: str) -> bool:
+    """Return whether a plain word is a password because it stands in a command, a connection string or a message."""
+    before, name, separator, after = place
+    if name.startswith(("self.", "this.")) or value.lower() in name.lower() or not re.fullmatch(_PLAIN_WORD, value):
+        return False
+    if not (_is_secret(value, "secret", is_literal=True) or _is_common_password(name, "secret", value)):
+        return False
+    ends_line = bool(re.match(r"\.?[ \t\r]*(?:\n|\Z|#)", after))
+    if re.search(_FOUND_IN_SETTINGS, before):
+        return separator.strip() in ("=", ":") and ends_line
+    if separator != "=":
+        # A note for people: `**Password:** word`, or `User: me, Password: word`.
+        follows_user = name == "Password" and re.search(r"(?:User\w*|Login|Email): \S+,? \Z", before)
+        return ":" in separator and ends_line and bool("**" in separator or follows_user)
+    # A query or a connection string goes on with its next field. Code that is so dense has no capital there.
+    if re.match(r"&\w+=" if name[0].islower() else r"[&;] ?[\w ]{1,30}=", after):
+        return True
+    openings = _SURELY_BEFORE_A_WORD + (() if _is_variable(value) else _LIKELY_BEFORE_A_WORD)
+    return bool(re.match(_AFTER_A_WORD, after)) and any(re.search(opening, before) for opening in openings)
 
 
 @lru_cache(maxsize=4096)
@@ -149,6 +215,17 @@ def _is_secret(value: str, meaning: Meaning, is_literal: bool) -> bool:
     return len(value) >= 4 and not is_name and not is_label
 
 
+def _is_common_password(name: str, meaning: Meaning, value: str) -> bool:
+    """Return whether the value is a stock word that serves as a password, and does not just repeat the name."""
+    is_password = meaning == "secret" and re.search("pass|pw", name.lower())
+    return bool(is_password) and value in _COMMON_PASSWORDS and value not in name.lower()
+
+
+def _is_for_a_program(name: str) -> bool:
+    """Return whether the name is that of a flag or of a variable of the environment."""
+    return name.isupper() or name.startswith("--")
+
+
 def _is_like_a_password(value: str) -> bool:
     """Return whether the value mixes letters and digits as people's passwords do, and names and words do not."""
     if len(value) < 8 or " " in value or re.search(_MADE_UP, value.lower()):
@@ -173,8 +250,9 @@ def _is_after_string(text: str) -> bool:
     return bool(re.match(r"[,;)\]}+%.]+(?:\s|$)|\+[\w.]+\+|\.\w+\(", text))
 
 
-def _is_setting(before: str, name: str, separator: str, after: str) -> bool:
+def _is_setting(place: _Place) -> bool:
     """Return whether a value with no quotes stands where code cannot, so that even a plain word is a literal."""
+    before, name, separator, after = place
     if separator == ">":
         return before.endswith("<") and after.startswith("</")
     if separator == "=":

@@ -72,7 +72,14 @@ _NAME = rf"(?P<name>(?:{_NAME_WORD})s?(?:[_A-Z\d-][\w-]{{0,30}}+)?)"
 _END_OF_NAME = rf"(?:{_QUOTE}\]?|\*\*)?"
 _TYPE = r"(?::[ ]?[\w&'\[\]|. ]{1,30}?|[ ]string|\[\d{0,4}\])?"
 _WORD = r"""["']?(?P<value>[^\s"'`\\]{1,256}+)"""
-_IN_COMMAND = r"\b[^\n|;&]{0,200}?[ ]"
+# A command goes on in the next line after a backslash.
+_IN_COMMAND = r"\b(?:[^\n|;&]|\\\n){0,200}?[ ]"
+# The value of an option, which is not the next option.
+_ARGUMENT = r"""["']?(?P<value>[^\s"'`\\;|&<>-][^\s"'`\\]{0,255}+)"""
+# Any options that come first. Without their dash, the words after a program's name may be a sentence about it.
+_OPTIONS = r"[ ](?:-[^\n|;&]{1,200}?[ ])?"
+_ECHO = r"""echo[ ](?:-n[ ])?["']?"""
+_PIPED = r"""(?P<value>[^\s"'`\\|]{1,256}+)["']?[ ]?\|[ ]?"""
 
 # Each of these begins with `_NAME`.
 NAMED_SHAPES = (
@@ -163,11 +170,62 @@ _PLACES = (
         "sshpass -p {} ssh host",
         "filled",
     ),
+    Shape("mysqladmin", rf"mysqladmin{_OPTIONS}password[ ]{_ARGUMENT}", "mysqladmin password {}", "filled"),
+    Shape(
+        "MongoDB",
+        rf"\bmongo(?:sh|dump|restore|import|export)?{_OPTIONS}-p[ ]{_ARGUMENT}",
+        "mongosh -u me -p {}",
+        "filled",
+    ),
+    Shape("SQL Server, zip", rf"\b(?:sqlcmd|zip|unzip){_OPTIONS}-P[ ]{_ARGUMENT}", "zip -P {} a.zip", "filled"),
+    Shape("LDAP", rf"ldap(?:search|add|modify|delete|whoami){_IN_COMMAND}-w[ ]{_ARGUMENT}", "ldapadd -w {}", "filled"),
+    Shape("OpenSSL", rf"[ ]-pass(?:in|out|word)?[ ][\"']?pass:{_WORD}", "openssl enc -pass pass:{}", "filled"),
+    Shape("keytool", rf"[ ]-(?:src|dest)?(?:store|key)pass[ ]{_ARGUMENT}", "keytool -storepass {}", "filled"),
+    Shape("sshpass", rf"SSHPASS={_ARGUMENT}", "SSHPASS={} sshpass -e ssh host", "filled"),
+    Shape(
+        "htpasswd",
+        rf"htpasswd[ ]-(?:[cBm]{{0,3}}b[cBm]{{0,3}}[ ][^\s-]\S{{0,200}}+|B?(?:nb|bn)B?)[ ]\w\S{{0,80}}+[ ]{_ARGUMENT}",
+        "htpasswd -b users me {}",
+        "filled",
+    ),
+    Shape("chpasswd", rf"{_ECHO}[\w.-]{{1,40}}+:{_PIPED}(?:sudo[ ])?chpasswd", "echo me:{} | chpasswd", "filled"),
+    Shape(
+        "passwords on standard input",
+        rf"{_ECHO}{_PIPED}(?:sudo[ ]-k?S|\w{{1,20}}+{_IN_COMMAND}--password-stdin)",
+        "echo {} | sudo -S ls",
+        "filled",
+    ),
+    Shape("Dockerfiles", rf"\bENV[ ][A-Z_]{{0,40}}PASSWORD[ ]{_ARGUMENT}", "ENV DB_PASSWORD {}", "filled"),
+    Shape(
+        "git config",
+        rf"git[ ]config{_OPTIONS}[\w.]{{1,60}}\.(?:password|smtp[pP]ass)[ ]{_ARGUMENT}",
+        "git config user.password {}",
+        "filled",
+    ),
+    Shape(
+        "netrc",
+        rf"machine[ ]\S{{1,200}}+[ \t\r\n]{{1,20}}+login[ ]\S{{1,200}}+[ \t\r\n]{{1,20}}+password[ ]{_WORD}",
+        "machine host login me password {}",
+        "filled",
+    ),
+    Shape(
+        "Redis settings",
+        rf"(?:\A|\n\+?|--|(?i:config[ ]set)[ ])(?:requirepass|masterauth)[ ]{_ARGUMENT}",
+        "requirepass {}",
+        "filled",
+    ),
     Shape("Redis", rf"redis-cli{_IN_COMMAND}-a[ ]{_WORD}", "redis-cli -a {}", "filled"),
     Shape(
         "SQL",
-        r"(?:(?i:identified by|with password|login password)|[ ]PASSWORD) '(?P<value>[^'\n]{1,256}+)'",
+        r"(?:(?i:identified by|(?:with|login|encrypted|(?:user|role) \w{1,60}+) password)|[ ]PASSWORD)"
+        r" '(?P<value>[^'\n]{1,256}+)'",
         "CREATE USER me IDENTIFIED BY '{}'",
+        "filled",
+    ),
+    Shape(
+        "Oracle",
+        r"""USER[ ]\w{1,60}+[ ]IDENTIFIED[ ]BY[ ]"?(?P<value>\w[\w#$]{0,255}+)[";]""",
+        "CREATE USER me IDENTIFIED BY {};",
         "filled",
     ),
 )
