@@ -57,25 +57,48 @@ def _copy_run(bench: Bench, log: Path, tasks: dict[str, dict], folder: Path, cop
 
 def a_hundred_times_the_runs(bench: Bench) -> None:
     """The memory that 1,000 and 100,000 runs take. The logs are short, since only their number is in question."""
-    costs = []
-    for runs in (1_000, 100_000):
-        folder = bench.scratch / f"system-{runs}"
-        write_short_runs(folder, runs)
-        costs.append(bench.judge("score", folder, "--rubric", "repetition", "--study", f"study-{runs}.db"))
-        print(f"{runs:,} runs: {costs[-1]}", flush=True)
-        shutil.rmtree(folder)
-    bench.target("times the memory", costs[1].megabytes / costs[0].megabytes, most=1.5)
+    for title, with_tables in (("a report for each run", False), ("tables of tasks, patches and results", True)):
+        costs = []
+        for runs in (1_000, 100_000):
+            folder = bench.scratch / f"memory-{runs}"
+            tasks = ["--tasks", write_tables(folder / "system", runs)] if with_tables else []
+            write_short_runs(folder / "system", runs, with_reports=not with_tables)
+            flags = ["--rubric", "repetition", "--study", folder / "study.db", *tasks]
+            costs.append(bench.judge("score", folder / "system", *flags))
+            print(f"{runs:,} runs, {title}: {costs[-1]}", flush=True)
+            shutil.rmtree(folder)
+        bench.target(f"{title}, times the memory", costs[1].megabytes / costs[0].megabytes, most=1.5)
 
 
-def write_short_runs(folder: Path, runs: int) -> None:
-    """Write a folder for each run, with a log of one message and a report."""
+def write_short_runs(folder: Path, runs: int, *, with_reports: bool = True) -> None:
+    """Write a folder for each run, with a log of one message and perhaps a report."""
     for number in range(runs):
         task = f"shop__cart-{number}"
         messages = [{"role": "user", "content": f"Total {number} is off."}, {"role": "assistant", "content": "No."}]
         log = {"trajectory_format": "mini-swe-agent-1", "instance_id": task, "info": {}, "messages": messages}
         (folder / task).mkdir(parents=True)
         (folder / task / f"{task}.traj.json").write_text(json.dumps(log))
-        (folder / task / "report.json").write_text(json.dumps({task: {"resolved": number % 2 == 0}}))
+        if with_reports:
+            (folder / task / "report.json").write_text(json.dumps({task: {"resolved": number % 2 == 0}}))
+
+
+def write_tables(folder: Path, runs: int) -> Path:
+    """Write the short runs' predictions and results, in the shapes that SWE-bench uses. Returns their tasks file."""
+    tasks = [f"shop__cart-{number}" for number in range(runs)]
+    patch = "--- a/notes.txt\n+++ b/notes.txt\n@@ -1 +1 @@\n-{0}\n+{0} is mended\n"
+    folder.mkdir(parents=True)
+    predictions = {task: {"instance_id": task, "model_patch": patch.format(task)} for task in tasks}
+    (folder / "preds.json").write_text(json.dumps(predictions))
+    results = {
+        "submitted_ids": tasks,
+        "completed_ids": tasks,
+        "resolved_ids": tasks[::2],
+        "unresolved_ids": tasks[1::2],
+    }
+    (folder / "results.json").write_text(json.dumps(results))
+    rows = ({"instance_id": task, "problem_statement": f"Mend {task}.", "patch": patch.format(task)} for task in tasks)
+    (path := folder.with_name("tasks.jsonl")).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
 
 
 def ten_times_the_length(bench: Bench) -> None:
