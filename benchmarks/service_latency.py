@@ -43,11 +43,10 @@ LISTS = (
     "/runs?sort=-repetition",
     "/runs?where=resolved=true&where=no_check=true",
     "/runs?where=verification=none%7Cweak&sort=-steps",
-    "/runs?q=.py",
-    "/runs?q=nowhere",
     "/api/reviews",
 )
-WHOLE_STUDY = ("/", "/compare", "/label?rater=one")
+# These read the whole study, so the target is not for them. The first search matches every log, and the second none.
+WHOLE_STUDY = ("/runs?q=.py", "/runs?q=nowhere", "/", "/compare", "/label?rater=one")
 
 
 def enlarge(source: Study, target: Study, runs: int) -> list[str]:
