@@ -31,6 +31,7 @@ from judge.present.pieces import (
     Line,
     Piece,
     Unshared,
+    cut_at,
     example_pieces,
     joined,
     line,
@@ -40,9 +41,11 @@ from judge.present.pieces import (
     with_shares,
 )
 from judge.present.profile import interval_text
-from judge.present.warnings import warning_lines
+from judge.present.warnings import Summary, summed_warnings
 from judge.records.findings import FINDING_TYPES
 from judge.study import Study, choose_judge
+from judge.study.runs import count_outdated
+from judge.study.selection import narrowed
 from judge.wording import at_least, bare, counted, duration, first_few, listed, marked_estimate, p_text, quantity
 
 _MOST_SYSTEMS, _MOST_LEADS, _MOST_OBSTACLES = 6, 2, 2
@@ -54,8 +57,26 @@ def opening_lines(answer: Answer) -> list[Line]:
 
 
 def warnings_of(study: Study, systems: Sequence[str], where: Sequence[str], judge: str | None) -> tuple[str, ...]:
-    """Sum up the warnings that go under an opening: those of these systems' runs that match `where`."""
-    return tuple(warning_lines(study, selection_of(study, systems, where), choose_judge(study, judge)))
+    """Return the text of each of `warning_sentences`."""
+    return tuple(each.text for each in warning_sentences(study, systems, where, judge))
+
+
+def warning_sentences(study: Study, systems: Sequence[str], where: Sequence[str], judge: str | None) -> list[Line]:
+    """Sum up the warnings that go under an opening. They are of all these systems' runs that match, shared or not."""
+    summaries = summed_warnings(study, selection_of(study, systems, where), choose_judge(study, judge))
+    among = narrowed(where, f"system={'|'.join(systems)}") if systems else tuple(where)
+    figures = [list(_warned_runs(each, among)) for each in summaries]
+    if outdated := count_outdated(study):
+        # That line comes first, and is of the whole study.
+        figures[0] = [Piece(counted(outdated, "run"), where=("outdated=true",))]
+    return [line("", cut_at(each.text, *pieces)) for each, pieces in zip(summaries, figures, strict=True)]
+
+
+def _warned_runs(summary: Summary, among: tuple[str, ...]) -> Iterator[Piece]:
+    if summary.runs:
+        yield Piece(summary.runs, where=among, warning=summary.key)
+    if summary.example:
+        yield Piece(summary.example, run_id=summary.example)
 
 
 def _line(point: Point) -> Line:

@@ -1,10 +1,11 @@
 import re
+import shutil
 from html import unescape
 
 import pytest
 
 from judge.web.rendering import without_paths
-from tests.web.harness import addresses, chat_log, reviewed, running, submission
+from tests.web.harness import EXAMPLES, addresses, chat_log, reviewed, running, submission
 
 
 def listed(client, address):
@@ -46,6 +47,32 @@ def runs_behind(client, html):
     links = re.findall(r'href="(/runs\?[^"]*)">(\d[^<]*)</a>', html)
     lists = {(text, unescape(address)): client.get(unescape(address)).text for address, text in links}
     return {link: set(re.findall(r'<th><a href="/runs/([^"?#]*)', page)) for link, page in lists.items()}
+
+
+def test_each_count_in_a_warning_opens_its_runs_on_unshared_tasks_too(study):
+    with running(study) as client:
+        for system, task in (("hasty", "alone-1"), ("hasty", "alone-2"), ("other", "alone-1")):
+            reviewed(client, submission(task, system=system, patch="no diff"))
+        reviewed(client, submission("alone-3", system="careful", words="Run it with API_KEY=hunter2 set."))
+        malformed, secret = {"hasty/alone-1", "hasty/alone-2"}, {"careful/alone-3"}
+        for page, expected in {
+            "/compare?a=careful&b=hasty": [malformed, secret],
+            "/": [malformed | {"other/alone-1"}, secret],
+            "/?system=hasty&system=other&where=system=hasty": [malformed],
+        }.items():
+            warnings = re.search(r'(?s)aria-label="Warnings">.*?</section>', client.get(page).text)[0]
+            found = runs_behind(client, warnings)
+            assert list(found.values()) == expected
+            assert all(len(run_ids) == int(text.split()[0]) for (text, _), run_ids in found.items())
+            assert "/runs/hasty/alone-1" in warnings
+
+
+def test_the_count_of_outdated_runs_opens_them(tmp_path):
+    study = shutil.copyfile(EXAMPLES.parent / "tests/released/0.1.0/study.db", tmp_path / "study.db")
+    with running(study) as client:
+        sentence = re.search("An earlier release measured .*? here", client.get("/").text)[0]
+        (((text, _), run_ids),) = runs_behind(client, sentence).items()
+        assert int(text.split()[0]) == len(run_ids) == client.get("/api/reviews").json()["total"]
 
 
 @pytest.mark.parametrize("revised", [False, True])

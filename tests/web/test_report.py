@@ -48,7 +48,7 @@ def test_a_label_file_gives_the_audit(cli, study, tmp_path):
     )
     assert cli("report", "--labels", tmp_path / "labels.csv").status == 0
     html = (tmp_path / "report.html").read_text()
-    assert "rules against people" in html and "1 run of 1 task. Left out: 1 that the study does not have." in html
+    assert "rules against people" in html and ">1 run</a> of 1 task. Left out: 1 that the study does not have." in html
 
 
 @pytest.mark.parametrize("out", ["out.html", "out"])

@@ -6,7 +6,7 @@ from typing import Any
 from judge.errors import JudgeError
 from judge.insight.compare import Comparison, compare
 from judge.insight.metrics import RESOLVED
-from judge.present.answer import warnings_of
+from judge.present.answer import warning_sentences
 from judge.study import ChosenJudge, Selection, Study, StudyError, choose_judge, select_ids, system_names
 from judge.study.queries import overlaps
 from judge.web.pages.filters import filters_of, slice_choices
@@ -47,7 +47,7 @@ def compare_page(
             "scope": Scope(tuple(where), (a, b)),
             "resolved": RESOLVED,
             "telling_runs": _telling_runs(study, chosen, comparison),
-            "warnings": warnings_of(study, (a, b), where, judge),
+            "warnings": warning_sentences(study, (a, b), where, judge),
         }
     title = f"{a} against {b}" if a and b else "Compare"
     return Page("compare", title, context | {"a": a or names[0], "b": b or names[1]}, systems=systems)

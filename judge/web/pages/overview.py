@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from judge.errors import JudgeError
 from judge.insight.metrics import level_metric
 from judge.insight.profile import Profile, profile
-from judge.present.answer import warnings_of
+from judge.present.answer import warning_sentences
 from judge.study import Study, StudyError, system_names
 from judge.web.charts import Axis, scale_of
 from judge.web.pages.filters import filters_of, slice_choices
@@ -35,6 +35,7 @@ def overview_page(study: Study, judge: str | None, systems: Sequence[str], where
         problem = {"problem": in_page_words(error, study.path)}
         return Page("overview_empty", "Overview", form | problem, tab="overview", systems=chosen, status=422)
     shown = [each.system for each in found.systems]
+    matching = [each.system for each in found.systems if each.tasks or each.dropped_tasks]
     has_dropped = any(each.dropped_tasks for each in found.systems)
     context = form | {
         "profile": found,
@@ -45,7 +46,7 @@ def overview_page(study: Study, judge: str | None, systems: Sequence[str], where
         "level_metric": level_metric,
         "overlap": {pair: each.tasks for each in found.overlap for pair in ((each.a, each.b), (each.b, each.a))},
         "scales": _scales(found),
-        "warnings": warnings_of(study, systems, where, judge),
+        "warnings": warning_sentences(study, matching if systems else (), where, judge),
     }
     return Page("overview", "Overview", context, systems=chosen)
 

@@ -12,10 +12,13 @@ from judge.insight.compare import compare
 from judge.insight.run_table import RunTable, load_runs
 from judge.present.audit import COUNTED_RUNS
 from judge.present.matches import place
+from judge.present.warnings import warnings_by_key
 from judge.study import ChosenJudge, Selection, Study, select_ids
 from judge.study.samples import sample_process_facts
 from judge.study.search import Match, Query, Search
+from judge.study.warnings import run_warnings
 from judge.web.links import Cell, RunsQuery
+from judge.web.rendering import without_paths
 from judge.wording import listed
 
 SEARCH_SECONDS = 5
@@ -81,6 +84,8 @@ class RunFinder:
         listed = RunList(select_ids(self._study, self._judge, selection, query.sort), {})
         if query.error:
             listed = self._with_error(listed.run_ids, query.error)
+        if query.warning:
+            listed = self._with_warning(listed.run_ids, query.warning)
         return self._searched(listed.run_ids, query) if query.q.strip() else listed
 
     def _with_error(self, run_ids: list[str], text: str) -> RunList:
@@ -91,6 +96,14 @@ class RunFinder:
             if error.text == text
         }
         return RunList(list(hits), hits)
+
+    def _with_warning(self, run_ids: list[str], key: str) -> RunList:
+        hits = {
+            run_id: Hit("warning", None, "", "", without_paths(warning))
+            for run_id, warnings in run_warnings(self._study, self._judge, Selection(run_ids=run_ids))
+            if (warning := warnings_by_key(warnings).get(key))
+        }
+        return RunList([run_id for run_id in run_ids if run_id in hits], hits)
 
     def _searched(self, run_ids: list[str], query: RunsQuery) -> RunList:
         """Keep the runs whose text holds what is searched for, or whose names hold each of its words."""
@@ -164,6 +177,7 @@ def describe_scope(query: RunsQuery) -> str | None:
         (query.known and f"runs with a known value for {listed(query.known)}".replace("_", " "))
         or (query.unknown and f"runs with no known value for {query.unknown}".replace("_", " "))
         or (query.error and f"runs that met the error “{query.error}”")
+        or (query.warning and "runs with one kind of warning")
     )
     shared = query.shared and f"tasks shared by {len(query.shared)} systems"
     return " on ".join(part for part in (runs, shared) if part) or None
