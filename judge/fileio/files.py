@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
@@ -103,17 +103,26 @@ def decompress(content: bytes) -> bytes:
 
 def read_start(path: str | Path, size: int) -> tuple[bytes, bool]:
     """Return up to `size` bytes of content, and whether a compressed stream broke off before its end."""
+    (start,) = read_starts(path, [size])
+    return start
+
+
+def read_starts(path: str | Path, sizes: Iterable[int]) -> Generator[tuple[bytes, bool], None, None]:
+    """Yield what `read_start` gives for each of these rising sizes, reading the file only once."""
     chunks: list[bytes] = []
+    length, is_cut = 0, False
     try:
         with open_bytes(path) as file:
-            while size > 0 and (chunk := file.read1(min(size, _CHUNK))):
-                chunks.append(chunk)
-                size -= len(chunk)
-    except EOFError:
-        return b"".join(chunks), True
+            for size in sizes:
+                try:
+                    while length < size and not is_cut and (chunk := file.read1(min(size - length, _CHUNK))):
+                        chunks.append(chunk)
+                        length += len(chunk)
+                except EOFError:
+                    is_cut = True
+                yield b"".join(chunks), is_cut
     except (OSError, *DECOMPRESSION_ERRORS) as error:
         raise JudgeError(f"it cannot be read: {error}") from error
-    return b"".join(chunks), False
 
 
 def check_size(path: str | Path) -> None:
@@ -170,14 +179,17 @@ def parse(text: str) -> Document:
 def parse_bytes(content: bytes) -> Document:
     """Decode the bytes and read them as `parse` does."""
     # Most files are whole and in UTF-8, and are parsed faster without being decoded.
-    with suppress(ValueError):
+    try:
         return Document(from_json(content, cache_strings="keys"))
-    if content.startswith(b"{") and content.endswith((b"}", b"}\n")):
+    except ValueError as error:
+        if not (content.startswith(b"{") and str(error).startswith("trailing characters")):
+            return parse(to_text(content))
+    if content.endswith((b"}", b"}\n")):
         with suppress(ValueError):
             rows = [from_json(line, cache_strings="keys") for line in BytesIO(content)]
             if all(isinstance(row, dict) for row in rows):
                 return Document(rows)
-    return parse(to_text(content))
+    return _parse_lines(to_text(content))
 
 
 def parse_start(text: str) -> Json:

@@ -1,13 +1,16 @@
-"""JSON files that are long tables, read a row at a time so that their length costs no memory."""
+"""Long JSON files of rows or of ids, read an item at a time so that their length costs no memory."""
 
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from judge.errors import JudgeError
-from judge.fileio import Json
+from judge.fileio import Json, Object
 from judge.fileio.files import (
     DECOMPRESSION_ERRORS,
     MAX_BYTES,
@@ -23,59 +26,96 @@ from judge.fileio.files import (
     to_text,
 )
 
+# Rows may be JSON Lines, a list, or an object that has each under its id. `ids` is an object with lists of ids.
+Layout = Literal["lines", "list", "object", "ids"]
+
 # A file that ends within this many bytes is read whole.
 LONG = 2**20
 # An object with this many members is keyed by ids, and is no record with fields.
 _LEAST_ROWS = 50
-_DECODER = json.JSONDecoder(strict=False)
 _CHUNK = 2**16
+_DECODER = json.JSONDecoder(strict=False)
 _AFTER_VALUE = re.compile(r"[ \t\r\n,:\]}]")
-_SPACE = re.compile(r"[ \t\r\n]*")
+_NO_SPACE = re.compile(r"[^ \t\r\n]")
 
 
-def starts_a_table(start: Json) -> bool:
-    """Return whether the parsed start of a file has many rows, in a list or as the members of an object."""
-    if isinstance(start, dict):
-        return len(start) >= _LEAST_ROWS and not any(isinstance(value, list) for value in start.values())
-    return isinstance(start, list) and len(start) >= _LEAST_ROWS
-
-
-def is_long_table(path: str) -> bool:
-    """Return whether `json_parts` gives the file a row at a time."""
-    with naming(path):
-        start, _ = read_start(path, LONG)
-        return len(start) == LONG and starts_a_table(parse_bytes(start).data)
+def long_layout(path: str) -> Layout | None:
+    """Return how a long file of rows or ids is laid out. Return None for any other file, which is read whole."""
+    start, _ = read_start(path, LONG)
+    data = parse_bytes(start).data if len(start) == LONG else None
+    if isinstance(data, list) and len(data) >= _LEAST_ROWS:
+        return "list" if to_text(start).lstrip().startswith("[") else "lines"
+    if not isinstance(data, dict):
+        return None
+    lists = [value for value in data.values() if isinstance(value, list)]
+    if any(len(items) >= _LEAST_ROWS and isinstance(items[0], str) for items in lists):
+        return "ids"
+    return "object" if len(data) >= _LEAST_ROWS and not lists else None
 
 
 def json_parts(path: str) -> Iterator[Json]:
-    """Yield each row of a long table as a list or an object of one, and any other file whole. Raises as `read_json`."""
-    if not is_long_table(path):
+    """Yield each row of a long file as a list or an object of one, and any other file whole. Errors name the file."""
+    with naming(path):
+        layout = long_layout(path)
+    if layout in (None, "ids"):
         yield read_json(path)
         return
-    with naming(path):
-        start, _ = read_start(path, LONG)
-        is_lines = not to_text(start).lstrip().startswith("[") and isinstance(parse_bytes(start).data, list)
-        try:
-            with io.TextIOWrapper(open_bytes(path), json.detect_encoding(start), "replace", "\n") as file:  # type: ignore[type-var]
-                yield from _lines(file, ".jsonl" in Path(path).suffixes) if is_lines else _Scanner(file).members()
-        except RecursionError:
-            raise JudgeError(TOO_DEEP) from None
-        except EOFError:
-            raise JudgeError(NOT_JSON) from None
-        except (OSError, *DECOMPRESSION_ERRORS) as error:
-            raise JudgeError(f"it cannot be read: {error}") from error
+    with naming(path), _opened(path) as file:
+        if layout == "lines":
+            yield from ([row] for row in _lines(file, skips_damage=".jsonl" in Path(path).suffixes))
+            return
+        scanner = _Scanner(file)
+        if layout == "list":
+            yield from ([row] for row in scanner.items())
+        else:
+            yield from ({key: scanner.value()} for key in scanner.keys())  # noqa: SIM118 - it is no dictionary
+        scanner.take("")
+
+
+def read_ids(path: str, keep: Callable[[Iterator[Json]], object]) -> Object:
+    """Read a file whose layout is `ids`, with what `keep` makes of each list's items in the place of that list."""
+    members = {}
+    with _opened(path) as file:
+        scanner = _Scanner(file)
+        for key in scanner.keys():  # noqa: SIM118 - it is no dictionary
+            if scanner.peek() == "[":
+                items = scanner.items()
+                members[key] = keep(items)
+                deque(items, maxlen=0)  # Reads past the items that were not kept.
+            else:
+                members[key] = scanner.value()
+        scanner.take("")
+    return members
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[io.TextIOBase]:
+    encoding = json.detect_encoding(read_start(path, 4)[0])
+    try:
+        with io.TextIOWrapper(open_bytes(path), encoding, "replace", "\n") as file:  # type: ignore[type-var]
+            yield file
+    except RecursionError:
+        raise JudgeError(TOO_DEEP) from None
+    except EOFError:
+        raise JudgeError(NOT_JSON) from None
+    except (OSError, *DECOMPRESSION_ERRORS) as error:
+        raise JudgeError(f"it cannot be read: {error}") from error
 
 
 def _lines(file: io.TextIOBase, skips_damage: bool) -> Iterator[Json]:
     length = 0
-    while line := file.readline(MAX_BYTES):
-        length = _within_limit(length + len(line))
-        if line.lstrip().startswith("{"):
-            row, damage = parse(line)
-            if isinstance(row, dict) and not damage:
-                yield [row]
-            elif not skips_damage:
-                raise JudgeError(NOT_JSON)
+    try:
+        while line := file.readline(MAX_BYTES):
+            length = _within_limit(length + len(line))
+            if line.lstrip().startswith("{"):
+                row, damage = parse(line)
+                if isinstance(row, dict) and not damage:
+                    yield row
+                elif not skips_damage:
+                    raise JudgeError(NOT_JSON)
+    except EOFError:
+        if not skips_damage:
+            raise
 
 
 def _within_limit(length: int) -> int:
@@ -85,35 +125,26 @@ def _within_limit(length: int) -> int:
 
 
 class _Scanner:
-    """Reads one list or object, holding little more of its text than one member's."""
+    """Reads JSON from a file, holding little more of its text than one value's."""
 
     def __init__(self, file: io.TextIOBase) -> None:
         self._file, self._text, self._position, self._length = file, "", 0, 0
 
-    def members(self) -> Iterator[Json]:
-        closing = "]" if self._mark("[", "{") == "[" else "}"
-        while True:
-            value = self._value()
-            if closing == "]":
-                yield [value]
-            else:
-                self._mark(":")
-                yield {str(value): self._value()}
-            if self._mark(",", closing) == closing:
-                self._mark("")
-                return
+    def items(self) -> Iterator[Json]:
+        """Yield the items of the list that comes next."""
+        for _ in self._entries("[", "]"):
+            yield self.value()
 
-    def _mark(self, *expected: str) -> str:
-        """Take the next character that is no space, which is "" at the file's end."""
-        self._skip_space()
-        mark = self._text[self._position : self._position + 1]
-        if mark not in expected:
-            raise JudgeError(NOT_JSON)
-        self._position += 1
-        return mark
+    def keys(self) -> Iterator[str]:
+        """Yield the keys of the object that comes next. The caller reads each key's value."""
+        for _ in self._entries("{", "}"):
+            key = str(self.value())
+            self.take(":")
+            yield key
 
-    def _value(self) -> Json:
-        self._skip_space()
+    def value(self) -> Json:
+        """Return the whole value that comes next."""
+        self.peek()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._position)
@@ -126,15 +157,32 @@ class _Scanner:
             if not self._read_more():
                 raise JudgeError(NOT_JSON)
 
-    def _skip_space(self) -> None:
-        while True:
-            space = _SPACE.match(self._text, self._position)
-            self._position = space.end() if space else self._position
-            if self._position < len(self._text) or not self._read_more():
-                return
+    def peek(self) -> str:
+        """Return the next character that is no space, or "" at the file's end."""
+        while not (found := _NO_SPACE.search(self._text, self._position)):
+            self._position = len(self._text)
+            if not self._read_more():
+                return ""
+        self._position = found.start()
+        return found[0]
+
+    def take(self, mark: str) -> None:
+        """Pass over this mark. Raise if something else comes next."""
+        if self.peek() != mark:
+            raise JudgeError(NOT_JSON)
+        self._position += len(mark)
+
+    def _entries(self, opening: str, closing: str) -> Iterator[None]:
+        self.take(opening)
+        if self.peek() != closing:
+            yield
+            while self.peek() == ",":
+                self.take(",")
+                yield
+        self.take(closing)
 
     def _read_more(self) -> bool:
-        """Drop what has been taken, and at least double the rest. Return False at the file's end."""
+        """Drop what has been read, and at least double the rest. Return False at the file's end."""
         rest = self._text[self._position :]
         more = self._file.read(max(len(rest), _CHUNK))
         self._text, self._position, self._length = rest + more, 0, _within_limit(self._length + len(more))

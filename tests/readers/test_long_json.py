@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from judge.errors import JudgeError
 from judge.fileio import long_json
 from judge.fileio.files import read_json
-from judge.fileio.long_json import is_long_table, json_parts
+from judge.fileio.long_json import json_parts, long_layout
 from judge.readers import discover, read_runs
+from judge.readers.layout import sniff
 from tests.readers.logs import chat, lines, write
 
 VALUES = st.recursive(
@@ -24,6 +25,13 @@ TASKS = [f"acme__Shop-{number}" for number in range(400)]
 PREDICTIONS = {task: {"model_patch": f"+fix of {task}\n"} for task in TASKS}
 # The first outcome comes long after the start, and the last task has none.
 VERDICTS = dict.fromkeys(TASKS) | {task: number % 2 == 0 for number, task in enumerate(TASKS[:-1]) if number > 200}
+ID_LISTS = {
+    "submitted_ids": TASKS,
+    "error_ids": [],
+    "resolved_ids": [task for task in TASKS if VERDICTS[task]],
+    "unresolved_ids": [task for task in TASKS if VERDICTS[task] is False],
+    "schema_version": 2,
+}
 
 
 @pytest.fixture
@@ -67,7 +75,7 @@ def test_a_long_table_may_be_saved_in_any_way(tmp_path, soon_long, encode, save)
 @pytest.mark.parametrize("table", [PREDICTIONS, with_ids(PREDICTIONS)])
 def test_a_damaged_long_table_is_refused_by_name(tmp_path, soon_long, damage, table):
     (path := tmp_path / "preds.json").write_text(damage(json.dumps(table)))
-    assert is_long_table(str(path))
+    assert long_layout(str(path))
     with pytest.raises(JudgeError, match=r"preds\.json: it is cut off or is not JSON"):
         list(json_parts(str(path)))
 
@@ -82,14 +90,29 @@ def test_cut_off_lines_give_their_whole_rows(tmp_path, soon_long):
     [
         {"preds.json": PREDICTIONS, "results.json": {task: {"resolved": said} for task, said in VERDICTS.items()}},
         {"preds.json": with_ids(PREDICTIONS), "results.json": {task: bool(said) for task, said in VERDICTS.items()}},
+        {"preds.json": PREDICTIONS, "results.json": ID_LISTS},
         {"preds.jsonl": lines(with_ids({task: PREDICTIONS[task] | {"resolved": VERDICTS[task]} for task in TASKS}))},
     ],
 )
 def test_long_predictions_and_results_reach_their_runs(tmp_path, soon_long, files):
     folder = write(tmp_path, files | {f"{task}.traj.json": chat() for task in TASKS[396:398]})
-    assert all(is_long_table(str(folder / name)) for name in files)
+    assert all(long_layout(str(folder / name)) for name in files)
     assert [(run.patch, run.outcome.resolved) for run in read_runs([folder])] == [
         ("+fix of acme__Shop-396\n", True),
         ("+fix of acme__Shop-397\n", False),
     ]
     assert [(count.resolved, count.total) for count in discover([folder]).reported().values()] == [(99, 400)]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ({f"{task}-{copy}": PREDICTIONS[task] for task in TASKS for copy in range(50)}, "predictions"),
+        (ID_LISTS | {"submitted_ids": TASKS * 200}, "summary"),
+    ],
+)
+def test_a_long_file_is_known_without_being_held_whole(tmp_path, content, kind):
+    path = str(write(tmp_path, {"out.json": content}) / "out.json")
+    with patch.object(sniff, "parse_bytes", wraps=sniff.parse_bytes) as parsing:
+        assert sniff.sniff(path).kind == kind
+    assert max(len(call.args[0]) for call in parsing.call_args_list) == long_json.LONG

@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -10,15 +10,15 @@ from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json
-from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, to_text
-from judge.fileio.long_json import LONG, starts_a_table
+from judge.fileio.files import MAX_BYTES, TOO_LARGE, check_size, parse_bytes, read_start, read_starts, to_text
+from judge.fileio.long_json import LONG, long_layout, read_ids
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, open_parquet, read_rows
 from judge.fileio.values import dig, has
 from judge.readers.formats import all_traits, find_reader, holds_runs, is_row, opencode_store, session_of
 from judge.readers.formats.chat import MESSAGE_KEYS
 from judge.readers.layout.session_folders import is_in_session_folder
 from judge.readers.path_names import LOG_FOLDER, is_task_id, log_key, task_in
-from judge.readers.sidecars.outcomes import OUTCOME_COLUMNS, TASK_COLUMNS, VERDICT_COLUMNS, parse_report
+from judge.readers.sidecars.outcomes import OUTCOME_COLUMNS, TASK_COLUMNS, VERDICT_COLUMNS, lists_outcomes, parse_report
 from judge.readers.sidecars.predictions import is_predictions
 from judge.readers.source import Container, SidecarKind
 from judge.readers.transcript import LogPart, Session
@@ -42,6 +42,7 @@ _GOLD_FOLDER = r"/gold(?:en)?(?:[_-]patch(?:es)?)?/(?:[^/]+__[^/]+/)?[^/]+$"
 _NO_SESSION = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
 _TEXT = r".*\.(?:jsonl?|ndjson|pred|txt|log|md|out)"
 _FIRST_LOOK = 8192
+_LOOKS = (_FIRST_LOOK, 2**15, 2**17, LONG, 2**24, MAX_BYTES)
 _EMPTY = "it is empty"
 # A file with this in its name is meant to give outcomes or predictions, so the user is told if it gives none.
 RESULT_NAME = "report|result|outcome|resolved|pred"
@@ -149,42 +150,58 @@ def _kinds_by_name() -> list[tuple[re.Pattern[str], Kind]]:
 
 def _by_content(path: str, name: str) -> FoundFile:
     """Classify a file by parsing more and more of its start, until its kind is clear."""
-    is_json = name.endswith((".json", ".jsonl", ".ndjson"))
     if name.endswith(".json"):
         check_size(path)
-    for size in (_FIRST_LOOK, 2**15, 2**17, 2**21, 2**24, MAX_BYTES):
-        content, _ = read_start(path, size)
-        if len(content) == MAX_BYTES:
-            break
-        # An agent that is opened and closed again leaves an empty file.
-        if not content and is_in_session_folder(path):
-            return FoundFile(path, "other")
-        is_whole = len(content) < size
-        is_in_first_row = ".jsonl" in name and b"\n" not in content and not is_whole
-        # A first row that holds a harness's instructions mostly ends within the next look.
-        if is_in_first_row and size == _FIRST_LOOK:
-            continue
-        data, damage = parse_bytes(content)
-        if kind := _log_kind(data, path, name):
-            session = session_of(data, path) if kind == "log" else None
-            # A subagent's parent may be named late in a long first row.
-            if session and is_in_first_row:
+    with closing(read_starts(path, _LOOKS)) as starts:
+        for size, (content, _) in zip(_LOOKS, starts, strict=True):
+            if len(content) == MAX_BYTES:
+                break
+            is_whole = len(content) < size
+            # Half a report says too little, and a first row that holds a harness's instructions is long.
+            is_in_first_object = content.startswith(b"{") and (name.endswith(".json") or b"\n" not in content)
+            if size == _FIRST_LOOK and is_in_first_object and ".json" in name and not is_whole:
                 continue
-            return FoundFile(path, kind, session=session)
-        if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
-            is_aider = data.lstrip().startswith("# aider chat started")
-            return FoundFile(path, "broken" if is_json else "unknown" if is_aider else "other")
-        if is_whole and is_json and not (data or damage) and re.search(RESULT_NAME, name):
-            raise JudgeError(_EMPTY)
-        entry = _other_file(path, data)
-        # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
-        is_clear = isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)
-        is_long_table = entry.kind in ("predictions", "summary") and len(content) >= LONG and starts_a_table(data)
-        if is_whole or is_clear or is_long_table:
-            if is_whole and damage and entry.kind not in ("other", "manifest"):
-                entry = FoundFile(path, "broken")
-            return FoundFile(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry
+            if entry := _by_start(path, name, content, is_whole):
+                return entry
     raise JudgeError(f"{TOO_LARGE} when expanded")
+
+
+def _by_start(path: str, name: str, content: bytes, is_whole: bool) -> FoundFile | None:
+    """Classify a file by the start of its content. Return None if that takes more of it."""
+    is_json = name.endswith((".json", ".jsonl", ".ndjson"))
+    # An agent that is opened and closed again leaves an empty file.
+    if not content and is_in_session_folder(path):
+        return FoundFile(path, "other")
+    data, damage = parse_bytes(content)
+    if kind := _log_kind(data, path, name):
+        session = session_of(data, path) if kind == "log" else None
+        # A subagent's parent may be named late in a long first row.
+        if session and ".jsonl" in name and b"\n" not in content and not is_whole:
+            return None
+        return FoundFile(path, kind, session=session)
+    if isinstance(data, str) and (is_whole or not is_json or not data.lstrip().startswith(("{", "["))):
+        is_aider = data.lstrip().startswith("# aider chat started")
+        return FoundFile(path, "broken" if is_json else "unknown" if is_aider else "other")
+    if is_whole and is_json and not (data or damage) and re.search(RESULT_NAME, name):
+        raise JudgeError(_EMPTY)
+    entry = _other_file(path, data)
+    # Two whole rows show what a table is, but an event stream may open with many rows that say nothing.
+    if is_whole or (isinstance(data, list) and len(data) > (200 if entry.kind == "unknown" else 2)):
+        if is_whole and damage and entry.kind not in ("other", "manifest"):
+            entry = FoundFile(path, "broken")
+        return FoundFile(path, "other") if entry.kind in ("unknown", "broken") and not is_json else entry
+    return _long_result_file(entry) if len(content) == LONG else None
+
+
+def _long_result_file(start: FoundFile) -> FoundFile | None:
+    """Return the file if it is a long one of results or predictions, without holding it whole."""
+    layout = long_layout(start.path)
+    if layout == "ids":
+        # The list of resolved tasks may come after others. A damaged file is left to the usual reading.
+        with suppress(JudgeError):
+            if lists_outcomes(read_ids(start.path, keep=lambda ids: [])):
+                return FoundFile(start.path, "summary")
+    return start if layout == "object" and start.kind in ("predictions", "summary") else None
 
 
 def _log_kind(data: Json, path: str, name: str) -> Kind | None:

@@ -13,6 +13,7 @@ from judge.readers.redact.shapes import NAME_WORDS, NAMED_SHAPES, OTHER_SHAPES, 
 from judge.records import Record, Run
 
 _Record = TypeVar("_Record", bound=Record)
+_Screen = Callable[[str], bool]
 _Span = tuple[int, int]
 
 _PRIVATE_KEY = r"(PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).){1,16000})"
@@ -88,7 +89,8 @@ def encodable(text: str) -> str:
 def _redact(text: str, found: list[str]) -> str:
     """Return the redacted text, and add its secrets to `found`."""
     text = encodable(text)
-    if not _screen_for_all()(text):
+    may_hold_any, may_hold_unnamed = _first_screens()
+    if not may_hold_any(text):
         return text
     if "PRIVATE KEY" in text:
         text = re.sub(_PRIVATE_KEY, lambda match: _mask_key(match, found), text, flags=re.DOTALL)
@@ -98,7 +100,7 @@ def _redact(text: str, found: list[str]) -> str:
         if spans := list(_named_spans(shape, text, names)):
             text = _masked(text, spans, found)
             names = _name_starts(text)
-    for shape in OTHER_SHAPES if _screen(OTHER_SHAPES)(text) else ():
+    for shape in OTHER_SHAPES if may_hold_unnamed(text) else ():
         if _screen((shape,))(text):
             text = _masked(text, _spans(shape, text), found)
     return text
@@ -170,6 +172,7 @@ def _strings(record: Record) -> Collection[str]:
                 collect(value)
             elif isinstance(value, dict):
                 collect(value.values())
+            # Numbers are ruled out first, since the test for a record is slow.
             elif not isinstance(value, (int, float)) and isinstance(value, Record):
                 collect(vars(value).values())
 
@@ -178,12 +181,13 @@ def _strings(record: Record) -> Collection[str]:
 
 
 @cache
-def _screen_for_all() -> Callable[[str], bool]:
-    return _screen((*SHAPES, Shape("private keys", "PRIVATE KEY", "")))
+def _first_screens() -> tuple[_Screen, _Screen]:
+    """Return the screens for every secret and for those with no name. Looking each up by its shapes takes too long."""
+    return _screen((*SHAPES, Shape("private keys", "PRIVATE KEY", example=""))), _screen(OTHER_SHAPES)
 
 
 @cache
-def _screen(shapes: tuple[Shape, ...]) -> Callable[[str], bool]:
+def _screen(shapes: tuple[Shape, ...]) -> _Screen:
     """Return a fast test of whether a text may hold a secret of these shapes.
 
     Pydantic's regex engine tries all patterns in one pass, where `re` needs many. It has no lookarounds, defines

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
-from itertools import chain
+from functools import lru_cache, partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
-from judge.fileio.files import File, read_json
-from judge.fileio.long_json import is_long_table, json_parts
+from judge.fileio.files import File, naming, read_json
+from judge.fileio.long_json import json_parts, long_layout, read_ids
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, read_rows
 from judge.fileio.values import count, dig, first, has, is_unknown, name, objects, truth
 from judge.readers.path_names import is_task_id
@@ -21,6 +21,8 @@ from judge.records import Outcome
 _Row = tuple[str, Object]
 
 MOST_NAMES = 50
+# The lists of a long file are spooled.
+_LISTS = (list, Spool)
 # Rows of predictions may carry their verdicts.
 VERDICT_KINDS = ("report", "summary", "predictions")
 TASK_COLUMNS = ("instance_id", "task_id")
@@ -66,7 +68,11 @@ def _report_in(path: str) -> Report | None:
         if report := _from_table(lambda: (_with_id(row.cells) for row in read_rows(Path(path), OUTCOME_COLUMNS))):
             return report
         raise JudgeError(f"{path} has no row with an outcome")
-    if is_long_table(path):
+    with naming(path):
+        layout = long_layout(path)
+        if layout == "ids" and lists_outcomes(lists := read_ids(path, keep=partial(Spool, SpoolFile(ROWS_IN_MEMORY)))):
+            return _from_lists(lists)
+    if layout not in (None, "ids"):
         return _from_table(lambda: chain.from_iterable(map(_rows_by_id, json_parts(path))))
     return parse_report(read_json(path))
 
@@ -93,9 +99,14 @@ def run_outcome(report: Json) -> Outcome:
     )
 
 
+def lists_outcomes(data: Json) -> bool:
+    """Return whether the data is a report that lists the ids of the resolved tasks."""
+    return isinstance(first(data, "resolved_ids", "resolved"), _LISTS)
+
+
 def parse_report(data: Json) -> Report | None:
     """Read the outcomes from any known shape of report. Return None if the data is not a report."""
-    if isinstance(first(data, "resolved_ids", "resolved"), list):
+    if lists_outcomes(data):
         return _from_lists(data)
     rows = objects(first(data, "instances", "results") or data) or objects([data])
     if any(map(_is_run_report, rows)):
@@ -161,20 +172,22 @@ def _verdict(row: Json) -> Json:
 
 
 def _from_lists(data: Object) -> Report:
-    def listed(*keys: str) -> list[str]:
+    def listed(*keys: str) -> Iterator[str]:
         # Multi-SWE-bench writes org__repo-1 as org/repo:pr-1.
-        ids = (task_id for key in keys for task_id in _names(data, key) or ())
-        return [re.sub(r"^([^/]+)/([^:]+):pr-", r"\1__\2-", task_id) for task_id in ids]
+        ids = (task_id for key in keys if isinstance(data.get(key), _LISTS) for task_id in data[key])
+        return (re.sub(r"^([^/]+)/([^:]+):pr-", r"\1__\2-", str(task_id)) for task_id in ids)
 
+    spool = SpoolFile(ROWS_IN_MEMORY)
     failed = listed("unresolved_ids", "unresolved", "not_resolved", "empty_patch_ids", "no_generation")
-    outcomes = dict.fromkeys(failed, Outcome(resolved=False))
-    outcomes |= dict.fromkeys(listed("resolved_ids", "resolved"), Outcome(resolved=True))
-    if not isinstance(first(data, "unresolved_ids", "unresolved", "not_resolved"), list):
+    failures = zip(failed, repeat(Outcome(resolved=False)))
+    successes = zip(listed("resolved_ids", "resolved"), repeat(Outcome(resolved=True)))
+    outcomes = SpooledDict(spool, chain(failures, successes))
+    if not isinstance(first(data, "unresolved_ids", "unresolved", "not_resolved"), _LISTS):
         is_partial = has(data, "error_ids") or count(data.get("total_instances")) is not None
         if not is_partial:
             return Report(outcomes, None)
-    doubts = {task_id: _NOT_GRADED for task_id in listed("error_ids") if task_id not in outcomes}
-    return Report(outcomes, [*outcomes, *doubts, *listed("submitted_ids")], doubts=doubts)
+    doubts = SpooledDict(spool, ((task_id, _NOT_GRADED) for task_id in listed("error_ids") if task_id not in outcomes))
+    return Report(outcomes, Spool(spool, chain(outcomes, doubts, listed("submitted_ids"))), doubts=doubts)
 
 
 def _names(group: Json, key: str) -> tuple[str, ...] | None:
