@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from judge.errors import JudgeError
-from judge.judging.model.completions import BilledTokens, Json, prompt_text
+from judge.judging.model.completions import BilledTokens, Json, PromptText
 from judge.judging.model.context_window import LEAST_OUTPUT_LIMIT
 from judge.judging.model.dialect import limit_field
 from judge.judging.model.failures import RequestFailed
@@ -63,7 +63,7 @@ class Prices:
         It assumes a token for each byte, and tries the price of a cache write as well as the usual one.
         """
         read = _TEMPLATE_TOKENS + len(str(body.get("response_format", "")))
-        read += len(prompt_text(body).encode())
+        read += len(str(PromptText(body)).encode())
         limit = body[limit_field(body)]
         return max(self.cost(BilledTokens(read, limit, cache_written=written)) or 0.0 for written in (0, read))
 

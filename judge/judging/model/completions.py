@@ -2,9 +2,13 @@
 
 import json
 import re
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from judge.fileio.values import as_object
+from judge.judging.encoded_text import EncodedText
 from judge.judging.model.context_window import CutCheck
 from judge.judging.model.failures import RequestFailed, failure_in
 
@@ -33,9 +37,30 @@ class Completion(NamedTuple):
     served_model: str | None
 
 
-def prompt_text(body: Json) -> str:
-    """Return all the text of a request's messages."""
-    return "\n".join(_text(message["content"]) for message in body["messages"])
+class PromptText:
+    """All the text of a request's messages. Most checks need only its length, so it is joined only by `str`."""
+
+    def __init__(self, body: Json) -> None:
+        contents = (message["content"] for message in body["messages"])
+        self._texts = [content if isinstance(content, EncodedText) else _text(content) for content in contents]
+
+    def __len__(self) -> int:
+        return sum(map(len, self._texts)) + len(self._texts) - 1
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self._texts))
+
+
+def request_json(body: Json) -> bytes:
+    """Serialise a request, in which a message's content may be an EncodedText."""
+    settings = to_json({name: value for name, value in body.items() if name != "messages"})
+    return b'%b,"messages":[%b]}' % (settings.removesuffix(b"}"), b",".join(map(_message_json, body["messages"])))
+
+
+def _message_json(message: Json) -> bytes:
+    if isinstance(content := message["content"], EncodedText):
+        return b'{"role":%b,"content":%b}' % (to_json(message["role"]), content.json)
+    return to_json(message)
 
 
 def tokens_used(reply: Json) -> BilledTokens | None:
@@ -71,8 +96,8 @@ def error_in(reply: Json) -> object:
     return reply.get("error") or choice.get("error") or unexplained
 
 
-def read_completion(reply: Json, prompt: str, cuts: CutCheck) -> Completion:
-    """Extract the answer from a server's reply to this prompt.
+def read_completion(reply: Json, prompt: Sized, cuts: CutCheck) -> Completion:
+    """Extract the answer from a server's reply to this prompt, which is a text or a PromptText.
 
     Raises RequestFailed for a fault that the model could not put right if it were told of it.
     """

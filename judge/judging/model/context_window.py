@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.settings import SMALLEST_WINDOW, ModelSettings
@@ -29,10 +29,13 @@ def budget_tokens(chars: int) -> int:
     return chars // _BUDGET_CHARS_A_TOKEN
 
 
-def was_cut(prompt: str, tokens_read: int) -> bool:
-    """Return whether a server that counted this many tokens must have dropped part of the prompt."""
+def was_cut(prompt: Sized, tokens_read: int) -> bool:
+    """Return whether a server that counted this many tokens must have dropped part of the prompt.
+
+    `str` must give the prompt's text, which is read only if its length leaves a doubt.
+    """
     plausible = len(prompt) < 4.5 * tokens_read
-    return not plausible and tokens_read < 0.85 * len(_PIECE.findall(prompt))
+    return not plausible and tokens_read < 0.85 * len(_PIECE.findall(str(prompt)))
 
 
 class CutCheck:
@@ -44,7 +47,7 @@ class CutCheck:
     def __init__(self) -> None:
         self._cut_at: int | None = None
 
-    def check(self, prompt: str, tokens_read: int) -> None:
+    def check(self, prompt: Sized, tokens_read: int) -> None:
         """Raise RequestFailed if the count is too low for this prompt: an overflow, or else a false count."""
         estimate = estimate_tokens(len(prompt))
         is_known_cut = tokens_read == self._cut_at and tokens_read < estimate

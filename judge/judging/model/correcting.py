@@ -48,12 +48,13 @@ async def corrected(
             completions.append(await complete([*messages[:-1], reason]))
         return completions[-1]
 
+    asked = [message | {"content": str(message["content"])} for message in request.messages]
     model = _response_model(reply_model(rubric.level_names))
     try:
         with checking_against(request.subject.texts, rubric, request.question.user):
             # Not strict, so that a step number written as "3" does not cost a second request.
             reply = await _create(
-                messages=request.messages, response_model=model, max_retries=1, strict=False, send=send, hooks=hooks
+                messages=asked, response_model=model, max_retries=1, strict=False, send=send, hooks=hooks
             )
     except InstructorRetryException as error:
         cause = error.__cause__ or error

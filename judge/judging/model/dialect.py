@@ -8,7 +8,7 @@ from judge.judging.model.completions import Json
 from judge.judging.model.context_window import ContextWindow
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.settings import OPENAI_URL, ModelSettings
-from judge.judging.prompts.questions import Question
+from judge.judging.planned_question import PlannedQuestion
 
 _REASONING_MODEL = re.compile(r"o\d|gpt-[5-9]")
 # OpenAI's reasoning models take a temperature only at the effort "none", which is these models' default.
@@ -49,14 +49,14 @@ class Dialect:
         self._prefix_marker = next((marker for names, marker in _PREFIX_MARKERS if names.match(settings.model)), None)
         self._format: str | None = "json_schema"
 
-    def body(self, messages: list[Json], question: Question, shared_chars: int = 0) -> Json:
+    def body(self, messages: list[Json], question: PlannedQuestion, shared_chars: int = 0) -> Json:
         """Build the chat-completions request that sends these messages about a question.
 
         Other requests begin with the same `shared_chars` of the user message, so the provider should cache those.
         """
         if shared_chars and self._prefix_marker:
             system, user, *later = messages
-            shared, own = user["content"][:shared_chars], user["content"][shared_chars:]
+            shared, own = question.user[:shared_chars], question.user[shared_chars:]
             parts = [{"type": "text", "text": shared, **self._prefix_marker}, {"type": "text", "text": own}]
             messages = [system, user | {"content": parts}, *later]
         limit = self._window.output_limit(question.chars)

@@ -3,26 +3,11 @@
 from dataclasses import dataclass
 
 from judge.judging.model.lost_parts import lasting_levels, what_is_lost
-from judge.judging.prompts.questions import Question, QuestionTooLarge, build_questions
+from judge.judging.planned_question import PlannedQuestion
+from judge.judging.prompts.questions import QuestionTooLarge, build_questions
 from judge.judging.protocol import Questions
 from judge.judging.rubrics import why_not_applicable
-from judge.records import Case, NotApplicable, Rubric, Undetermined, Unscored, digest
-
-
-class HashedQuestion(Question):
-    """A question with the hashes that go into its cache key. The planner makes these, so that workers hash."""
-
-    system_hash: str
-    user_hash: str
-    schema_hash: str
-
-    @classmethod
-    def of(cls, question: Question) -> "HashedQuestion":
-        """Return the question with its hashes, which it may have already."""
-        if isinstance(question, HashedQuestion):
-            return question
-        hashes = {"system_hash": question.system, "user_hash": question.user, "schema_hash": question.reply_schema}
-        return cls(**dict(question), **{name: digest(part) for name, part in hashes.items()})
+from judge.records import Case, NotApplicable, Rubric, Undetermined, Unscored
 
 
 @dataclass(frozen=True)
@@ -39,6 +24,6 @@ class QuestionPlanner:
             reason = f"the model was not asked, since {lost}, which could change any level"
             return Undetermined(judge=self.judge, rubric_version=rubric.version, reason=reason)
         try:
-            return tuple(map(HashedQuestion.of, build_questions(case, rubric, self.max_chars)))
+            return tuple(map(PlannedQuestion.of, build_questions(case, rubric, self.max_chars)))
         except QuestionTooLarge as error:
             return Unscored(judge=self.judge, rubric_version=rubric.version, error=str(error))

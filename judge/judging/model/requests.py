@@ -7,10 +7,10 @@ from functools import cached_property
 
 from judge.judging.model.cache import Answer, CacheEntry, RequestInputs, Served, Shrunk, Submitted, VerdictCache
 from judge.judging.model.completions import Json
-from judge.judging.model.planning import HashedQuestion
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.settings import ModelSettings
-from judge.judging.prompts.questions import Question, build_questions
+from judge.judging.planned_question import AnyQuestion, PlannedQuestion
+from judge.judging.prompts.questions import build_questions
 from judge.judging.prompts.refuting import rubric_for_parts
 from judge.judging.prompts.replies import Refused, Reply, accept
 from judge.judging.subject import Subject
@@ -23,7 +23,7 @@ class Request:
 
     subject: Subject
     rubric: Rubric
-    question: Question
+    question: PlannedQuestion
     inputs: RequestInputs
 
     @cached_property
@@ -37,11 +37,12 @@ class Request:
 
     @property
     def messages(self) -> list[Json]:
-        return [{"role": "system", "content": self.question.system}, {"role": "user", "content": self.question.user}]
+        system, user = self.question.system, self.question.encoded_user
+        return [{"role": "system", "content": system}, {"role": "user", "content": user}]
 
     def accept(self, text: str) -> Reply:
         """Check the text of a reply to this request. Raises Refused."""
-        return accept(text, self.subject.texts, self.as_asked, self.question.user)
+        return accept(text, self.subject.texts, self.as_asked, self.question.encoded_user)
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,9 @@ class RequestBuilder:
         if self._served:
             self._note_model(self._served.model)
 
-    def plan(self, subject: Subject, rubric: Rubric, questions: Sequence[Question]) -> VerdictRequests:
+    def plan(self, subject: Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> VerdictRequests:
         """Build a request for each sample of each question."""
-        parts = [HashedQuestion.of(question) for question in questions]
+        parts = [PlannedQuestion.of(question) for question in questions]
         return VerdictRequests(
             tuple(
                 tuple(Request(subject, rubric, part, self._inputs(part, sample)) for part in parts)
@@ -173,7 +174,7 @@ class RequestBuilder:
         # With another --context-window, the whole prompt gets another try.
         return digest([self._settings.context_window, *(request.key for request in plan.samples[0])])
 
-    def _inputs(self, question: HashedQuestion, sample: int) -> RequestInputs:
+    def _inputs(self, question: PlannedQuestion, sample: int) -> RequestInputs:
         return RequestInputs(
             model=self._provider.cached_name,
             source=self.source or "",

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NoReturn
 
 from judge.errors import JudgeError
 from judge.judging.model.budget import Budget, Charge, Prices
-from judge.judging.model.completions import Completion, Json, error_in, prompt_text, read_completion, tokens_used
+from judge.judging.model.completions import Completion, Json, PromptText, error_in, read_completion, tokens_used
 from judge.judging.model.context_window import ContextWindow, CutCheck
 from judge.judging.model.dialect import Dialect, limit_field
 from judge.judging.model.failures import FailureKind, RequestFailed
 from judge.judging.model.providers.base import Transport
 from judge.judging.model.settings import ModelSettings
 from judge.judging.model.throttle import Throttle
-from judge.judging.prompts.questions import Question
+from judge.judging.planned_question import PlannedQuestion
 from judge.judging.protocol import Spend
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Sender:
         self._has_answered = False
         self._failed_in_a_row: Counter[FailureKind] = Counter()
 
-    async def complete(self, messages: list[Json], question: Question, shared_chars: int = 0) -> Completion:
+    async def complete(self, messages: list[Json], question: PlannedQuestion, shared_chars: int = 0) -> Completion:
         """Get the model's completion of these messages, retrying failures that may pass.
 
         `shared_chars` is as in `Dialect.body`. Raises RequestFailed if this request cannot be answered, and
@@ -123,7 +123,7 @@ class Sender:
         if self._stopped:
             raise JudgeStopped(self._stopped)
 
-    async def _attempt(self, build_body: Callable[[], Json], question: Question) -> Completion:
+    async def _attempt(self, build_body: Callable[[], Json], question: PlannedQuestion) -> Completion:
         async with self._throttle.slot() as concurrency:
             self.window.check(question.chars)
             while True:
@@ -156,7 +156,7 @@ class Sender:
                 raise
             tokens = tokens_used(reply)
             try:
-                return read_completion(reply, prompt_text(body), self._cuts)
+                return read_completion(reply, PromptText(body), self._cuts)
             except RequestFailed as failure:
                 if failure.kind in ("overflow", "miscounted"):
                     # A count that is too low to believe is no ground for releasing what was set aside.
@@ -169,7 +169,7 @@ class Sender:
                     if used.cost_usd is not None:
                         charge.usd = used.cost_usd
 
-    def _react_to(self, failure: RequestFailed, sent: Json, question: Question, concurrency: int) -> None:
+    def _react_to(self, failure: RequestFailed, sent: Json, question: PlannedQuestion, concurrency: int) -> None:
         """Act on a failure before the next request takes its turn. It was sent under this `concurrency`."""
         if failure.kind == "fatal":
             self.stop(failure.message)
@@ -182,7 +182,7 @@ class Sender:
         if failure.kind == "crowded" and self._throttle.lower_for_good(concurrency):
             self._notify(f"the server's slots share one context, so --concurrency is lowered to {self._throttle.most}")
 
-    def _may_adapt(self, sent: Json, failure: RequestFailed, question: Question) -> bool:
+    def _may_adapt(self, sent: Json, failure: RequestFailed, question: PlannedQuestion) -> bool:
         """Learn from a failure, and return whether another form of the request could avoid it."""
         if failure.kind in ("rejected", "server_error"):
             try:

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from weakref import WeakSet
 
-from judge.judging.prompts.questions import Question
+from judge.judging.planned_question import PlannedQuestion
 
 # Providers cache no prefix of fewer than 1,024 tokens.
 _LEAST_CHARS = 4000
@@ -18,21 +18,22 @@ _LEAST_CHARS = 4000
 class SharedPrefix:
     """The requests that begin as one question does."""
 
-    def __init__(self, run_id: str, first: Question) -> None:
+    def __init__(self, run_id: str, first: PlannedQuestion) -> None:
         self._run_id, self._first = run_id, first
         # The length of the start of the user message that they all have. It is 0 while there is only one.
         self.chars = 0
         self._has_begun = False
         self._first_ended = asyncio.Event()
 
-    def admit(self, run_id: str, question: Question) -> bool:
+    def admit(self, run_id: str, question: PlannedQuestion) -> bool:
         """Add a request, and return True, if it has most of its text in common with the first."""
         first = self._first
-        if self._has_begun or (run_id, question.system) != (self._run_id, first.system):
+        if self._has_begun or run_id != self._run_id:
             return False
-        least = max(_LEAST_CHARS, len(question.user) // 2)
         # Providers put the reply's schema ahead of the messages.
-        if (common := _common_lines(first.user, question.user)) < least or question.reply_schema != first.reply_schema:
+        if (question.schema_hash, question.system_hash) != (first.schema_hash, first.system_hash):
+            return False
+        if (common := _common_lines(first.user, question.user)) < max(_LEAST_CHARS, len(question.user) // 2):
             return False
         self.chars = min(self.chars or common, common)
         return True
@@ -55,7 +56,7 @@ class SharedPrefixes:
     def __init__(self) -> None:
         self._groups: WeakSet[SharedPrefix] = WeakSet()
 
-    def join(self, run_id: str, question: Question) -> SharedPrefix:
+    def join(self, run_id: str, question: PlannedQuestion) -> SharedPrefix:
         """Return the group of a request about this run, which is a new one if no other begins as it does."""
         group = next((group for group in self._groups if group.admit(run_id, question)), None)
         if group is None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 
+from judge.judging.encoded_text import EncodedText
 from judge.judging.prompts.blinding import MASK
 from judge.judging.prompts.markers import CLOSE, OPEN, PLAIN_BRACKETS
 from judge.judging.prompts.remembering import remember_last
@@ -123,14 +124,14 @@ _texts_of = remember_last(lambda case: RunTexts(case.run))
 
 
 def check_evidence(
-    quotes: Sequence[Evidence], level: str, run: Case | RunTexts, rubric: Rubric, asked: str
+    quotes: Sequence[Evidence], level: str, run: Case | RunTexts, rubric: Rubric, asked: str | EncodedText
 ) -> tuple[Evidence, ...]:
     """Return a reply's quotes verbatim, each under the step that holds it. `asked` is the prompt. Raises BadReply."""
-    texts, prompt = RunTexts.of(run), _Text(0, asked)
+    texts = RunTexts.of(run)
     checked: list[Evidence] = []
     for cited in quotes[:_MOST_QUOTES]:
         quote = cited.quote.strip()
-        located = [] if _is_trivial(quote) else _check(quote, partial(texts.nearest, cited.step, quote), prompt)
+        located = [] if _is_trivial(quote) else _check(quote, partial(texts.nearest, cited.step, quote), asked)
         for text, found in located or _short_results(quote, cited.step, texts):
             _refuse_forgery(text, found, cited, accuses=level in rubric.problem_levels)
             # A rubric may name what tools print, such as "command not found".
@@ -187,12 +188,13 @@ def _rows_of(run: Run) -> Iterator[tuple[int, str, bool]]:
         yield step.number, step.user, False
 
 
-def _check(quote: str, texts: Callable[[], Iterable[_Text]], prompt: _Text) -> list[tuple[_Text, str]]:
+def _check(quote: str, texts: Callable[[], Iterable[_Text]], asked: str | EncodedText) -> list[tuple[_Text, str]]:
     """Return a quote's pieces, each with its text. Raises BadReply if it is in neither the run nor the prompt."""
     if found := _locate([quote], texts()) or _locate(_pieces(quote), texts()):
         return found
     # A view puts lines side by side that the run holds apart, and adds notes. To copy those is no invention,
     # but only what is the run's own is evidence.
+    prompt = _Text(0, str(asked))
     shown = _in_order([quote], prompt) or _in_order(_pieces(quote), prompt)
     if not shown:
         raise BadReply(

@@ -9,11 +9,12 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError, create_model, model_validator
 
+from judge.judging.encoded_text import EncodedText
 from judge.judging.prompts.evidence import BadReply, RunTexts, check_evidence
 from judge.records import Case, Evidence, Rubric
 
 # Pydantic's validation context is not used, because instructor would then run the prompt as a Jinja template.
-_asked_about: ContextVar[tuple[Case | RunTexts, Rubric, str]] = ContextVar("asked_about")
+_asked_about: ContextVar[tuple[Case | RunTexts, Rubric, str | EncodedText]] = ContextVar("asked_about")
 
 
 class Reply(BaseModel):
@@ -61,7 +62,7 @@ def reply_model(levels: tuple[str, ...]) -> type[Reply]:
 
 
 @contextmanager
-def checking_against(run: Case | RunTexts, rubric: Rubric, prompt: str) -> Iterator[None]:
+def checking_against(run: Case | RunTexts, rubric: Rubric, prompt: str | EncodedText) -> Iterator[None]:
     """Give the validator of `Reply` the run to look for quotes in. Concurrent tasks each have their own."""
     token = _asked_about.set((run, rubric, prompt))
     try:
@@ -70,7 +71,7 @@ def checking_against(run: Case | RunTexts, rubric: Rubric, prompt: str) -> Itera
         _asked_about.reset(token)
 
 
-def accept(text: str, run: Case | RunTexts, rubric: Rubric, prompt: str) -> Reply:
+def accept(text: str, run: Case | RunTexts, rubric: Rubric, prompt: str | EncodedText) -> Reply:
     """Check the text of a reply, whether it is from a model, a batch or the cache. Raises Refused."""
     try:
         with checking_against(run, rubric, prompt):

@@ -13,7 +13,10 @@ class Transport(Protocol):
     """Makes single attempts. Retries, checks, the budget and the cache all sit above it."""
 
     async def send(self, body: Json) -> Json:
-        """Send one chat-completions request and return the reply. Raises RequestFailed."""
+        """Send one chat-completions request and return the reply. Raises RequestFailed.
+
+        `request_json` serialises the body, whose prompt has been encoded already.
+        """
 
     async def context_window(self) -> int | None:
         """The model's window in tokens, if the server tells it. Never raises."""

@@ -1,9 +1,9 @@
 """Run a GGUF model in this process with llama.cpp, downloading its file if need be."""
 
 import asyncio
-import copy
 import hashlib
 import importlib.util
+import json
 import os
 import secrets
 import tempfile
@@ -15,7 +15,7 @@ from typing import Any
 
 from judge.errors import JudgeError
 from judge.judging.model.cache import VerdictCache, Weights
-from judge.judging.model.completions import Json
+from judge.judging.model.completions import Json, request_json
 from judge.judging.model.failures import RequestFailed, failure_in
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.settings import ModelSettings
@@ -205,11 +205,11 @@ def _joined(chunks: list[Json]) -> Json:
 
 
 def _bounded(body: Json) -> Json:
-    """Return the request with length limits in its schema.
+    """Return the request as plain JSON, with length limits in its schema.
 
     Small models repeat themselves until the output limit, unless the grammar makes the reply end.
     """
-    body = copy.deepcopy(body)
+    body = dict(json.loads(request_json(body)))
     if wanted := body.get("response_format", {}).get("json_schema"):
         fields = wanted["schema"]["properties"]
         fields["reason"]["maxLength"] = 500

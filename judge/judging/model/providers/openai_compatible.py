@@ -7,10 +7,8 @@ from collections.abc import Awaitable
 from functools import cached_property
 from typing import Any
 
-from pydantic_core import to_json
-
 from judge.errors import JudgeError
-from judge.judging.model.completions import Json, error_in, prompt_text, tokens_used
+from judge.judging.model.completions import Json, PromptText, error_in, request_json, tokens_used
 from judge.judging.model.context_window import was_cut
 from judge.judging.model.failures import RequestFailed, failure_of
 from judge.judging.model.providers.base import Provider
@@ -63,7 +61,7 @@ class OpenAICompatible(Provider):
         return ModelSettings(**dict(settings) | {"model": name, "base_url": preset.base_url(), "api_key_env": key})
 
     async def send(self, body: Json) -> Json:
-        content = await self._request("POST", f"{self.settings.address}/chat/completions", to_json(body))
+        content = await self._request("POST", f"{self.settings.address}/chat/completions", request_json(body))
         try:
             reply = json.loads(content)
         except (ValueError, RecursionError):
@@ -168,7 +166,7 @@ class OpenAICompatible(Provider):
             return
         is_halved = used.input in [window - (window - kept) // 2 for kept in _OLLAMA_KEEPS]
         # A model may set its own number of tokens to keep.
-        is_cut_otherwise = used.input > window // 2 and was_cut(prompt_text(body), used.input)
+        is_cut_otherwise = used.input > window // 2 and was_cut(PromptText(body), used.input)
         if used.input >= window - 1 or is_halved or is_cut_otherwise:
             raise RequestFailed("overflow", f"Ollama cut a prompt to fit {window:,} tokens", window=window)
 
