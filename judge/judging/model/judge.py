@@ -22,7 +22,7 @@ from judge.judging.model.providers.base import Transport
 from judge.judging.model.requests import Request, RequestBuilder, VerdictRequests
 from judge.judging.model.sender import Sender
 from judge.judging.model.settings import ModelSettings
-from judge.judging.model.shared_prefixes import SharedPrefix, SharedPrefixes
+from judge.judging.model.shared_prefixes import SharedPrefixes
 from judge.judging.planned_question import AnyQuestion
 from judge.judging.prompts.questions import QuestionTooLarge
 from judge.judging.prompts.replies import Refused
@@ -159,27 +159,18 @@ class ModelJudge:
 
     async def _answer_all(self, plan: VerdictRequests) -> Rated | Undetermined | Unscored | RequestFailed:
         """Answer every request and return the verdict, or the overflow that calls for shorter prompts."""
-        requests = plan.requests
-        cached = [self.answers.lookup(request) for request in requests]
-        missing = [request for request, answer in zip(requests, cached, strict=True) if not answer]
-        if hits := len(requests) - len(missing):
-            self._sender.spend += Spend(cache_hits=hits)
-        subject, rubric = requests[0].subject, requests[0].rubric
-        # Every rubric of a run gets this far before any of their requests starts, so the groups are whole by then.
-        asking = [self._answer(request, self._prefixes.join(subject.run_id, request.question)) for request in missing]
-        results = await asyncio.gather(*asking, return_exceptions=True)
+        results = await asyncio.gather(*map(self._answer, plan.requests), return_exceptions=True)
         errors = [result for result in results if isinstance(result, BaseException)]
         for error in errors:
             if not isinstance(error, RequestFailed):
                 raise error
         if overflow := next((error for error in errors if isinstance(error, RequestFailed)), None):
             return overflow
-        fresh = (result for result in results if not isinstance(result, BaseException))
-        answers = (answer or next(fresh) for answer in cached)
-        samples = [[next(answers) for _ in parts] for parts in plan.samples]
-        return combine(samples, rubric, what_is_lost(subject, rubric))
+        answers = (result for result in results if not isinstance(result, BaseException))
+        samples, first = [[next(answers) for _ in parts] for parts in plan.samples], plan.samples[0][0]
+        return combine(samples, first.rubric, what_is_lost(first.subject, first.rubric))
 
-    async def _answer(self, request: Request, prefix: SharedPrefix) -> Rated | Unscored:
+    async def _answer(self, request: Request) -> Rated | Unscored:
         # Whoever waits here finds the first asker's answer in the cache.
         async with self._claims.hold(request.key):
             if cached := self.answers.lookup(request):
@@ -188,9 +179,10 @@ class ModelJudge:
             if batch := self.answers.batch_holding(request):
                 way_out = f"run `judge batch collect`, or give it up with `judge cache prune --batch {batch}`"
                 return self._unscored(request.rubric, f"not asked again: it is in a submitted batch; {way_out}")
+            turn = self._prefixes.turn(request.subject.run_id, request.question)
             try:
-                async with prefix.turn(), self._places:
-                    return await self._ask(request, prefix.chars)
+                async with turn as shared_chars, self._places:
+                    return await self._ask(request, shared_chars)
             except Refused as refused:
                 outage = isinstance(refused.__cause__, RequestFailed) and refused.__cause__.is_outage
                 return self._unscored(request.rubric, str(refused), refused.claimed_level, outage=outage)

@@ -136,7 +136,9 @@ class RequestBuilder:
     def record(self, request: Request, reply: Reply, served_model: str | None) -> tuple[Rated, list[CacheEntry]]:
         """Return a new answer's verdict, and the cache entries to write for it."""
         answer = Answer(
-            **dict(reply),
+            level=reply.level,
+            reason=reply.reason,
+            evidence=reply.evidence,
             key=request.key,
             inputs=request.inputs,
             served_model=served_model,

@@ -7,7 +7,6 @@ import asyncio
 from bisect import bisect_left
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from weakref import WeakSet
 
 from judge.judging.planned_question import PlannedQuestion
 
@@ -15,53 +14,53 @@ from judge.judging.planned_question import PlannedQuestion
 _LEAST_CHARS = 4000
 
 
-class SharedPrefix:
+class _Group:
     """The requests that begin as one question does."""
 
     def __init__(self, run_id: str, first: PlannedQuestion) -> None:
         self._run_id, self._first = run_id, first
         # The length of the start of the user message that they all have. It is 0 while there is only one.
         self.chars = 0
-        self._has_begun = False
-        self._first_ended = asyncio.Event()
+        self.first_ended = asyncio.Event()
 
     def admit(self, run_id: str, question: PlannedQuestion) -> bool:
         """Add a request, and return True, if it has most of its text in common with the first."""
         first = self._first
-        if self._has_begun or run_id != self._run_id:
-            return False
         # Providers put the reply's schema ahead of the messages.
-        if (question.schema_hash, question.system_hash) != (first.schema_hash, first.system_hash):
+        if (run_id, question.schema_hash, question.system_hash) != (self._run_id, first.schema_hash, first.system_hash):
             return False
         if (common := _common_lines(first.user, question.user)) < max(_LEAST_CHARS, len(question.user) // 2):
             return False
         self.chars = min(self.chars or common, common)
         return True
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """Let the first request through at once, and the others when it has ended, however it ends."""
-        if self._has_begun:
-            await self._first_ended.wait()
-        self._has_begun = True
-        try:
-            yield
-        finally:
-            self._first_ended.set()
-
 
 class SharedPrefixes:
-    """Groups the requests that are about to be sent. A group lasts as long as one of its requests holds it."""
+    """Groups the requests that are about to be sent, and says when each may go."""
 
     def __init__(self) -> None:
-        self._groups: WeakSet[SharedPrefix] = WeakSet()
+        self._gathering: list[_Group] = []
 
-    def join(self, run_id: str, question: PlannedQuestion) -> SharedPrefix:
-        """Return the group of a request about this run, which is a new one if no other begins as it does."""
-        group = next((group for group in self._groups if group.admit(run_id, question)), None)
-        if group is None:
-            self._groups.add(group := SharedPrefix(run_id, question))
-        return group
+    @asynccontextmanager
+    async def turn(self, run_id: str, question: PlannedQuestion) -> AsyncIterator[int]:
+        """Let a group's first request through, and the others when it has ended, however it ends.
+
+        Yields the length of the start of the user message that the request shares with others.
+        """
+        if group := next((group for group in self._gathering if group.admit(run_id, question)), None):
+            await group.first_ended.wait()
+            yield group.chars
+            return
+        self._gathering.append(group := _Group(run_id, question))
+        try:
+            try:
+                # A run's requests start together, so the others join the group during this pause.
+                await asyncio.sleep(0)
+            finally:
+                self._gathering.remove(group)
+            yield group.chars
+        finally:
+            group.first_ended.set()
 
 
 def _common_lines(one: str, other: str) -> int:

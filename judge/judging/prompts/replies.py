@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError, create_model, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
 
 from judge.judging.encoded_text import EncodedText
 from judge.judging.prompts.evidence import BadReply, RunTexts, check_evidence
@@ -26,17 +26,16 @@ class Reply(BaseModel):
     evidence: tuple[Evidence, ...]
     reason: str
     level: str
-    _checked: tuple[Evidence, ...] = PrivateAttr(())
 
     @model_validator(mode="after")
     def _check_quotes(self) -> Self:
-        self._checked = check_evidence(self.evidence, self.level, *_asked_about.get())
+        _ = self.checked_evidence
         return self
 
-    @property
+    @cached_property
     def checked_evidence(self) -> tuple[Evidence, ...]:
-        """The reply's quotes as they stand in the run."""
-        return self._checked
+        """The reply's quotes as they stand in the run. Validating works them out, and fails if they are not there."""
+        return check_evidence(self.evidence, self.level, *_asked_about.get())
 
     @classmethod
     @cache

@@ -1,15 +1,25 @@
 import contextlib
 import json
+import pickle
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.judging.model.completions import BilledTokens, answer_in, read_completion, tokens_used
+from judge.judging.model.completions import (
+    BilledTokens,
+    PromptText,
+    answer_in,
+    read_completion,
+    request_json,
+    tokens_used,
+)
 from judge.judging.model.context_window import CutCheck, was_cut
 from judge.judging.model.failures import RequestFailed
-from judge.judging.prompts.questions import build_questions
+from judge.judging.planned_question import PlannedQuestion
+from judge.judging.prompts.questions import Question, build_questions
 from judge.pipeline.dry_run import write_prompts
+from judge.records import digest
 from tests.judging.model.harness import RUBRIC, case
 
 FIELDS = "choices message content usage prompt_tokens completion_tokens error code model type text finish_reason"
@@ -67,3 +77,16 @@ def test_prompts_are_written_inside_their_folder(tmp_path):
     written = list(tmp_path.rglob("*.txt"))
     assert [path.parent.parent.name for path in written] == ["prompts"] * 4
     assert question.user in written[0].read_text(encoding="utf-8")
+
+
+@given(st.text(), st.text())
+def test_a_prompt_that_was_encoded_beforehand_is_sent_measured_and_hashed_as_the_text_itself(system, user):
+    question = PlannedQuestion.of(Question(rubric="care", system=system, user=user, reply_schema={}))
+    question = pickle.loads(pickle.dumps(question))
+    plain, encoded = (
+        {"model": "m", "messages": [{"role": "system", "content": system}, {"role": "user", "content": content}]}
+        for content in (user, question.encoded_user)
+    )
+    assert json.loads(request_json(encoded)) == plain
+    assert (str(PromptText(encoded)), len(PromptText(encoded))) == (f"{system}\n{user}", question.chars + 1)
+    assert (question.user, question.user_hash) == (user, digest(user))

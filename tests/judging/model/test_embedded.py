@@ -1,8 +1,11 @@
 """Finding a model's file. The tests that run a model are in test_real_model.py."""
 
+import json
+
 import pytest
 
 from judge.errors import JudgeError
+from judge.judging.model.completions import request_json
 from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import FAULTS
@@ -15,7 +18,7 @@ class CountingModel:
 
     async def send(self, body):
         self.asked += 1
-        return FAULTS["ok"](body) | {"model": None}
+        return FAULTS["ok"](json.loads(request_json(body))) | {"model": None}
 
     async def context_window(self):
         return 8192
