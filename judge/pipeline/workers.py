@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Protocol, TypeVar
 
 from judge.child_process import ChildDied, ChildProcess
+from judge.patch.outline.client import call_with_grammars_here
 
 T = TypeVar("T")
 
@@ -41,9 +43,10 @@ class LocalWorkers:
     def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         child = self._idle.pop()
         try:
-            return child.call(function, *arguments)
+            return child.call(partial(call_with_grammars_here, function), *arguments)
         except ChildDied:
-            # A process may be killed from outside, for memory say. Dying twice on one call points at the call.
+            # A grammar may have crashed or hung, so this time grammars get a process of their own. Or the worker was
+            # killed from outside, for memory say. Dying twice on one call points at the call.
             return child.call(function, *arguments)
         finally:
             self._idle.append(child)

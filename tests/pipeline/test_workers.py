@@ -10,10 +10,13 @@ from judge.child_process import ChildDied
 from judge.judging.model.planning import QuestionPlanner
 from judge.judging.rubrics import load_rubrics
 from judge.measure import measure
+from judge.patch import languages
+from judge.patch.outline import client
 from judge.pipeline.inputs import results
 from judge.pipeline.workers import LocalWorkers
 from judge.prepare import Work, prepare_run
 from tests.builders import make_run, shell
+from tests.patch.making import diff, measured
 
 RUN = make_run(shell("cat shop.py", "total = round(price)", text="Look at the total."), issue="The total is wrong.")
 WORK = Work(QuestionPlanner("m"), load_rubrics(), None)
@@ -36,6 +39,28 @@ def test_a_call_that_kills_every_worker_costs_only_itself(workers):
     with pytest.raises(ChildDied, match="7"):
         fatal.result()
     assert after.result() == 3
+
+
+def measured_with(grammar):
+    """Measure a Go file with this grammar, and a Python file. Also return whether a parser process was started."""
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setitem(languages._BY_EXTENSION, "go", languages.find_language("a.go")._replace(grammar=grammar))
+        patched.setattr(client, "TIME_LIMIT_SECONDS", 2)
+        patch = diff("shop/bad.go", None, "package shop\n") + diff("shop/good.py", None, "def f():\n    pass\n")
+        return *measured(patch), bool(client._parsers)
+
+
+def test_a_worker_starts_no_parser_process(workers):
+    found, warnings, has_parser = workers.submit(measured_with, "tree_sitter_go.language").result()
+    assert (found.symbols, found.complexity_delta, warnings, has_parser) == (("shop/good.py::f",), 1, (), False)
+
+
+@pytest.mark.parametrize("grammar", ["os.abort", "signal.pause", "os.no_such_grammar"])
+def test_a_grammar_that_crashes_hangs_or_raises_in_a_worker_costs_one_file(workers, grammar, capfd):
+    found, warnings, _ = workers.submit(measured_with, grammar).result()
+    assert (found.symbols, found.changes[0].symbols, found.complexity_delta) == (("shop/good.py::f",), None, None)
+    assert warnings == ("The symbols of shop/bad.go are unknown: the go grammar hung or crashed.",)
+    assert capfd.readouterr().err == ""
 
 
 def test_a_dead_worker_is_reported_with_its_log():
