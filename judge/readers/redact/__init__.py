@@ -163,21 +163,21 @@ def _is_distinctive(secret: str) -> bool:
 def _strings(record: Record) -> Collection[str]:
     """Return the different strings in the record, in order."""
     strings: dict[str, None] = {}
-
-    def collect(values: Iterable[object]) -> None:
-        for value in filter(None, values):
-            if isinstance(value, str):
-                strings[value] = None
-            elif isinstance(value, (tuple, list)):
-                collect(value)
-            elif isinstance(value, dict):
-                collect(value.values())
-            # Numbers are ruled out first, since the test for a record is slow.
-            elif not isinstance(value, (int, float)) and isinstance(value, Record):
-                collect(vars(value).values())
-
-    collect([record])
+    _collect([record], strings)
     return strings
+
+
+def _collect(values: Iterable[object], strings: dict[str, None]) -> None:
+    for value in filter(None, values):
+        if isinstance(value, str):
+            strings[value] = None
+        elif isinstance(value, (tuple, list)):
+            _collect(value, strings)
+        elif isinstance(value, dict):
+            _collect(value.values(), strings)
+        # Numbers are ruled out first, since the test for a record is slow.
+        elif not isinstance(value, (int, float)) and isinstance(value, Record):
+            _collect(vars(value).values(), strings)
 
 
 @cache
