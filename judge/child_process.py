@@ -92,6 +92,8 @@ def serve(niceness: int) -> None:
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             _send(results, _call(*pickle.load(sys.stdin.buffer)))
+            # A few objects in a cycle can hold all of a run's text, and would take thousands of runs to be collected.
+            gc.collect(0)
     os._exit(0)
 
 

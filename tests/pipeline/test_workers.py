@@ -90,3 +90,9 @@ def test_a_run_comes_back_without_its_case_and_can_still_be_asked_about_in_full(
     prepared = workers.submit(prepare_run, RUN, WORK).result()
     assert b"ProcessFacts" not in pickle.dumps(prepared)
     assert prepared.subject.case == measure(RUN)
+
+
+def test_what_a_call_leaves_in_a_cycle_is_freed_before_the_next(workers):
+    cycle = "import sys, weakref; held = type('Held', (), {})(); held.itself = held; sys.left = weakref.ref(held)"
+    workers.submit(exec, cycle, {}).result()
+    assert workers.submit(eval, "__import__('sys').left() is None").result()
