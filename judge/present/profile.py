@@ -122,7 +122,7 @@ def full_rows(profile: Profile) -> Iterator[ProfileRow]:
             yield ProfileRow(Phrase(perspective.title(), "strong"))
             yield from (_metric_row(metric, profile) for metric in metrics)
     for rubric in profile.rubrics.values():
-        if all(each.distributions[rubric.name].not_applicable == each.runs for each in profile.systems):
+        if not applies_to_any(rubric, profile):
             continue
         yield ProfileRow(Phrase(proxy(rubric.name, rubric.name in profile.proxies), "strong"))
         yield from _level_rows(rubric, profile)
@@ -131,6 +131,11 @@ def full_rows(profile: Profile) -> Iterator[ProfileRow]:
                 yield _metric_row(metric, profile)._replace(title=Phrase(row_title(metric)))
         if rubric.name == "root_cause":
             yield from _root_cause_row(profile)
+
+
+def applies_to_any(rubric: Rubric, profile: Profile) -> bool:
+    """Return whether the rubric applies to any of the profile's runs."""
+    return any(each.distributions[rubric.name].not_applicable < each.runs for each in profile.systems)
 
 
 def _root_cause_row(profile: Profile) -> Iterator[ProfileRow]:
