@@ -66,7 +66,11 @@ class ModelJudge:
             self._sender.prices.require()
         self._sender.has_history = self.answers.has_history
         if not (self._window_is_current or self.answers.has_history):
-            self.answers.window = await self._transport.context_window()
+            try:
+                self.answers.window = await self._transport.context_window()
+            except asyncio.CancelledError:
+                await self.__aexit__()
+                raise
             self._window_is_current = True
         if self.answers.window:
             self._sender.window.set_window(self.answers.window)

@@ -117,3 +117,9 @@ def test_the_sdk_s_variables_reach_only_their_endpoint_live_or_in_a_batch(
     theirs, nothing = ("Bearer custom", "org", "project", "a:b"), ("Bearer none", None, None, None)
     assert sent == {theirs if is_their_endpoint else nothing}
     assert {"/v1/chat/completions", "/v1/batches"} <= {request.path for request in server.received}
+
+
+def test_a_missing_file_of_certificates_is_named(either_client, secure, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    with pytest.raises(JudgeStopped, match="SSL_CERT_FILE"):
+        Harness(secure.url, tmp_path).rate()

@@ -43,10 +43,13 @@ class HttpClient(Protocol):
 
 
 def new_client(url: str) -> HttpClient:
-    """Make the client for a server. Call this in the event loop that will use it."""
+    """Make the client for a server, in the event loop that will use it. Raises NoReply."""
     from urllib.request import getproxies
 
-    return _ProxiedClient() if getproxies().keys() & {"http", "https", "all"} else _DirectClient(url)
+    try:
+        return _ProxiedClient() if getproxies().keys() & {"http", "https", "all"} else _DirectClient(url)
+    except OSError as error:
+        raise NoReply("unreachable", f"the trusted certificates cannot be read; see SSL_CERT_FILE: {error}") from None
 
 
 class _DirectClient:

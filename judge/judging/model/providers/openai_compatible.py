@@ -102,10 +102,10 @@ class OpenAICompatible(Provider):
     async def _request(self, method: str, url: str, content: bytes | None = None) -> bytes:
         """Return the content of a successful reply. Raises RequestFailed."""
         headers, version = _USUAL_HEADERS | self.key_headers, self.settings.api_version
-        self._http = self._http or new_client(url)
+        query = f"?api-version={version}" if version else ""
         try:
+            self._http = self._http or new_client(url)
             async with asyncio.timeout(self.settings.timeout):
-                query = f"?api-version={version}" if version else ""
                 reply = await self._http.request(method, url + query, headers, content)
         except TimeoutError as error:
             raise self.failure_without_reply(NoReply("timeout", error)) from None
