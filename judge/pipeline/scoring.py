@@ -109,7 +109,8 @@ class Scoring:
 
     def _store_verdicts(self, packed: PackedRun, verdicts: Mapping[str, Verdict], place: PlaceInSource | None) -> None:
         self._scorer.store_verdicts(packed, verdicts)
-        if place and self._is_fully_rated(packed):
+        given = sum(verdict.status != "unscored" for verdict in verdicts.values())
+        if place and (given == len(self._work.rubrics) or self._is_fully_rated(packed)):
             mark_finished(self._study, self._plan_key, place, packed)
 
     def _write(self, write: Callable[[], None]) -> None:

@@ -163,7 +163,9 @@ class ModelJudge:
 
     async def _answer_all(self, plan: VerdictRequests) -> Rated | Undetermined | Unscored | RequestFailed:
         """Answer every request and return the verdict, or the overflow that calls for shorter prompts."""
-        results = await asyncio.gather(*map(self._answer, plan.requests), return_exceptions=True)
+        asking = [self._answer(request) for request in plan.requests]
+        # Most verdicts take one request, which needs no task of its own.
+        results = await asyncio.gather(*asking, return_exceptions=True) if len(asking) > 1 else [await asking[0]]
         errors = [result for result in results if isinstance(result, BaseException)]
         for error in errors:
             if not isinstance(error, RequestFailed):
@@ -174,7 +176,8 @@ class ModelJudge:
         samples, first = [[next(answers) for _ in parts] for parts in plan.samples], plan.samples[0][0]
         return combine(samples, first.rubric, what_is_lost(first.subject, first.rubric))
 
-    async def _answer(self, request: Request) -> Rated | Unscored:
+    async def _answer(self, request: Request) -> Rated | Unscored | RequestFailed:
+        """Return the request's answer, from the cache or the model, or else its overflow."""
         # Whoever waits here finds the first asker's answer in the cache.
         async with self._claims.hold(request.key):
             if cached := self.answers.lookup(request):
@@ -192,7 +195,7 @@ class ModelJudge:
                 return self._unscored(request.rubric, str(refused), refused.claimed_level, outage=outage)
             except RequestFailed as failure:
                 if failure.kind == "overflow":
-                    raise
+                    return failure
                 return self._unscored(request.rubric, str(failure), outage=failure.is_outage)
 
     async def _ask(self, request: Request, shared_chars: int) -> Rated:
