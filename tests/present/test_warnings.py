@@ -9,7 +9,7 @@ from judge.present.warnings import warning_lines
 from judge.readers import read_runs
 from judge.records import Run
 from judge.study import Selection, Study, pack, put_run, remove_system, rename_system
-from judge.study.warnings import put_skipped
+from judge.study.warnings import in_parts, put_skipped
 from tests.builders import make_run
 from tests.readers.logs import OTHER_PATCH, PATCH, chat, lines, write
 
@@ -107,3 +107,9 @@ def test_a_study_of_the_last_release_has_its_warnings_summed_up(tmp_path):
     db.close()
     with Study(Path(path)) as study:
         assert warning_lines(study, Selection())[-1].startswith(f"{runs} runs with a cut or damaged log")
+
+
+def test_many_listed_runs_are_summed_up_in_parts_and_in_order_of_id(monkeypatch):
+    monkeypatch.setattr("judge.study.warnings._RUNS_AT_ONCE", 2)
+    parts = in_parts(Selection(systems=["alpha"], run_ids=["e", "a", "d", "c", "b"]))
+    assert list(parts) == [Selection(systems=["alpha"], run_ids=ids) for ids in (["a", "b"], ["c", "d"], ["e"])]

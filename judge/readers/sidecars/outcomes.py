@@ -14,7 +14,7 @@ from judge.fileio.long_json import json_parts, long_layout, read_ids
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, read_rows
 from judge.fileio.values import count, dig, first, has, is_unknown, name, objects, truth
 from judge.readers.path_names import is_task_id
-from judge.readers.spool import ROWS_IN_MEMORY, Spool, SpooledDict, SpoolFile
+from judge.readers.spool import Spool, SpooledDict, SpoolFile
 from judge.records import Outcome
 
 # A row of results, with its task's id.
@@ -55,7 +55,7 @@ class Report(NamedTuple):
 def read_report(file: File) -> Report:
     """Read a result file. Task ids are put in lower case, because some harnesses write them so."""
     report = _report_in(file.path) or Report({}, ())
-    spool = SpoolFile(ROWS_IN_MEMORY)
+    spool = SpoolFile()
     return Report(
         SpooledDict(spool, ((task_id.lower(), outcome) for task_id, outcome in report.outcomes.items())),
         None if report.attempted is None else Spool(spool, map(str.lower, report.attempted)),
@@ -70,7 +70,7 @@ def _report_in(path: str) -> Report | None:
         raise JudgeError(f"{path} has no row with an outcome")
     with naming(path):
         layout = long_layout(path)
-        if layout == "ids" and lists_outcomes(lists := read_ids(path, keep=partial(Spool, SpoolFile(ROWS_IN_MEMORY)))):
+        if layout == "ids" and lists_outcomes(lists := read_ids(path, keep=partial(Spool, SpoolFile()))):
             return _from_lists(lists)
     if layout not in (None, "ids"):
         return _from_table(lambda: chain.from_iterable(map(_rows_by_id, json_parts(path))))
@@ -135,7 +135,7 @@ def _rows_by_id(table: Json) -> Iterator[_Row]:
 
 
 def _from_rows(rows: Iterable[_Row]) -> Report:
-    spool = SpoolFile(ROWS_IN_MEMORY)
+    spool = SpoolFile()
     outcomes, doubts = SpooledDict[str, Outcome](spool), SpooledDict[str, str](spool)
     for task_id, row in rows:
         outcome, said = run_outcome(row), _cell(_verdict(row), VERDICT_COLUMNS)
@@ -177,7 +177,7 @@ def _from_lists(data: Object) -> Report:
         ids = (task_id for key in keys if isinstance(data.get(key), _LISTS) for task_id in data[key])
         return (re.sub(r"^([^/]+)/([^:]+):pr-", r"\1__\2-", str(task_id)) for task_id in ids)
 
-    spool = SpoolFile(ROWS_IN_MEMORY)
+    spool = SpoolFile()
     failed = listed("unresolved_ids", "unresolved", "not_resolved", "empty_patch_ids", "no_generation")
     failures = zip(failed, repeat(Outcome(resolved=False)))
     successes = zip(listed("resolved_ids", "resolved"), repeat(Outcome(resolved=True)))
