@@ -52,7 +52,7 @@ _START_OF_LINE = r"""(?:(?:\n|\\n|\A)[ \t\d+→-]*|["'])\Z"""
 _FOUND_IN_SETTINGS = r"\.(?:env[\w.]*|ini|cfg|conf|cnf|properties|ya?ml|txt|log)[:-](?:\d+[:-])?[ \t-]*\Z"
 # What comes before a `name=value` that is a word of a command or of a message: `-o user=me,` or `user=me `.
 _SURELY_BEFORE_A_WORD = (
-    r"""(?:\s|\A)--?[A-Za-z][\w-]*+[ =]["']?(?:[\w.]++=[^\s,]*+,)*+\Z""",
+    r"""(?:\s|\A)--?[A-Za-z][\w-]*+[ =]["']?(?>(?:[\w.]++=[^\s,]*+,)*)\Z""",
     r"[\w.]=[^\s,(]*[^\s,(;] \Z",
 )
 # The same, where code that is written without spaces could also stand.
