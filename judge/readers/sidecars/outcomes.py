@@ -106,8 +106,10 @@ def lists_outcomes(data: Json) -> bool:
 
 def parse_report(data: Json) -> Report | None:
     """Read the outcomes from any known shape of report. Return None if the data is not a report."""
-    if lists_outcomes(data):
-        return _from_lists(data)
+    # JSON below a comment, or in a code fence, parses as one row.
+    for summary in data if isinstance(data, list) and len(data) == 1 else [data]:
+        if lists_outcomes(summary):
+            return _from_lists(summary)
     rows = objects(first(data, "instances", "results") or data) or objects([data])
     if any(map(_is_run_report, rows)):
         return _from_rows(map(_with_id, rows))

@@ -101,3 +101,9 @@ def test_a_result_file_that_gives_no_outcome_is_named(tmp_path, file, content, m
     said = [*(f"{problem.place}: {problem.cause}" for problem in problems), *run.warnings]
     assert run.outcome.resolved is None
     assert [file in text and message in text for text in said] == ([True] if message else [])
+
+
+@pytest.mark.parametrize("wrapping", ["```json\n%s\n```\n", "# Graded on Monday\n%s\n"])
+def test_a_summary_with_other_lines_around_it_is_read(tmp_path, wrapping):
+    summary = wrapping % '{"resolved_ids": ["acme__shop-1"], "unresolved_ids": []}'
+    assert only(write(tmp_path, {"acme__shop-1.json": chat(), "results.json": summary})).outcome.resolved is True
