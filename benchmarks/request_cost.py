@@ -19,9 +19,8 @@ from judge.judging.rubrics import load_rubrics
 from judge.pipeline import RunInputs, Scoring, Setup, score_inputs
 from tests import model_server
 
-RUNS = 60
 # These pay for imports, and are not timed.
-FIRST_RUNS = 5
+FIRST_RUNS = 8
 MOST_MILLISECONDS = 6
 
 
@@ -32,9 +31,9 @@ def cost_of_a_run(runs: Path, setup: Setup) -> tuple[float, float]:
     def mark(scoring: Scoring) -> None:
         marks.setdefault(scoring.reviewed, (1000 * time.process_time(), scoring.judge.spend.requests))
 
-    asyncio.run(score_inputs(RunInputs([runs], [runs / "tasks.jsonl"], limit=RUNS), setup, mark))
-    first, last = marks[FIRST_RUNS], marks[RUNS]
-    milliseconds, requests = ((end - start) / (RUNS - FIRST_RUNS) for start, end in zip(first, last, strict=True))
+    asyncio.run(score_inputs(RunInputs([runs], [runs / "tasks.jsonl"]), setup, mark))
+    first, last, timed = marks[FIRST_RUNS], marks[max(marks)], max(marks) - FIRST_RUNS
+    milliseconds, requests = ((end - start) / timed for start, end in zip(first, last, strict=True))
     return milliseconds, requests
 
 

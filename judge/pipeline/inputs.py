@@ -2,10 +2,11 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -124,11 +125,20 @@ def results(source: AnySource | None, work: Future[list[T | Unreadable]]) -> lis
         return [Unreadable(place=source.place, cause=f"each process that read it died ({error})", system=source.system)]
 
 
-async def awaited_results(source: AnySource | None, work: Future[list[T | Unreadable]]) -> list[T | Unreadable]:
-    """Wait for a source's results as `results` does, without blocking the event loop."""
-    with suppress(ChildDied):
-        await asyncio.wrap_future(work)
-    return results(source, work)
+async def awaited_results(
+    started: Iterator[tuple[AnySource | None, Future[list[T | Unreadable]]]], at_once: int
+) -> AsyncIterator[tuple[AnySource | None, list[T | Unreadable]]]:
+    """Yield each source with its `results`, waiting for `at_once` sources at a time without blocking the event loop."""
+    while some := list(islice(started, at_once)):
+        # Other tasks, and Ctrl-C, get their turn even if there is nothing to wait for.
+        await asyncio.sleep(0)
+        # The last is likely to end last, so one wait usually does for all.
+        for _, work in reversed(some):
+            if not work.done():
+                with suppress(ChildDied):
+                    await asyncio.wrap_future(work)
+        for source, work in some:
+            yield source, results(source, work)
 
 
 def completed(study: Study, run: Run, repos: Path | None) -> tuple[Run, Path | None] | None:
