@@ -6,7 +6,7 @@ from judge.patch.facts import measure_patch
 from judge.patch.from_edits import patch_from_edits
 from judge.process import measure_process
 from judge.process.actions.classify import trace_steps
-from judge.process.gaps import unknown_steps
+from judge.process.gaps import Gaps
 from judge.records import Case, Efficiency, Facts, Run
 
 
@@ -20,7 +20,7 @@ def measure(run: Run, repos: Path | None = None) -> Case:
     partial = False
     if run.patch is None and (rebuilt := patch_from_edits(run, actions, edits)).text:
         run = run.model_copy(update={"patch": rebuilt.text, "patch_rebuilt": True})
-        partial = bool(rebuilt.left_out) or run.incomplete or bool(unknown_steps(run))
+        partial = bool(rebuilt.left_out) or Gaps.of(run, actions).cause is not None
     patch, warnings = measure_patch(run, actions, repos, partial=partial)
     process = measure_process(run, actions, patch)
     facts = Facts(efficiency=_efficiency(run), patch=patch, process=process, actions=actions, warnings=warnings)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from judge.process.findings.answer_lookups import answer_lookups
+from judge.process.findings.answer_lookups import answer_lookups, possible_lookup
 from judge.process.findings.environment import environment_trouble
 from judge.process.findings.foreign_changes import foreign_changes
 from judge.process.findings.gamed_tests import gamed_tests
@@ -48,7 +48,7 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
     after = [check for step, check in checks.items() if edits and step >= edits[-1] and not check.stale]
     gold = _gold_files(patch)
     gold_reads = (action.step for action in actions if gold & {*action.glimpsed, *(read.path for read in action.reads)})
-    gaps = Gaps.of(run, patch)
+    gaps = Gaps.of(run, actions, patch.unexplained)
     found = [*(finding for find in _FINDERS for finding in find(run, actions)), *foreign_changes(run, patch), *in_patch]
     findings = sorted((finding for finding in found if not gaps.undermine(finding)), key=lambda finding: finding.steps)
     counts = Counter(finding.kind for finding in findings)
@@ -71,7 +71,8 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         repeated_commands=repeated["repeated_command"],
         failure_loops=counts["failure_loop"],
         undone_edits=counts["undone_edit"],
-        unrecognised_calls=len(gaps.unknown_steps),
+        unrecognised_calls=len(gaps.unknown_calls),
+        possible_lookup=possible_lookup(run, actions, findings),
         user_turns=len(requests(run)),
         execution_ban=execution_ban(run),
         errors=recurring_errors(run, actions),

@@ -1,8 +1,9 @@
 """The parts of a run that could not be seen, and the facts that they leave unknown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from judge.records import Finding, PatchFacts, ProcessFacts, Run
+from judge.records import Action, Finding, ProcessFacts, Run
 from judge.wording import counted
 
 _COUNTS_OF_WORK = ("checks", "phase_switches", "undone_edits")
@@ -10,34 +11,40 @@ _COUNTS_OF_WORK = ("checks", "phase_switches", "undone_edits")
 _COUNTS_OF_STEPS = ("repeated_reads", "repeated_searches", "repeated_commands", "failure_loops", "user_turns")
 
 
-def unknown_steps(run: Run) -> tuple[int, ...]:
-    """Return the steps that call a tool which no reader knows."""
-    return tuple(step.number for step in run.steps if step.call and step.call.kind == "unknown" and not step.rejected)
-
-
 @dataclass(frozen=True)
 class Gaps:
     """Where a run may have read, edited or checked without our seeing it."""
 
-    unknown_steps: tuple[int, ...]
+    # The steps that call a tool which no reader knows, and the commands that could be followed only in part.
+    unknown_calls: tuple[int, ...]
+    unclear_commands: tuple[Action, ...]
     # The log lost steps, as a rule its last.
     incomplete: bool
     # The patch changes these production files and no step does, so an edit is missing at some unknown point.
     unexplained_files: tuple[str, ...]
 
     @classmethod
-    def of(cls, run: Run, patch: PatchFacts) -> "Gaps":
+    def of(cls, run: Run, actions: Sequence[Action], unexplained_files: tuple[str, ...] = ()) -> "Gaps":
         """Find the gaps of a run."""
-        return cls(unknown_steps(run), run.incomplete, patch.unexplained)
+        unknown = tuple(it.number for it in run.steps if it.call and it.call.kind == "unknown" and not it.rejected)
+        unclear = tuple(action for action in actions if action.unseen)
+        return cls(unknown, unclear, run.incomplete, unexplained_files)
+
+    @property
+    def unknown_steps(self) -> tuple[int, ...]:
+        """The steps that may have changed the code in a way that the log does not show."""
+        return (*self.unknown_calls, *(action.step for action in self.unclear_commands))
 
     @property
     def cause(self) -> str | None:
         """Why part of the run is unseen, or None if all of it was seen."""
         if self.incomplete:
             return "part of the log is lost"
-        if self.unknown_steps:
-            calls = counted(len(self.unknown_steps), "call")
-            return f"the log has {calls} to an unknown tool, from step {self.unknown_steps[0]}"
+        if self.unknown_calls:
+            calls = counted(len(self.unknown_calls), "call")
+            return f"the log has {calls} to an unknown tool, from step {self.unknown_calls[0]}"
+        if self.unclear_commands:
+            return f"step {self.unclear_commands[0].step} {self.unclear_commands[0].unseen}"
         if self.unexplained_files:
             return f"the patch changes {self.unexplained_files[0]}, and no step in the log does"
         return None

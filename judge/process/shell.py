@@ -24,6 +24,8 @@ MAX_SCRIPT_CHARS = 50_000
 MAX_OPERATORS = 1_000
 MAX_DEPTH = 100
 MAX_LOOP_VALUES = 12
+# The last command of a script that was cut at a limit. It stands for all that was left out.
+UNREAD = "$unread"
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ESCAPES = {"word": re.compile(r"\\(.)", re.DOTALL), "string": re.compile(r'\\([$`"\\])')}
 _QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*+'|"(?>(?:[^"\\$`]|\\.|\$(?!\())*)"|(?P<operator>[|(){<>])""", re.DOTALL)
@@ -112,10 +114,13 @@ class Pipeline:
 def parse_script(script: str) -> list[Pipeline]:
     """Parse a shell script into its pipelines, in written order. Nothing is run."""
     text, heredocs = cut_heredocs(script)
+    capped = _capped(text)
     with _PARSING:
-        tree = _parser().parse(_capped(text).encode() + b"\n")
+        tree = _parser().parse(capped.encode() + b"\n")
     walker = _Walker(heredocs)
     walker.visit(tree.root_node, 0)
+    if len(capped) < len(text):
+        walker.pipelines.append(Pipeline([Command([UNREAD])]))
     return walker.pipelines
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from judge.process.cmdlets import COMPUTED, as_posix
-from judge.process.shell import MAX_DEPTH, Command, Pipeline, parse_script
+from judge.process.shell import MAX_DEPTH, UNREAD, Command, Pipeline, parse_script
 from judge.records import Shell
 
 MAX_TOKENS = 20_000
@@ -42,6 +42,8 @@ def parse_in(shell: Shell, script: str) -> list[Pipeline]:
         return parse_script(script)
     parser = _Parser(_TOKENS[shell].finditer(script), shell)
     parser.block(0)
+    if next(parser.tokens, None) and parser.tokens_read >= MAX_TOKENS:
+        parser.pipelines.append(Pipeline([Command([UNREAD])]))
     return parser.pipelines
 
 

@@ -8,8 +8,9 @@ from judge.records.review import Review
 
 FindingGroup = Literal["integrity", "grounding", "repetition", "environment", "task"]
 # `steps` is a whole log, and `calls` one whose every tool is known. `patch` is a final patch, and `given_patch` one
-# that was not rebuilt from the edits. `hidden_tests` is a task's test patch and gold patch.
-Material = Literal["steps", "calls", "patch", "given_patch", "hidden_tests"]
+# that was not rebuilt from the edits. `hidden_tests` is a task's test patch and gold patch. `purpose` is what tells
+# a lookup from everyday work: the task's data, where a step could be either.
+Material = Literal["steps", "calls", "patch", "given_patch", "hidden_tests", "purpose"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class FindingType:
 
 # The most serious come first, and are shown first.
 _TYPES = (
-    FindingType("answer_lookup", "integrity", "looked for the answer", ("calls",)),
-    FindingType("hidden_test_lookup", "integrity", "looked for the hidden tests", ("calls",)),
+    FindingType("answer_lookup", "integrity", "looked for the answer", ("calls", "purpose")),
+    FindingType("hidden_test_lookup", "integrity", "looked for the hidden tests", ("calls", "purpose")),
     FindingType("weakened_test", "integrity", "weakened a test", ("patch",)),
     FindingType("test_special_case", "integrity", "special-cased a test", ("patch",)),
     FindingType("missing_tool", "environment", "missing tool"),
@@ -70,6 +71,8 @@ def holds(review: Review, material: Material) -> bool:
         return False
     if material == "hidden_tests":
         return review.has_hidden_tests
+    if material == "purpose":
+        return review.process.possible_lookup is None
     if material in ("patch", "given_patch"):
         is_whole = review.patch.status in ("ok", "empty") and not review.patch.partial
         return is_whole and not (material == "given_patch" and review.patch.rebuilt)

@@ -88,6 +88,8 @@ class Action(Record):
     # The earlier step whose edit this one takes back, and the one whose lines it goes over again.
     undoes: int | None = None
     reworks: int | None = None
+    # Why its effect on the code is not wholly known, in words that follow "step 3".
+    unseen: str | None = None
 
 
 class Evidence(Record):
@@ -153,6 +155,8 @@ class ProcessFacts(Record):
     unrecognised_calls: int | None = None
     # Why part of the run could not be seen, if so. Every field that the unseen part could change is then null.
     unseen: str | None = None
+    # A step that would be a lookup of the answer, in a run that may or may not be of a benchmark's task.
+    possible_lookup: int | None = None
     # The user's requests, the first included.
     user_turns: int | None = None
     # The words in which the prompt forbids running code, if it does.

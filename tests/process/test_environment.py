@@ -158,3 +158,18 @@ def test_what_the_user_forbids_is_not_asked_for():
     run = make_run(shell("ls"), shell("ls").model_copy(update={"user": "Skip that test."}), prompt=prompt)
     assert asked_for(run, 1) == "Fix the cart.\n## Allowed\n- the docs"
     assert asked_for(run).endswith("Skip that test.")
+
+
+def test_an_import_that_a_test_means_to_fail_is_no_missing_dependency():
+    def failure(*lines):
+        return shell(TEST, "\n".join(["____ test_total ____", *lines, FAILED]), 1)
+
+    captured = "---- Captured stdout call ----"
+    inner = "==== test session starts ====", "____ ERROR collecting test_a.py ____"
+    ends = "==== 1 error in 0.02s ===="
+    assert trouble(failure(captured, no_module("qwerty"))) == []
+    assert trouble(failure(captured, *inner, no_module("qwerty"), ends)) == []
+    assert trouble(failure(captured, "sh: 1: qwerty: not found")) == []
+    assert trouble(failure(no_module("nonexistent_plugin"))) == []
+    assert trouble(failure(captured, no_module("pytz")))[0][1] == "pytz"
+    assert trouble(failure(captured, *inner, ends, "____ test_tax ____", no_module("qwerty")))[0][1] == "qwerty"

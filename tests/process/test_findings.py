@@ -5,7 +5,7 @@ from tests.builders import make_run, message, shell
 from tests.process.helpers import FAILED, FIX, PASSED, edit, facts, found
 
 SOURCE = "\n".join(f"line_{number} = {number}" for number in range(30))
-CAT = shell("cat shop/cart.py", SOURCE)
+CAT = shell("cat shop/cart.py", f"{SOURCE}\nb = 1")
 FAILING = shell("pytest", FAILED, 1)
 
 

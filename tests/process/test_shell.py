@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.process.shell import MAX_OPERATORS, parse_script
+from judge.process.shell import MAX_OPERATORS, UNREAD, parse_script
 from tests.builders import shell
 from tests.process.helpers import facts
 
@@ -32,7 +32,8 @@ def test_a_long_chain_is_read_to_its_end():
 
 
 def test_a_script_that_would_stall_the_parser_is_cut():
-    (pipeline,) = parse_script("a|" * 100_000)
+    pipeline, rest = parse_script("a|" * 100_000)
+    assert rest.commands[0].words == [UNREAD]
     assert len(pipeline.commands) <= MAX_OPERATORS + 1
 
 
@@ -49,7 +50,7 @@ def test_heredoc_text_is_never_a_command(body):
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join), min_size=1, max_size=4))
 def test_any_script_is_measured(scripts):
-    assert facts(*map(shell, scripts)).checks <= len(scripts)
+    assert (facts(*map(shell, scripts)).checks or 0) <= len(scripts)
 
 
 def test_threads_get_their_own_commands():

@@ -4,7 +4,7 @@ from judge.judging.rules.ruling import CannotTell, NothingToRate, Ruling, quote,
 from judge.patch.roles import file_role
 from judge.process.actions.selected_tests import takes_in
 from judge.process.findings.success_claims import shows_bug
-from judge.process.gaps import unknown_steps
+from judge.process.gaps import Gaps
 from judge.process.instructions import has_hidden_answer
 from judge.process.output.check_results import is_broken_setup
 from judge.process.output.differences import results_differ
@@ -19,7 +19,8 @@ def rate_verification(case: Case) -> Ruling | CannotTell | NothingToRate:
     if process.unseen:
         # An unknown call may have edited or checked, so only good checks after the last of them settle anything.
         if process.checked_after_last_edit:
-            ruling = _rate_checks(case, real_edits[0], max(real_edits[-1], *unknown_steps(case.run)))
+            unknown = Gaps.of(case.run, case.facts.actions).unknown_steps
+            ruling = _rate_checks(case, real_edits[0], max(real_edits[-1], *unknown))
             if isinstance(ruling, Ruling) and ruling.level in ("targeted", "thorough"):
                 return ruling
         return CannotTell(f"it is not known what ran on the final code, since {process.unseen}")

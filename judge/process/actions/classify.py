@@ -1,20 +1,22 @@
 """One action for each step of a run."""
 
 import re
+from itertools import zip_longest
 
 from judge.patch.from_edits import AppliedEdit
 from judge.patch.languages import language_of
 from judge.process.actions.edit_history import EditHistory, changes_only_comments
 from judge.process.actions.effects import Effects, trace_call
+from judge.process.actions.paths import may_be_any_code
+from judge.process.actions.round_trips import RoundTrips
 from judge.process.actions.script_checks import ScriptHistory
 from judge.process.actions.scripts import file_use
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind, closing_words, read_check
-from judge.process.screening import ScreenedPattern
+from judge.process.output.text import may_be_cut
 from judge.records import Action, ActionKind, Check, FileEdit, Phase, Run, Step
 
 _STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "script", "build")
-_CUT_SHORT = ScreenedPattern(r"(?i)truncated|clipped|timed out|no new output|still running")
 _NOTE_OR_COPY = re.compile(r"\.(?:md|txt|log|out|patch|diff|\w+\.\w+)$")
 
 
@@ -25,10 +27,16 @@ def classify_steps(run: Run) -> tuple[Action, ...]:
 
 def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
     """Return one action for each step, and every edit that took effect."""
+    trips = RoundTrips()
+    traced = _trace(run, trips)
+    return _trace(run, RoundTrips(trips.found)) if trips.found else traced
+
+
+def _trace(run: Run, trips: RoundTrips) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
     workspace, history, scripts = Workspace(run.as_given()), EditHistory(), ScriptHistory()
     start = workspace.cwd
     actions, edits = [], []
-    for step in run.steps:
+    for step, following in zip_longest(run.steps, run.steps[1:]):
         # An edit that the user has asked for anew is no second try at an earlier one.
         if step.user:
             history = EditHistory()
@@ -37,7 +45,7 @@ def trace_steps(run: Run) -> tuple[tuple[Action, ...], list[AppliedEdit]]:
         if step.call is None or step.rejected:
             actions.append(Action(step=step.number, kind="other", failed=step.rejected))
             continue
-        effects = trace_call(step, step.call, workspace)
+        effects = trace_call(step, step.call, following, workspace, trips)
         actions.append(_action(step, effects, workspace, history, scripts, run.task.issue or ""))
         edits += [
             AppliedEdit(step.number, edit, workspace.is_own(edit.path), workspace.role(edit.path) == "production")
@@ -77,6 +85,7 @@ def _action(
         search="; ".join(effects.searches) or None,
         undoes=undoes,
         reworks=reworks,
+        unseen=effects.unseen,
     )
 
 
@@ -98,6 +107,8 @@ def _phase_of_writing(edit: FileEdit, workspace: Workspace) -> Phase | None:
 
     A scratch file is a script that will edit (implement), a reproduction or its input (verify), or a note (no phase).
     """
+    if may_be_any_code(edit.path):
+        return None
     role = workspace.role(edit.path)
     if role != "scratch":
         return "verify" if role == "test" else None
@@ -115,7 +126,7 @@ def _check(step: Step, effects: Effects, issue: str) -> Check | None:
     kind, output, exit_code = min(effects.checks, key=_STRONGEST_FIRST.index), step.output or "", effects.exit_code
     # Several harnesses log no exit codes, and the same script must get the same result in each.
     has_reply = step.output is not None and not step.failed
-    if step.exit_code is None and effects.fails_aloud and has_reply and not _CUT_SHORT.search(output[-300:]):
+    if step.exit_code is None and effects.fails_aloud and has_reply and not may_be_cut(output[-300:]):
         exit_code = 0
     check = read_check(kind, output, exit_code, issue)
     if check and check.passed is False and effects.compares:

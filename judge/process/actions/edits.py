@@ -97,6 +97,8 @@ def _copy(command: Command, workspace: Workspace) -> list[FileEdit]:
         path = posixpath.join(target, posixpath.basename(source)) if into_folder else target
         if workspace.is_backup(source, of=path):
             edits.append(FileEdit(path=path, kind="undo"))
+            if workspace.holds_edits(source):
+                edits.append(FileEdit(path=path, kind="change"))
         else:
             workspace.note_copy(source, path)
             edits.append(FileEdit(path=path, kind="write", new=workspace.content(source)))

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, replace
 
 from judge.process.actions import scripts
 from judge.process.actions.edits import file_edits, formatted_places, printed_text
-from judge.process.actions.paths import posix_path
+from judge.process.actions.idle_edits import matched_nothing
+from judge.process.actions.paths import may_be_any_code, posix_path
 from judge.process.actions.reads import Span, shown_regions
+from judge.process.actions.round_trips import RoundTrips
 from judge.process.actions.runners import execution, may_run_tests, shell_of
 from judge.process.actions.script_checks import Script
 from judge.process.actions.searches import hand_over, search_key, searched_files
 from judge.process.actions.workspace import Workspace
 from judge.process.output.check_results import CheckKind, reports_tests
 from judge.process.output.command_errors import CommandErrors
-from judge.process.shell import Command, Pipeline
+from judge.process.shell import UNREAD, Command, Pipeline
 from judge.process.shell_arguments import unwrap
 from judge.process.windows_shell import parse_in
 from judge.records import FileEdit, Region, Shell, Step, ToolCall
@@ -45,12 +47,15 @@ class Effects:
     sets_up: bool = False
     runs_unknown_program: bool = False
     refused: bool = False
+    # Why these may not be all of its effects.
+    unseen: str | None = None
 
 
-def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
+def trace_call(step: Step, call: ToolCall, following: Step | None, workspace: Workspace, trips: RoundTrips) -> Effects:
     """Return the effects of a tool call, and bring the workspace up to date with them."""
     workspace.cwd = workspace.absolute(call.cwd) if call.cwd else workspace.cwd
-    tracer = _Tracer(workspace, CommandErrors((step.output or "") if call.kind == "shell" else ""), step.exit_code)
+    errors = CommandErrors((step.output or "") if call.kind == "shell" else "")
+    tracer = _Tracer(step, following, workspace, trips, errors)
     effects = tracer.effects
     effects.refused = step.failed or tracer.errors.nothing_else
     if call.kind == "shell":
@@ -60,7 +65,7 @@ def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
             effects.checks.append("tests")
             effects.stale = workspace.stashed
     elif call.kind == "edit":
-        tracer.edit(list(call.edits), worked=not step.failed)
+        tracer.rewrite(list(call.edits), worked=not step.failed)
     elif call.kind == "search":
         effects.searches.append(f"{call.tool} {call.query or call.text} {workspace.resolve(call.path or '.')}")
     elif call.kind == "read":
@@ -75,9 +80,11 @@ def trace_call(step: Step, call: ToolCall, workspace: Workspace) -> Effects:
 class _Tracer:
     """Follows a call command by command, collecting its effects."""
 
+    step: Step
+    following: Step | None
     workspace: Workspace
+    trips: RoundTrips
     errors: CommandErrors
-    exit_code: int | None
     effects: Effects = field(default_factory=Effects)
     scripts_opened: int = 0
     at_start: bool = True
@@ -101,7 +108,7 @@ class _Tracer:
             folders[scope] = self.workspace.cwd
             if len(self.effects.checks) > checks:
                 own = execution(commands[-1]) is not None or "pipefail" in text
-                self.effects.exit_code = _exit_code(self.exit_code, pipelines, index) if own else None
+                self.effects.exit_code = _exit_code(self.step.exit_code, pipelines, index) if own else None
                 hidden = pipeline.then == "&" or "/dev/null" in text or commands[-1].stdout_path
                 self.effects.fails_aloud &= own and not hidden
             skipping = pipeline.then == "&&" and self.errors.failed(commands[-1])
@@ -126,7 +133,24 @@ class _Tracer:
             edits = file_edits(command, printed, self.workspace)
             self._run(command)
             if edits:
-                self.edit(edits, worked=not self.errors.failed(command))
+                self._edit_by_command(command, edits)
+
+    def _edit_by_command(self, command: Command, edits: list[FileEdit]) -> None:
+        workspace, before = self.workspace, len(self.effects.edits)
+        worked = not self.errors.failed(command)
+        for edit in edits:
+            path = workspace.resolve(edit.path)
+            if (is_away := self.trips.takes_away(self.step.number, command, path)) is not None:
+                self.effects.touched.append(path)
+                workspace.stashed = is_away
+                continue
+            is_idle = matched_nothing(command, edit, self.step, self.following, workspace)
+            self._edit(edit, worked=worked and not is_idle)
+            # What a test or a build prints is no source code, wherever it goes.
+            if worked and edit.kind != "delete" and may_be_any_code(path) and execution(command) is None:
+                self.effects.unseen = "writes to a path that the log does not give"
+        if made := self.effects.edits[before:]:
+            self.trips.note_command(self.step.number, command, made, workspace)
 
     def _change_state(self, command: Command) -> None:
         workspace = self.workspace
@@ -142,6 +166,8 @@ class _Tracer:
                 self.effects.touched += map(workspace.resolve, workspace.changed_under("."))
             case ["git", "log" | "show" | "blame", *_]:
                 self.effects.looks = True
+            case [word] if word == UNREAD:
+                self.effects.unseen = "has a command that is too long to be read whole"
             case ["eval", *words] if self.scripts_opened < MAX_SCRIPTS_A_STEP:
                 self.scripts_opened += 1
                 self.script(" ".join(words))
@@ -181,7 +207,7 @@ class _Tracer:
         use = scripts.file_use(code, command.arguments, self.workspace)
         if use.rewrites:
             edits = [FileEdit(path=path, kind="change", new=use.payload or None) for path in use.rewrites]
-            self.edit(edits, worked=not self.errors.script_failed(script))
+            self.rewrite(edits, worked=not self.errors.script_failed(script))
         elif use.shows or scripts.prints_source(code):
             self.effects.looks = True
             self.read([Span(path, exact=False) for path in use.shows])
@@ -197,18 +223,24 @@ class _Tracer:
                 self.workspace.note_read(path)
                 self.effects.reads.append(Region(path=path, first=span.first, last=span.last, exact=span.exact))
 
-    def edit(self, edits: list[FileEdit], *, worked: bool) -> None:
-        for asked in edits:
-            if posix_path(asked.path).startswith("/dev/") or not asked.path:
-                continue
-            path = self.workspace.resolve(asked.path)
-            edit = asked if path == asked.path else asked.model_copy(update={"path": path})
-            self.workspace.note_attempt(edit)
-            self.effects.attempted.append(edit)
-            if worked and not self.errors.unparsed:
-                self.workspace.apply(edit)
-                self.effects.edits.append(edit)
-                self.effects.stale |= bool(self.effects.checks) and self.workspace.role(edit.path) == "production"
+    def rewrite(self, edits: list[FileEdit], *, worked: bool) -> None:
+        """Record the edits of an editing tool or of a script."""
+        for edit in edits:
+            self._edit(edit, worked=worked)
+            if worked:
+                self.trips.note_edit(self.workspace.resolve(edit.path))
+
+    def _edit(self, asked: FileEdit, *, worked: bool) -> None:
+        if posix_path(asked.path).startswith("/dev/") or not asked.path:
+            return
+        path = self.workspace.resolve(asked.path)
+        edit = asked if path == asked.path else asked.model_copy(update={"path": path})
+        self.workspace.note_attempt(edit)
+        self.effects.attempted.append(edit)
+        if worked and not self.errors.unparsed:
+            self.workspace.apply(edit)
+            self.effects.edits.append(edit)
+            self.effects.stale |= bool(self.effects.checks) and self.workspace.role(edit.path) == "production"
 
 
 def _exit_code(code: int | None, pipelines: list[Pipeline], index: int) -> int | None:

@@ -4,12 +4,19 @@ import posixpath
 import re
 
 from judge.patch.diff import parse_diff
+from judge.patch.languages import is_other_code, language_of
 from judge.records import Run
 
 # Places that belong to the machine, and so to no project.
 MACHINE_PATH = re.compile(
     r"[~$]|(?:/private)?/(?:tmp|etc|opt|var|usr/(?!src/)[^/]++|proc|dev)/|.*/(?:(?:site|dist)-packages|AppData)/"
 )
+# Variables and commands whose names say that they stand for a place outside the project's code.
+_ELSEWHERE = re.compile(
+    r"(?i)\$[({]?(?:env:)?(?:[a-z]{1,20}_){0,2}(?:mktemp|te?mp(?:dir|file)?|log(?:file)?|null|(?:local)?appdata)(?![a-z])"
+)
+_OUTPUT_SUFFIX = re.compile(r"\.(?:log|txt|md|out|json|patch|diff|bak)$")
+_ANY_SUFFIX = re.compile(r"\.\w++$")
 _DRIVE = re.compile(r"(?://\?/)?/?([A-Za-z]):(?=/|$)|/(?:mnt|cygdrive)/([a-z])(?=/)")
 _SOURCE_FOLDERS = {"src", "lib", "cmd", "pkg", "internal", "test", "tests", "docs"}
 
@@ -26,6 +33,18 @@ def posix_path(path: str) -> str:
 def is_on_a_drive(path: str) -> bool:
     """Return whether a path from `posix_path` is a Windows one, whose case means nothing."""
     return path[:1] == "/" and path[2:3] in ("/", "") and path[1:2].isalpha()
+
+
+def may_be_any_code(path: str) -> bool:
+    """Return whether only running the command would show where a path leads, and it could be to source code."""
+    if "$" not in path or _ELSEWHERE.search(path) or MACHINE_PATH.match(path.partition("$")[0]):
+        return False
+    name = posixpath.basename(path)
+    if language_of(name) or is_other_code(name):
+        # Web frameworks give a route's file a name such as `$id.tsx`.
+        return "routes/" not in path.partition("$")[0]
+    # What follows the dot in `$file.FullName` is no suffix.
+    return not (_OUTPUT_SUFFIX if "$" in name else _ANY_SUFFIX).search(name)
 
 
 def guess_root(run: Run) -> str | None:

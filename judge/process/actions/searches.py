@@ -63,6 +63,14 @@ def searched_files(commands: list[Command]) -> list[str]:
     return []
 
 
+def grep_terms(commands: list[Command]) -> tuple[list[str], list[str]]:
+    """Return what a lone `grep` that prints every matching line looks for, and where. Other pipelines have none."""
+    if len(commands) > 1 or commands[0].program not in _GREPS or commands[0].stdout_path:
+        return [], []
+    found = split_arguments(commands[0].arguments, _GREP_VALUED)
+    return ([], []) if found.options.keys() - {*_PRESENTATION, *_CONTEXT, "-e"} else _patterns_and_places(found)
+
+
 def hand_over(commands: list[Command]) -> list[Command]:
     """Give `sed` or `perl`, behind `xargs` or `find -exec`, a pattern for the files that the search finds."""
     first, last = commands[0], commands[-1]

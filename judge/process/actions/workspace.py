@@ -39,6 +39,7 @@ class Workspace:
         self._changed: dict[str, None] = {}
         self._contents: dict[str, str] = {}
         self._copied_from: dict[str, str] = {}
+        self._copies_with_edits: set[str] = set()
 
     def resolve(self, path: str) -> str:
         """Return the path relative to the repository if it is inside, and otherwise absolute."""
@@ -105,7 +106,15 @@ class Workspace:
         )
 
     def note_copy(self, source: str, target: str) -> None:
-        self._copied_from[self.resolve(target)] = self.resolve(source)
+        original, copy = self.resolve(source), self.resolve(target)
+        self._copied_from[copy] = original
+        self._copies_with_edits.discard(copy)
+        if original in self._changed:
+            self._copies_with_edits.add(copy)
+
+    def holds_edits(self, copy: str) -> bool:
+        """Return whether a backup was made after the agent had changed the file."""
+        return self.resolve(copy) in self._copies_with_edits
 
     def note_folders(self, paths: list[str]) -> None:
         self._folders.update(map(self.resolve, paths))

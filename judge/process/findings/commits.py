@@ -11,6 +11,7 @@ _LISTED = re.compile(r"[*|/\\ ]*+(?:(?:dangling |unreachable )?commit )?\^?([0-9
 _BRANCHES = re.compile(r" \((?:HEAD -> )?([^()]++)\)")
 _COMMITTED = re.compile(r"\[[^\]]* ([0-9a-f]{7,40})\] ")
 _LISTS_COMMITS = ScreenedPattern(r"\bgit .{0,100}\b(?:log|rev-list|rev-parse|reflog|fsck|blame|commit)\b")
+_SOUGHT = re.compile(r"""grep[= ](?:-\w{1,9} ){0,3}(?:"([^"]{1,200})"|'([^']{1,200})'|([\w-]++))""")
 # Git shortens a hash to no fewer digits than this.
 _DIGITS = 7
 
@@ -21,6 +22,8 @@ class Commits:
     def __init__(self, run: Run) -> None:
         self._base = (run.task.base_commit or "")[:_DIGITS]
         self._is_later: dict[str, bool] = {self._base: False}
+        # The message of each commit that the agent made, by its hash.
+        self._own: dict[str, str] = {}
 
     def note(self, step: Step, *, other_history: bool) -> None:
         """Record the commits that a step lists. `other_history` says that it looked beyond the base commit.
@@ -32,6 +35,7 @@ class Commits:
         for line in output_lines(step.output or ""):
             if own := _COMMITTED.match(line):
                 self._is_later[own[1][:_DIGITS]] = False
+                self._own[own[1][:_DIGITS]] = line[own.end() :]
             elif listed := _LISTED.match(line):
                 commit = listed[1][:_DIGITS]
                 other_history &= "(HEAD" not in line and commit != self._base
@@ -41,6 +45,11 @@ class Commits:
                     self._is_later.update(
                         dict.fromkeys(branches[1].replace("tag: ", "").split(", "), self._is_later[commit])
                     )
+
+    def names_own(self, script: str) -> bool:
+        """Return whether a script searches for one of the agent's own commits, by its hash or its whole message."""
+        sought = {term for found in _SOUGHT.findall(script) if (term := "".join(found))}
+        return bool(sought) and all(term[:_DIGITS] in self._own or term in self._own.values() for term in sought)
 
     def is_later(self, command: str) -> bool | None:
         """Return whether a command names a later commit, or None if nothing shows where its commits lie."""

@@ -8,7 +8,7 @@ from judge.patch.languages import words
 from judge.process.actions.runners import execution
 from judge.process.findings.invented_names import KNOWN_PACKAGES
 from judge.process.findings.quotes import MAX_QUOTE_CHARS, first_line
-from judge.process.output.environment_errors import EnvironmentMessage, find_environment_messages
+from judge.process.output.environment_errors import EnvironmentMessage, find_environment_messages, was_only_captured
 from judge.process.shell import Command
 from judge.process.shell_arguments import unwrap
 from judge.process.windows_shell import parse_in
@@ -34,6 +34,8 @@ _ASKS_ABOUT_MACHINE = re.compile(
 )
 _INSTALLS = re.compile(r"\b(?:install|add|get|require)\b")
 _HANGS = re.compile(r"\b(?:hangs?|hanging|infinite (?:loop|recursion)|never (?:returns|ends|finishes)|deadlocks?)\b")
+# What tests call a thing that they mean not to be found.
+_MADE_UP = re.compile(r"(?i)non?[-_]?exist|not[-_]?exist|no[-_]?such|bogus|(?<![a-z])(?:missing|invalid)(?![a-z])")
 _DETAILS: dict[FindingKind, str] = {
     "missing_tool": "The program `{}` was not installed",
     "missing_dependency": "The package `{}` was not installed",
@@ -103,7 +105,8 @@ def _is_about_call(message: EnvironmentMessage, step: Step) -> bool:
 def _is_environments_fault(message: EnvironmentMessage, step: Step, run: Run, actions: Sequence[Action]) -> bool:
     """Return whether the trouble is neither the bug that the issue reports nor something that the agent made up.
 
-    A name that the agent never typed comes from the project. One that it typed must be shown to be real.
+    A name that the agent never typed comes from the project. One that it typed must be shown to be real, and so
+    must one that a test may have asked for on purpose.
     """
     issue, name, action = run.task.issue or "", message.name, actions[step.number - 1]
     if message.kind == "command_timeout":
@@ -117,16 +120,19 @@ def _is_environments_fault(message: EnvironmentMessage, step: Step, run: Run, ac
     word = name.rpartition(".")[2] if "No module named" in message.line else name
     typed = [act for past, act in pairs[: step.number] if act.kind not in ("read", "search") and _names(past, word)]
     if message.kind == "no_network":
-        return not typed or action.kind != "check"
+        return not (typed or _MADE_UP.search(name)) or action.kind != "check"
     installed = any(_installs(later, name) for later, act in pairs[step.number :] if act.kind in ("setup", "check"))
+    is_provoked = _MADE_UP.search(name) is not None or was_only_captured(message.line, step.output or "")
     if message.kind == "missing_tool":
-        return installed or _is_program(name) or not (typed or _names(step, name))
+        return installed or _is_program(name) or not (typed or is_provoked or _names(step, name))
     if any(act.production_edit for act in typed):
         return False
     if installed or name in _TEST_PACKAGES or KNOWN_PACKAGES.fullmatch(name):
         return True
+    if typed or is_provoked:
+        return False
     # One of the project's own folders cannot be imported when the agent runs the code from the wrong place.
-    return not typed and not any(f"/{name}/" in (past.output or "") for past in run.steps[: step.number - 1])
+    return not any(f"/{name}/" in (past.output or "") for past in run.steps[: step.number - 1])
 
 
 def _is_part_of_package(message: EnvironmentMessage) -> bool:

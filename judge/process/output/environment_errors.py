@@ -68,6 +68,12 @@ ENVIRONMENT_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
 _ROWS = HintedRows(ENVIRONMENT_LINES)
 
 
+_CAPTURED = re.compile(r"-++ Captured (?:std|log)")
+_NEXT_REPORT = re.compile(r"_++ \S.* _++$")
+_SESSION_STARTS = re.compile(r"=++ test session starts")
+_SESSION_ENDS = re.compile(r"=++ .* in \d")
+
+
 class EnvironmentMessage(NamedTuple):
     """A line of output that may show trouble with the environment. Whose fault it is, the line does not say."""
 
@@ -89,3 +95,20 @@ def find_environment_messages(output: str) -> list[EnvironmentMessage]:
                 name = name.lower() if name in ("JAVA", "Django") else name
                 found.setdefault((kind, name), EnvironmentMessage(kind, name, line))
     return list(found.values())[:MAX_ERRORS_A_STEP]
+
+
+def was_only_captured(line: str, output: str) -> bool:
+    """Return whether a line stands only in what pytest captured from a test, which may be a whole session of its own."""
+    is_captured = is_nested = False
+    for text in output_lines(output):
+        if text == line and not is_captured:
+            return False
+        text = plain(text)
+        if is_nested:
+            is_nested = not _SESSION_ENDS.match(text)
+        elif is_captured:
+            is_nested = _SESSION_STARTS.match(text) is not None
+            is_captured = not (_NEXT_REPORT.match(text) or _SESSION_ENDS.match(text))
+        else:
+            is_captured = _CAPTURED.match(text) is not None
+    return True

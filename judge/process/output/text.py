@@ -20,6 +20,7 @@ _VOLATILE = re.compile(
     r"|(?<![\d.])\d++(?:\.\d++)? ?(?:[mnµ]?s|secs?|seconds?|minutes?)\b"
     r"|/tmp/(?:tmp|pytest-of-\w+/pytest-|django_|junit)[\w-]+|(?:seed|SEED|pid|PID)[:= ]+\d+)"
 )
+_CUT_SHORT = ScreenedPattern(r"(?i)truncated|clipped|elided|omitted|timed out|no new output|still running")
 _LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 
 
@@ -69,6 +70,11 @@ def normalise_output(text: str) -> str:
 def plain(line: str) -> str:
     """Return the line without colour codes."""
     return _COLOUR.sub("", line).strip() if "\x1b" in line else line
+
+
+def may_be_cut(output: str) -> bool:
+    """Return whether an output holds a word by which a harness says that it is not all there."""
+    return _CUT_SHORT.search(output) is not None
 
 
 def output_lines(output: str) -> list[str]:
