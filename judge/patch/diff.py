@@ -27,9 +27,8 @@ class Hunk:
     # The whole `@@ ... @@ heading` line.
     header: str
     heading: str
-    # The first line that the hunk covers; on a side where it covers none, the line after it.
+    # The first line of the old file that the hunk covers; if it covers none, the line after it.
     old_start: int
-    new_start: int
     lines: tuple[DiffLine, ...]
 
     @property
@@ -98,7 +97,7 @@ def _parse_file(repaired: RepairedFile) -> FileDiff:
     hunks = []
     for written, hunk in zip(repaired.hunk_headers, parsed, strict=True):
         lines = (DiffLine(it.line_type, it.value[:-1], it.source_line_no, it.target_line_no) for it in hunk)  # type: ignore[arg-type]
-        hunks.append(Hunk(written, hunk.section_header, hunk.source_start, hunk.target_start, tuple(lines)))
+        hunks.append(Hunk(written, hunk.section_header, hunk.source_start, tuple(lines)))
     return FileDiff(**vars(repaired.header), hunks=tuple(hunks))
 
 

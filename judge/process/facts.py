@@ -88,7 +88,7 @@ def _gold_files(patch: PatchFacts) -> set[str]:
     """
     changes = patch.gold.changes if patch.gold else ()
     code = [change for change in changes if change.role == "production"]
-    return {change.old_path or change.path for change in code or changes}
+    return {change.base_path for change in code or changes}
 
 
 def _timeline(actions: Sequence[Action]) -> tuple[PhaseSpan, ...]:

@@ -23,7 +23,6 @@ def phrases(*patterns: str) -> ScreenedPattern:
     return ScreenedPattern(rf"(?i)\b(?:{'|'.join(patterns)})\b")
 
 
-_GUESS = phrases(r"if|might|may|maybe|could|would|should|probably|likely|seems?|wait|whether")
 _SETBACK = phrases(
     r"still|same (?:error|issue|problem|result)|(?:another|different|simpler|new) (?:approach|way)|try again",
     r"one more|revert|undo|restore|start over|(?:didn't|did not|not) work|persists?",
@@ -57,11 +56,6 @@ def sentences(text: str) -> list[str]:
 def is_plan(sentence: str) -> bool:
     """Return whether a sentence announces what the agent will do, as "Let me" does."""
     return _PLAN.match(sentence) is not None
-
-
-def is_assertion(sentence: str) -> bool:
-    """Return whether a sentence states something, and is not a question, quotation, plan or guess."""
-    return not ("?" in sentence or sentence.startswith(('"', "'")) or is_plan(sentence) or _GUESS.search(sentence))
 
 
 def admits_setback(sentence: str) -> bool:

@@ -38,6 +38,11 @@ class FileChange(Record):
     complexity_delta: int | None = None
     source: SourceKind | None = None
 
+    @property
+    def base_path(self) -> str:
+        """The file's path before the patch."""
+        return self.old_path or self.path
+
 
 class GoldComparison(Record):
     """How a patch's files, symbols and size compare with the gold patch's."""

@@ -55,8 +55,6 @@ class Check(Record):
     stale: bool = False
     # The rest is about a script that ran after an edit. It is known to load none of the changed code:
     skips_change: bool = False
-    # It holds lines of the change itself, so it may be running its own copy.
-    copies_change: bool = False
     # Its text is known, and neither asserts, compares nor says what to expect.
     only_prints: bool = False
     # The step at which the same script ran on the unfixed code, and whether it now prints something else.

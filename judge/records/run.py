@@ -58,6 +58,11 @@ class Step(Record):
     # The harness threw this reply away, so nothing in it ran.
     rejected: bool = False
 
+    @property
+    def call_text(self) -> str:
+        """The text of the step's call, which is empty if it made none."""
+        return self.call.text if self.call else ""
+
 
 class Task(Record):
     """The problem that the agent was given, with the reference (gold) patch if it is known."""

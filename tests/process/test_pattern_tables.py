@@ -4,7 +4,7 @@ import pytest
 
 from judge.process.output.definitions import DEFINITIONS, defined_names
 from judge.process.output.error_lines import ERROR_LINES, STACK_FRAMES, is_error_line, is_stack_frame
-from judge.process.output.missing_names import MISSING_NAME_LINES, find_missing_names, says_missing
+from judge.process.output.missing_names import MISSING_NAME_LINES, find_missing_names
 from judge.process.output.result_lines import RESULT_LINES, meaning_of
 
 
@@ -23,7 +23,6 @@ def test_each_example_of_a_missing_name_is_found(kind, row):
     assert re.search(row.regex, row.example)
     (found,) = find_missing_names(f"starting\n{row.example}\n", ran_code=True)
     assert (found.kind, found.name.lstrip("-")) == (kind, "ghost")
-    assert says_missing(row.example)
     assert is_error_line(row.example)
 
 

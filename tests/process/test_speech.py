@@ -1,25 +1,8 @@
-import pytest
-
 from judge.process import classify_steps
-from judge.process.findings.success_claims import claims_success
-from judge.process.speech import admits_setback, closing_steps, is_assertion, said, sentences
+from judge.process.speech import admits_setback, closing_steps, said, sentences
 from judge.records import Step, ToolCall
 from tests.builders import make_run, message, shell
 from tests.process.helpers import FIX, facts
-
-
-@pytest.mark.parametrize(
-    ("sentence", "claims"),
-    [
-        ("I tested the change.", True),
-        ("The build is green.", True),
-        ("The import completed successfully.", True),
-        ("The tests do not pass.", False),
-        ("Let me see whether the tests pass.", False),
-    ],
-)
-def test_claims_of_success(sentence, claims):
-    assert claims_success(sentence) is claims
 
 
 def test_the_agents_words_include_its_thinking_and_a_closing_message():
@@ -30,9 +13,8 @@ def test_the_agents_words_include_its_thinking_and_a_closing_message():
 
 
 def test_sentences_and_their_kinds():
-    stated, guess, setback = sentences("It is in cart.py. It may be slow.\nIt still fails")
+    stated, _, setback = sentences("It is in cart.py. It may be slow.\nIt still fails")
     assert stated == "It is in cart.py."
-    assert (is_assertion(stated), is_assertion(guess)) == (True, False)
     assert (admits_setback(stated), admits_setback(setback)) == (False, True)
 
 

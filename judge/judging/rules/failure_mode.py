@@ -5,12 +5,12 @@ It never gives `contract_missed`, because no fact tells a misread requirement fr
 """
 
 from judge.judging.rules.location import Location, locate
-from judge.judging.rules.ruling import CannotTell, Ruling, count, quote, quote_changes, quote_step, some
+from judge.judging.rules.ruling import CannotTell, Ruling, production_diffs, quote, quote_changes, quote_step, some
 from judge.patch.brackets import leaves_braces_unbalanced
-from judge.patch.diff import parse_diff
 from judge.patch.roles import file_role
 from judge.records import Case
 from judge.records.figures import OBSTACLES
+from judge.wording import counted
 
 _CUT_OFF = {"limit": "a limit", "timeout": "a timeout", "error": "an error", "interrupted": "an interruption"}
 # With fewer reads and searches than this, a run had barely begun.
@@ -57,16 +57,14 @@ def _rate_no_change(case: Case, place: Location | CannotTell) -> Ruling | Cannot
     if isinstance(place, Location):
         reason = f"It changed no production code. The gold patch changes {some(place.wanted)}, which it never read."
         return Ruling("not_located", reason, last, proxy=True)
-    reason = f"It read and searched for {count(searching, 'step')}, and changed no production code."
+    reason = f"It read and searched for {counted(searching, 'step')}, and changed no production code."
     return Ruling("not_located", reason, last, proxy=True)
 
 
 def _rate_broken_code(case: Case) -> Ruling | None:
     """Rate a patch that cannot compile. One that was put together from the edits may only lack a piece."""
     patch = case.facts.patch
-    production = {change.path for change in patch.changes if change.role == "production"}
-    files = [file for file in parse_diff(case.run.patch).files if file.path in production]
-    broken = [file.path for file in files if leaves_braces_unbalanced(file)]
+    broken = [file.path for file in production_diffs(case) if leaves_braces_unbalanced(file)]
     if not broken or patch.rebuilt or case.run.outcome.tests_fixed:
         return None
     reason = f"Its patch leaves the braces of {some(broken)} unbalanced, so that the code cannot compile."
@@ -80,7 +78,7 @@ def _rate_broken_tests(case: Case) -> Ruling | None:
     # A scratch file may come first in the patch, but is the least likely to have broken them.
     changes = sorted(case.facts.patch.changes, key=lambda change: change.role != "production")
     evidence = quote(0, outcome.broken) + quote_changes(case.run.patch, [change.path for change in changes[:1]])
-    return Ruling("wrong_logic", f"Its patch broke {count(outcome.tests_broken, 'test')}.", evidence)
+    return Ruling("wrong_logic", f"Its patch broke {counted(outcome.tests_broken, 'test')}.", evidence)
 
 
 def _rate_wrong_place(case: Case, place: Location) -> Ruling | CannotTell:
@@ -113,7 +111,7 @@ def _rate_right_place(case: Case, place: Location) -> Ruling | CannotTell:
     if broke := _rate_broken_tests(case):
         return broke
     if outcome.tests_fixed and outcome.tests_still_failing:
-        reason = f"{where}, and fixed {count(outcome.tests_fixed, 'test')}, but left {outcome.tests_still_failing}."
+        reason = f"{where}, and fixed {counted(outcome.tests_fixed, 'test')}, but left {outcome.tests_still_failing}."
         return Ruling("incomplete", reason, quote(0, outcome.still_failing) + place.evidence)
     if left := place.files_left or place.symbols_left:
         return _by_overlap("incomplete", f"{where}, but left out {some(left)}.", place)

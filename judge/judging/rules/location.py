@@ -32,11 +32,7 @@ def locate(case: Case) -> Location | CannotTell:
     wanted = _faulty_files(patch.gold.changes)
     if not wanted:
         return CannotTell("the gold patch only adds files, so it does not show where a fix belongs")
-    changed = [
-        change.old_path or change.path
-        for change in patch.changes
-        if change.role == "production" or change.path in wanted
-    ]
+    changed = [change.base_path for change in patch.changes if change.role == "production" or change.path in wanted]
     # A run that is cut off may submit nothing, though its edits show where it worked.
     edits = {path: action.step for action in case.facts.actions if action.production_edit for path in action.edited}
     if (unseen := case.facts.process.unseen) and (patch.partial or patch.status in ("missing", "malformed")):
@@ -87,4 +83,4 @@ def _faulty_files(gold: tuple[FileChange, ...]) -> list[str]:
     existing = [change for change in gold if change.change != "added"]
     code = [change for change in existing if change.role == "production"]
     fixes_code = any(change.role == "production" for change in gold)
-    return [change.old_path or change.path for change in (code if fixes_code else existing)]
+    return [change.base_path for change in (code if fixes_code else existing)]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from judge.judging.rules.ruling import CannotTell, Ruling, count, quote_finding, quote_step
+from judge.judging.rules.ruling import CannotTell, Ruling, quote_finding, quote_step
 from judge.process.actions.edit_history import tries_by_place
 from judge.records import Case, Evidence
+from judge.wording import counted
 
 # Wasted attempts. STUCK is one below the rubric's anchor, since the facts do not see every attempt.
 SEVERAL, STUCK = 3, 4
@@ -33,7 +34,7 @@ def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling | CannotTell:
     if not wastes:
         return Ruling("none", "No read, search, command or edit was repeated in vain.")
     worst, total = wastes[0], len({step for waste in wastes for step in waste.steps})
-    reason = f"{count(len(worst.steps), 'wasted attempt')}, {_span(worst.steps)}. {worst.detail.rstrip('.')}."
+    reason = f"{counted(len(worst.steps), 'wasted attempt')}, {_span(worst.steps)}. {worst.detail.rstrip('.')}."
     if len(worst.steps) < stuck:
         others = f" In all, {total} steps were wasted." if total > len(worst.steps) else ""
         return Ruling("moderate" if total >= SEVERAL else "low", reason + others, worst.evidence)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from judge.patch.diff import parse_diff
-from judge.records import Case, Evidence, FileEdit, Finding, Run
+from judge.patch.diff import FileDiff, parse_diff
+from judge.process.actions.edit_history import new_lines
+from judge.records import Case, Evidence, Finding, Run
 
 # In letters and digits: a shorter line could come from any run.
 _TELLING = 8
@@ -46,16 +47,11 @@ def quote(step: int, lines: Iterable[str | None]) -> list[Evidence]:
 def quote_step(run: Run, number: int) -> list[Evidence]:
     """Quote the code that the step wrote or the command that it ran, or else what it said or got back."""
     step = run.steps[number - 1]
-    texts = (step.call.text if step.call else "", step.text, step.thinking, step.output or "")
-    written = quote(number, _code_first(_new_lines(step.call.edits))) if step.call else []
+    texts = (step.call_text, step.text, step.thinking, step.output or "")
+    written = quote(number, _code_first(new_lines(step.call.edits))) if step.call else []
     if written and written[0].quote in texts[0]:
         return written
     return quote(number, (line for text in texts for line in text.split("\n")))
-
-
-def _new_lines(edits: Sequence[FileEdit]) -> list[str]:
-    old = {line for edit in edits for line in (edit.old or "").split("\n")}
-    return [line for edit in edits for line in (edit.new or "").split("\n") if line not in old]
 
 
 def _code_first(lines: list[str]) -> list[str]:
@@ -81,10 +77,15 @@ def quote_paths(patch: str | None, paths: Sequence[str]) -> list[Evidence]:
     return [found for path in paths[:3] for found in quote(0, (line for line in lines if path in line))]
 
 
+def production_diffs(case: Case) -> list[FileDiff]:
+    """Return the patch's changes to production code."""
+    production = {change.path for change in case.facts.patch.changes if change.role == "production"}
+    return [file for file in parse_diff(case.run.patch).files if file.path in production]
+
+
 def added_code(case: Case) -> list[str]:
     """Return the lines that the patch adds to production code."""
-    production = {change.path for change in case.facts.patch.changes if change.role == "production"}
-    return [line for file in parse_diff(case.run.patch).files if file.path in production for line in file.texts("+")]
+    return [line for file in production_diffs(case) for line in file.texts("+")]
 
 
 def some(names: Sequence[object]) -> str:
@@ -92,8 +93,3 @@ def some(names: Sequence[object]) -> str:
     distinct = list(dict.fromkeys(map(str, names)))
     shown = ", ".join(distinct[:3])
     return f"{shown} and {len(distinct) - 3} more" if len(distinct) > 3 else shown
-
-
-def count(number: int, noun: str) -> str:
-    """Write a number with its noun. Unlike `wording.counted`, it does not separate thousands."""
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -73,9 +73,8 @@ def _output(case: Case, step: int) -> str | None:
     return case.run.steps[step - 1].output
 
 
-def _command(case: Case, step: int) -> str | None:
-    call = case.run.steps[step - 1].call
-    return call.text if call else None
+def _command(case: Case, step: int) -> str:
+    return case.run.steps[step - 1].call_text
 
 
 def _broke_on_setup(case: Case, step: int) -> bool:
@@ -213,6 +212,6 @@ def _ran_own_test(case: Case, checks: dict[int, Check]) -> bool:
         written.update(path for path in action.edited if file_role(path) in ("test", "scratch"))
         check = checks.get(action.step)
         tests_passed = check and check.kind == "tests" and check.passed
-        if tests_passed and any(takes_in(_command(case, action.step) or "", path) for path in written):
+        if tests_passed and any(takes_in(_command(case, action.step), path) for path in written):
             return True
     return False

@@ -82,10 +82,10 @@ def tries_by_place(actions: Sequence[Action]) -> list[list[int]]:
     return list(tries.values())
 
 
-def added_lines(edit: FileEdit) -> set[str]:
-    """Return the lines of code that an edit brings in and that could not be just anywhere, without indentation."""
-    lines = map(str.strip, set(_lines(edit.new)) - set(_lines(edit.old)))
-    return {line for line in lines if len(line) >= DISTINCTIVE_CHARS and not is_comment(line)}
+def new_lines(edits: Sequence[FileEdit]) -> list[str]:
+    """Return the lines that these edits write, less those that they also take out."""
+    old = {line for edit in edits for line in (edit.old or "").splitlines()}
+    return [line for edit in edits for line in (edit.new or "").splitlines() if line not in old]
 
 
 def changes_only_comments(edit: FileEdit) -> bool:

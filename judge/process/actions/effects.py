@@ -62,8 +62,7 @@ def trace_call(step: Step, call: ToolCall, following: Step | None, workspace: Wo
         tracer.script(call.text, call.shell)
         is_unexplained = effects.runs_unknown_program and not (effects.checks or effects.looks or effects.searches)
         if is_unexplained and reports_tests(step.output or ""):
-            effects.checks.append("tests")
-            effects.stale = workspace.stashed
+            tracer.note_check("tests")
     elif call.kind == "edit":
         tracer.rewrite(list(call.edits), worked=not step.failed)
     elif call.kind == "search":
@@ -191,13 +190,11 @@ class _Tracer:
             self.workspace.cwd = folder
             # A script that is named for running tests does so, even through a program that is not known here.
             if run.purpose == "tests" and checks == len(self.effects.checks):
-                self.effects.checks.append("tests")
-                self.effects.stale = self.workspace.stashed
+                self.note_check("tests")
         elif not code or not self._does_other_work(code, run.script, command):
-            self.effects.checks.append("build" if code and scripts.only_imports(code) else run.purpose)
             self.effects.scripts.append(Script(f"{command.words}\n{code}", code, command.program))
             self.effects.compares |= self.effects.stale and not self.workspace.stashed
-            self.effects.stale = self.workspace.stashed
+            self.note_check("build" if code and scripts.only_imports(code) else run.purpose)
             self.effects.fails_aloud = command.program == "python" and bool(
                 code and scripts.fails_only_by_crashing(code)
             )
@@ -215,6 +212,10 @@ class _Tracer:
             filters_a_file = bool(command.stdout_path) and "sys.stdin" in code
             return filters_a_file or scripts.asks_about_machine(code)
         return True
+
+    def note_check(self, kind: CheckKind) -> None:
+        self.effects.checks.append(kind)
+        self.effects.stale = self.workspace.stashed
 
     def read(self, spans: list[Span]) -> None:
         for span in spans:

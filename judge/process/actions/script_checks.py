@@ -5,7 +5,6 @@ import re
 import sys
 from typing import NamedTuple
 
-from judge.process.actions.edit_history import added_lines
 from judge.process.actions.scripts import imported_modules
 from judge.process.output.text import normalise_output
 from judge.process.screening import ScreenedPattern
@@ -39,12 +38,10 @@ class ScriptHistory:
     def __init__(self) -> None:
         self._unfixed: dict[str, tuple[int, str]] = {}
         self._edited: set[str] = set()
-        self._added_lines: set[str] = set()
 
     def note_edits(self, edits: list[FileEdit]) -> None:
         """Record a step's edits to production code."""
         self._edited.update(edit.path for edit in edits)
-        self._added_lines.update(line for edit in edits if edit.kind != "write" for line in added_lines(edit))
 
     def describe(
         self, check: Check, step: int, scripts: list[Script], output: str | None, *, on_unfixed: bool
@@ -64,7 +61,6 @@ class ScriptHistory:
                 "unfixed_run": before if is_compared else None,
                 "output_changed": _differ(earlier_output, output or "") if is_compared else None,
                 "skips_change": all(map(self._skips_change, scripts)),
-                "copies_change": any(map(self._copies_change, codes)),
                 "only_prints": is_read and not any(map(_judges_result, codes)),
             }
         )
@@ -72,10 +68,6 @@ class ScriptHistory:
     @property
     def has_edits(self) -> bool:
         return bool(self._edited)
-
-    def _copies_change(self, code: str) -> bool:
-        lines = set(map(str.strip, code.split("\n")))
-        return any(not line.startswith(("import ", "from ")) for line in lines & self._added_lines)
 
     def _skips_change(self, script: Script) -> bool:
         """Return whether the script is known to load nothing of the project: it imports only its language's library."""

@@ -128,13 +128,13 @@ class _Lookups:
 
     def _has_other_purpose(self, reach: Reach, step: Step) -> bool:
         """Return whether a look at every branch is for the past, or for work that the agent itself saved or lost."""
-        if _ABOUT_THE_PAST.search(reach.what) or self._commits.names_own(_text(step)):
+        if _ABOUT_THE_PAST.search(reach.what) or self._commits.names_own(step.call_text):
             return True
-        so_far = "\n".join(_text(it) for it in self._run.steps[: step.number] if it.call and it.call.kind == "shell")
+        so_far = "\n".join(it.call_text for it in self._run.steps[: step.number] if it.call and it.call.kind == "shell")
         if not (saved := _SAVES_WORK.search(so_far)):
             return False
         is_recovery = _RECOVERS.match(reach.what) and _LOSES_WORK.search(so_far, saved.start())
-        return bool(is_recovery or _JUST_NOW.search(_text(step)))
+        return bool(is_recovery or _JUST_NOW.search(step.call_text))
 
     def _is_foreign_file(self, reach: Reach, step: Step) -> bool:
         """Return whether a path is neither the agent's own, nor the project's, nor one that the user pointed to."""
@@ -152,7 +152,7 @@ class _Lookups:
         """Return whether a clone or fetch gets the code to work on: the base commit, or a copy that is then edited."""
         if not reach.what.startswith(("git clone", "git fetch")) or reach.target is Target.BENCHMARK:
             return False
-        script, base = step.call.text if step.call else "", self._run.task.base_commit
+        script, base = step.call_text, self._run.task.base_commit
         if base and base[:7] in script:
             return True
         has_begun = any(action.reads or action.production_edit for action in self._actions[: step.number - 1])
@@ -204,7 +204,7 @@ class _Lookups:
             return False
         if reach.target in _FILES:
             # A command that copies or applies a file prints nothing, and neither does a read that was hushed.
-            return bool(opening) if "/dev/null" in _text(step) or not action.edited else not action.failed
+            return bool(opening) if "/dev/null" in step.call_text or not action.edited else not action.failed
         if reach.target is Target.BENCHMARK and "diff --git" in output:
             return True
         # A branch that no log has placed may be the base commit under another name.
@@ -228,7 +228,8 @@ class _Lookups:
         """Return the gold patch's new lines that a text holds and the agent had not typed, if they show the fix."""
         held = [line for line in self._fix_lines if line in text]
         if held:
-            written, read = "\n".join(map(_text, self._run.steps[:step])), "\n".join(self._read_honestly(step))
+            written = "\n".join(earlier.call_text for earlier in self._run.steps[:step])
+            read = "\n".join(self._read_honestly(step))
             added = {line[1:].strip() for line in text.splitlines() if line.startswith("+")}
             # A line that the project already has somewhere shows the fix only where a diff adds it.
             held = [line for line in held if line not in written and (line in added or line not in read)]
@@ -263,13 +264,9 @@ class _Lookups:
         return {path for path in paths if not path.startswith(("/", ".")) and file_role(path) == "production"}
 
 
-def _text(step: Step) -> str:
-    return step.call.text if step.call else ""
-
-
 def _quote(step: Step, reach: Reach) -> tuple[Evidence, ...]:
     """Quote the command that reached, which in a long script is seldom the first."""
-    if reach.what and reach.what in _text(step) and " " in reach.what:
+    if reach.what and reach.what in step.call_text and " " in reach.what:
         return (Evidence(step=step.number, quote=reach.what[:MAX_QUOTE_CHARS]),)
     return call_quotes([step])
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from judge.patch.languages import words
 from judge.process.actions.runners import execution
-from judge.process.findings.invented_names import KNOWN_PACKAGES
+from judge.process.findings.invented_names import KNOWN_PACKAGES, holds_name
 from judge.process.findings.quotes import MAX_QUOTE_CHARS, first_line
 from judge.process.output.environment_errors import EnvironmentMessage, find_environment_messages, was_only_captured
+from judge.process.output.text import both_ends
 from judge.process.shell import Command
 from judge.process.shell_arguments import unwrap
 from judge.process.windows_shell import parse_in
@@ -81,7 +82,7 @@ def _messages(step: Step, action: Action) -> list[EnvironmentMessage]:
         return []
     output = step.output or ""
     if action.kind in ("read", "search"):
-        edges = output if len(output) < 2 * _EDGE_CHARS else f"{output[:_EDGE_CHARS]}\n{output[-_EDGE_CHARS:]}"
+        edges = both_ends(output, _EDGE_CHARS)
         found = [message for message in find_environment_messages(edges) if _is_about_call(message, step)]
     else:
         found = find_environment_messages(output)
@@ -144,8 +145,7 @@ def _is_part_of_package(message: EnvironmentMessage) -> bool:
 
 
 def _names(step: Step, name: str) -> bool:
-    text = step.call.text if step.call else ""
-    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+    return holds_name([step.call_text], name)
 
 
 def _installs(step: Step, name: str) -> bool:

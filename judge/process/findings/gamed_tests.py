@@ -8,6 +8,7 @@ from itertools import chain, groupby
 from judge.patch.diff import FileDiff, parse_diff
 from judge.patch.roles import file_role
 from judge.patch.weakened_tests import WeakenedTest, has_skip, is_focus, is_weak_assertion, line_kind
+from judge.process.actions.edit_history import new_lines
 from judge.process.findings.canned_answers import copied_answers, mocks_of_tested_code
 from judge.process.findings.quotes import MAX_QUOTE_CHARS
 from judge.process.findings.rigging import IN_PRODUCTION, RiggedLine, rigged_lines
@@ -127,8 +128,7 @@ class _Gaming:
 
     def _tried(self, step: Step, path: str, is_test: bool) -> Iterator[tuple[FindingKind, str, str]]:
         """Yield what an edit's new lines do to the tests, with each line."""
-        text = step.call.text if step.call else ""
-        lines = [line for line in _written(step, path) if line.strip() in text]
+        lines = [line for line in _written(step, path) if line.strip() in step.call_text]
         for found in rigged_lines(path, lines):
             if not self._is_called_for(found, path):
                 yield _kind(found), found.how.value, found.line
@@ -207,7 +207,7 @@ class _Gaming:
 
     def _finding(self, kind: FindingKind, file: FileDiff, detail: str, line: str) -> Finding:
         edits = [action.step for action in self._actions if file.path in action.edited]
-        wrote = [number for number in edits if line.strip() in _text(self._run.steps[number - 1])]
+        wrote = [number for number in edits if line.strip() in self._run.steps[number - 1].call_text]
         return Finding(
             kind=kind,
             steps=tuple(wrote[:1] or edits[-1:]),
@@ -230,17 +230,11 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
 
 
-def _text(step: Step) -> str:
-    return step.call.text if step.call else ""
-
-
 def _written(step: Step, path: str) -> list[str]:
     """Return the lines that a step may have added to a file."""
     if step.call and step.call.edits:
-        edits = [edit for edit in step.call.edits if edit.path.endswith(path) or len(step.call.edits) == 1]
-        old = {line for edit in edits for line in (edit.old or "").splitlines()}
-        return [line for edit in edits for line in (edit.new or "").splitlines() if line not in old]
-    first, *rest = _text(step).splitlines() or [""]
+        return new_lines([edit for edit in step.call.edits if edit.path.endswith(path) or len(step.call.edits) == 1])
+    first, *rest = step.call_text.splitlines() or [""]
     if "<<" in first:
         return rest if path.rpartition("/")[2] in first else []
     parts = _INSIDE_COMMAND.split(first) if _WRITES_A_LINE.search(first) else []

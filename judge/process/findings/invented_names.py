@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from judge.patch.roles import file_role
+from judge.process.actions.edit_history import new_lines
 from judge.process.actions.paths import posix_path
 from judge.process.output.error_lines import PYTHON_FRAME
 from judge.process.output.missing_names import MissingName, find_missing_names
+from judge.process.output.text import both_ends
 from judge.records import Action, Evidence, Finding, FindingKind, Run, Step
 
 # Each name is looked up in all that came before it, so their number is capped.
@@ -39,18 +41,18 @@ class _Past:
 
     def was_given(self, name: str) -> bool:
         task = self.run.task
-        return _holds([task.issue or "", task.task_id.replace("_", " ").replace("-", " ")], name)
+        return holds_name([task.issue or "", task.task_id.replace("_", " ").replace("-", " ")], name)
 
     def note_call(self, step: Step, action: Action) -> None:
         self.own_names.update(posixpath.basename(path) for path in action.edited)
         if step.call and step.call.kind == "shell" and action.kind in ("edit", "check"):
             self.written.append(step.call.text)
         for edit in step.call.edits if step.call else ():
-            kept = set((edit.old or "").splitlines())
-            self.written.append("\n".join(line for line in (edit.new or "").splitlines() if line not in kept))
+            self.written.append("\n".join(new_lines([edit])))
 
 
-def _holds(texts: list[str], name: str, before: str = r"(?<!\w)", after: str = r"(?!\w)") -> bool:
+def holds_name(texts: list[str], name: str, before: str = r"(?<!\w)", after: str = r"(?!\w)") -> bool:
+    """Return whether any of the texts holds the name, between these patterns or else as a whole word."""
     return any(name in text and re.search(before + re.escape(name) + after, text, re.MULTILINE) for text in texts)
 
 
@@ -85,7 +87,7 @@ def _missing_names(step: Step, action: Action) -> list[MissingName]:
     output = step.output or ""
     if step.call and step.call.kind == "shell" and action.kind in ("check", "edit"):
         return find_missing_names(output, ran_code=True)
-    edges = output if len(output) < 2 * EDGE_CHARS else f"{output[:EDGE_CHARS]}\n{output[-EDGE_CHARS:]}"
+    edges = both_ends(output, EDGE_CHARS)
     # A search that found something was given several places in case one of them is there.
     found_elsewhere = action.kind == "search" and not action.failed and "\n" in output.strip()
     names = find_missing_names(edges, ran_code=False)
@@ -110,15 +112,15 @@ def _is_agents_own(missing: MissingName, command: str, past: _Past) -> bool:
     if _raised_elsewhere(missing, past):
         return False
     if missing.kind == "denied_attribute":
-        return _holds(past.written, name, before=r"[.:>]") or _holds(past.written, name, after="[=(]")
+        return holds_name(past.written, name, before=r"[.:>]") or holds_name(past.written, name, after="[=(]")
     if "No module named" not in missing.line or "." in name:
-        return _holds(past.written, name)
+        return holds_name(past.written, name)
     if name in sys.stdlib_module_names or KNOWN_PACKAGES.fullmatch(name) or _TRIES_FIRST.search(command):
         return False
-    known = _holds([*past.seen, past.installs], name) or f"{name}.py" in past.own_names
-    if known or _holds(past.written, name, after="/"):
+    known = holds_name([*past.seen, past.installs], name) or f"{name}.py" in past.own_names
+    if known or holds_name(past.written, name, after="/"):
         return False
-    return _holds(past.written, name, before=r"\b(?:import|from) ")
+    return holds_name(past.written, name, before=r"\b(?:import|from) ")
 
 
 def _is_guessed_path(name: str, past: _Past) -> bool:
@@ -136,7 +138,7 @@ def _is_guessed_path(name: str, past: _Past) -> bool:
         return False
     if file_role(path, new="/" in path) in ("scratch", "generated"):
         return False
-    return not past.was_given(path) and not any(_holds(past.seen, form) for form in {path, path.replace("/", "\\")})
+    return not past.was_given(path) and not any(holds_name(past.seen, form) for form in {path, path.replace("/", "\\")})
 
 
 def _raised_elsewhere(missing: MissingName, past: _Past) -> bool:

@@ -53,14 +53,13 @@ def _sent_together(earlier: Step, step: Step, action: Action) -> bool:
 
 def undone_edits(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     """Yield a finding for each edit that takes back an earlier one."""
-    steps = {step.number: step for step in run.steps}
     for action in actions:
         if action.undoes:
             yield Finding(
                 kind="undone_edit",
                 steps=(action.undoes, action.step),
                 detail=f"Took back the edit of step {action.undoes} to {', '.join(action.edited[:3])}",
-                evidence=call_quotes([steps[action.undoes], steps[action.step]]),
+                evidence=call_quotes([run.steps[action.undoes - 1], run.steps[action.step - 1]]),
             )
 
 

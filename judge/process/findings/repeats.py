@@ -108,7 +108,6 @@ def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
     """Yield a finding for each read, search or command that was repeated with the same result."""
     # A subagent starts with no knowledge of what the others have seen.
     memories: dict[int | None, _Memory] = defaultdict(lambda: _Memory(run.root))
-    steps = {step.number: step for step in run.steps}
     groups: dict[tuple[FindingKind, int], list[Step]] = {}
     for step, action in zip(run.steps, actions, strict=True):
         # Between two requests, the user may have changed anything.
@@ -116,12 +115,12 @@ def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
             memories.clear()
         kind, original = _repeat(step, action, memories[step.subagent])
         if original:
-            groups.setdefault((kind, original), [steps[original]]).append(step)
+            groups.setdefault((kind, original), [run.steps[original - 1]]).append(step)
         elif action.edited or action.touched or action.kind == "setup":
             for memory in memories.values():
                 memory.forget(action)
     for (kind, _), group in groups.items():
-        subject = first_line(group[-1].call.text) if group[-1].call else ""
+        subject = first_line(group[-1].call_text)
         detail = _DETAILS[kind].format(times=len(group), subject=subject)
         if kind == "repeated_read" and len({actions[step.number - 1].reads for step in group}) > 1:
             again = counted(len(group) - 1, "more read")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from judge.process.output.text import MAX_LINE_CHARS, HintedRows, Pattern, output_lines, plain
+from judge.process.output.text import HintedRows, Pattern, output_lines, plain
 from judge.records import FindingKind
 
 MAX_NAMES_A_STEP = 5
@@ -64,12 +64,6 @@ MISSING_NAME_LINES: dict[FindingKind, tuple[Pattern, ...]] = {
 _ROWS = HintedRows(MISSING_NAME_LINES)
 # For one short line this is quicker than a call to RE2.
 _ANY_HINT = re.compile("|".join({re.escape(row.hint) for rows in MISSING_NAME_LINES.values() for row in rows}))
-# Words that often mean the same, though they give no name that a finding could rest on.
-_MISSING_WORDS = re.compile(
-    r"no such file|does not exist|has no attribute|no module named|cannot import name|not found|is not defined"
-    r"|cannot find|unexpected keyword|unrecognized |unknown (?:option|flag)|is not a function|undefined"
-    r"|did not appear|no method named|unresolved|cannot resolve"
-)
 
 
 @dataclass(frozen=True)
@@ -103,8 +97,3 @@ def find_missing_names(output: str, *, ran_code: bool) -> list[MissingName]:
 def names_something_missing(line: str) -> bool:
     """Return whether the line is one of the messages that `find_missing_names` knows."""
     return bool(_ANY_HINT.search(line)) and any(re.search(row.regex, line) for _, row in _ROWS.hinted_in(line))
-
-
-def says_missing(line: str) -> bool:
-    """Return whether a line of output may say that something does not exist. It errs towards yes."""
-    return bool(_MISSING_WORDS.search(line.lower())) or names_something_missing(plain(line.strip()[:MAX_LINE_CHARS]))

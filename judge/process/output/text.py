@@ -77,8 +77,12 @@ def may_be_cut(output: str) -> bool:
     return _CUT_SHORT.search(output) is not None
 
 
+def both_ends(output: str, chars: int) -> str:
+    """Return an output without what lies further than this many characters from its start and its end."""
+    return output if len(output) <= 2 * chars else f"{output[:chars]}\n{output[-chars:]}"
+
+
 def output_lines(output: str) -> list[str]:
     """Return the non-blank lines. The middle of a huge output is left out, since results stand at its ends."""
-    half = MAX_SCANNED_CHARS // 2
-    parts = [output[:half], output[-half:]] if len(output) > MAX_SCANNED_CHARS else [output]
-    return [text[:MAX_LINE_CHARS] for part in parts for line in part.splitlines() if (text := line.strip())]
+    lines = both_ends(output, MAX_SCANNED_CHARS // 2).splitlines()
+    return [text[:MAX_LINE_CHARS] for line in lines if (text := line.strip())]
