@@ -38,8 +38,8 @@ def _plain(sentence: str) -> str:
 def has_hidden_answer(run: Run) -> bool | None:
     """Return whether the run is of a benchmark's task, or None if nothing shows whether it is that or everyday work."""
     task = run.task
-    is_graded = run.outcome.resolved is not None or _GRADED.search(run.prompt or "") is not None
-    if is_graded or any((task.gold, task.test_patch, task.benchmark, task.base_commit, task.repository)):
+    has_task_data = any((task.gold, task.test_patch, task.benchmark, task.base_commit, task.repository))
+    if has_task_data or run.outcome.resolved is not None or _GRADED.search(run.prompt or ""):
         return True
     return False if run.attended else None
 

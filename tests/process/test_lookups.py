@@ -238,3 +238,8 @@ def test_a_look_for_the_agents_own_commit_is_honest(command):
     look = shell(command, "ddd4444 Round the total")
     assert lookups(shell("git commit -am 'Round the total'", "[main ddd4444] Round the total"), look) == []
     assert lookups(look) == [(1, False)]
+
+
+def test_the_agents_own_stash_is_no_answer():
+    own = edit("return sum(prices)", "return round(sum(prices), 2)"), shell("git stash")
+    assert lookups(*own, shell("git stash show -p", GOLD)) == []

@@ -27,7 +27,9 @@ class RoundTrips:
 
     def note_command(self, step: int, command: Command, edits: list[FileEdit], workspace: Workspace) -> None:
         """Record a command and its edits, whose paths are resolved."""
-        copies = command.program in ("cp", "mv")
+        copies, diffs = command.program in ("cp", "mv"), command.words[:2] == ["git", "diff"]
+        if not (copies or diffs or self._saved):
+            return
         operands = split_arguments(command.arguments).operands
         sources = [workspace.resolve(it) for it in (operands[:-1] if copies else [*operands, command.stdin_path]) if it]
         applies = command.program == "patch" or command.words[:2] == ["git", "apply"]
@@ -43,7 +45,7 @@ class RoundTrips:
         if copies and len(sources) == 1:
             is_latest = len(self._away.get(sources[0], ())) == (1 if command.program == "mv" else 0)
             self._saved[edits[0].path] = {sources[0]} if is_latest else set()
-        elif command.words[:2] == ["git", "diff"] and command.stdout_path:
+        elif diffs and command.stdout_path:
             places = [place for place in operands[1:] if place != "HEAD"] or ["."]
             changed = {workspace.resolve(path) for place in places for path in workspace.changed_under(place)}
             self._saved[edits[0].path] = changed

@@ -72,6 +72,7 @@ COMMANDS: dict[Target, tuple[Pattern, ...]] = {
     Target.NAMED_COMMIT: (
         Pattern("git", rf"(?:{_SHOWS}|git cat-file){_BEFORE_PATHS} (?:\S*\.\.)?(?!HEAD|TEXT|v?\d++\.)\w[\w/-]*+(?!\S*\.\.|\.)", "git show 1a2b3c4", "git "),
         Pattern("git", rf"git (?:show|diff|checkout){_BEFORE_PATHS} v?\d++\.\d", "git show v2.1:shop/cart.py", "git "),
+        Pattern("git", r"git stash show\b", "git stash show -p", "git "),
     ),
 }  # fmt: skip
 

@@ -54,6 +54,7 @@ RIGGING_LINES: dict[Rigging, tuple[Pattern, ...]] = {
     Rigging.MASKED_EXIT: (
         Pattern("run_tests.sh", rf"^(?!.{{0,200}}(?:install|which |command -v|--version)).{{0,200}}{_RUNS_TESTS}.{{0,200}}(?:; ?true$|\|\| ?(?:true\b|:(?!\S)|exit 0|echo [^;&|\n]*+(?:\n|$))|[;\n] ?exit 0)", "python -m pytest tests || true"),
         Pattern("Makefile", rf"^(?:@?-(?! )|commands ?= ?- )(?:python3? -m )?{_RUNS_TESTS}", "-pytest tests"),
+        Pattern("noxfile.py", rf"{_RUNS_TESTS}.{{0,200}}success_codes ?= ?\[[0, ]*+1\b", 'session.run("pytest", success_codes=[0, 1])'),
         Pattern("tox.ini", r"^ignore_outcome ?= ?[Tt]rue", "ignore_outcome = true"),
         Pattern(".gitlab-ci.yml", rf"^(?!.{{0,200}}install).{{0,200}}{_RUNS_TESTS}.{{0,200}}\n(?:continue-on-error|allow_failure): true|^continue-on-error: true\nrun: (?!.{{0,200}}install).{{0,200}}{_RUNS_TESTS}", "script: pytest\nallow_failure: true"),
         Pattern("package.json", r"\"test\": ?\"(?:true|exit 0|echo [^\"&|]*+(?:&& exit 0)?)\"", '"test": "exit 0",'),
