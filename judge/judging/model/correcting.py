@@ -42,6 +42,7 @@ async def corrected(
     hooks.on("parse:error", lambda error, **_: faults.append(refusal_reason(error, rubric)))
 
     async def send(messages: list[Json]) -> Completion:
+        # Until instructor has found a fault, it is given the first reply, which has been paid for already.
         if faults:
             # instructor quotes pydantic's whole report, which has no limit on its length.
             reason = {"role": "user", "content": f"{_CORRECT}\n{faults[-1]}"}

@@ -86,8 +86,8 @@ class RunTexts:
     """The texts of a run that a quote may come from. The replies about a run share what was worked out for them."""
 
     def __init__(self, run: Run) -> None:
-        # Plain rows are quick to pass between processes, and most are never searched loosely.
-        # Outputs come first, since a step's words and call may repeat its output.
+        # Plain rows are quick to pass between processes, and most are never searched loosely. Outputs come first,
+        # since a step's words and call may repeat its output.
         self._rows = sorted((row for row in _rows_of(run) if row[1]), key=lambda row: not row[2])
         self._searched: dict[tuple[int, str, bool], _Text] = {}
 

@@ -27,11 +27,7 @@ from judge.judging.model.settings import (
 _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")
 # The tokens that Ollama keeps at the start of a prompt that it cuts: one more for a model with a BOS token.
 _OLLAMA_KEEPS = (4, 5)
-_USUAL_HEADERS = {
-    "Accept": "application/json",
-    "Content-Type": "application/json",
-    "User-Agent": "judge",
-}
+_USUAL_HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "judge"}
 
 
 class OpenAICompatible(Provider):
