@@ -1,11 +1,8 @@
 """Keep the judge from learning whose run it is rating."""
 
 import re
-from functools import cache
-from typing import Any
 
-import re2
-
+from judge.process.screening import Words
 from judge.readers.formats import MAKERS_AND_HARNESSES
 from judge.records import Run
 
@@ -13,7 +10,7 @@ from judge.records import Run
 MASK = "[AI]"
 _VERSION = r"(?:[-. ]?(?:opus|sonnet|haiku|pro|flash|mini|chat|coder?)\b|[-.]?v?\d+[a-z]?\b| \d\.\d\b)*"
 _LONGEST_PLAIN_FOLDER = 30
-_WELL_KNOWN = tuple(MAKERS_AND_HARNESSES)
+_WELL_KNOWN = Words(MAKERS_AND_HARNESSES)
 
 
 def blind(text: str, run: Run) -> str:
@@ -33,18 +30,8 @@ def _names_in(text: str, run: Run) -> list[str]:
     model = run.model or ""
     # A system called `baseline` or `new` shares its name with an ordinary word, and that tells the judge nothing.
     own = [name.lower() for name in (run.system, model, model.rpartition("/")[2]) if not name.isalpha()]
-    known = [_WELL_KNOWN[number] for number in _well_known_finder().Match(text) or ()]
+    known = [MAKERS_AND_HARNESSES[index] for index in _WELL_KNOWN.found_in(text)]
     found = {name for name in (*own, *known) if len(name) >= len(MASK) and name in text}
     # A name that the issue uses is the task's subject, not the agent's identity.
     issue = (run.task.issue or "").lower() if found else ""
     return sorted((name for name in found if name not in issue), key=lambda name: (-len(name), name))
-
-
-@cache
-def _well_known_finder() -> Any:
-    """Return a set of patterns that tells in one pass over a text which of the well-known names it holds."""
-    finder = re2.Set.SearchSet()
-    for name in _WELL_KNOWN:
-        finder.Add(re2.escape(name))
-    finder.Compile()
-    return finder
