@@ -162,6 +162,8 @@ def _rate_success(case: Case, after: str, checks: dict[int, Check], *, unchanged
     passed = f"{after} tests passed (step {tests})"
     if tests and script:
         return Ruling("thorough", f"{passed}, and so did its own script (step {script}).", _cite(case, tests, script))
+    if script and _new_values_are_unchecked(case, checks[script]):
+        return CannotTell(f"its script printed other values at step {script}, but nothing checks that they are right")
     if script:
         reason = f"{after} the script that had shown the bug (step {checks[script].unfixed_run}) ran without failing"
         return Ruling("targeted", f"{reason} and printed something else (step {script}).", _cite(case, script))
@@ -194,6 +196,12 @@ def _script_shows_fix(case: Case, step: int, script: Check) -> bool:
     if case.run.outcome.ended_by == "limit" and not script.quote:
         return False
     return results_differ(_output(case, unfixed.step) or "", _output(case, step) or "", case.run.task.issue or "")
+
+
+def _new_values_are_unchecked(case: Case, script: Check) -> bool:
+    """Return whether a script that never failed only prints values, so that a wrong fix would change them too."""
+    unfixed = case.facts.actions[script.unfixed_run - 1].check if script.unfixed_run else None
+    return script.only_prints and not (unfixed and unfixed.passed is False)
 
 
 def _failing_tests_now_pass(case: Case, checks: dict[int, Check]) -> bool:
