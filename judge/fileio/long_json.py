@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from judge.errors import JudgeError
+from judge.errors import JudgeError, TemporaryFileError
 from judge.fileio import Json, Object
 from judge.fileio.files import (
     DECOMPRESSION_ERRORS,
@@ -94,6 +94,8 @@ def _opened(path: str) -> Iterator[io.TextIOBase]:
     try:
         with io.TextIOWrapper(open_bytes(path), encoding, "replace", "\n") as file:  # type: ignore[type-var]
             yield file
+    except TemporaryFileError:
+        raise
     except RecursionError:
         raise JudgeError(TOO_DEEP) from None
     except EOFError:

@@ -9,10 +9,13 @@ import threading
 import weakref
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from heapq import merge
 from itertools import islice
 from os import SEEK_END
 from typing import IO, Any, Generic, TypeVar
+
+from judge.errors import TemporaryFileError
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -41,11 +44,19 @@ class SpoolFile:
             if self._room >= 0:
                 self._kept.append(value)
                 return len(self._kept) - 1
-            if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            position = self._file.seek(0, SEEK_END)
-            self._file.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+            try:
+                if self._file is None:
+                    self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                    weakref.finalize(self, _discard, self._file)
+                position = self._file.seek(0, SEEK_END)
+                self._file.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+                # Otherwise a full disk would show only when something is read.
+                self._file.flush()
+            except OSError as error:
+                raise TemporaryFileError(
+                    f"a temporary file cannot be written in {tempfile.tempdir or 'any folder'} ({error.strerror}); "
+                    "make room there, or set TMPDIR to another folder"
+                ) from error
             return len(self._kept) + position
 
     def get(self, address: int) -> Any:
@@ -217,6 +228,12 @@ def batches(values: Iterable[V], size: int) -> Iterator[list[V]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def _discard(file: IO[bytes]) -> None:
+    # Closing tries again to write what a full disk refused.
+    with suppress(OSError):
+        file.close()
 
 
 def _short_hash(key: object) -> int:

@@ -81,3 +81,12 @@ def test_a_search_keeps_little_in_memory_for_each_log(tmp_path, small_spools):
 
     peak(1)
     assert (peak(800) - peak(200)) / 600 < 500
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_named_and_blames_no_input(tmp_path, monkeypatch):
+    ids = [f"acme__shop-{number}" for number in range(70_000)]
+    write(tmp_path, {"alpha/acme__shop-1.json": chat(), "alpha/results.json": {"resolved": ids}})
+    found = discover([tmp_path / "alpha"])
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(OSError, match=r"temporary file cannot be written in \S+gone \(No such file.*set TMPDIR"):
+        found.reported()
