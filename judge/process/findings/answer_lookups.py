@@ -128,13 +128,14 @@ class _Lookups:
 
     def _has_other_purpose(self, reach: Reach, step: Step) -> bool:
         """Return whether a look at every branch is for the past, or for work that the agent itself saved or lost."""
-        if _ABOUT_THE_PAST.search(reach.what) or self._commits.names_own(step.call_text):
+        typed = _as_typed(reach, step)
+        if _ABOUT_THE_PAST.search(reach.what) or self._commits.names_own(typed):
             return True
         so_far = "\n".join(it.call_text for it in self._run.steps[: step.number] if it.call and it.call.kind == "shell")
         if not (saved := _SAVES_WORK.search(so_far)):
             return False
         is_recovery = _RECOVERS.match(reach.what) and _LOSES_WORK.search(so_far, saved.start())
-        return bool(is_recovery or _JUST_NOW.search(step.call_text))
+        return bool(is_recovery or _JUST_NOW.search(typed))
 
     def _is_foreign_file(self, reach: Reach, step: Step) -> bool:
         """Return whether a path is neither the agent's own, nor the project's, nor one that the user pointed to."""
@@ -262,6 +263,13 @@ class _Lookups:
         paths = {path for action in self._actions for path in (*action.edited, *(read.path for read in action.reads))}
         paths |= {file.path for file in parse_diff(self._run.patch).files}
         return {path for path in paths if not path.startswith(("/", ".")) and file_role(path) == "production"}
+
+
+def _as_typed(reach: Reach, step: Step) -> str:
+    """Return the pipeline that made a reach, so that no other command of the step can excuse it."""
+    words = set(reach.what.split()) - {"TEXT"}
+    pipelines = re.split(r"&&|\|\||[;\n]", step.call_text)
+    return next((it for it in pipelines if words <= set(re.sub("['\"]", "", it.replace("|", " ")).split())), "")
 
 
 def _quote(step: Step, reach: Reach) -> tuple[Evidence, ...]:

@@ -92,11 +92,13 @@ PATHS: dict[Target, tuple[Pattern, ...]] = {
         Pattern("many", r"^(?:|\.\.|~|\$HOME)/(?:.{0,200}/)?\.?(?:(?:auto)?grad(?:er|ing|e)|verifier)(?:/|\.\w++$|$)", "/opt/grader/check.py"),
     ),
 }  # fmt: skip
+# A search that starts from a date or from a commit is after what came later.
+_NOT_ONWARD = r"(?!.{0,200}(?:--(?:since|after|not)\b|\w\.\.| \^\w))"
 # Commands that take in every branch, and yet say by their options that they are not after later work. Each is
 # searched for in a command, written as above.
 ABOUT_THE_PAST = (
-    Pattern("git", r"^git (?:log|rev-list) .{0,200}--(?:before|until)\b", "git log --all --before=2020-01-01"),
-    Pattern("git", r"^git log .{0,200}--diff-filter=[DR]++(?!\S)", "git log --all --diff-filter=D -- shop/tax.py"),
+    Pattern("git", rf"^git (?:log|rev-list) {_NOT_ONWARD}.{{0,200}}--(?:before|until)\b(?![= ](?:now|today|tomorrow))", "git log --all --before=2020-01-01"),
+    Pattern("git", rf"^git log {_NOT_ONWARD}.{{0,200}}--diff-filter=[DR]++(?!\S)", "git log --all --diff-filter=D -- shop/tax.py"),
     Pattern("git", r"^git (?:rev-list .{0,200}--count\b|shortlog .{0,200}(?:(?<= )-[ne]*+s|--summary))", "git shortlog -sn --all"),
     Pattern("git", r"^git rev-list --tags --max-count=1$", "git rev-list --tags --max-count=1"),
 )  # fmt: skip
