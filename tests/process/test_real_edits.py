@@ -5,6 +5,7 @@ import pytest
 from judge.judging.rubrics import load_rubrics
 from judge.judging.rules import rate_by_rules
 from judge.measure import measure
+from judge.process.actions.classify import trace_steps
 from judge.records import Step, ToolCall
 from tests.builders import make_run, shell
 from tests.patch.making import diff
@@ -57,10 +58,31 @@ def test_a_sed_that_is_shown_to_have_matched_nothing_is_no_edit(steps):
         [shell(SED.replace("'s/", "'9s/")), shell("sed -n 2p shop/cart.py", OLD)],
         [shell(r"sed -i 's/\(sum\)/f\1/' shop/cart.py"), shell("cat shop/cart.py", "fsum(prices)")],
         [edit("add(prices)", "sum(prices)"), shell(SED), shell("git diff")],
+        [shell(SED), shell("git show HEAD:shop/cart.py", OLD)],
+        [shell(SED), shell("awk 'NR>=1 {print $1}' shop/cart.py", "return")],
+        [shell(SED), shell("cat shop/cart.py", "Output too large (80KB). Preview:\nimport math")],
+        [shell(SED), shell("cat shop/cart.py", "import math\n[Showing lines 500-2500 of 2500.]")],
+        [shell(SED), shell("cat shop/cart.py", "cat: shop/cart.py: Permission denied", 1)],
+        [shell(SED), shell("git -C /other diff")],
+        [shell(SED), shell("git diff", "diff --git a/shop b/shop\n-Subproject commit 1a\n+Subproject commit 1a-dirty")],
+        [shell(f"{SED} || git diff")],
+        [shell(f"{SED}; git diff &")],
+        [shell('sed -i "s/VERSION/`cat version`/" shop/cart.py'), shell("cat shop/cart.py", "v = 3")],
+        [shell("sed -i 's/a - b/a — b/' shop/cart.py"), shell("cat -A shop/cart.py", "a M-bM-^@M-^T b$")],
+        [shell("sed -i 's/None/\"letmein9\"/' shop/cart.py"), shell("cat shop/cart.py", 'password = "[REDACTED]"')],
+        *(
+            [shell(SED.replace("shop/cart.py", files)), shell("git diff", diff("shop/cart.py", OLD, NEW))]
+            for files in ("shop/car?.py", "shop/[c]art.py", "shop/{cart,tax}.py")
+        ),
     ],
 )
 def test_any_other_sed_is_an_edit(steps):
     assert facts(*steps).last_edit == next(at for at, step in enumerate(steps, 1) if "sed -i" in step.call.text)
+
+
+def test_a_sed_whose_line_a_later_one_moves_is_an_edit():
+    script = "sed -i '9s/sum/add/' shop/cart.py; sed -i 1d shop/cart.py; sed -n 9p shop/cart.py"
+    assert len(trace_steps(make_run(shell(script, "pass")))[1]) == 2
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,9 @@ _VOLATILE = re.compile(
     r"|(?<![\d.])\d++(?:\.\d++)? ?(?:[mnµ]?s|secs?|seconds?|minutes?)\b"
     r"|/tmp/(?:tmp|pytest-of-\w+/pytest-|django_|junit)[\w-]+|(?:seed|SEED|pid|PID)[:= ]+\d+)"
 )
-_CUT_SHORT = ScreenedPattern(r"(?i)truncated|clipped|elided|omitted|timed out|no new output|still running")
+_CUT_SHORT = ScreenedPattern(
+    r"(?i)truncated|clipped|elided|omitted|output too large|showing lines \d|timed out|no new output|still running"
+)
 _LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 
 
