@@ -319,14 +319,14 @@ def _paths(given: PathNames) -> list[Path]:
 
 def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:
     # On a thread of its own, because a notebook already runs an event loop on this one.
-    loop = asyncio.new_event_loop()
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
     task = loop.create_task(work)
-    try:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                return thread.submit(loop.run_until_complete, task).result()
-            finally:
-                # After Ctrl-C, the work must not go on spending.
-                loop.call_soon_threadsafe(task.cancel)
-    finally:
-        loop.close()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(loop.run_until_complete, task).result()
+        finally:
+            # After Ctrl-C, the work must not go on spending.
+            loop.call_soon_threadsafe(task.cancel)
+            # This ends the requests that a failure left behind. Their claims would hold up the next call for ever.
+            thread.submit(runner.close)

@@ -32,6 +32,25 @@ def test_it_works_inside_a_running_event_loop(examples, tmp_path):
     assert {review.verdicts["verification"].judge for review in scored} == {"m"}
 
 
+def test_a_scoring_that_was_stopped_can_be_started_again_in_the_same_process(examples, tmp_path):
+    script = """
+import sys, judge
+from judge.judging.model.settings import ModelSettings
+options = {"model": ModelSettings(model="m", base_url=sys.argv[2]), "limit": 1, "workers": 1}
+try:
+    judge.score(sys.argv[1], **options)
+except judge.JudgeError as error:
+    kept_as_in_a_notebook = error
+print(len(judge.score(sys.argv[1], **options)), kept_as_in_a_notebook)
+"""
+    with ModelServer() as server:
+        server.script = ["hang", "hang", "no_quota"]
+        command = [sys.executable, "-c", script, examples, server.url]
+        ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60, check=True)
+    assert ended.stdout.startswith("1 the account has no quota left")
+    assert "Task was destroyed" not in ended.stderr
+
+
 def test_a_script_needs_no_main_guard(examples, tmp_path):
     script = tmp_path / "script.py"
     script.write_text("import judge\nprint(len(judge.score('examples/runs')))\n")
