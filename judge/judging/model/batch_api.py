@@ -12,7 +12,7 @@ from judge.judging.model.batch_files import ROUTE, Exported, Imported, export_re
 from judge.judging.model.cache import Submitted, WaveSize
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.judge import ModelJudge
-from judge.judging.model.providers.http import httpx_client, no_reply, reply_of
+from judge.judging.model.providers.http import NoReply, httpx_client, no_reply, reply_of
 from judge.judging.model.providers.openai_compatible import OpenAICompatible, headers_from_openai_variables
 from judge.judging.model.survey import CaseAndRubric
 from judge.records import digest
@@ -150,6 +150,8 @@ async def _client(judge: ModelJudge) -> AsyncIterator["AsyncOpenAI"]:
             yield client
     except RequestFailed as failure:
         raise _failed(failure) from None
+    except NoReply as error:
+        raise _failed(endpoint.failure_without_reply(error)) from None
     except openai.APIStatusError as error:
         raise _failed(endpoint.failure_in_reply(reply_of(error.response))) from None
     except openai.APIConnectionError as error:

@@ -5,9 +5,11 @@ import json
 import os
 import ssl
 import subprocess
+import sys
 
 import pytest
 
+from judge.errors import JudgeError
 from judge.judging.model.batch_api import submit
 from judge.judging.model.sender import JudgeStopped
 from tests.judging.model.harness import RUBRIC, Harness, case
@@ -119,7 +121,41 @@ def test_the_sdk_s_variables_reach_only_their_endpoint_live_or_in_a_batch(
     assert {"/v1/chat/completions", "/v1/batches"} <= {request.path for request in server.received}
 
 
+@pytest.mark.parametrize(
+    "faulty",
+    [{"content-encoding": "br"}, {"transfer-encoding": "chunked"}, {f"x-{number}": "a" for number in range(200)}],
+    ids=["already decoded", "chunked and with a length", "very many"],
+)
+def test_a_gateway_s_faulty_headers_cost_one_reply_at_most(judging, server, faulty):
+    def reply(body):
+        content = json.dumps(FAULTS["ok"](body)).encode()
+        chunked = b"%x\r\n%b\r\n0\r\n\r\n" % (len(content), content)
+        return Response(chunked if "transfer-encoding" in faulty else content, headers=faulty)
+
+    server.always = reply
+    assert [verdict.level for verdict in judging.rate_all([case(1), case(2)], concurrency=1)] == ["few", "few"]
+    assert len(server.completions) == 3
+
+
 def test_a_missing_file_of_certificates_is_named(either_client, secure, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
-    with pytest.raises(JudgeStopped, match="SSL_CERT_FILE"):
-        Harness(secure.url, tmp_path).rate()
+    assert_named("SSL_CERT_FILE", Harness(secure.url, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [("socks5://{}", "pip install socksio"), ("socks://{}", "ALL_PROXY"), ("http://me:secret/{}", "ALL_PROXY")],
+)
+def test_a_proxy_that_cannot_be_used_is_named_and_not_passed_by(judging, server, proxy, monkeypatch, address, cause):
+    monkeypatch.setenv("ALL_PROXY", address.format(proxy.address))
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    assert_named(cause, judging)
+    assert not server.received
+
+
+def assert_named(cause, judging):
+    """Both a live request and a batch must stop with this cause."""
+    for ask in (judging.rate, lambda: judging.within(lambda judge: submit(judge, [(case(), RUBRIC)]))):
+        with pytest.raises(JudgeError, match=cause) as stopped:
+            ask()
+        assert "secret" not in str(stopped.value)

@@ -12,7 +12,7 @@ from judge.judging.model.completions import Json, PromptText, error_in, request_
 from judge.judging.model.context_window import was_cut
 from judge.judging.model.failures import RequestFailed, failure_of
 from judge.judging.model.providers.base import Provider
-from judge.judging.model.providers.http import CONNECT_SECONDS, HttpClient, HttpReply, NoReply, new_client
+from judge.judging.model.providers.http import CONNECT_SECONDS, HttpClient, HttpReply, NoReply
 from judge.judging.model.providers.presets import PRESETS
 from judge.judging.model.settings import (
     OPENAI_KEY,
@@ -99,8 +99,8 @@ class OpenAICompatible(Provider):
         """Return the content of a successful reply. Raises RequestFailed."""
         headers, version = _USUAL_HEADERS | self.key_headers, self.settings.api_version
         query = f"?api-version={version}" if version else ""
+        self._http = self._http or HttpClient(url)
         try:
-            self._http = self._http or new_client(url)
             async with asyncio.timeout(self.settings.timeout):
                 reply = await self._http.request(method, url + query, headers, content)
         except TimeoutError as error:
