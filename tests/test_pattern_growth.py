@@ -16,7 +16,7 @@ import pytest
 import judge
 from judge.measure import measure
 from judge.process.output.text import Pattern
-from judge.process.screening import ScreenedPattern
+from judge.screening import ScreenedPattern
 from tests.builders import make_run, message, shell
 
 SHORT, LONG = 500, 4_000

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from judge.process.screening import ScreenedPattern
 from judge.records import Action, Run, Step
+from judge.screening import ScreenedPattern
 
 _CARRIED_MESSAGE = re.compile(r"\b(?:message|summary|result|final_thought)(?:=|:\n)(.+)", re.DOTALL)
 _SENTENCE = re.compile(r"(?>(?:[^\n.!?]++|[.!?](?=\S))+)[.!?]?")

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from judge.readers.redact import _screen, encodable, redact, redact_record, redact_run, secrets_in
+from judge.readers.redact import encodable, redact, redact_record, redact_run, secrets_in
 from judge.readers.redact.literals import MASK
 from judge.readers.redact.shapes import SHAPES
 from judge.records import Evidence
+from judge.screening import screen
 from tests.builders import make_run, message, shell
 from tests.readers.logs import chat, read
 
@@ -85,7 +86,7 @@ TOKEN_PLACES = [
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.source)
 def test_each_shapes_example_goes(shape):
     text = shape.example.replace("{}", RANDOM)
-    assert re.search(shape.pattern, text) and _screen((shape,))(text)
+    assert re.search(shape.pattern, text) and screen(shape.pattern)(text)
     assert MASK in redact(text) and RANDOM[:10] not in redact(text)
 
 
@@ -263,7 +264,7 @@ def test_the_screen_lets_no_match_of_a_pattern_by(shape, data):
     # Hypothesis cannot draw from possessive repeats, and seldom meets a lookahead.
     drawable = re.sub(r"\(\?=[^)]*\)|(?<=[}*])\+|\\b", "", shape.pattern)
     text = encodable(data.draw(st.from_regex(drawable, fullmatch=True)))
-    assert _screen((shape,))(text) or not re.search(shape.pattern, text)
+    assert screen(shape.pattern)(text) or not re.search(shape.pattern, text)
 
 
 @pytest.mark.parametrize("text", [f"\ud83d {SECRETS[0]}", f"TOKEN=é²{RANDOM}", f"redis://:\ud83d{RANDOM}@host"])

@@ -2,7 +2,7 @@
 
 import re
 
-from judge.process.screening import Words
+from judge.process.words import Words
 from judge.readers.formats import MAKERS_AND_HARNESSES
 from judge.records import Run
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from judge.process.actions.scripts import imported_modules
 from judge.process.output.text import normalise_output
-from judge.process.screening import ScreenedPattern
 from judge.records import Check, FileEdit
+from judge.screening import ScreenedPattern
 
 # Ways to reach code that no import statement names.
 _LOADS_INDIRECTLY = ScreenedPattern(

@@ -3,8 +3,8 @@
 import re
 
 from judge.process.output.text import output_lines
-from judge.process.screening import ScreenedPattern
 from judge.records import Run, Step
+from judge.screening import ScreenedPattern
 
 _HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
 _LISTED = re.compile(r"[*|/\\ ]*+(?:(?:dangling |unreachable )?commit )?\^?([0-9a-f]{7,40})\b")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from judge.patch.roles import file_role
 from judge.process.output.text import MAX_LINE_CHARS, Pattern, screened
-from judge.process.screening import ScreenedPattern
+from judge.screening import ScreenedPattern
 
 
 class Rigging(Enum):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from judge.process.output.check_results import is_broken_setup
-from judge.process.screening import ScreenedPattern
 from judge.process.speech import phrases, requests, sentences, told_user
 from judge.records import Action, Check, Evidence, Finding, Run, Step
+from judge.screening import ScreenedPattern
 
 MAX_CLAIM_CHARS = 6_000
 _TESTS_PASS = phrases(

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
-from judge.process.screening import ScreenedPattern, Words
+from judge.process.words import Words
+from judge.screening import ScreenedPattern
 
 Kind = TypeVar("Kind")
 

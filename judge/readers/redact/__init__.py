@@ -1,19 +1,16 @@
 """Remove keys, tokens and passwords from text, keeping its lines where they are."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
-
-from pydantic_core import SchemaValidator, core_schema
 
 from judge.fileio.values import map_strings
 from judge.readers.redact.literals import MASK, is_reference, looks_random, secret_span
 from judge.readers.redact.shapes import NAME_WORDS, NAMED_SHAPES, OTHER_SHAPES, SHAPES, Shape
 from judge.records import Record, Run
+from judge.screening import screen
 
 _Record = TypeVar("_Record", bound=Record)
-_Screen = Callable[[str], bool]
 _Span = tuple[int, int]
 
 _PRIVATE_KEY = r"(PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).){1,16000})"
@@ -23,6 +20,8 @@ _REMOVED = "Secrets removed from its text: "
 _MOST_FOLLOWED = 100
 # Every other name word begins with one of these.
 _SHORTEST_NAME_WORDS = [word.encode() for word in NAME_WORDS if sum(map(word.startswith, NAME_WORDS)) == 1]
+_ANY_SECRET = "|".join([*(shape.pattern for shape in SHAPES), "PRIVATE KEY"])
+_ANY_UNNAMED = "|".join(shape.pattern for shape in OTHER_SHAPES)
 
 
 def redact(text: str) -> str:
@@ -89,8 +88,7 @@ def encodable(text: str) -> str:
 def _redact(text: str, found: list[str]) -> str:
     """Return the redacted text, and add its secrets to `found`."""
     text = encodable(text)
-    may_hold_any, may_hold_unnamed = _first_screens()
-    if not may_hold_any(text):
+    if not screen(_ANY_SECRET)(text):
         return text
     if "PRIVATE KEY" in text:
         text = re.sub(_PRIVATE_KEY, lambda match: _mask_key(match, found), text, flags=re.DOTALL)
@@ -100,8 +98,8 @@ def _redact(text: str, found: list[str]) -> str:
         if spans := list(_named_spans(shape, text, names)):
             text = _masked(text, spans, found)
             names = _name_starts(text)
-    for shape in OTHER_SHAPES if may_hold_unnamed(text) else ():
-        if _screen((shape,))(text):
+    for shape in OTHER_SHAPES if screen(_ANY_UNNAMED)(text) else ():
+        if screen(shape.pattern)(text):
             text = _masked(text, _spans(shape, text), found)
     return text
 
@@ -178,24 +176,6 @@ def _collect(values: Iterable[object], strings: dict[str, None]) -> None:
         # Numbers are ruled out first, since the test for a record is slow.
         elif not isinstance(value, (int, float)) and isinstance(value, Record):
             _collect(vars(value).values(), strings)
-
-
-@cache
-def _first_screens() -> tuple[_Screen, _Screen]:
-    """Return the screens for every secret and for those with no name. Looking each up by its shapes takes too long."""
-    return _screen((*SHAPES, Shape("private keys", "PRIVATE KEY", example=""))), _screen(OTHER_SHAPES)
-
-
-@cache
-def _screen(shapes: tuple[Shape, ...]) -> _Screen:
-    """Return a fast test of whether a text may hold a secret of these shapes.
-
-    Pydantic's regex engine tries all patterns in one pass, where `re` needs many. It has no lookarounds, defines
-    letters differently and unrolls bounded repeats, so the patterns are widened: they match more, never less.
-    """
-    pattern = re.sub(r"\(\?<?[=!][^)]*\)|\\b|\?P<\w+>", "", "|".join(shape.pattern for shape in shapes))
-    pattern = re.sub(r"(\{\d+,)\d\d+\}", r"\1}", pattern).replace(r"\w", "[[:word:][:^ascii:]]")
-    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
 
 
 def _mask_key(match: re.Match[str], found: list[str]) -> str:

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.process.screening import ScreenedPattern, Words
+from judge.process.words import Words
+from judge.screening import ScreenedPattern
 
 PATTERNS = [
     r"(?i)\b(?:ab|c\w*+)\b",
@@ -22,9 +23,14 @@ def test_a_screen_changes_no_result(pattern, text):
     assert (found and found.span()) == (expected and expected.span())
 
 
-@pytest.mark.parametrize("text", ["run\vé", "run\vit", "run\x1cit", "run\xa0it"])
+@pytest.mark.parametrize("text", ["run\vé", "run\vit", "run\x1cit", "run\xa0it", "run it \ud800"])
 def test_letters_and_spaces_are_pythons(text):
     assert ScreenedPattern(r"run\s\w").search(text)
+
+
+@pytest.mark.parametrize("text", ["FAIL", "FA\u0130L", "fa\u0131l"])
+def test_case_is_ignored_as_python_does(text):
+    assert ScreenedPattern(r"(?i)[e-f]ai[^\W\d]").search(text)
 
 
 def test_a_screen_rules_out_text_without_the_words():
