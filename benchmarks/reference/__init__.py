@@ -1,7 +1,7 @@
-"""The whole-log reference: 100 corpus runs that a strong model read whole, twice and independently.
+"""The whole-log reference: 200 corpus runs that a strong model read whole, twice and independently.
 
-`readings.jsonl` holds each reading's levels and step numbers. They are model-labelled. The runs are halved by the
-SHA-256 of their task's id. Look only at the `tuning` half while you change a rubric, view or rule.
+`readings.jsonl` holds each reading's levels and step numbers. They are model-labelled. No task is in both halves.
+Look only at the `tuning` half while you change a rubric, view or rule.
 """
 
 import json
