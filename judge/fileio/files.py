@@ -149,10 +149,10 @@ def read_text(path: str | Path) -> str:
 
 
 def read_json(path: str | Path) -> Json:
-    """Parse a JSON file, and raise if it is damaged. A damaged `.jsonl` file gives the rows that are whole."""
+    """Parse a JSON file, and raise if it is damaged."""
     with naming(path):
         data, damage = parse_bytes(read_bytes(path)[0])
-        if isinstance(data, str) or (damage and not (isinstance(data, list) and ".jsonl" in Path(path).suffixes)):
+        if isinstance(data, str) or damage:
             raise JudgeError(NOT_JSON)
     return data
 

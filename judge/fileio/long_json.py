@@ -21,7 +21,7 @@ from judge.fileio.files import (
     open_bytes,
     parse,
     parse_bytes,
-    read_json,
+    read_bytes,
     read_start,
     to_text,
 )
@@ -53,23 +53,59 @@ def long_layout(path: str) -> Layout | None:
     return "object" if len(data) >= _LEAST_ROWS and not lists else None
 
 
-def json_parts(path: str) -> Iterator[Json]:
-    """Yield each row of a long file as a list or an object of one, and any other file whole. Errors name the file."""
-    with naming(path):
-        layout = long_layout(path)
-    if layout in (None, "ids"):
-        yield read_json(path)
-        return
-    with naming(path), _opened(path) as file:
-        if layout == "lines":
-            yield from ([row] for row in _lines(file, skips_damage=".jsonl" in Path(path).suffixes))
-            return
-        scanner = _Scanner(file)
-        if layout == "list":
+class JsonParts:
+    """Each row of a long file as a list or an object of one, and any other file whole. Errors name the file.
+
+    A damaged `.jsonl` file gives the rows that are whole, and `has_lost_rows` says so once they have been read.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._path, self.has_lost_rows = path, False
+        with naming(path):
+            self.layout = long_layout(path)
+
+    def __iter__(self) -> Iterator[Json]:
+        with naming(self._path):
+            if self.layout in (None, "ids"):
+                yield self._whole()
+                return
+            with _opened(self._path) as file:
+                yield from self._lines(file) if self.layout == "lines" else self._entries(_Scanner(file))
+
+    def _whole(self) -> Json:
+        content, is_cut = read_bytes(self._path)
+        data, damage = parse_bytes(content)
+        if isinstance(data, str) or (damage and not isinstance(data, list)):
+            raise JudgeError(NOT_JSON)
+        if damage or (is_cut and isinstance(data, list)):
+            self._lose_rows()
+        return data
+
+    def _entries(self, scanner: "_Scanner") -> Iterator[Json]:
+        if self.layout == "list":
             yield from ([row] for row in scanner.items())
         else:
             yield from ({key: scanner.value()} for key in scanner.keys())  # noqa: SIM118 - it is no dictionary
         scanner.take("")
+
+    def _lines(self, file: io.TextIOBase) -> Iterator[Json]:
+        length = 0
+        try:
+            while line := file.readline(MAX_BYTES):
+                length = _within_limit(length + len(line))
+                if line.lstrip().startswith("{"):
+                    row, damage = parse(line)
+                    if isinstance(row, dict) and not damage:
+                        yield [row]
+                    else:
+                        self._lose_rows()
+        except EOFError:
+            self._lose_rows()
+
+    def _lose_rows(self) -> None:
+        if ".jsonl" not in Path(self._path).suffixes:
+            raise JudgeError(NOT_JSON)
+        self.has_lost_rows = True
 
 
 def read_ids(path: str, keep: Callable[[Iterator[Json]], object]) -> Object:
@@ -102,22 +138,6 @@ def _opened(path: str) -> Iterator[io.TextIOBase]:
         raise JudgeError(NOT_JSON) from None
     except (OSError, *DECOMPRESSION_ERRORS) as error:
         raise JudgeError(f"it cannot be read: {error}") from error
-
-
-def _lines(file: io.TextIOBase, skips_damage: bool) -> Iterator[Json]:
-    length = 0
-    try:
-        while line := file.readline(MAX_BYTES):
-            length = _within_limit(length + len(line))
-            if line.lstrip().startswith("{"):
-                row, damage = parse(line)
-                if isinstance(row, dict) and not damage:
-                    yield row
-                elif not skips_damage:
-                    raise JudgeError(NOT_JSON)
-    except EOFError:
-        if not skips_damage:
-            raise
 
 
 def _within_limit(length: int) -> int:

@@ -64,6 +64,11 @@ _CAUSES = (
         "without a subagent's log, whose work is not counted",
         "Keep the subagents' files where the harness put them",
     ),
+    Cause(
+        r"only its whole rows were used",
+        "with a damaged file of results or predictions, whose lost rows are unknown",
+        "Restore the file and score again",
+    ),
     Cause(r"\. It went unused\.$", "with a result file that cannot be read", "Restore the file and score again"),
     Cause(
         r"could belong to|cannot say which attempt|each fit as the",

@@ -104,8 +104,8 @@ def _readable(sidecars: list[Sidecar], log: Transcript) -> Iterator[Sidecar]:
     """Yield the sidecars, leaving out with a warning each report that cannot be read."""
     for sidecar in sidecars:
         try:
-            if sidecar.kind in VERDICT_KINDS:
-                read_report(sidecar.file)
+            if sidecar.kind in VERDICT_KINDS and read_report(sidecar.file).has_lost_rows:
+                log.warnings.append(f"{sidecar.file.path} is cut off or damaged, and only its whole rows were used.")
         except JudgeError as error:
             log.warnings.append(f"{error}. It went unused.")
         else:

@@ -37,7 +37,7 @@ class Reported(Record):
 
 
 def _count(system: System) -> Reported | None:
-    """Count the resolved and attempted tasks in a system's result files. Return None if they give no outcome."""
+    """Count the resolved and attempted tasks in a system's result files. Return None if that cannot be done."""
     spool = SpoolFile()
     verdicts: SpooledGroups[str, bool | None] = SpooledGroups(spool)
     attempted, predicted = SpooledSet[str](spool), SpooledSet[str](spool)
@@ -51,6 +51,8 @@ def _count(system: System) -> Reported | None:
                 verdicts.add((entry.task_id or _task_of(entry.path, system)).lower(), entry.resolved)
             elif entry.kind in ("summary", "predictions"):
                 report = read_report(file := File.at(entry.path))
+                if report.has_lost_rows:
+                    return None
                 for task_id, outcome in report.outcomes.items():
                     verdicts.add(task_id or _task_of(entry.path, system).lower(), outcome.resolved)
                 attempted.update(filter(None, report.attempted or ()))

@@ -42,7 +42,7 @@ def test_a_damaged_member_of_an_archive(tmp_path):
 def test_cut_off_predictions_cost_no_run(tmp_path, name, encode, patch):
     rows = [{"instance_id": f"acme__shop-{number}", "model_patch": PATCH} for number in range(200)]
     run = only(write(tmp_path, {"acme__shop-1.json": chat(), name: encode(rows)[:-20]}))
-    assert (run.patch, any(name in warning for warning in run.warnings)) == (patch, patch is None)
+    assert (run.patch, any(name in warning for warning in run.warnings)) == (patch, True)
 
 
 def test_a_cut_is_no_ending():

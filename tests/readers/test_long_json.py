@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from judge.errors import JudgeError
 from judge.fileio import long_json
-from judge.fileio.files import read_json
-from judge.fileio.long_json import json_parts, long_layout
+from judge.fileio.long_json import JsonParts, long_layout
 from judge.readers import discover, read_runs
 from judge.readers.layout import sniff
-from tests.readers.logs import chat, lines, write
+from tests.readers.logs import PATCH, chat, lines, runs, write
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -51,7 +50,7 @@ def test_the_parts_make_up_the_whole_wherever_the_text_is_divided(values, indent
     whole = {f"task {number}": row for number, row in enumerate(rows * 2)} if is_object else rows * 9
     with tempfile.TemporaryDirectory() as folder, patch.multiple(long_json, LONG=2_000, _CHUNK=chunk):
         Path(path := f"{folder}/rows.json").write_text(json.dumps(whole, indent=indent))
-        parts = list(json_parts(path))
+        parts = list(JsonParts(path))
     assert parts == ([{key: row} for key, row in whole.items()] if is_object else [[row] for row in whole])
 
 
@@ -68,7 +67,7 @@ def test_the_parts_make_up_the_whole_wherever_the_text_is_divided(values, indent
 def test_a_long_table_may_be_saved_in_any_way(tmp_path, soon_long, encode, save):
     rows = [{"id": number, "word": "é"} for number in range(400)]
     (path := tmp_path / "rows.jsonl").write_bytes(save(encode(rows)))
-    assert list(json_parts(str(path))) == [[row] for row in rows]
+    assert list(JsonParts(str(path))) == [[row] for row in rows]
 
 
 @pytest.mark.parametrize("damage", [lambda text: text[:-9], lambda text: text[:-1], lambda text: f"{text} ]"])
@@ -77,12 +76,12 @@ def test_a_damaged_long_table_is_refused_by_name(tmp_path, soon_long, damage, ta
     (path := tmp_path / "preds.json").write_text(damage(json.dumps(table)))
     assert long_layout(str(path))
     with pytest.raises(JudgeError, match=r"preds\.json: it is cut off or is not JSON"):
-        list(json_parts(str(path)))
+        list(JsonParts(str(path)))
 
 
 def test_cut_off_lines_give_their_whole_rows(tmp_path, soon_long):
     (path := tmp_path / "preds.jsonl").write_text(lines(with_ids(PREDICTIONS))[:-9])
-    assert [row for (row,) in json_parts(str(path))] == read_json(path) == with_ids(PREDICTIONS)[:-1]
+    assert [row for (row,) in JsonParts(str(path))] == with_ids(PREDICTIONS)[:-1]
 
 
 @pytest.mark.parametrize(
@@ -116,3 +115,23 @@ def test_a_long_file_is_known_without_being_held_whole(tmp_path, content, kind):
     with patch.object(sniff, "parse_bytes", wraps=sniff.parse_bytes) as parsing:
         assert sniff.sniff(path).kind == kind
     assert max(len(call.args[0]) for call in parsing.call_args_list) == long_json.LONG
+
+
+@pytest.mark.parametrize("count", [100, 1_300])
+@pytest.mark.parametrize("name", ["results.jsonl", "preds.jsonl"])
+def test_lost_rows_are_warned_of_and_give_no_reported_rate(tmp_path, name, count):
+    patch = {"model_patch": PATCH} if name == "preds.jsonl" else {}
+    rows = [{"instance_id": f"acme__shop-{at}", "resolved": True, "note": "n" * 900} | patch for at in range(count)]
+    folder = write(tmp_path / "alpha", {"acme__shop-1.json": chat(), name: lines(rows)[:-200]})
+    (run,) = runs(folder).values()
+    assert run.outcome.resolved is True
+    assert run.warnings == (f"{folder / name} is cut off or damaged, and only its whole rows were used.",)
+    assert discover([folder]).reported() == {}
+
+
+@pytest.mark.parametrize("count", [2, 1_300])
+def test_a_summary_beside_the_rows_is_no_task(tmp_path, count):
+    rows = {f"acme__shop-{at}": {"resolved": at == 1, "note": "n" * 900} for at in range(count)}
+    report = {"summary": {"resolved": 1, "total": count}, "info": {"model": "m"}} | rows
+    folder = write(tmp_path / "alpha", {"acme__shop-1.json": chat(), "results.json": report})
+    assert dict(discover([folder]).reported()["alpha"]) == {"resolved": 1, "total": count}

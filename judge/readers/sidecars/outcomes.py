@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
-from judge.fileio.files import File, naming, read_json
-from judge.fileio.long_json import json_parts, long_layout, read_ids
+from judge.fileio.files import File, naming
+from judge.fileio.long_json import JsonParts, read_ids
 from judge.fileio.tables import SPREADSHEET_SUFFIXES, column_name, read_rows
 from judge.fileio.values import count, dig, first, has, is_unknown, name, objects, truth
 from judge.readers.path_names import is_task_id
@@ -28,6 +28,8 @@ VERDICT_KINDS = ("report", "summary", "predictions")
 TASK_COLUMNS = ("instance_id", "task_id")
 VERDICT_COLUMNS = ("resolved", "is_resolved")
 OUTCOME_COLUMNS = (*TASK_COLUMNS, *VERDICT_COLUMNS)
+# What a report keeps beside its rows, under keys of the same object.
+_NO_TASKS = ("info", "summary", "meta", "metadata", "config", "stats", "total", "totals", "overall")
 _NOT_GRADED = "lists the task among its errors, so the run was not graded"
 _ROWS_DIFFER = "has rows that disagree on whether the task was resolved, so the outcome is unknown"
 
@@ -42,6 +44,7 @@ class Report(NamedTuple):
     is_of_one_run: bool = False
     # Why a task that the file names has no outcome, in words that follow the file's path.
     doubts: Mapping[str, str] = {}
+    has_lost_rows: bool = False
 
     def outcome(self, task_id: str) -> Outcome | None:
         """Return the task's outcome, or None. A task missing from a list of successes counts as unresolved."""
@@ -54,27 +57,30 @@ class Report(NamedTuple):
 @lru_cache(maxsize=16)
 def read_report(file: File) -> Report:
     """Read a result file. Task ids are put in lower case, because some harnesses write them so."""
-    report = _report_in(file.path) or Report({}, ())
+    parts = None if file.path.lower().endswith(SPREADSHEET_SUFFIXES) else JsonParts(file.path)
+    report = (_from_json(file.path, parts) if parts else _from_spreadsheet(file.path)) or Report({}, ())
     spool = SpoolFile()
     return Report(
         SpooledDict(spool, ((task_id.lower(), outcome) for task_id, outcome in report.outcomes.items())),
         None if report.attempted is None else Spool(spool, map(str.lower, report.attempted)),
         doubts=SpooledDict(spool, ((task_id.lower(), doubt) for task_id, doubt in report.doubts.items())),
+        has_lost_rows=bool(parts and parts.has_lost_rows),
     )
 
 
-def _report_in(path: str) -> Report | None:
-    if path.lower().endswith(SPREADSHEET_SUFFIXES):
-        if report := _from_table(lambda: (_with_id(row.cells) for row in read_rows(Path(path), OUTCOME_COLUMNS))):
-            return report
-        raise JudgeError(f"{path} has no row with an outcome")
+def _from_spreadsheet(path: str) -> Report:
+    if report := _from_table(lambda: (_with_id(row.cells) for row in read_rows(Path(path), OUTCOME_COLUMNS))):
+        return report
+    raise JudgeError(f"{path} has no row with an outcome")
+
+
+def _from_json(path: str, parts: JsonParts) -> Report | None:
     with naming(path):
-        layout = long_layout(path)
-        if layout == "ids" and lists_outcomes(lists := read_ids(path, keep=partial(Spool, SpoolFile()))):
+        if parts.layout == "ids" and lists_outcomes(lists := read_ids(path, keep=partial(Spool, SpoolFile()))):
             return _from_lists(lists)
-    if layout not in (None, "ids"):
-        return _from_table(lambda: chain.from_iterable(map(_rows_by_id, json_parts(path))))
-    return parse_report(read_json(path))
+    if parts.layout in (None, "ids"):
+        return parse_report(*parts)
+    return _from_table(lambda: chain.from_iterable(map(_rows_by_id, parts)))
 
 
 def _from_table(rows: Callable[[], Iterable[_Row]]) -> Report | None:
@@ -115,11 +121,9 @@ def parse_report(data: Json) -> Report | None:
         return _from_rows(map(_with_id, rows))
     if not isinstance(data, dict):
         return None
-    if any(_is_run_report(row) for key, row in data.items() if key != "info"):
-        return _from_rows((task_id, row) for task_id, row in data.items() if isinstance(row, dict))
-    if data and all(_is_flag_of_task(key, flag) for key, flag in data.items()):
-        return _from_rows(_rows_by_id(data))
-    return None
+    has_rows = any(_is_run_report(row) for key, row in data.items() if key not in _NO_TASKS)
+    has_flags = data and all(_is_flag_of_task(key, flag) for key, flag in data.items())
+    return _from_rows(_rows_by_id(data)) if has_rows or has_flags else None
 
 
 def _with_id(row: Object) -> _Row:
@@ -130,7 +134,7 @@ def _rows_by_id(table: Json) -> Iterator[_Row]:
     """Yield the rows of a list, or of an object that has a row or a flag under each task's id."""
     yield from map(_with_id, objects(table))
     for task_id, row in table.items() if isinstance(table, dict) else ():
-        if isinstance(row, dict):
+        if isinstance(row, dict) and task_id not in _NO_TASKS:
             yield task_id, row
         elif _is_flag_of_task(task_id, row):
             yield task_id, {"resolved": row}

@@ -6,7 +6,7 @@ from itertools import chain
 
 from judge.fileio import Json, Object
 from judge.fileio.files import File, compress, decompress
-from judge.fileio.long_json import json_parts
+from judge.fileio.long_json import JsonParts
 from judge.fileio.values import first, has, name, objects, string
 from judge.readers.spool import ROWS_IN_MEMORY, SpooledGroups, SpoolFile
 
@@ -32,7 +32,7 @@ def predicted_patches(file: File, task_id: str) -> list[str]:
 def _read(file: File) -> SpooledGroups[str, bytes | None]:
     """Return the file's patches by task id. They are compressed and spooled, since every worker holds them all."""
     patches: SpooledGroups[str, bytes | None] = SpooledGroups(SpoolFile(ROWS_IN_MEMORY))
-    for row in chain.from_iterable(map(_rows, json_parts(file.path))):
+    for row in chain.from_iterable(map(_rows, JsonParts(file.path))):
         task_id = name(row.get("instance_id")) or "{}__{}-{}".format(*map(row.get, ("org", "repo", "number")))
         patch = string(first(row, *_PATCH_KEYS))
         patches.add(task_id, None if patch is None else compress(patch.encode(errors="replace")))
