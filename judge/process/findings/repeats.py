@@ -59,6 +59,8 @@ class _Memory:
         self.views: dict[str, deque[tuple[Region, _Shown]]] = {}
         self.searches: dict[str, _Shown] = {}
         self.commands: dict[str, _Shown] = {}
+        # Reads and searches whose reply the log lacks. The same call gives the same only while nothing else is done.
+        self.unanswered: dict[str, int] = {}
 
     def read(self, step: Step, action: Action) -> int | None:
         shown = _Shown(step.number, step.output or "")
@@ -96,6 +98,7 @@ class _Memory:
         for path in (*action.edited, *action.touched):
             self.views.pop(path, None)
         self.searches.clear()
+        self.unanswered.clear()
         self.commands = {key: shown for key, shown in self.commands.items() if shown.step == action.step}
 
 
@@ -130,7 +133,14 @@ def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
 
 def _repeat(step: Step, action: Action, memory: _Memory) -> tuple[FindingKind, int | None]:
     call = step.call
-    if call is None or call.kind in ("note", "submit") or step.rejected or step.output is None:
+    if call is None or call.kind in ("note", "submit") or step.rejected:
+        return "repeated_command", None
+    if call.kind not in ("read", "search"):
+        memory.unanswered.clear()
+    elif step.output is None:
+        first = memory.unanswered.setdefault(call.text, step.number)
+        return "repeated_read" if call.kind == "read" else "repeated_search", first if first < step.number else None
+    if step.output is None:
         return "repeated_command", None
     # Two edits that the log describes alike, without their content, need not be the same.
     if action.edited and any(edit.kind != "undo" and edit.old is edit.new is None for edit in call.edits):

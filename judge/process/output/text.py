@@ -23,6 +23,7 @@ _VOLATILE = re.compile(
 )
 _CUT_SHORT = ScreenedPattern(
     r"(?i)truncated|clipped|elided|omitted|output too large|showing lines \d|timed out|no new output|still running"
+    r"|(?:running in|moved to)(?: the)? background|background process started|command cancelled"
 )
 _LINE_NUMBERS = re.compile(r"(?<=line )\d+|(?<=\w:)\[?\d+(?:[,:]\d+)?")
 

@@ -84,3 +84,14 @@ def test_tokens_include_thinking_and_name_the_model_that_did_the_work():
 def test_the_ending(ending, ended_by):
     run = stream(words("No."), *ending)
     assert (run.outcome.ended_by, run.incomplete) == (ended_by, ended_by is None)
+
+
+def test_a_read_with_no_reply_is_repeated_unless_a_command_came_between():
+    look, command = call("read_file", {"file_path": "out.log"}), call("run_shell_command", {"command": "make"})
+    assert measure(stream(*look, *look, *look, *command, *look, DONE)).facts.process.repeated_reads == 2
+
+
+@pytest.mark.parametrize("output", ["Command moved to background (PID: 7).", "Command cancelled by user."])
+def test_a_script_that_has_not_ended_has_not_passed(output):
+    run = stream(*call("run_shell_command", {"command": "python -c 'import shop; shop.go()'"}, output=output), DONE)
+    assert measure(run).facts.actions[0].check.passed is None
