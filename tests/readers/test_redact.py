@@ -270,3 +270,7 @@ def test_the_screen_lets_no_match_of_a_pattern_by(shape, data):
 @pytest.mark.parametrize("text", [f"\ud83d {SECRETS[0]}", f"TOKEN=é²{RANDOM}", f"redis://:\ud83d{RANDOM}@host"])
 def test_secrets_go_from_text_that_is_not_ascii(text):
     assert MASK in redact(text) and RANDOM[:10] not in redact(text)
+
+
+def test_a_mask_that_covers_the_next_command_leaves_no_password_of_that_one():
+    assert redact("mongosh -u me -p plumtree&&redis-cli -a pearbush") == "mongosh -u me -p [REDACTED] -a [REDACTED]"

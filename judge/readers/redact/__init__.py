@@ -98,19 +98,22 @@ def _redact(text: str, found: list[str]) -> str:
         if spans := list(_named_spans(shape, text, names)):
             text = _masked(text, spans, found)
             names = _name_starts(text)
-    for shape in OTHER_SHAPES if screen(_ANY_UNNAMED)(text) else ():
-        if screen(shape.pattern)(text):
-            text = _masked(text, _spans(shape, text), found)
+    # A second look finds what a mask has brought to light, such as a token that stood before a password in a URL.
+    for _ in range(2 if screen(_ANY_UNNAMED)(text) else 0):
+        # All shapes look before any is masked, since a mask may cover the words that give another secret away.
+        spans = [span for shape in OTHER_SHAPES if screen(shape.pattern)(text) for span in _spans(shape, text)]
+        text = _masked(text, spans, found)
     return text
 
 
 def _masked(text: str, spans: Iterable[_Span], found: list[str]) -> str:
-    """Return the text with these spans masked, and add what they held to `found`."""
+    """Return the text with these spans masked, and add what they held to `found`. Spans that overlap are one."""
     pieces, position = [], 0
-    for start, end in spans:
-        found.append(text[start:end])
-        pieces += [text[position:start], MASK]
-        position = end
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= position:
+            found.append(text[start:end])
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
     return "".join(pieces) + text[position:]
 
 
