@@ -47,6 +47,11 @@ def objects(value: Json) -> list[Object]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def rows_of(value: Json) -> list[Object]:
+    """Return a list's objects, or a lone object as a list, since JSON Lines of one row parse as that row."""
+    return [value] if isinstance(value, dict) else objects(value)
+
+
 def entries(log: Json, key: str) -> list[Object]:
     """Return the list of objects under the key, such as a log's steps. Raise if the key holds something else."""
     value = dig(log, key)

@@ -40,6 +40,10 @@ class Tokens(NamedTuple):
         """Add cache reads and writes to the input, for a log that counts them separately."""
         return self._replace(input=total((self.input, self.cached, self.cache_writes)))
 
+    def with_total(self, whole: int | None) -> "Tokens":
+        """Take all of the total that is no input for output, for a log in which only the total counts the thinking."""
+        return self._replace(output=max(self.output or 0, whole - self.input)) if whole and self.input else self
+
     @classmethod
     def of(cls, usage: Json, model: str | None = None) -> "Tokens":
         """Read the `usage` object of the Chat Completions, Responses or Anthropic API."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from itertools import takewhile
 
 from judge.fileio import Json, Object
-from judge.fileio.values import amount, as_object, count, dig, first, has, name, objects, string, text_of
+from judge.fileio.values import amount, as_object, count, dig, first, has, name, objects, rows_of, string, text_of
 from judge.readers.formats.messages import add_results, calls_of, thinking_of
 from judge.readers.formats.subagents import SUBAGENT, interleave
 from judge.readers.transcript import LogPart, ReaderTraits, Session, Transcript
@@ -78,7 +78,7 @@ def join(data: Json, parts: list[Json]) -> Json:
     # A helper's file, or that of a subagent with the session's context, repeats rows of the other files.
     known = {key for row in rows for key in _ids(row)}
     for index, part in sorted(enumerate(parts), key=lambda pair: _is_helper(dig(pair[1], 0))):
-        own = [row for row in objects(part) or objects([part]) if row.get("isSidechain") and not _ids(row) & known]
+        own = [row for row in rows_of(part) if row.get("isSidechain") and not _ids(row) & known]
         known.update(key for row in own for key in _ids(row))
         for row in own:
             subagents[name(row.get("agentId")) or str(index)].append(row)

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, count, dig, entries, first, has, objects, string, text_of
+from judge.fileio.values import as_object, count, dig, entries, first, has, objects, rows_of, string, text_of
 from judge.readers.formats.subagents import SUBAGENT, interleave
 from judge.readers.transcript import ReaderTraits, Session, Transcript
 from judge.readers.usage import Tokens, total
@@ -60,7 +60,7 @@ def _messages(data: Json) -> list[Object]:
     """Return each message once. What a rewind takes back was still run and paid for, so it stays."""
     # A message is written again as it grows, and when its history is rewritten, which may shorten its outputs.
     messages: dict[object, Object] = {}
-    for row in objects(data) or objects([data]):
+    for row in rows_of(data):
         for message in entries(row.get("$set") or row, "messages") or [row]:
             if has(message, "type"):
                 key = str(message.get(SUBAGENT)), str(message.get("id"))

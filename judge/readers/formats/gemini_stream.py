@@ -114,6 +114,4 @@ def _stop(cause: Json) -> EndedBy | None:
 
 def _tokens(stats: Json, model: str | None) -> Tokens:
     used = Tokens.from_keys(stats, ("input_tokens", "cached", "output_tokens"), model)
-    # Only the total counts the model's thinking.
-    beyond_input = (count(dig(stats, "total_tokens")) or 0) - (used.input or 0)
-    return used._replace(output=max(used.output, beyond_input)) if used.input and used.output is not None else used
+    return used.with_total(count(dig(stats, "total_tokens")))

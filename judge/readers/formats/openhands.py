@@ -1,7 +1,7 @@
 """OpenHands: a row of `output.jsonl` or a bare list of events, from v0 or from the SDK."""
 
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, dig, entries, first, has, integer, name, objects, string, text_of
+from judge.fileio.values import as_object, dig, entries, first, has, integer, name, objects, rows_of, string, text_of
 from judge.readers.formats import openhands_sdk
 from judge.readers.formats.messages import thinking_of
 from judge.readers.sidecars.outcomes import run_outcome
@@ -68,7 +68,7 @@ def read(data: Json) -> Transcript:
 def _events(data: Json) -> list[Object]:
     history = data if isinstance(data, list) else dig(data, "history")
     # Early versions log pairs of an action and its observation.
-    return [event for item in history for event in objects(item) or objects([item])] if type(history) is list else []
+    return [event for item in history for event in rows_of(item)] if type(history) is list else []
 
 
 def _add_action(log: Transcript, event: Object) -> None:

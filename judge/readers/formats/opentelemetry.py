@@ -6,7 +6,20 @@ from collections.abc import Iterator
 
 from judge.errors import JudgeError
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, count, decoded, dig, first, has, integer, name, objects, string, text_of
+from judge.fileio.values import (
+    as_object,
+    count,
+    decoded,
+    dig,
+    first,
+    has,
+    integer,
+    name,
+    objects,
+    rows_of,
+    string,
+    text_of,
+)
 from judge.readers.tools.results import result_text
 from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
@@ -70,7 +83,7 @@ def read(data: Json) -> Transcript:
 
 
 def _spans(data: Json) -> Iterator[tuple[Object, Object]]:
-    for request in objects(data) or objects([data]):
+    for request in rows_of(data):
         for group in objects(request.get("resourceSpans")):
             for scope in objects(group.get("scopeSpans")):
                 for span in objects(scope.get("spans")):

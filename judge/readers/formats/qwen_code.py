@@ -95,4 +95,4 @@ def _tokens(usage: Object, keys: tuple[str, str, str], model: str | None) -> Tok
     """Read the input, cached and total tokens. Only some providers count thinking as output, so that is the rest."""
     sent, cached, whole = (count(usage.get(key)) for key in keys)
     output = total(count(usage.get(key)) for key in ("candidatesTokenCount", "output_token_count"))
-    return Tokens(sent, cached, max(whole - sent, output or 0) if whole and sent else output, model=model)
+    return Tokens(sent, cached, output, model=model).with_total(whole)

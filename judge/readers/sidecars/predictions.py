@@ -7,7 +7,7 @@ from itertools import chain
 from judge.fileio import Json, Object
 from judge.fileio.files import File, compress, decompress
 from judge.fileio.long_json import JsonParts
-from judge.fileio.values import first, has, name, objects, string
+from judge.fileio.values import first, has, name, rows_of, string
 from judge.readers.spool import ROWS_IN_MEMORY, SpooledGroups, SpoolFile
 
 _PATCH_KEYS = ("model_patch", "fix_patch")
@@ -42,7 +42,7 @@ def _read(file: File) -> SpooledGroups[str, bytes | None]:
 def _rows(data: Json) -> list[Object]:
     if isinstance(data, dict) and not _is_prediction(data):
         data = [{"instance_id": task_id} | row for task_id, row in data.items() if isinstance(row, dict)]
-    return [row for row in objects(data) or objects([data]) if _is_prediction(row)]
+    return [row for row in rows_of(data) if _is_prediction(row)]
 
 
 def _is_prediction(row: Object) -> bool:
