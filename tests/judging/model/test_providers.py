@@ -68,6 +68,16 @@ def test_a_preset_has_its_provider_s_address(name):
         ("ollama", "127.0.0.1:9", "http://127.0.0.1:9/v1"),
         ("groq", "http://127.0.0.1:9/openai/v1/", "http://127.0.0.1:9/openai/v1"),
         ("openrouter", "http://127.0.0.1:9/api", "http://127.0.0.1:9/api/v1"),
+        ("openrouter", "http://127.0.0.1:9/api/v1/chat/completions", "http://127.0.0.1:9/api/v1"),
+        *(
+            ("azure", f"http://127.0.0.1:9{given}", f"http://127.0.0.1:9{path}")
+            for given, path in {
+                "/?api-version=2024-10-21": "/openai/deployments/m?api-version=2024-10-21",
+                "/openai?api-version=preview": "/openai/v1?api-version=preview",
+                "/openai/v1/?api-version=preview": "/openai/v1?api-version=preview",
+                "/gateway/d/chat/completions?api-version=2024-10-21": "/gateway/d?api-version=2024-10-21",
+            }.items()
+        ),
     ],
 )
 def test_a_preset_s_address_is_taken_as_users_write_it(monkeypatch, name, given, address):

@@ -53,8 +53,8 @@ class OpenAICompatible(Provider):
             return ModelSettings(**dict(settings) | {"base_url": usual_endpoint()})
         if not name:
             raise JudgeError(f"--model {prefix}:NAME needs the model's name after the colon")
-        key = settings.api_key_env or preset.key_variable()
-        return ModelSettings(**dict(settings) | {"model": name, "base_url": preset.base_url(), "api_key_env": key})
+        address, key = preset.base_url(name), settings.api_key_env or preset.key_variable()
+        return ModelSettings(**dict(settings) | {"model": name, "base_url": address, "api_key_env": key})
 
     async def send(self, body: Json) -> Json:
         content = await self._request("POST", f"{self.settings.address}/chat/completions", request_json(body))
