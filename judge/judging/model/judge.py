@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -25,7 +25,7 @@ from judge.judging.model.settings import ModelSettings
 from judge.judging.model.shared_prefixes import SharedPrefixes
 from judge.judging.planned_question import AnyQuestion
 from judge.judging.prompts.questions import QuestionTooLarge
-from judge.judging.prompts.replies import Refused
+from judge.judging.prompts.replies import Refused, Reply
 from judge.judging.protocol import Spend
 from judge.judging.subject import Subject
 from judge.records import Case, JudgeIdentity, Rated, Rubric, Undetermined, Unscored
@@ -206,9 +206,9 @@ class ModelJudge:
         try:
             reply, served_model = request.accept(first.text), first.served_model
         except Refused:
-            from judge.judging.model.correcting import corrected
-
-            reply, served_model = await corrected(request, first, complete)
+            # Importing instructor takes a second, in which the other requests must go on.
+            correct = await asyncio.to_thread(_import_corrector)
+            reply, served_model = await correct(request, first, complete)
         verdict, entries = self.answers.record(request, reply, served_model)
         await self._writer.write(entries, expects_more=self._sender.in_flight > 0)
         return verdict
@@ -254,3 +254,9 @@ class ModelJudge:
             claimed_level=claimed_level,
             outage=outage,
         )
+
+
+def _import_corrector() -> Callable[..., Awaitable[tuple[Reply, str | None]]]:
+    from judge.judging.model.correcting import corrected
+
+    return corrected

@@ -3,7 +3,10 @@
 import asyncio
 import json
 import pickle
+import sys
+import threading
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
@@ -241,3 +244,13 @@ def test_a_second_asking_gives_the_reason_in_one_sentence(judging, server):
     assert judging.rate().status == "rated"
     reason = server.completions[1]["messages"][-1]["content"]
     assert "exactly one JSON object" in reason and len(reason) < 300
+
+
+def test_the_first_bad_reply_holds_up_no_other_request_while_instructor_is_imported(judging, server, monkeypatch):
+    name, importers = "judge.judging.model.correcting", {}
+    noting = SimpleNamespace(find_spec=lambda module, *_: importers.update({module: threading.current_thread()}))
+    monkeypatch.delitem(sys.modules, name, raising=False)
+    monkeypatch.setattr(sys, "meta_path", [noting, *sys.meta_path])
+    server.script = ["prose"]
+    assert judging.rate().level == "few"
+    assert importers[name] is not threading.current_thread()
