@@ -20,8 +20,9 @@ from judge.study.runs import check_id_is_free, get_packed, holds_another_reading
 from judge.study.taken import TakenRuns
 
 Items = list[Prepared | FinishedRun | Unreadable]
-# Runs that are taken together share their wake-ups and commits, which saves the caller a tenth of its CPU time.
-_SOURCES_AT_ONCE = 4
+# Runs that are taken together share their wake-ups and commits, which saves the caller CPU time.
+# With more than may wait for verdicts at once, the workers would stand idle.
+_SOURCES_AT_ONCE = 8
 
 
 def stamp_of(source: Source, work: Work) -> str:

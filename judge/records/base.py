@@ -5,6 +5,8 @@ import json
 
 from pydantic import BaseModel, ConfigDict
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
 
 class Record(BaseModel):
     """An immutable value. Throughout, `None` means unknown: never 0, false or the lowest level."""
@@ -14,4 +16,4 @@ class Record(BaseModel):
 
 def digest(value: object) -> str:
     """Hash JSON-like data. The hash is the same on every machine, whatever the order of the keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()

@@ -38,6 +38,10 @@ class Rubric(Record):
     # A hash of the views and templates that it was loaded with. Empty in the rubrics that release 0.1.0 stored.
     prompt_version: str = ""
 
+    def __hash__(self) -> int:
+        # Several caches are asked about a rubric for each verdict, and hashing every field would be most of their time.
+        return hash(self.name)
+
     @property
     def level_names(self) -> tuple[str, ...]:
         return tuple(level.name for level in self.levels)

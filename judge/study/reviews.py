@@ -20,31 +20,39 @@ def put_verdicts(study: Study, run_id: str, inputs_hash: str, judge: str, verdic
     with study.transaction() as db:
         if not db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone():
             raise StudyError(f"{run_id} was renamed or removed while it was rated. Score again: answers are cached")
+        query = "SELECT rubric, version, status FROM verdicts WHERE (run_id, inputs_hash, judge) = (?, ?, ?)"
+        held = db.execute(query, (run_id, inputs_hash, judge)).fetchall()
+        rows = []
         for rubric, verdict in verdicts.items():
-            _put_verdict(db, (run_id, judge, rubric, verdict.rubric_version, inputs_hash), verdict)
+            key = (run_id, judge, rubric, verdict.rubric_version, inputs_hash)
+            served = (verdict.served_model or "") if isinstance(verdict, Rated) else ""
+            if statuses := [row[2] for row in held if row[:2] == (rubric, verdict.rubric_version)]:
+                if verdict.status == "unscored" and "rated" in statuses:
+                    continue
+                # A key has either one verdict with no served model, or one for each served model.
+                db.execute(
+                    f"DELETE FROM verdicts WHERE {_KEY} AND (served IN ('', ?) OR ? = '')", (*key, served, served)
+                )
+            named = verdict if verdict.judge == judge else verdict.model_copy(update={"judge": judge})
+            rows.append((*key, served, verdict.status, verdict.level, named.model_dump_json()))
+        db.executemany("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
+        _note_in_scorings(db, judge, {rubric: it for rubric, it in verdicts.items() if isinstance(it, Rated)})
 
 
-def _put_verdict(db: sqlite3.Connection, key: tuple[str, str, str, str, str], verdict: Verdict) -> None:
-    """Store one verdict. A key has either one verdict with no served model, or one for each served model."""
-    scoring = key[1:4]
-    served = (verdict.served_model or "") if isinstance(verdict, Rated) else ""
-    held = dict(db.execute(f"SELECT served, status FROM verdicts WHERE {_KEY}", key))
-    if verdict.status == "unscored" and "rated" in held.values():
-        return
-    if held:
-        db.execute(f"DELETE FROM verdicts WHERE {_KEY} AND (served IN ('', ?) OR ? = '')", (*key, served, served))
-    body = verdict.model_copy(update={"judge": key[1]}).model_dump_json()
-    row = (*key, served, verdict.status, verdict.level, body)
-    db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row)
-    if isinstance(verdict, Rated) and verdict.proxy:
-        db.execute(f"UPDATE scorings SET proxy = 1 WHERE {_SCORING} AND NOT proxy", scoring)
-    if served:
-        (shown,) = db.execute(f"SELECT served FROM scorings WHERE {_SCORING}", scoring).fetchone()
-        if shown != served:
-            db.execute(f"UPDATE scorings SET served = ? WHERE {_SCORING}", (served, *scoring))
-        if shown not in ("", served):
-            # The runs that the earlier model rated are no longer fully rated.
-            db.execute("DELETE FROM finished")
+def _note_in_scorings(db: sqlite3.Connection, judge: str, ratings: Mapping[str, Rated]) -> None:
+    """Record, for each rubric, that the judge's levels are proxies, and which model served the newest."""
+    query = "SELECT rubric, version, proxy, served FROM scorings WHERE judge = ?"
+    for rubric, version, is_proxy, shown in db.execute(query, (judge,)).fetchall():
+        if (rating := ratings.get(rubric)) is None or rating.rubric_version != version:
+            continue
+        scoring = (judge, rubric, version)
+        if rating.proxy and not is_proxy:
+            db.execute(f"UPDATE scorings SET proxy = 1 WHERE {_SCORING}", scoring)
+        if rating.served_model and rating.served_model != shown:
+            db.execute(f"UPDATE scorings SET served = ? WHERE {_SCORING}", (rating.served_model, *scoring))
+            if shown:
+                # The runs that the earlier model rated are no longer fully rated.
+                db.execute("DELETE FROM finished")
 
 
 def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:

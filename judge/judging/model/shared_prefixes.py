@@ -17,19 +17,15 @@ _LEAST_CHARS = 4000
 class _Group:
     """The requests that begin as one question does."""
 
-    def __init__(self, run_id: str, first: PlannedQuestion) -> None:
-        self._run_id, self._first = run_id, first
+    def __init__(self, first: PlannedQuestion) -> None:
+        self._first = first
         # The length of the start of the user message that they all have. It is 0 while there is only one.
         self.chars = 0
         self.first_ended = asyncio.Event()
 
-    def admit(self, run_id: str, question: PlannedQuestion) -> bool:
+    def admit(self, question: PlannedQuestion) -> bool:
         """Add a request, and return True, if it has most of its text in common with the first."""
-        first = self._first
-        # Providers put the reply's schema ahead of the messages.
-        if (run_id, question.schema_hash, question.system_hash) != (self._run_id, first.schema_hash, first.system_hash):
-            return False
-        if (common := _common_lines(first.user, question.user)) < max(_LEAST_CHARS, len(question.user) // 2):
+        if (common := _common_lines(self._first.user, question.user)) < max(_LEAST_CHARS, len(question.user) // 2):
             return False
         self.chars = min(self.chars or common, common)
         return True
@@ -39,7 +35,8 @@ class SharedPrefixes:
     """Groups the requests that are about to be sent, and says when each may go."""
 
     def __init__(self) -> None:
-        self._gathering: list[_Group] = []
+        # By the run, and by all that providers put ahead of the user message: the schema and the system message.
+        self._gathering: dict[tuple[str, str, str], list[_Group]] = {}
 
     @asynccontextmanager
     async def turn(self, run_id: str, question: PlannedQuestion) -> AsyncIterator[int]:
@@ -47,17 +44,21 @@ class SharedPrefixes:
 
         Yields the length of the start of the user message that the request shares with others.
         """
-        if group := next((group for group in self._gathering if group.admit(run_id, question)), None):
+        key = run_id, question.schema_hash, question.system_hash
+        groups = self._gathering.setdefault(key, [])
+        if group := next((group for group in groups if group.admit(question)), None):
             await group.first_ended.wait()
             yield group.chars
             return
-        self._gathering.append(group := _Group(run_id, question))
+        groups.append(group := _Group(question))
         try:
             try:
                 # A run's requests start together, so the others join the group during this pause.
                 await asyncio.sleep(0)
             finally:
-                self._gathering.remove(group)
+                groups.remove(group)
+                if not groups:
+                    del self._gathering[key]
             yield group.chars
         finally:
             group.first_ended.set()
