@@ -81,6 +81,11 @@ class ChildProcess:
             return self._process
 
 
+def usable_cores() -> int:
+    """Return the number of cores that this process may run on. In a container, `cpu_count` gives the host's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def serve(niceness: int) -> None:
     """In the child: make the calls that arrive on stdin, until the parent goes."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)

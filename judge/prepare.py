@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from judge.fingerprint import code_fingerprint
-from judge.judging.planned_question import PlannedQuestion
+from judge.judging.planned_question import Questions
 from judge.judging.protocol import Planner
 from judge.judging.subject import Subject
 from judge.measure import measure
@@ -55,7 +55,7 @@ class Prepared:
     packed: PackedRun
     # The verdicts that needed no model, and the questions for the rest, by rubric.
     verdicts: dict[str, Verdict]
-    questions: dict[str, tuple[PlannedQuestion, ...]] = field(default_factory=dict)
+    questions: dict[str, Questions] = field(default_factory=dict)
     # Sent back only with questions, whose answers are checked against it.
     subject: Subject | None = None
     # False where the same files may give other facts later: a clone can gain a commit, and its HEAD can move.

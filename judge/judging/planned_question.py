@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from judge.judging.encoded_text import EncodedText
-from judge.judging.prompts.questions import Question
-from judge.records import digest
+from judge.judging.prompts.questions import Question, build_questions
+from judge.records import Case, Rubric, digest
 
 
 class PlannedQuestion(NamedTuple):
@@ -23,10 +23,8 @@ class PlannedQuestion(NamedTuple):
     schema_hash: str
 
     @classmethod
-    def of(cls, question: "AnyQuestion") -> "PlannedQuestion":
-        """Return the question as planned, which it may be already."""
-        if isinstance(question, PlannedQuestion):
-            return question
+    def of(cls, question: Question) -> "PlannedQuestion":
+        """Encode and hash a question."""
         user = EncodedText(question.user)
         # The second is `digest(question.user)`, without encoding the text again.
         hashes = digest(question.system), sha256(user.json).hexdigest(), digest(question.reply_schema)
@@ -41,4 +39,9 @@ class PlannedQuestion(NamedTuple):
         return len(self.system) + len(self.encoded_user)
 
 
-AnyQuestion = Question | PlannedQuestion
+Questions = tuple[PlannedQuestion, ...]
+
+
+def plan_questions(case: Case, rubric: Rubric, max_chars: int | None = None) -> Questions:
+    """Return the questions of `build_questions`, ready to be asked. Raises QuestionTooLarge."""
+    return tuple(map(PlannedQuestion.of, build_questions(case, rubric, max_chars)))

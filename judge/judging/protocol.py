@@ -1,15 +1,12 @@
 """What every judge is: the protocol that the rules and the model both implement."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from judge.judging.planned_question import AnyQuestion, PlannedQuestion
+from judge.judging.planned_question import Questions
 from judge.judging.subject import Subject
 from judge.records import Case, JudgeIdentity, Rubric, Verdict
 from judge.wording import counted
-
-Questions = tuple[PlannedQuestion, ...]
 
 
 @dataclass(frozen=True)
@@ -70,13 +67,13 @@ class Judge(Protocol):
     def budget_left(self) -> float | None:
         """What is left of the cost cap in US dollars, or None if there is no cap."""
 
-    async def rate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> Verdict:
+    async def rate(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> Verdict:
         """Answer the planner's questions. A failed judgement is a verdict too: `Unscored`."""
 
-    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> Spend:
+    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> Spend:
         """Return what `rate` would add to the spend, without asking anything."""
 
-    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> bool:
+    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> bool:
         """Return whether `rate` would need no request."""
 
     async def __aenter__(self) -> Self: ...

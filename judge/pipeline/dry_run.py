@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from judge.judging.planned_question import PlannedQuestion
+from judge.judging.planned_question import Questions
 from judge.judging.protocol import Judge, Spend
 from judge.pipeline.inputs import Inputs, find_sources
 from judge.pipeline.intake import Intake, Taken
@@ -18,7 +18,7 @@ from judge.study.reviews import held_verdicts
 _LONGEST_NAME = 120
 
 
-def write_prompts(folder: Path, run_id: str, questions: Sequence[PlannedQuestion]) -> None:
+def write_prompts(folder: Path, run_id: str, questions: Questions) -> None:
     """Write one rubric's questions as FOLDER/RUN/RUBRIC.txt, or RUBRIC.1.txt and so on if it is split."""
     # An id comes from a log: it must not name a place outside the folder, nor share a name with another id.
     run_folder = folder / f"{_file_name(run_id)}-{digest(run_id)[:6]}"

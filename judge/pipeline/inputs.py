@@ -20,7 +20,7 @@ from judge.study import Selection, Study, choose_judge, select_ids, select_runs
 from judge.study.database import open_if_present
 from judge.study.known_inputs import with_known_inputs
 from judge.study.runs import earlier_self, get_packed
-from judge.study.sampling import sample
+from judge.study.sampling import DEFAULT_SEED, sample
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ class StoredRuns:
 
     where: Sequence[str] = ()
     sample: int | None = None
-    seed: int = 0
+    seed: int = DEFAULT_SEED
     limit: int | None = None
 
     def sources(self, path: Path) -> Iterator[StoredSource]:

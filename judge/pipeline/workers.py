@@ -1,12 +1,11 @@
 """Processes that read and measure. One that dies is replaced, and costs at most the call that it was making."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Protocol, TypeVar
 
-from judge.child_process import ChildDied, ChildProcess
+from judge.child_process import ChildDied, ChildProcess, usable_cores
 from judge.patch.outline.client import call_with_grammars_here
 
 T = TypeVar("T")
@@ -25,7 +24,7 @@ class LocalWorkers:
     """Child processes on this machine. A thread tends each, and starts it only when there is work."""
 
     def __init__(self, size: int | None = None) -> None:
-        self.size = size or _cores()
+        self.size = size or usable_cores()
         self._threads = ThreadPoolExecutor(self.size, thread_name_prefix="judge-worker")
         # The parent makes the model calls, and a slow model's places must never stand empty for want of a core.
         self._children = [ChildProcess(niceness=5) for _ in range(self.size)]
@@ -50,8 +49,3 @@ class LocalWorkers:
             return child.call(function, *arguments)
         finally:
             self._idle.append(child)
-
-
-def _cores() -> int:
-    # In a container, `cpu_count` gives the host's cores.
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

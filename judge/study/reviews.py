@@ -9,7 +9,7 @@ from judge.records import Rated, Review, Verdict
 from judge.study.database import Study, StudyError
 from judge.study.judges import ChosenJudge
 from judge.study.packing import DECODING_ERRORS, secrets_left_in, unpack_verdict
-from judge.study.runs import UnknownRun, decoding, get_packed
+from judge.study.runs import UnknownRun, decoding, get_packed, is_outdated, is_stored
 
 _KEY = "(run_id, judge, rubric, version, inputs_hash) = (?, ?, ?, ?, ?)"
 _SCORING = "(judge, rubric, version) = (?, ?, ?)"
@@ -18,7 +18,7 @@ _SCORING = "(judge, rubric, version) = (?, ?, ?)"
 def put_verdicts(study: Study, run_id: str, inputs_hash: str, judge: str, verdicts: Mapping[str, Verdict]) -> None:
     """Store verdicts by rubric name. A failure never replaces a rating of the same inputs."""
     with study.transaction() as db:
-        if not db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone():
+        if not is_stored(study, run_id):
             raise StudyError(f"{run_id} was renamed or removed while it was rated. Score again: answers are cached")
         query = "SELECT rubric, version, status FROM verdicts WHERE (run_id, inputs_hash, judge) = (?, ?, ?)"
         held = db.execute(query, (run_id, inputs_hash, judge)).fetchall()
@@ -63,19 +63,19 @@ def get_review(study: Study, run_id: str, judge: ChosenJudge) -> Review:
     ).fetchone()
     if row is None:
         raise UnknownRun(study, run_id)
-    system, stored, is_outdated = row
+    system, stored, outdated = row
     with decoding(study, run_id):
         review = Review.model_validate_json(stored).model_copy(update={"verdicts": _verdicts(study, run_id, judge)})
-        if is_outdated:
+        if outdated:
             review = redact_record(review, secrets_left_in(get_packed(study, run_id)))
     # Renaming a system changes only the `runs` row.
-    current = {"run_id": run_id, "system": system, "judge": judge.name, "outdated": bool(is_outdated)}
+    current = {"run_id": run_id, "system": system, "judge": judge.name, "outdated": bool(outdated)}
     return review.model_copy(update=current)
 
 
 def get_verdicts(study: Study, run_id: str, judge: ChosenJudge) -> dict[str, Verdict]:
     """Return the verdicts of `get_review`, which is quicker without the run's facts."""
-    if study.db.execute("SELECT 1 FROM runs WHERE run_id = ? AND measured_by IS NULL", (run_id,)).fetchone():
+    if is_outdated(study, run_id):
         return get_review(study, run_id, judge).verdicts
     with decoding(study, run_id):
         return _verdicts(study, run_id, judge)

@@ -99,9 +99,7 @@ def _steps_as_text(run: Run) -> str:
 
 def held_run(study: Study, run_id: str) -> Run | None:
     """Return the run that has this id, as it was given: one that waits in the service's queue, or else a stored one."""
-    return _waiting_run(study, run_id) or (
-        get_case(study, run_id).run.as_given() if _is_stored(study, run_id) else None
-    )
+    return _waiting_run(study, run_id) or (get_case(study, run_id).run.as_given() if is_stored(study, run_id) else None)
 
 
 def queue_run(study: Study, run: Run) -> None:
@@ -133,7 +131,7 @@ def earlier_self(study: Study, run: Run) -> tuple[Run, Path | None] | None:
     with suppress(DamagedRun):
         held = held_run(study, run.run_id)
         if held and (held.origin == run.origin or is_same_log(held, run)):
-            return held, get_packed(study, run.run_id).repos if _is_stored(study, run.run_id) else None
+            return held, get_packed(study, run.run_id).repos if is_stored(study, run.run_id) else None
     return None
 
 
@@ -199,6 +197,16 @@ def get_json(study: Study, run_id: str) -> bytes:
         return decompress(packed.case_data)
 
 
+def is_stored(study: Study, run_id: str) -> bool:
+    """Return whether the study holds a run with this id. One that only waits in the queue does not count."""
+    return bool(study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone())
+
+
+def is_outdated(study: Study, run_id: str) -> bool:
+    """Return whether an earlier release measured this run."""
+    return bool(study.db.execute("SELECT 1 FROM runs WHERE run_id = ? AND measured_by IS NULL", (run_id,)).fetchone())
+
+
 def count_outdated(study: Study) -> int:
     """Return the number of runs that an earlier release measured, and that so lack the newer facts."""
     return int(study.db.execute("SELECT count(*) FROM runs WHERE measured_by IS NULL").fetchone()[0])
@@ -206,7 +214,7 @@ def count_outdated(study: Study) -> int:
 
 def _write(study: Study, packed: PackedRun) -> None:
     db = study.db
-    if db.execute("SELECT 1 FROM runs WHERE run_id = ? AND measured_by IS NULL", (packed.run_id,)).fetchone():
+    if is_outdated(study, packed.run_id):
         _redact_verdicts(study, packed.run_id)
     row = {name: getattr(packed, name) for name in ("run_id", "origin", "log_hash", "inputs_hash")} | packed.columns
     db.execute(
@@ -286,10 +294,6 @@ def _earlier_submission(study: Study, packed: PackedRun) -> Run | None:
     if stored and stored[0] != packed.origin and stored[1] != packed.log_hash:
         raise RunConflict(packed.run_id, stored[0])
     return None
-
-
-def _is_stored(study: Study, run_id: str) -> bool:
-    return bool(study.db.execute("SELECT 1 FROM runs WHERE run_id = ?", (run_id,)).fetchone())
 
 
 def _waiting_run(study: Study, run_id: str) -> Run | None:

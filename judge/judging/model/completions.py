@@ -57,6 +57,11 @@ def request_json(body: Json) -> bytes:
     return b'%b,"messages":[%b]}' % (settings.removesuffix(b"}"), b",".join(map(_message_json, body["messages"])))
 
 
+def as_plain_json(body: Json) -> Json:
+    """Return a copy of a request that holds no EncodedText."""
+    return dict(json.loads(request_json(body)))
+
+
 def _message_json(message: Json) -> bytes:
     if isinstance(content := message["content"], EncodedText):
         return b'{"role":%b,"content":%b}' % (to_json(message["role"]), content.json)

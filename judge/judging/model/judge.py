@@ -1,8 +1,7 @@
 """A model as a judge: questions in, checked and cached verdicts out."""
 
 import asyncio
-import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -12,7 +11,7 @@ from judge.judging.model.answer_writer import AnswerWriter
 from judge.judging.model.cache import CacheEntry, VerdictCache
 from judge.judging.model.claims import Claims, claims_in
 from judge.judging.model.combining import combine
-from judge.judging.model.completions import BilledTokens, Json, request_json
+from judge.judging.model.completions import BilledTokens, Json, as_plain_json
 from judge.judging.model.context_window import estimate_tokens, prompt_chars
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.lost_parts import what_is_lost
@@ -23,7 +22,7 @@ from judge.judging.model.requests import Request, RequestBuilder, VerdictRequest
 from judge.judging.model.sender import Sender
 from judge.judging.model.settings import ModelSettings
 from judge.judging.model.shared_prefixes import SharedPrefixes
-from judge.judging.planned_question import AnyQuestion
+from judge.judging.planned_question import Questions
 from judge.judging.prompts.questions import QuestionTooLarge
 from judge.judging.prompts.replies import Refused, Reply
 from judge.judging.protocol import Spend
@@ -113,9 +112,7 @@ class ModelJudge:
         """What is left of `max_cost`. Requests that got no reply count as billed, since they may have been."""
         return self._sender.budget_left
 
-    async def rate(
-        self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]
-    ) -> Rated | Undetermined | Unscored:
+    async def rate(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> Rated | Undetermined | Unscored:
         """Answer the questions from the cache or the model, shortening them if they overflow the window.
 
         A failed judgement is Unscored. Raises JudgeStopped when no request can succeed.
@@ -138,18 +135,18 @@ class ModelJudge:
             self._put(self.answers.shrunk(given, budget))
         return outcome
 
-    def requests(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> list[Request]:
+    def requests(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> list[Request]:
         """Return the requests whose answers make this verdict, cached or not."""
         return self.answers.as_last_asked(self.answers.plan(Subject.of(run), rubric, questions)).requests
 
-    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> bool:
+    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> bool:
         return all(map(self.answers.lookup, self.requests(run, rubric, questions)))
 
     def body(self, request: Request) -> Json:
         """Return the request's body as it would be sent now, as plain JSON."""
-        return dict(json.loads(request_json(self._sender.dialect.body(request.messages, request.question))))
+        return as_plain_json(self._sender.dialect.body(request.messages, request.question))
 
-    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> Spend:
+    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> Spend:
         """Return what `rate` would add to the spend. A request that was estimated before counts as a cache hit."""
         total = Spend()
         for request in self.requests(run, rubric, questions):

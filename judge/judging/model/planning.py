@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from judge.judging.model.lost_parts import lasting_levels, what_is_lost
-from judge.judging.planned_question import PlannedQuestion
-from judge.judging.prompts.questions import QuestionTooLarge, build_questions
-from judge.judging.protocol import Questions
+from judge.judging.planned_question import Questions, plan_questions
+from judge.judging.prompts.questions import QuestionTooLarge
 from judge.judging.rubrics import why_not_applicable
 from judge.records import Case, NotApplicable, Rubric, Undetermined, Unscored
 
@@ -24,6 +23,6 @@ class QuestionPlanner:
             reason = f"the model was not asked, since {lost}, which could change any level"
             return Undetermined(judge=self.judge, rubric_version=rubric.version, reason=reason)
         try:
-            return tuple(map(PlannedQuestion.of, build_questions(case, rubric, self.max_chars)))
+            return plan_questions(case, rubric, self.max_chars)
         except QuestionTooLarge as error:
             return Unscored(judge=self.judge, rubric_version=rubric.version, error=str(error))

@@ -1,6 +1,6 @@
 """One judge's part of the cache: the requests that a rubric takes, and the answers that they already have."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,8 +9,7 @@ from judge.judging.model.cache import Answer, CacheEntry, RequestInputs, Served,
 from judge.judging.model.completions import Json
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.settings import ModelSettings
-from judge.judging.planned_question import AnyQuestion, PlannedQuestion
-from judge.judging.prompts.questions import build_questions
+from judge.judging.planned_question import PlannedQuestion, Questions, plan_questions
 from judge.judging.prompts.refuting import rubric_for_parts
 from judge.judging.prompts.replies import Refused, Reply, accept
 from judge.judging.subject import Subject
@@ -80,12 +79,11 @@ class RequestBuilder:
         if self._served:
             self._note_model(self._served.model)
 
-    def plan(self, subject: Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> VerdictRequests:
+    def plan(self, subject: Subject, rubric: Rubric, questions: Questions) -> VerdictRequests:
         """Build a request for each sample of each question."""
-        parts = [PlannedQuestion.of(question) for question in questions]
         return VerdictRequests(
             tuple(
-                tuple(Request(subject, rubric, part, self._inputs(part, sample)) for part in parts)
+                tuple(Request(subject, rubric, part, self._inputs(part, sample)) for part in questions)
                 for sample in range(1, self._settings.samples + 1)
             )
         )
@@ -102,7 +100,7 @@ class RequestBuilder:
     def refit(self, plan: VerdictRequests, max_chars: int) -> VerdictRequests:
         """Build the plan again with prompts of at most `max_chars`. Raises QuestionTooLarge."""
         subject, rubric = plan.samples[0][0].subject, plan.samples[0][0].rubric
-        return self.plan(subject, rubric, build_questions(subject.case, rubric, max_chars))
+        return self.plan(subject, rubric, plan_questions(subject.case, rubric, max_chars))
 
     def lookup(self, request: Request) -> Rated | None:
         """Return the cached answer, if there is one and its quotes are in this run.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal, Self
 
-from judge.judging.planned_question import AnyQuestion, PlannedQuestion
+from judge.judging.planned_question import PlannedQuestion, Questions
 from judge.judging.protocol import Spend
 from judge.judging.rubrics import load_rubrics, why_not_applicable
 from judge.judging.rules.failure_mode import rate_failure_mode
@@ -54,13 +54,13 @@ class RulesJudge:
     def plan(self, case: Case, rubric: Rubric) -> Verdict:
         return rate_by_rules(case, rubric)
 
-    async def rate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> Verdict:
+    async def rate(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> Verdict:
         return rate_by_rules(Subject.of(run).case, rubric)
 
-    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> Spend:
+    def estimate(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> Spend:
         return Spend()
 
-    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Sequence[AnyQuestion]) -> bool:
+    def is_cached(self, run: Case | Subject, rubric: Rubric, questions: Questions) -> bool:
         return True
 
     async def __aenter__(self) -> Self:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from judge.judging.model.judge import ModelJudge
 from judge.judging.model.settings import ModelSettings
-from judge.judging.prompts.questions import build_questions
+from judge.judging.planned_question import plan_questions
 from judge.measure import measure
 from judge.records import Level, Rubric
 from tests.builders import make_run, shell
@@ -53,7 +53,7 @@ class Harness:
     def rate_all(self, cases, rubrics=(RUBRIC,), **settings):
         def work(judge):
             asked = [
-                (one, rubric, build_questions(one, rubric, judge.planner.max_chars))
+                (one, rubric, plan_questions(one, rubric, judge.planner.max_chars))
                 for one in cases
                 for rubric in rubrics
             ]

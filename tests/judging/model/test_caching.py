@@ -13,7 +13,7 @@ import pytest
 from judge.errors import JudgeError
 from judge.judging.model.cache import Answer, VerdictCache
 from judge.judging.model.sender import JudgeStopped
-from judge.judging.prompts.questions import build_questions
+from judge.judging.planned_question import plan_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import ModelServer, answer, completion
 from tests.web.harness import eventually
@@ -152,7 +152,7 @@ def test_a_killed_scorer_s_request_is_taken_over(judging, server):
     server.script = ["hang"]
 
     async def outlast(judge):
-        rating = asyncio.create_task(judge.rate(case(0), RUBRIC, build_questions(case(0), RUBRIC)))
+        rating = asyncio.create_task(judge.rate(case(0), RUBRIC, plan_questions(case(0), RUBRIC)))
         await asyncio.sleep(0.3)
         assert len(server.completions) == 1
         other.kill()
@@ -171,7 +171,7 @@ def test_answers_are_kept_when_the_run_is_cancelled(judging, server):
 
     async def work(judge):
         asked = [
-            asyncio.create_task(judge.rate(one, RUBRIC, build_questions(one, RUBRIC))) for one in (case(1), case(2))
+            asyncio.create_task(judge.rate(one, RUBRIC, plan_questions(one, RUBRIC))) for one in (case(1), case(2))
         ]
         await asyncio.wait(asked, return_when=asyncio.FIRST_COMPLETED)
         asked[1].cancel()

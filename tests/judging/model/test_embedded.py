@@ -6,7 +6,7 @@ import pytest
 
 from judge.errors import JudgeError
 from judge.judging.model.completions import request_json
-from judge.judging.prompts.questions import build_questions
+from judge.judging.planned_question import plan_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import FAULTS
 
@@ -83,7 +83,7 @@ def test_a_damaged_file_stops_the_run(judging, tmp_path):
 
 def test_a_hub_model_is_downloaded_once_and_not_for_an_estimate(judging, hub):
     estimate = judging.within(
-        lambda judge: judge.estimate(case(), RUBRIC, build_questions(case(), RUBRIC)), model="local"
+        lambda judge: judge.estimate(case(), RUBRIC, plan_questions(case(), RUBRIC)), model="local"
     )
     assert (estimate.requests, estimate.cost_usd, hub) == (1, 0, [])
     model = CountingModel()

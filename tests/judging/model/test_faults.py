@@ -12,6 +12,7 @@ import pytest
 
 from judge.judging.model.failures import RequestFailed, failure_in, failure_of
 from judge.judging.model.sender import JudgeStopped
+from judge.judging.planned_question import PlannedQuestion, plan_questions
 from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 from tests.model_server import FAULTS, ModelServer, answer, completion, error, says
@@ -79,7 +80,7 @@ def test_a_fatal_fault_stops_every_request(judging, server, fault, cause):
     server.always = fault
 
     def work(judge):
-        asked = [judge.rate(one, RUBRIC, build_questions(one, RUBRIC)) for one in map(case, range(6))]
+        asked = [judge.rate(one, RUBRIC, plan_questions(one, RUBRIC)) for one in map(case, range(6))]
         return asyncio.gather(*asked, return_exceptions=True)
 
     errors = judging.within(work, concurrency=1)
@@ -109,7 +110,7 @@ def test_a_server_that_fails_everything_stops_being_retried(judging, server):
     server.always = "server_error"
 
     async def work(judge):
-        return [await judge.rate(one, RUBRIC, build_questions(one, RUBRIC)) for one in map(case, range(12))]
+        return [await judge.rate(one, RUBRIC, plan_questions(one, RUBRIC)) for one in map(case, range(12))]
 
     assert {verdict.status for verdict in judging.within(work)} == {"unscored"}
     assert len(server.completions) == 8 * 5 + 4
@@ -186,7 +187,7 @@ def test_a_prompt_is_sent_as_it_is_and_never_run_as_a_template(judging, server):
     [question] = build_questions(case(), RUBRIC)
     question = question.model_copy(update={"user": question.user + "{{ 7*7 }} {% url %} ${#a[@]}\r\n   {# x #}"})
     server.script = ["prose"]
-    judging.within(lambda judge: judge.rate(case(), RUBRIC, [question]))
+    judging.within(lambda judge: judge.rate(case(), RUBRIC, (PlannedQuestion.of(question),)))
     assert [body["messages"][1]["content"] for body in server.completions] == [question.user] * 2
 
 

@@ -4,7 +4,7 @@ from judge.errors import JudgeError
 from judge.judging.model.budget import Prices
 from judge.judging.model.completions import BilledTokens, tokens_used
 from judge.judging.model.settings import ModelSettings
-from judge.judging.prompts.questions import build_questions
+from judge.judging.planned_question import plan_questions
 from judge.judging.protocol import Spend
 from tests.judging.model.harness import RUBRIC, case
 from tests.model_server import FAULTS, answer, completion, prompt_tokens
@@ -89,7 +89,7 @@ def test_an_estimate_counts_what_a_run_then_sends(judging, server):
     cases = [case(1), case(2), case(2), case(3)]
     server.received.clear()
     estimate = judging.within(
-        lambda judge: sum((judge.estimate(one, RUBRIC, build_questions(one, RUBRIC)) for one in cases), Spend()),
+        lambda judge: sum((judge.estimate(one, RUBRIC, plan_questions(one, RUBRIC)) for one in cases), Spend()),
         samples=2,
         **PRICED,
     )

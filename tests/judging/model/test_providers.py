@@ -13,6 +13,7 @@ from judge.judging.model.providers import provider_for
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.providers.presets import PRESETS
 from judge.judging.model.settings import ModelSettings
+from judge.judging.planned_question import PlannedQuestion
 from judge.judging.prompts.questions import Question
 from judge.records import JudgeIdentity
 from tests.cli.small_runs import work_inline, write_runs
@@ -114,7 +115,7 @@ def test_a_request_keeps_the_key_and_judge_that_the_first_release_gave_it(tmp_pa
     judge = Harness(None, tmp_path).open(model=model)
     question = Question(rubric="r", system="Rate.", user="A run: é", reply_schema={"type": "object"})
     with judge.cache:
-        assert [request.key for request in judge.requests(case(), RUBRIC, [question])] == [key]
+        assert [request.key for request in judge.requests(case(), RUBRIC, (PlannedQuestion.of(question),))] == [key]
         assert judge.identity == JudgeIdentity(
             name=name, settings={"base_url": address, "temperature": 0, "samples": 1}
         )

@@ -13,6 +13,7 @@ import pytest
 from judge.judging.model.failures import RequestFailed
 from judge.judging.model.providers.llama_cpp import LlamaCpp
 from judge.judging.model.providers.openai_compatible import OpenAICompatible
+from judge.judging.planned_question import PlannedQuestion
 from judge.judging.prompts.questions import build_questions
 from tests.judging.model.harness import RUBRIC, Harness, case
 
@@ -95,7 +96,7 @@ def test_requests_that_crowd_llama_server_s_slots_are_sent_again_unchanged(gguf,
     questions = [usual.model_copy(update={"system": "Rate.", "user": f"{word} " * 540}) for word in ("red", "blue")]
 
     def rate_together(judge):
-        return asyncio.gather(*(judge.rate(case(), BRIEF, [question]) for question in questions))
+        return asyncio.gather(*(judge.rate(case(), BRIEF, (PlannedQuestion.of(question),)) for question in questions))
 
     with serving(gguf, window=1024) as url:
         judging = Harness(url, tmp_path)

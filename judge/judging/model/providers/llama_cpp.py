@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import importlib.util
-import json
 import os
 import secrets
 import tempfile
@@ -13,9 +12,10 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from judge.child_process import usable_cores
 from judge.errors import JudgeError
 from judge.judging.model.cache import VerdictCache, Weights
-from judge.judging.model.completions import Json, request_json
+from judge.judging.model.completions import Json, as_plain_json
 from judge.judging.model.failures import RequestFailed, failure_in
 from judge.judging.model.providers.base import Provider
 from judge.judging.model.settings import ModelSettings
@@ -184,8 +184,7 @@ def _threads() -> int:
 
     With more, the threads wait on each other.
     """
-    given = os.environ.get("LLAMA_ARG_THREADS", "")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    given, cores = os.environ.get("LLAMA_ARG_THREADS", ""), usable_cores()
     return int(given) if given.isdecimal() else max(min(cores, 2), cores // 2)
 
 
@@ -209,7 +208,7 @@ def _bounded(body: Json) -> Json:
 
     Small models repeat themselves until the output limit, unless the grammar makes the reply end.
     """
-    body = dict(json.loads(request_json(body)))
+    body = as_plain_json(body)
     if wanted := body.get("response_format", {}).get("json_schema"):
         fields = wanted["schema"]["properties"]
         fields["reason"]["maxLength"] = 500
