@@ -1,5 +1,6 @@
 """The rule for `repetition`, which counts wasted attempts and ignores the length of the run."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling | CannotTell:
     lacks_steps = case.run.incomplete or case.facts.patch.unexplained
     if longest < stuck and (lacks_steps or longest + (process.unrecognised_calls or 0) >= stuck):
         return CannotTell(f"no loop shows, but {process.unseen}")
+    if longest < stuck and (reruns := _reruns_without_output(case)) >= stuck:
+        return CannotTell(f"it ran one command again {reruns} times, and the log does not hold what that printed")
     if not wastes:
         return Ruling("none", "No read, search, command or edit was repeated in vain.")
     worst, total = wastes[0], len({step for waste in wastes for step in waste.steps})
@@ -41,6 +44,12 @@ def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling | CannotTell:
     if case.run.outcome.ended_by in ("limit", "timeout") and len(case.run.steps) - worst.steps[-1] <= _NEAR:
         return Ruling("very_high", f"{reason} It was still at it when it was cut off.", worst.evidence)
     return Ruling("very_high" if len(worst.steps) >= 2 * stuck else "high", reason, worst.evidence)
+
+
+def _reruns_without_output(case: Case) -> int:
+    """Count the most reruns of one command whose output is not logged. Each may have failed as the first did."""
+    unanswered = (step for step in case.run.steps if step.call and step.call.kind == "shell" and step.output is None)
+    return max(Counter(step.call_text for step in unanswered).values(), default=1) - 1
 
 
 def _span(steps: Sequence[int]) -> str:

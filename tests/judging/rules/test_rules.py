@@ -132,6 +132,11 @@ def test_repetition(steps, level):
     assert rate("repetition", *steps, patch=None).level == level
 
 
+@pytest.mark.parametrize(("runs", "status"), [(2, "rated"), (6, "undetermined")])
+def test_reruns_whose_output_is_not_logged_may_be_a_loop(runs, status):
+    assert rate("repetition", edit(), *[shell("pytest", None, None)] * runs).status == status
+
+
 def test_a_loop_that_lasts_until_the_limit_is_the_worst():
     loop, cut_off = attempts(4, FAILING_SCRIPT), Outcome(ended_by="limit")
     assert rate("repetition", *loop, outcome=cut_off).level == "very_high"
