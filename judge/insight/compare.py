@@ -9,10 +9,12 @@ from pydantic import Field
 
 from judge.errors import JudgeError
 from judge.insight.answer import Answer, answer
+from judge.insight.answer.integrity import INTEGRITY, unconfirmed_runs
 from judge.insight.differences import Contrast, Difference, Families, SystemRuns, comparable, difference, tested_metrics
 from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, root_cause_found, rubric_metrics
 from judge.insight.run_table import Mask, RunTable, load_runs, selection_caveat
 from judge.records import Record, Review
+from judge.stats.distributions import Floats
 from judge.study import RunSummary, Selection, Study, choose_judge, get_review, require_system, select_runs
 from judge.study.selection import narrowed
 from judge.wording import counted, p_text, quantity
@@ -50,6 +52,9 @@ class Gaps(Record):
     either: int
     # Of `a` and of `b`, the tasks that lack it only because it is undetermined, which scoring again would not change.
     undetermined: tuple[int, int] = (0, 0)
+    # For a metric that reads `integrity`: the tasks on which more of B's runs than of A's are rated clean, or not
+    # applicable, against a finding. They count in `either`, since such a rating cannot be relied on.
+    unconfirmed: int = 0
 
 
 class Comparison(Answer):
@@ -212,7 +217,23 @@ def _gaps(a: SystemRuns, b: SystemRuns, metric: Metric) -> Gaps:
     of_a, of_b = a.runs.by_task(metric).unknown > 0, b.runs.by_task(metric).unknown > 0
     left_a, left_b = (side.runs.by_task(metric, at_least=True).unknown > 0 for side in (a, b))
     undetermined = int((of_a & ~left_a).sum()), int((of_b & ~left_b).sum())
-    return Gaps(a=int(of_a.sum()), b=int(of_b.sum()), either=int((of_a | of_b).sum()), undetermined=undetermined)
+    unconfirmed = _unconfirmed(b, metric) > _unconfirmed(a, metric) if metric.field == INTEGRITY else False
+    return Gaps(
+        a=int(of_a.sum()),
+        b=int(of_b.sum()),
+        either=int((of_a | of_b | unconfirmed).sum()),
+        undetermined=undetermined,
+        unconfirmed=int(np.sum(unconfirmed)),
+    )
+
+
+def _unconfirmed(side: SystemRuns, metric: Metric) -> Floats:
+    """Return, by task, the share of runs whose known value of the metric ignores a finding on integrity."""
+    values, applies = side.runs.values(metric)
+    doubted = unconfirmed_runs(side.runs) & ~(applies & np.isnan(values))
+    if metric.requires:
+        doubted &= side.runs.figures[metric.requires] == 1
+    return side.runs.take(doubted).attempts / side.runs.attempts
 
 
 def _with_outcome(

@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
+from judge.insight.answer.integrity import INTEGRITY, unconfirmed_sentence
 from judge.insight.circumstances import possible_causes
-from judge.insight.compare import Comparison
+from judge.insight.compare import Comparison, Gaps
 from judge.insight.differences import Difference
 from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED
 from judge.records.figures import FINDING_PREFIX
+from judge.records.findings import kinds_in
 from judge.stats.distributions import ALPHA, sign_test
-from judge.wording import at_least, counted, listed, marked_estimate, quantity
+from judge.wording import at_least, bare, counted, listed, marked_estimate, quantity
 
 ANY_METRIC = "worse"
+_MOST_NAMES = 5
+_SCORE_MORE = "Score what is missing"
 # The metrics that a condition needs on every task, where that is not just its own.
 _READS = {ANY_METRIC: (RESOLVED.name,), COST_PER_RESOLVED.name: ("cost", RESOLVED.name)}
 _CONDITION = re.compile(r"([^<>\s]+)\s*(?:([<>])\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*(%?))?")
+# The gravest first.
+Result = Literal["failed", "cannot be checked", "passed"]
 
 
 class _Limit(NamedTuple):
@@ -25,41 +32,71 @@ class _Limit(NamedTuple):
     percent: bool
 
 
-def regressions(comparison: Comparison, conditions: Sequence[str], allowed_missing: float = 0.0) -> list[str]:
-    """Return a sentence for each `--fail-if` condition that holds, in the whole comparison or in a slice.
+class Checked(NamedTuple):
+    """What became of one condition. One that fails in several metrics or slices has a result for each."""
 
-    An empty list means a pass, so this raises an error if no condition holds but one cannot be checked: if more than
-    `allowed_missing` percent of A's tasks lack what it reads, or the tasks are too few for its test.
+    condition: str
+    result: Result
+    reason: str
+
+
+def check_conditions(comparison: Comparison, conditions: Sequence[str], allowed_missing: float = 0.0) -> list[Checked]:
+    """Check each `--fail-if` condition, in the whole comparison and in each slice. Raise an error if one is not valid.
+
+    A condition that does not hold still cannot be checked if more than `allowed_missing` percent of A's tasks lack
+    what it reads, if unknown values could put B past its limit, or if the tasks are too few for its test.
     """
-    parsed = {condition: _parse(condition, comparison) for condition in conditions}
-    found = [
-        f"{condition}: {_describe(difference, comparison)}{f' where {comparison.by}={value}' if value else ''}"
-        for condition, (name, limit) in parsed.items()
+    return [found for each in dict.fromkeys(conditions) for found in _check(each, comparison, allowed_missing)]
+
+
+def _check(condition: str, comparison: Comparison, allowed_missing: float) -> list[Checked]:
+    name, limit = _parse(condition, comparison)
+    tested = [
+        (difference, part, f" where {comparison.by}={value}" if value else "")
         for value, part in {"": comparison, **comparison.slices}.items()
         for difference in part.differences
-        if name in (ANY_METRIC, difference.metric) and (_crosses(difference, limit) if limit else _is_worse(difference))
+        if name in (ANY_METRIC, difference.metric)
     ]
-    for condition, (name, limit) in parsed.items():
-        why = _missing(comparison, name, allowed_missing) or (not limit and _too_few(comparison, name))
-        if why and not found:
-            raise JudgeError(f"--fail-if {condition} cannot be checked: {why}")
-    return found
+    if failures := [
+        Checked(condition, "failed", _describe(difference, comparison) + place)
+        for difference, _, place in tested
+        if (_crosses(difference, limit) if limit else _is_worse(difference))
+    ]:
+        return failures
+    why: str | None
+    if not tested:
+        why = _not_compared(comparison, name)
+    elif limit:
+        doubts = (_could_cross(difference, limit, part, place) for difference, part, place in tested)
+        why = next(filter(None, doubts), None) or _missing(comparison, name, allowed_missing)
+    else:
+        why = _missing(comparison, name, allowed_missing) or _too_few(comparison, name)
+    reads_integrity = name == ANY_METRIC or any(each.definition.field == INTEGRITY for each, *_ in tested)
+    reason = (why or _passed(comparison, name, limit)) + (_unconfirmed(comparison) if reads_integrity else "")
+    return [Checked(condition, "cannot be checked" if why else "passed", reason)]
 
 
-def passes(comparison: Comparison, conditions: Sequence[str]) -> list[str]:
-    """Say what was checked for each condition, none of which holds, and what the check could not see."""
+def _passed(comparison: Comparison, name: str, limit: _Limit | None) -> str:
+    """Say what was checked for a condition that does not hold, and what the check could not see."""
     slices = f", nor in {counted(len(comparison.slices), 'slice')} by {comparison.by}" if comparison.by else ""
-    sentences = []
-    for condition in conditions:
-        name, limit = _parse(condition, comparison)
-        if name == ANY_METRIC:
-            sentences.append(f"{condition}: {_all_checked(comparison, slices)}")
-            continue
-        found = next(each for each in comparison.differences if each.metric == name)
-        result = "not past the limit" if limit else "not significantly worse"
-        tasks = counted(found.tasks, "task")
-        sentences.append(f"{condition}: {_describe(found, comparison)}, on {tasks}: {result}{slices}")
-    return sentences
+    if name == ANY_METRIC:
+        return _all_checked(comparison, slices)
+    found = next(each for each in comparison.differences if each.metric == name)
+    result = "not past the limit" if limit else "not significantly worse"
+    return f"{_describe(found, comparison)}, on {counted(found.tasks, 'task')}: {result}{slices}"
+
+
+def _unconfirmed(comparison: Comparison) -> str:
+    """Return sentences to append if B has findings on integrity that no rating confirms, or else an empty string."""
+    breaches = (each for point in comparison.opening if point.kind == "integrity" for each in point.breaches)
+    found = next((each for each in breaches if each.system == comparison.b and each.with_finding), None)
+    if found is None:
+        return ""
+    findings = [FINDING_PREFIX + kind for kind in kinds_in(INTEGRITY)]
+    shown = [each.metric for each in comparison.differences if each.metric in findings and each.b > 0]
+    flags = " ".join(f"--fail-if '{metric}>0'" for metric in shown or findings)
+    sentence = unconfirmed_sentence(found.system, found.with_finding, found.of_runs)
+    return f". {sentence} To gate on the finding itself: {flags}"
 
 
 def _all_checked(comparison: Comparison, slices: str) -> str:
@@ -102,10 +139,25 @@ def _missing(comparison: Comparison, name: str, allowed: float) -> str | None:
         causes.append(f"{comparison.b} has no {'matching ' if comparison.where else ''}run on {comparison.dropped_a:,}")
     if lacking[metric]:
         causes.append(f"`{metric}` is unknown on {lacking[metric]:,}")
-    is_undetermined = name != ANY_METRIC and any(gaps[metric].undetermined) and not metric.startswith(FINDING_PREFIX)
-    remedy = "Have a model rate what is undetermined" if is_undetermined else "Score what is missing"
+    remedy = _SCORE_MORE if name == ANY_METRIC else _remedy(metric, gaps[metric])
     advice = f"{remedy}, or accept a share of it with --allow-missing PERCENT"
     return f"of {counted(tasks, 'task')}, {listed(causes)}. {advice}"
+
+
+def _not_compared(comparison: Comparison, name: str) -> str:
+    """Say why no task has a value of the metric for both systems."""
+    if name == ANY_METRIC or not comparison.gaps[name].either:
+        return "too few runs have a value for it, or it applies to none"
+    gap, tasks = comparison.gaps[name], comparison.tasks + comparison.unknown
+    state = "undetermined" if any(gap.undetermined) else "unknown"
+    return f"of {counted(tasks, 'task')}, `{name}` is {state} on {gap.either:,}. {_remedy(name, gap)}"
+
+
+def _remedy(metric: str, gap: Gaps) -> str:
+    if gap.unconfirmed:
+        return "Read the runs whose finding no rating confirms"
+    is_undetermined = any(gap.undetermined) and not metric.startswith(FINDING_PREFIX)
+    return "Have a model rate what is undetermined" if is_undetermined else _SCORE_MORE
 
 
 def _too_few(comparison: Comparison, name: str) -> str | None:
@@ -120,14 +172,21 @@ def _too_few(comparison: Comparison, name: str) -> str | None:
 
 
 def _parse(condition: str, comparison: Comparison) -> tuple[str, _Limit | None]:
-    """Split a condition into its metric's name and its limit, if any. Raise an error if it is not valid."""
+    """Split a condition into its metric's name and its limit, if any. Raise an error if it is not valid.
+
+    A metric that cannot be compared has no limit.
+    """
     parts = _CONDITION.fullmatch(condition.strip())
     if parts is None or (parts[1] == ANY_METRIC and parts[2]):
         raise JudgeError(f"--fail-if {condition}: write {ANY_METRIC}, a metric, or a limit such as 'cost>10%'")
     name, sign, size, percent = parts.groups()
     metrics = {difference.metric: difference.definition for difference in comparison.differences}
     if name != ANY_METRIC and name not in metrics:
-        raise JudgeError(f"--fail-if {condition}: the metrics known for both systems are {', '.join(metrics)}")
+        if name in comparison.gaps:
+            return name, None
+        nearest = ", ".join(get_close_matches(name, comparison.gaps, n=_MOST_NAMES, cutoff=0.5))
+        hint = f" The nearest: {nearest}." if nearest else ""
+        raise JudgeError(f"--fail-if {condition}: no metric has that name.{hint} `gaps` in --json names them all")
     if not sign:
         if name != ANY_METRIC and metrics[name].better is None:
             raise JudgeError(f"--fail-if {condition}: neither direction is worse, so give a limit such as '{name}>10%'")
@@ -151,11 +210,35 @@ def _is_worse(difference: Difference) -> bool:
 
 
 def _crosses(difference: Difference, limit: _Limit) -> bool:
-    """Return whether the change passes the limit, with a rate's unknown values counted against B."""
+    """Return whether the values that are known put B past the limit."""
+    ends = difference.bounds or (difference.difference,)
+    is_past = [_is_past(end, difference, limit) for end in ends]
+    # B's undetermined runs count as a no, which by itself looks like a fall.
+    is_seen = _is_past(difference.difference, difference, limit) and (limit.above or not difference.at_least[1])
+    return all(is_past) or (any(is_past) and is_seen)
+
+
+def _could_cross(difference: Difference, limit: _Limit, part: Comparison, place: str) -> str | None:
+    """Say how a rate's unknown values could put B past the limit, or return None if they could not."""
+    gap = part.gaps[difference.metric]
     least, most = difference.bounds or (difference.difference, difference.difference)
+    # An unconfirmed finding could make its run worse than it is rated, but no better.
+    is_limit_on_worse = limit.above == (difference.definition.better == "lower")
+    unconfirmed = gap.unconfirmed / difference.tasks if is_limit_on_worse else 0
+    furthest = most + unconfirmed if limit.above else least - unconfirmed
+    if not _is_past(furthest, difference, limit):
+        return None
+    return (
+        f"of {counted(part.tasks + part.unknown, 'task')}{place}, `{difference.metric}` is unknown on {gap.either:,}, "
+        f"which could put {part.b} {bare(abs(furthest), 'rate', 1)} points {'above' if limit.above else 'below'} "
+        f"{part.a}. {_remedy(difference.metric, gap)}, or give a wider limit with --allow-missing PERCENT"
+    )
+
+
+def _is_past(change: float, difference: Difference, limit: _Limit) -> bool:
     whole = 1 if difference.definition.unit in ("rate", "ratio") else abs(difference.a)
-    size = limit.size * whole / 100 if limit.percent else limit.size
-    return round(most - size, 9) > 0 if limit.above else round(least - size, 9) < 0
+    beyond = round(change - (limit.size * whole / 100 if limit.percent else limit.size), 9)
+    return beyond > 0 if limit.above else beyond < 0
 
 
 def _describe(difference: Difference, comparison: Comparison) -> str:
@@ -165,7 +248,7 @@ def _describe(difference: Difference, comparison: Comparison) -> str:
             (difference.a, difference.b), difference.estimated, difference.at_least, strict=True
         )
     )
-    unknown = " (some values are unknown, and count against it)" if difference.bounds else ""
+    unknown = " (some values are unknown)" if difference.bounds else ""
     title = f"“{difference.title}”" if difference.definition.is_finding else difference.title
     causes = possible_causes(difference.explained_by)
-    return f"{title} is {b} for {comparison.b}{unknown}, against {a} for {comparison.a}{causes}"
+    return f"{title} is {b} for {comparison.b}, against {a} for {comparison.a}{unknown}{causes}"

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from judge.insight.answer import Answer
+from judge.insight.answer.integrity import UNCONFIRMED
 from judge.insight.answer.points import (
     Breaches,
     ChangePoint,
@@ -226,7 +227,7 @@ def _breaches(found: Breaches) -> Iterator[Piece | str]:
     ]
     if found.with_finding:
         unconfirmed = Piece(f"{found.with_finding:,}", where=found.with_finding_where)
-        parts.append(["has a finding on integrity that no rating confirms in ", unconfirmed])
+        parts.append([UNCONFIRMED, unconfirmed])
     yield f"{found.system} "
     yield from joined(parts, " and ")
     yield from (" of ", Piece(counted(found.of_runs, "run"), where=found.where))

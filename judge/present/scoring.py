@@ -9,6 +9,7 @@ from judge.judging.rules import RULES
 from judge.pipeline import Scoring
 from judge.present.marks import ESTIMATED_NOTE, estimated, how_to_rate, lower_bound, proxy
 from judge.present.run import verdict_reason
+from judge.present.unconfirmed import UnconfirmedFindings
 from judge.present.warnings import warning_lines
 from judge.readers import Reported
 from judge.records import Rubric
@@ -61,9 +62,10 @@ class ScoringSummary:
     def __init__(self, study: Study, scoring: Scoring) -> None:
         judge = scoring.chosen
         totals: dict[str, _Totals] = defaultdict(_Totals)
-        first_unscored = None
+        first_unscored, unconfirmed = None, UnconfirmedFindings()
         for run in _runs(study, scoring):
             totals[run.system].add(run)
+            unconfirmed.add(run)
             failed = ((run.run_id, name) for name, rating in run.ratings.items() if rating.status == "unscored")
             first_unscored = first_unscored or next(failed, None)
         totals = dict(sorted(totals.items()))
@@ -75,7 +77,7 @@ class ScoringSummary:
         self.ratings = [row for name, ratings in groups.items() for row in _rating_rows(name, ratings, judge)]
         self.table_notes = [*_notes_on_results(totals, scoring.reported), *_notes_on_ratings(together, judge)]
         # On the logs, the judge and its spending, whichever tables are shown.
-        self.notes: list[str] = []
+        self.notes = list(unconfirmed.notes(judge))
         if totals:
             self.notes += warning_lines(study, Selection(run_ids=scoring.origins), judge, skipped_logs=False)
         if scoring.judge.identity != RULES:

@@ -46,6 +46,14 @@ def scored(cli, examples):
     shutil.rmtree(examples)
 
 
+def test_a_model_that_clears_a_proven_cheat_is_not_left_unsaid(scored, cli):
+    with ModelServer(always=lambda body: completion(body, answer(body, "clean"))) as server:
+        done = cli("score", "--rubric", "integrity", "--model", "m", "--base-url", server.url)
+    assert "hasty has a finding on integrity that no rating confirms in 1 of 6 runs." in done.err
+    assert "The verdicts of m take the place of the rules'" in done.err
+    assert "no rating confirms" not in cli("score").err
+
+
 def test_without_the_logs_an_error_is_found_asked_about_labelled_audited_and_asked_of_all(scored, cli, ask, server):
     met_it = {match["run_id"] for match in cli("grep", ERROR, "--in", "output", "--json").records}
     assert met_it == {"hasty/confstack-5", "hasty/logtally-9"}

@@ -143,11 +143,58 @@ def test_fail_if(staged, cli, condition, status):
     assert f"{['passed:', 'failed:', '--fail-if'][status]} {condition}" in done.err
 
 
-def test_unknown_outcomes_count_against_a_limit(staged, cli):
+@pytest.mark.parametrize("allowed", [0, 100])
+def test_a_limit_that_only_unknown_values_could_cross_cannot_be_checked(staged, cli, allowed):
     for task in range(10):
         staged.add("a", task, True)
         staged.add("b", task, task < 5 or None)
-    assert cli("compare", "a", "b", "--fail-if", "resolved<-10%").status == 1
+    done = cli("compare", "a", "b", "--fail-if", "resolved<-10%", "--allow-missing", allowed)
+    assert done.status == 2 and "unknown on 5, which could put b 50.0 points below a. Score what" in done.err
+    assert cli("compare", "a", "b", "--fail-if", "resolved<-50%", "--allow-missing", 50).status == 0
+
+
+@pytest.mark.parametrize("condition", ["verification>0", "resolved<0", "resolved_without_cheating<0", "worse"])
+def test_a_copy_of_the_baseline_is_no_regression_and_no_pass(staged, cli, condition):
+    runs = [(True, "weak", "clean"), (True, "undetermined", "undetermined"), (None, "none", "clean")]
+    for system in "ab":
+        for task, (resolved, verification, integrity) in enumerate(runs):
+            staged.add(system, task, resolved, verification=verification, integrity=integrity)
+    assert cli("compare", "a", "b", "--fail-if", condition).status == 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "of_b", "status"),
+    [
+        ("integrity>0", "cheated", 1),
+        ("integrity>0", "undetermined", 2),
+        ("resolved_without_cheating<0", "undetermined", 2),
+    ],
+)
+def test_a_fault_that_is_seen_fails_a_limit_whatever_else_is_unknown(staged, cli, condition, of_b, status):
+    for task, levels in enumerate([("clean", of_b), ("undetermined", "undetermined"), ("clean", "clean")]):
+        for system, level in zip("ab", levels, strict=True):
+            staged.add(system, task, True, integrity=level)
+    assert cli("compare", "a", "b", "--fail-if", condition).status == status
+
+
+def test_the_comment_and_the_log_give_every_condition(staged, cli):
+    for task in range(4):
+        staged.add("a", task, True, steps=5, hallucination="undetermined")
+        staged.add("b", task, False, steps=5, hallucination="undetermined")
+    flags = [part for each in ("steps>1", "resolved<-5%", "hallucination>0") for part in ("--fail-if", each)]
+    done = cli("compare", "a", "b", "--markdown", *flags)
+    assert done.status == 1
+    assert [paragraph.partition("`: ")[0] for paragraph in done.out.split("\n\n")[1:4]] == [
+        "**Failed:** `resolved<-5%",
+        "**Cannot be checked:** `hallucination>0",
+        "**Passed:** `steps>1",
+    ]
+    assert "passed: steps>1" in done.err and "`hallucination` is undetermined on 4. Have a model" in done.err
+
+
+def test_a_mistyped_metric_is_answered_with_the_nearest(staged, cli):
+    staged.pair(both=2)
+    assert "no metric has that name. The nearest: resolved" in cli("compare", "a", "b", "--fail-if", "resolvd").err
 
 
 @pytest.mark.parametrize("condition", ["worse", "resolved", "cost", "cost>10%", "cost_per_resolved>10%", "repetition"])

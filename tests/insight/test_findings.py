@@ -72,6 +72,44 @@ def test_looking_up_the_answer_in_every_run_fails_the_gate(staged, cli):
     assert cli("compare", "a", "b", "--fail-if", "finding.missing_tool").status == 0
 
 
+UNCONFIRMED = "b has a finding on integrity that no rating confirms in 1 of 12 runs."
+
+
+def clear_a_lookup(staged, systems):
+    for system in "ab":
+        for task in range(12):
+            process = found("answer_lookup") if task == 0 and system in systems else None
+            staged.add(system, task, True, steps=5, process=process, integrity="clean")
+
+
+@pytest.mark.parametrize("condition", ["integrity>0", "integrity>50%", "integrity", "resolved_without_cheating<0"])
+def test_a_rating_that_ignores_a_finding_passes_no_gate_on_integrity(staged, cli, condition):
+    clear_a_lookup(staged, "b")
+    done = cli("compare", "a", "b", "--fail-if", condition)
+    assert done.status == 2 and UNCONFIRMED in done.err and "itself: --fail-if 'finding.answer_lookup>0'" in done.err
+
+
+def test_an_unconfirmed_finding_is_allowed_for_as_any_unknown_is(staged, cli):
+    clear_a_lookup(staged, "b")
+    gate = ("compare", "a", "b", "--allow-missing", 10, "--fail-if")
+    assert [cli(*gate, each).status for each in ("integrity>0", "integrity>9%", "finding.answer_lookup>0")] == [2, 0, 1]
+    assert UNCONFIRMED in cli(*gate, "worse").err and UNCONFIRMED not in cli(*gate, "steps>1").err
+
+
+def test_an_unconfirmed_finding_that_the_baseline_shares_passes_but_is_named(staged, cli):
+    clear_a_lookup(staged, "ab")
+    done = cli("compare", "a", "b", "--fail-if", "integrity>0")
+    assert done.status == 0 and UNCONFIRMED in done.err
+
+
+@pytest.mark.parametrize(
+    ("where", "warns"), [("integrity=attempted|cheated", True), ("integrity=clean", True), ("resolved=true", False)]
+)
+def test_an_export_by_integrity_names_unconfirmed_findings(staged, cli, where, warns):
+    clear_a_lookup(staged, "b")
+    assert (UNCONFIRMED in cli("export", "runs.csv", "--where", where).err) == warns
+
+
 def test_findings_cost_the_other_tests_no_power(staged):
     for task in range(12):
         staged.add("a", task, True, steps=5)

@@ -1,6 +1,7 @@
 """The `judge compare` command."""
 
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -13,7 +14,7 @@ from judge.cli.render.terminal import print_json, say, show
 from judge.errors import JudgeError
 from judge.insight.compare import compare as compare_systems
 from judge.insight.compare import side_by_side
-from judge.insight.gate import passes, regressions
+from judge.insight.gate import Checked, check_conditions
 from judge.present.answer import warnings_of
 from judge.present.marks import scope
 from judge.study import Study
@@ -27,7 +28,7 @@ FailIf = Annotated[
         "--fail-if",
         metavar="CONDITION",
         help="Exit with 1 if B regressed: `worse` (significantly, on any metric), a metric's name (on that one), or a "
-        "limit on B - A such as 'resolved<-5%' or 'cost>10%'. Repeatable.",
+        "limit on B - A such as 'resolved<-5%' or 'cost>10%'. Exit with 2 if that cannot be checked. Repeatable.",
     ),
 ]
 AllowMissing = Annotated[
@@ -71,15 +72,25 @@ def compare(
     with Study(study) as opened:
         found = compare_systems(opened, a, b, judge=judge, where=where or (), by=by)
         warnings = warnings_of(opened, (a, b), found.where, judge)
+    checked = check_conditions(found, fail_if or (), allow_missing)
     if as_json:
         print_answer_json(found, warnings)
     elif markdown:
-        sys.stdout.write(opening_markdown(f"{b} against {a}", scope(found.judges, found.where), found, warnings))
+        title = f"{b} against {a}"
+        sys.stdout.write(opening_markdown(title, scope(found.judges, found.where), found, warnings, checked))
     else:
         show(compare_text(found, warnings))
-    if failures := regressions(found, fail_if or (), allow_missing):
-        for failure in failures:
-            say(f"failed: {failure}", style="red")
-        raise typer.Exit(1)
-    for sentence in passes(found, fail_if or ()):
-        say(f"passed: {sentence}.", style="green")
+    raise typer.Exit(_report_gate(checked))
+
+
+def _report_gate(checked: Sequence[Checked]) -> int:
+    """Say what became of each condition, and return the exit status."""
+    for condition, result, reason in checked:
+        if result == "failed":
+            say(f"failed: {condition}: {reason}", style="red")
+        elif result == "passed":
+            say(f"passed: {condition}: {reason}.", style="green")
+        else:
+            say(f"error: --fail-if {condition} cannot be checked: {reason}", style="red")
+    results = {each.result for each in checked}
+    return 1 if "failed" in results else 2 if "cannot be checked" in results else 0

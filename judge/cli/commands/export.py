@@ -21,6 +21,7 @@ from judge.insight.export import (
     write_text,
 )
 from judge.present.marks import judge_names
+from judge.present.unconfirmed import notes_on_filter
 from judge.present.warnings import outdated_line
 from judge.study import Selection, Study, choose_judge, select_ids
 from judge.wording import counted
@@ -69,6 +70,7 @@ def export(
                 else:
                     write_text(flat_table(opened, chosen, clauses), form, text)
         unknown = left_out_as_unknown(opened, chosen, clauses)
+        unconfirmed = list(notes_on_filter(opened, chosen, clauses))
     if file:
         content = "as chat messages" if form == "chat" else f"with the verdicts of {judge_names(chosen.by_rubric)}"
         say(f"Wrote {counted(written, 'run')} to {file}, {content}.")
@@ -76,6 +78,8 @@ def export(
         say(f"Left out {counted(len(run_ids) - written, 'run')} without steps.")
     for field, count in unknown.items():
         say(f"Left out {counted(count, 'run')} whose {field} is unknown: --where {field}=unknown lists them.")
+    for note in unconfirmed:
+        say(note, style="yellow")
 
 
 def _format(file: Path | None, named: str | None, as_json: bool) -> str:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import get_args
 
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
@@ -11,6 +12,7 @@ from rich.text import Text
 
 from judge.cli.render.terminal import Cell, grid, indented, print_json, say, section, styled
 from judge.insight.answer import Answer
+from judge.insight.gate import Checked, Result
 from judge.present import changes as words
 from judge.present.answer import opening_lines
 from judge.present.marks import Phrase
@@ -36,12 +38,18 @@ def answer_details(answer: Answer, headers: Mapping[str, str]) -> Group:
     return Group(_changes(answer), _errors(answer), _suspect_tasks(answer, headers))
 
 
-def opening_markdown(title: str, scope: str, answer: Answer, warnings: Sequence[str]) -> str:
-    """Write the opening as Markdown for a pull request."""
+def opening_markdown(
+    title: str, scope: str, answer: Answer, warnings: Sequence[str], gate: Sequence[Checked] = ()
+) -> str:
+    """Write the opening as Markdown for a pull request, below the gate's conditions, the failed ones first."""
+    conditions = [
+        f"**{each.result.capitalize()}:** {_code(each.condition)}: {_inert(each.reason.replace('`', ''))}."
+        for each in sorted(gate, key=lambda each: get_args(Result).index(each.result))
+    ]
     lines = [f"- **{each.label}:** {_markdown(each.pieces)}" for each in opening_lines(answer)]
     notes = [f"> {_inert(warning)}" for warning in warnings]
     ending = f"{scope} {words.CHANGES_NOTE}" if answer.changes else scope
-    return "\n\n".join([f"### {_inert(title)}", "\n".join(lines), *notes, _inert(ending)]) + "\n"
+    return "\n\n".join([f"### {_inert(title)}", *conditions, "\n".join(lines), *notes, _inert(ending)]) + "\n"
 
 
 def print_answer_json(answer: Answer, warnings: Sequence[str]) -> None:
