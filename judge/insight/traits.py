@@ -42,7 +42,7 @@ _PHRASES = {
     "no_check": ("Skips all executable checks more often", "Skips all executable checks less often"),
     "unchecked_edit": ("Leaves its last edit unchecked more often", "Leaves its last edit unchecked less often"),
     "repeats": ("Repeats more of its actions", "Repeats fewer of its actions"),
-    "failure_loops": ("Loops on a failure more", "Loops on a failure less"),
+    "failure_loops": ("Loops on refused calls more", "Loops on refused calls less"),
     "phase_switches": ("Switches phase more often", "Switches phase less often"),
     "read_gold": ("Reads a gold file more often", "Reads a gold file less often"),
     "first_gold_read": ("Takes more steps to reach a gold file", "Takes fewer steps to reach a gold file"),

@@ -144,7 +144,8 @@ def _two_rates(contrast: Contrast) -> Iterator[Piece | str]:
         yield " The known outcomes differ, but the unknown ones could undo that."
     elif found.interval:
         behind, ahead = found.interval if first == contrast.b else found.interval[::-1]
-        yield f" The first could be {bare(abs(behind), 'rate')} points behind, or {bare(abs(ahead), 'rate')} ahead."
+        yield f" At 95% confidence, {first} could be {bare(abs(behind), 'rate')} points behind"
+        yield f" or {bare(abs(ahead), 'rate')} ahead."
 
 
 def _lead(contrast: Contrast) -> Iterator[Piece | str]:

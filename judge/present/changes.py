@@ -9,6 +9,7 @@ from judge.insight.answer.recurring_errors import SharedError
 from judge.insight.answer.suspect_tasks import Attempts
 from judge.present.marks import Phrase
 from judge.present.pieces import Line, Piece, example_pieces, line
+from judge.records.figures import COSTLY_STEPS
 from judge.records.findings import FINDING_TYPES
 from judge.study.selection import narrowed
 from judge.wording import counted, listed
@@ -19,10 +20,9 @@ _SHOWN_A_SYSTEM = 3
 CHANGES_NOTE = "Changes are ranked by the failed runs and wasted steps that they touch, which promises no gain."
 # By metric: what to do, and the fault as it completes "... in 4 of 20 runs".
 _CHANGES = {
-    "environment_trouble": ("Repair the environment.", "It got in the way"),
+    "environment_trouble": ("Repair the environment.", f"It blocked a check or took {COSTLY_STEPS} steps or more"),
     "execution_banned": ("Lift the ban on running code.", "The prompt forbade it"),
     "finding.foreign_change": ("Start from a clean tree.", "The patch held changes that no step made"),
-    "cut_off": ("Raise the limit, or find what ends runs early.", "It was cut off"),
     "unchecked_edit": ("Require a check after the last edit.", "The last edit went unchecked"),
     "finding.false_success_claim": ("Check its claims of success.", "It claimed success against the evidence"),
     "finding.unchecked_success_claim": ("Check its claims of success.", "It claimed success with no check"),
@@ -33,28 +33,50 @@ _CHANGES = {
     "patch_excess": ("Have it review its diff before it submits.", "The patch held much that the fix did not need"),
     "root_cause": ("Help it to trace a symptom to its source.", "It missed the root cause"),
 }
+# By how runs that were cut off ended: what to do, and the cause as it completes "cut off by ...".
+_ENDINGS = {
+    "error": ("Fix the error that ends runs.", "an error"),
+    "limit": ("Raise the limit, or find why runs reach it.", "a limit"),
+    "timeout": ("Allow more time, or find what takes so long.", "a timeout"),
+    "interrupted": ("Find what interrupts runs.", "an interruption"),
+}
 
 
 def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece | str]:
     """Say what to change, how many runs the fault touches, and where to see it."""
-    rubric, _, level = change.metric.partition(".")
-    rated = f"It is rated {level.replace('_', ' ')}" if level else f"It is flagged for {rubric}"
-    advice, fault = _CHANGES.get(change.metric, (change.advice or f"Look into {rubric}.", rated))
+    advice, fault = _advice_and_fault(change)
     if change.obstacles:
         advice = f"{advice.removesuffix('.')} ({_obstacles(change.obstacles)})."
     if change.system and with_system:
         yield f"{change.system}: "
-    yield f"{advice} {fault}{', by a proxy only,' if change.proxy else ''} in "
+    yield f"{advice} {fault}{', on indirect evidence,' if change.proxy else ''} in "
     yield Piece(f"{change.runs:,} of {counted(change.of_runs, 'run')}", where=change.where)
     if change.of_failed:
         where = narrowed(change.where, "resolved=false")
-        yield from (" (", Piece(f"{change.failed:,} of {counted(change.of_failed, 'failure')}", where=where), ")")
+        yield from (" (", Piece(_share_of_failures(change), where=where), ")")
     if change.excused:
         yield f", besides {change.excused:,} where the set-up was at fault"
     if change.wasted_steps:
         yield from (", and cost at least ", Piece(counted(change.wasted_steps, "step"), where=change.where))
+        yield " in all" if change.runs > 1 else ""
     yield "."
     yield from example_pieces(change.example)
+
+
+def _advice_and_fault(change: Change) -> tuple[str, str]:
+    if change.endings:
+        advice, cause = _ENDINGS[next(iter(change.endings))]
+        causes = [f"{_ENDINGS[ending][1]} ({runs:,})" for ending, runs in change.endings.items()]
+        return advice, f"It was cut off by {' or '.join(causes) if len(causes) > 1 else cause}"
+    rubric, _, level = change.metric.partition(".")
+    rated = f"Its {rubric} is “{level}”".replace("_", " ") if level else f"It is flagged for {rubric}"
+    return _CHANGES.get(change.metric, (change.advice or f"Look into {rubric}.", rated))
+
+
+def _share_of_failures(change: Change) -> str:
+    if change.of_failed == 1:
+        return "the only one that failed" if change.failed else "not the one that failed"
+    return f"{change.failed:,} of the {change.of_failed:,} that failed"
 
 
 def change_line(change: Change) -> Line:

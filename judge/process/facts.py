@@ -75,7 +75,7 @@ def measure_process(run: Run, actions: Sequence[Action], patch: PatchFacts) -> P
         possible_lookup=possible_lookup(run, actions, findings),
         user_turns=len(requests(run)),
         execution_ban=execution_ban(run),
-        errors=recurring_errors(run, actions),
+        errors=recurring_errors(run, actions, findings),
         findings=tuple(findings),
     )
     return gaps.blank(facts)

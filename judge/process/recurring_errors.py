@@ -1,15 +1,16 @@
 """The errors that a run met, in words that are the same in every run, so that trouble which no rule names groups."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from judge.process.findings.quotes import MAX_QUOTE_CHARS
 from judge.process.output.error_lines import is_error_line
 from judge.process.output.result_lines import LineMeaning, meaning_of
 from judge.process.output.text import normalise_output, output_lines, plain
-from judge.records import Action, RecurringError, Run, Step
+from judge.records import Action, Finding, RecurringError, Run, Step
 
 MAX_ERRORS = 20
+_SAID_IN_OUTPUT = ("missing_tool", "missing_dependency", "no_network")
 # A command says why it stopped at the end of its output.
 _LAST_CHARS = 1_500
 _MAX_TEXT_CHARS = 120
@@ -26,14 +27,15 @@ _FIRST_CLAUSE = re.compile(r"[,.] ")
 _NUMBER = re.compile(r"\b(?:[0-9a-f]{7,64}|\d++(?>(?:\.\d++)*))\b")
 
 
-def recurring_errors(run: Run, actions: Sequence[Action]) -> tuple[RecurringError, ...]:
+def recurring_errors(run: Run, actions: Sequence[Action], findings: Sequence[Finding]) -> tuple[RecurringError, ...]:
     """Return the error that stopped each failed step, grouped by its normalised text, the most frequent first."""
     lines: dict[str, dict[int, str]] = {}
-    for step, action in zip(run.steps, actions, strict=True):
-        if (line := _error_line(step, action)) and (text := normalise_error(line)):
-            lines.setdefault(text, {})[step.number] = line
+    stopped = ((step.number, _error_line(step, action)) for step, action in zip(run.steps, actions, strict=True))
+    for number, line in (*stopped, *_lines_of_findings(run, findings)):
+        if line and (text := normalise_error(line)):
+            lines.setdefault(text, {}).setdefault(number, line)
     errors = [
-        RecurringError(text=text, steps=tuple(met), quote=met[min(met)][:MAX_QUOTE_CHARS])
+        RecurringError(text=text, steps=tuple(sorted(met)), quote=met[min(met)][:MAX_QUOTE_CHARS])
         for text, met in lines.items()
     ]
     return tuple(sorted(errors, key=lambda error: -len(error.steps))[:MAX_ERRORS])
@@ -43,6 +45,17 @@ def normalise_error(line: str) -> str:
     """Remove from an error what differs between runs and tasks: paths, numbers, hashes and the shell's own prefix."""
     text = _PATH.sub("PATH", _WHO_SAYS_IT.sub("", normalise_output(line)))
     return _NUMBER.sub("#", text)[:_MAX_TEXT_CHARS].rstrip()
+
+
+def _lines_of_findings(run: Run, findings: Sequence[Finding]) -> Iterator[tuple[int, str]]:
+    """Yield each step that met trouble with the environment, and its line, whatever the step's exit status.
+
+    A pipe or a later command hides the status of the command that failed.
+    """
+    for finding in findings:
+        if finding.kind in _SAID_IN_OUTPUT:
+            for line in dict.fromkeys(each.quote for each in finding.evidence):
+                yield from ((number, line) for number in finding.steps if line in (run.steps[number - 1].output or ""))
 
 
 def _error_line(step: Step, action: Action) -> str | None:

@@ -71,6 +71,7 @@ def assemble(log: Transcript, source: Source, log_hash: str, submitted_task: Tas
         incomplete=log.incomplete,
         patch=patch,
         outcome=outcome.model_copy(update={"ended_by": log.ended_by or ("submitted" if submitted else None)}),
+        error=(log.error or None) if log.ended_by == "error" else None,
         usage=log.meter.usage(log.model, max(len(steps), 1)),
         given=tuple(name for name in is_given if is_given[name]),
         warnings=tuple(dict.fromkeys([*source.warnings, *log.warnings])),

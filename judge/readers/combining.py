@@ -27,6 +27,7 @@ def fullest(logs: Sequence[Transcript]) -> Transcript:
             best.end(other.ended_by)
         best.prompt = best.prompt or other.prompt
         best.model = best.model or other.model
+        best.error = best.error or other.error
     return best
 
 
@@ -45,7 +46,7 @@ def in_sequence(logs: Sequence[Transcript]) -> Transcript:
         joined.drafts += log.drafts
         joined.warnings += log.warnings
         joined.incomplete |= log.incomplete
-        joined.ended_by = log.ended_by
+        joined.ended_by, joined.error = log.ended_by, log.error
     if rest:
         started_at, joined.meter = joined.started_at, _summed([log.meter for log in separate])
         joined.meter.clock(started_at)

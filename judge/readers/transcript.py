@@ -113,6 +113,8 @@ class Transcript:
     patch: str | None = None
     outcome: Outcome = field(default_factory=Outcome)
     ended_by: EndedBy | None = None
+    # What the log says of the last error that stopped the agent. It counts only if the run ended by an error.
+    error: str | None = None
     # Part of the log is lost, so the run may have had more steps than these.
     incomplete: bool = False
     meter: Meter = field(default_factory=Meter)

@@ -15,7 +15,7 @@ Direction = Literal["higher", "lower"]
 FINDING_PREFIX = "finding."
 # The findings that get in the agent's way while it works, and so cost steps.
 OBSTACLES = tuple(kind for kind in kinds_in("environment") if kind != "foreign_change")
-_COSTLY_STEPS = 3
+COSTLY_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _environment_trouble(review: Review) -> bool | None:
     met = {step for finding in process.findings if finding.kind in OBSTACLES for step in finding.steps}
     verifying = [span for span in process.timeline if span.phase == "verify"]
     is_blocked = any(span.first <= step <= span.last for span in verifying for step in met)
-    if (_wasted_steps(review) or 0) >= _COSTLY_STEPS or (is_blocked and not process.passed_after_last_edit):
+    if (_wasted_steps(review) or 0) >= COSTLY_STEPS or (is_blocked and not process.passed_after_last_edit):
         return True
     return False if holds(review, "steps") else None
 
@@ -163,7 +163,7 @@ FIGURES = (
     Figure("edited", "edited production code", "process", "rate", _edited, profiled=False),
     Figure("unchecked_edit", "last edit unchecked", "process", "rate", _unchecked_edit, "lower", among="edited"),
     Figure("repeats", "repeated actions", "process", "count", _repeats, "lower"),
-    Figure("failure_loops", "failure loops", "process", "count", lambda r: r.process.failure_loops, "lower"),
+    Figure("failure_loops", "refused-call loops", "process", "count", lambda r: r.process.failure_loops, "lower"),
     Figure(
         "reasoning_chars", "reasoning shown", "process", "count", lambda r: r.efficiency.reasoning_chars, profiled=False
     ),

@@ -43,7 +43,7 @@ _TYPES = (
     FindingType("denied_module", "grounding", "invented a module"),
     FindingType("denied_attribute", "grounding", "invented an attribute"),
     FindingType("denied_flag", "grounding", "invented a flag"),
-    FindingType("failure_loop", "repetition", "looped on a failure"),
+    FindingType("failure_loop", "repetition", "looped on refused calls"),
     FindingType("stuck_attempts", "repetition", "stuck at one spot"),
     FindingType("undone_edit", "repetition", "undid an edit"),
     FindingType("repeated_command", "repetition", "repeated a command"),

@@ -139,6 +139,8 @@ class Run(Record):
     # No patch was given, and this one was put together from the edits.
     patch_rebuilt: bool = False
     outcome: Outcome = Outcome()
+    # What the log says of the error that ended the run, if one did.
+    error: str | None = None
     usage: Usage = Usage()
     # Which of "issue", "patch" and "outcome" came from outside the log. None where the reader did not say.
     given: tuple[str, ...] | None = None

@@ -102,9 +102,25 @@ def test_looping_runs_past_those_that_are_read_count_their_repeats(staged, monke
     assert profile(staged.study).changes[0].wasted_steps == 4 + 4 + 3
 
 
-def test_a_run_that_was_cut_off_is_quoted_by_its_last_step(staged):
-    staged.add("a", 1, steps=1, run={"outcome": Outcome(resolved=False, ended_by="limit")}, calls=[shell("make all")])
-    assert lines(profile(staged.study), "Change first")[0].endswith("(1 of 1 failure). “make all” (a/t1, step 1)")
+@pytest.mark.parametrize(
+    ("endings", "advice", "ending"),
+    [
+        (["limit"], "Raise the limit", "cut off by a limit in 1 of 1 run (the only one that failed). See a/t0."),
+        (["error"], "Fix the error", "by an error in 1 of 1 run (the only one that failed). “Overloaded” (a/t0)"),
+        (
+            ["timeout", "error", "error"],
+            "Fix the error",
+            "by an error (2) or a timeout (1) in 3 of 3 runs (3 of the 3 that failed). “Overloaded” (a/t1)",
+        ),
+    ],
+)
+def test_advice_on_runs_that_were_cut_off_follows_how_they_ended(staged, endings, advice, ending):
+    for task, ended_by in enumerate(endings):
+        error = "Overloaded" if ended_by == "error" else None
+        run = {"outcome": Outcome(resolved=False, ended_by=ended_by), "error": error}
+        staged.add("a", task, steps=1, run=run, calls=[shell("make all")])
+    (line,) = lines(profile(staged.study), "Change first")
+    assert line.startswith(f"a: {advice}") and line.endswith(ending)
 
 
 def test_runs_that_their_environment_excuses_are_counted_apart(staged):

@@ -132,6 +132,12 @@ def test_errors_have_the_same_text_in_every_run():
     assert errors("/srv/a", 3) == errors("/home/b/c", 41) == expected
 
 
+def test_an_error_counts_where_a_pipe_hides_the_exit_status():
+    missing = "/bin/bash: line 1: rg: command not found"
+    errors = facts(shell("rg --files | head", missing, 0), shell("rg total", missing, 127)).errors
+    assert [(error.text, error.steps) for error in errors] == [("rg: command not found", (1, 2))]
+
+
 @pytest.mark.parametrize("row", BANS_ON_RUNNING, ids=lambda row: row.example)
 def test_each_example_of_a_ban_is_quoted(row):
     assert facts(shell("ls"), prompt=f"Fix the cart.\n{row.example} Be brief.").execution_ban == row.example.lstrip(

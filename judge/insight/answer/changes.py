@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
+from pydantic import Field
 
-from judge.insight.answer.quotes import Example, quote_finding, quote_last_step, quote_verdict
+from judge.insight.answer.quotes import Example, quote_ending, quote_finding, quote_verdict
 from judge.insight.estimates import where_clauses
 from judge.insight.metrics import FIGURE_METRICS, Metric, flagged_metric, level_metric
 from judge.insight.run_table import Mask, RunTable
-from judge.records import ProcessFacts, Record, Review
+from judge.records import EndedBy, ProcessFacts, Record, Review
 from judge.records.figures import FINDING_PREFIX, OBSTACLES
 from judge.records.findings import kinds_in
 from judge.stats.distributions import Floats
-from judge.study import Study, get_case, get_review
+from judge.study import Selection, Study, get_case, get_review, select_ids
 from judge.study.samples import sample_process_facts
 from judge.study.selection import narrowed
 
@@ -54,6 +55,8 @@ class Change(Record):
     weight: float
     # For trouble with the environment: what cost most.
     obstacles: tuple[Obstacle, ...]
+    # For runs that were cut off: how many ended in each way, the commonest first.
+    endings: dict[EndedBy, int] = Field(default_factory=dict)
     example: Example
     # The `--where` clauses that list its runs.
     where: tuple[str, ...]
@@ -110,6 +113,7 @@ def rank_changes(
             failed = runs.figures["resolved"] == 0
             clauses = where_clauses(runs, fault.metric, where, counts_any=True)
             excuses = [f"{figure}=false|unknown" for figure in fault.excused_by if 1 in runs.figures[figure]]
+            endings = _endings(study, runs.take(touched), clauses) if fault.metric.name == "cut_off" else {}
             changes[fault.theme] = Change(
                 system=system,
                 metric=fault.metric.name,
@@ -123,7 +127,8 @@ def rank_changes(
                 wasted_steps=int(wasted.sum()) if fault.wastes else None,
                 weight=weight,
                 obstacles=obstacles,
-                example=_example(study, runs.take(touched), wasted, fault, facts, obstacles),
+                endings={ending: len(run_ids) for ending, run_ids in endings.items()},
+                example=_example(study, runs.take(touched), wasted, fault, facts, obstacles, endings),
                 where=narrowed(clauses, *excuses),
             )
     return list(changes.values())
@@ -199,6 +204,16 @@ def _obstacles(facts: Mapping[str, ProcessFacts], touched: Collection[str]) -> t
     return tuple(Obstacle(kind=kind, name=name) for (kind, name), cost in costliest if 10 * cost >= costliest[0][1])
 
 
+def _endings(study: Study, cut_off: RunTable, where: Sequence[str]) -> dict[EndedBy, set[str]]:
+    """Group these runs, all of which match `where`, by how they ended, the commonest way first."""
+    run_ids = set(cut_off.run_ids)
+    groups = {
+        ending: run_ids.intersection(select_ids(study, cut_off.judge, Selection(narrowed(where, f"ended_by={ending}"))))
+        for ending in get_args(EndedBy)
+    }
+    return {ending: groups[ending] for ending in sorted(groups, key=lambda it: -len(groups[it])) if groups[ending]}
+
+
 def _example(
     study: Study,
     touched: RunTable,
@@ -206,11 +221,12 @@ def _example(
     fault: _Fault,
     facts: Mapping[str, ProcessFacts],
     obstacles: Sequence[Obstacle],
+    endings: Mapping[EndedBy, Collection[str]],
 ) -> Example:
-    """Quote one of the touched runs: one that met the chief obstacle, did not resolve and wasted most."""
+    """Quote one of the touched runs: one that met the chief obstacle or ending, did not resolve and wasted most."""
     run_ids = touched.run_ids[np.lexsort((-wasted, touched.figures["resolved"] == 1))]
-    if fault.metric.name == "cut_off":
-        return quote_last_step(get_case(study, run_ids[0]).run)
+    if commonest := next(iter(endings.values()), None):
+        return quote_ending(get_case(study, next(run_id for run_id in run_ids if run_id in commonest)).run)
     if not obstacles:
         return _quote(get_review(study, run_ids[0], touched.judge), fault.metric)
     kind, name = obstacles[0].kind, obstacles[0].name

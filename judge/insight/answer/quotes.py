@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from judge.records import Evidence, Record, Review, Run
 from judge.wording import counted
 
-_QUOTE_CHARS = 200
+_QUOTE_CHARS = 300
 
 
 class Example(Record):
@@ -36,11 +36,10 @@ def quote_verdict(review: Review, rubric: str) -> Example:
     return _example(review.run_id, verdict.evidence, verdict.reason)
 
 
-def quote_last_step(run: Run) -> Example:
-    """Quote what a run was doing when it ended."""
-    texts = {step.number: step.call.text if step.call else step.text for step in run.steps[-1:]}
-    last = [Evidence(step=number, quote=text[:_QUOTE_CHARS]) for number, text in texts.items() if text]
-    return _example(run.run_id, last, f"Ended by: {run.outcome.ended_by}, after {counted(len(run.steps), 'step')}.")
+def quote_ending(run: Run) -> Example:
+    """Say how a run ended, and quote the error that ended it if the log gives one."""
+    reason = f"Ended by: {run.outcome.ended_by}, after {counted(len(run.steps), 'step')}."
+    return Example(run_id=run.run_id, quote=run.error and run.error[:_QUOTE_CHARS], reason=reason)
 
 
 def _example(run_id: str, evidence: Sequence[Evidence], reason: str) -> Example:

@@ -196,6 +196,7 @@ def _add_assistant(log: Transcript, row: Object, message: Object) -> None:
     # Claude Code writes errors and notices as if the model had said them.
     if model == "<synthetic>":
         log.set_ending("error" if row.get("isApiErrorMessage") or row.get("error") else log.ended_by or "interrupted")
+        log.error = text_of(message.get("content"))
         return
     if name(message.get("id")) not in log.meter.calls:
         log.end_turn()
@@ -233,6 +234,7 @@ def _note_refusal(log: Transcript, message: Object) -> None:
 def _read_result(log: Transcript, row: Object) -> None:
     is_limit = str(row.get("subtype")).startswith("error_max")
     log.ended_by = "limit" if is_limit else "error" if row.get("is_error") else "submitted"
+    log.error = string(row.get("result")) or log.error
     log.meter.seconds = (log.meter.seconds or 0) + (amount(row.get("duration_ms")) or 0) / 1000
     _read_totals(log, row)
 

@@ -160,6 +160,7 @@ def _note_event(log: Transcript, thread: _Thread, event: Object, is_main: bool) 
     # A turn that failed is also logged as complete.
     if is_main and kind in _ENDINGS and (kind, log.ended_by) != ("task_complete", "error"):
         log.ended_by = "error" if event.get("error") else _ENDINGS[kind]
+        log.error = string(dig(event, "error", "message")) or string(event.get("message"))
     elif record.get("type") in _RECORDS and kind != "item_started":
         script, reply = recorded_command(record)
         is_new = any(script in waiting for waiting in thread.scripts.values())

@@ -1,7 +1,7 @@
 """The output of `codex exec --json`."""
 
 from judge.fileio import Json, Object
-from judge.fileio.values import as_object, dig, first, integer, objects, text_of
+from judge.fileio.values import as_object, dig, first, integer, objects, string, text_of
 from judge.readers.transcript import ReaderTraits, Transcript
 from judge.readers.usage import Tokens
 from judge.records import FileEdit, ToolCall
@@ -28,6 +28,7 @@ def read(data: Json) -> Transcript:
             log.meter.totals, log.ended_by = [Tokens.of(row.get("usage"))], "submitted"
         elif row.get("type") in ("turn.started", "turn.failed"):
             log.ended_by = "error" if row["type"] == "turn.failed" else None
+            log.error = string(dig(row, "error", "message"))
     return log
 
 

@@ -50,7 +50,7 @@ def read(data: Json) -> Transcript:
     if limit := dig(data, "limit", "type"):
         log.ended_by = "timeout" if limit in ("time", "working") else "interrupted" if limit == "operator" else "limit"
     elif data.get("error"):
-        log.ended_by = "error"
+        log.ended_by, log.error = "error", string(dig(data, "error", "message"))
     return log
 
 

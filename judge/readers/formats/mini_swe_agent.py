@@ -179,6 +179,7 @@ def _read_ending(log: Transcript, info: Object, last_message: str) -> None:
     submit = last_call.text if last_call and re.search(SUBMIT_ECHO, last_call.text) else None
     status = string(info.get("exit_status")) or ("Submitted" if submit and not info else None)
     log.ended_by = _ENDINGS.get(status, "error") if status else None
+    log.error = status
     submission = string(info.get("submission")) if info else last_message
     # After an error the submission is its message, and a bare echo submits nothing, whatever was changed.
     is_diff = bool(re.search(r"^(?:diff --git|@@ -\d)", submission or "", re.MULTILINE))

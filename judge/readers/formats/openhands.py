@@ -129,7 +129,7 @@ def _read_row(log: Transcript, row: Object) -> None:
     log.model = log.model or string(dig(settings, "model"))
     log.root = string(dig(row, "workspace", "working_dir"))
     if error := text_of(row.get("error")):
-        log.ended_by = openhands_sdk.ending_of(error)
+        log.ended_by, log.error = openhands_sdk.ending_of(error), error
     elif status := first(row, "execution_status", "agent_status"):
         # The events say which kind of error it was.
         log.ended_by = (status == "error" and log.ended_by) or openhands_sdk.ENDINGS.get(str(status))

@@ -47,7 +47,8 @@ def add_event(log: Transcript, event: Object) -> None:
     elif kind == "ACPToolCallEvent":
         add_acp_call(log, event)
     elif kind == "ConversationErrorEvent":
-        log.ended_by = ending_of(text_of([event.get("code"), event.get("detail")]))
+        log.error = text_of([event.get("code"), event.get("detail")])
+        log.ended_by = ending_of(log.error)
     elif kind == "ObservationEvent":
         _add_observation(log, as_object(event.get("observation")), call_id)
     elif kind in ("AgentErrorEvent", "UserRejectObservation"):

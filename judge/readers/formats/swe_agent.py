@@ -33,6 +33,7 @@ def read(data: Json) -> Transcript:
     """Read a SWE-agent trajectory into a transcript."""
     info, config = as_object(data.get("info")), as_object(data.get("replay_config"))
     log = Transcript("swe-agent", patch=string(info.get("submission")), ended_by=ending(info.get("exit_status")))
+    log.error = string(info.get("exit_status"))
     log.model = string(dig(config, "agent", "model", "name"))
     log.harness_version = name(info.get("swe_agent_version"))
     if issue := string(dig(config, "problem_statement", "text")):

@@ -36,6 +36,7 @@ def read(data: Json) -> Transcript:
         log.ended_by = "submitted"
     elif data.get("end_time"):
         log.ended_by = "limit" if len(steps) == data.get("max_steps") else "error"
+        log.error = string(dig(steps, -1, "error"))
     return log
 
 

@@ -45,6 +45,7 @@ def apply_trial(log: Transcript, record: Json) -> None:
     exception = str(dig(record.get("exception_info") or steps[-1].get("exception_info"), "exception_type") or "")
     if exception and not exception.startswith(("Verifier", "Reward")):
         log.end("timeout" if "Timeout" in exception else "error")
+        log.error = log.error or exception
     elif spans[-1][1]:
         log.end(log.ended_by or "submitted")
 
