@@ -33,7 +33,7 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
         str,
         "NAME",
         f"A served model; PROVIDER:NAME for {', '.join(PRESETS)}; local, FILE.gguf or hf:OWNER/REPO/FILE.gguf. "
-        "Default: the offline rules.",
+        "Without it, `score` and `probe` use the offline rules.",
     ),
     "base_url": (str, "URL", "An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL, or else OpenAI."),
     "api_key_env": (

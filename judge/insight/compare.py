@@ -9,10 +9,11 @@ from pydantic import Field
 
 from judge.errors import JudgeError
 from judge.insight.answer import Answer, answer
-from judge.insight.answer.integrity import INTEGRITY, unconfirmed_runs
+from judge.insight.answer.integrity import unconfirmed_runs
 from judge.insight.differences import Contrast, Difference, Families, SystemRuns, comparable, difference, tested_metrics
 from judge.insight.metrics import FIGURE_METRICS, RESOLVED, Metric, root_cause_found, rubric_metrics
 from judge.insight.run_table import Mask, RunTable, load_runs, selection_caveat
+from judge.insight.unconfirmed import INTEGRITY
 from judge.records import Record, Review
 from judge.stats.distributions import Floats
 from judge.study import RunSummary, Selection, Study, choose_judge, get_review, require_system, select_runs

@@ -6,13 +6,12 @@ from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from judge.errors import JudgeError
-from judge.insight.answer.integrity import INTEGRITY, unconfirmed_sentence
 from judge.insight.circumstances import possible_causes
 from judge.insight.compare import Comparison, Gaps
 from judge.insight.differences import Difference
 from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED
+from judge.insight.unconfirmed import INTEGRITY, INTEGRITY_FINDINGS, unconfirmed_sentence
 from judge.records.figures import FINDING_PREFIX
-from judge.records.findings import kinds_in
 from judge.stats.distributions import ALPHA, sign_test
 from judge.wording import at_least, bare, counted, listed, marked_estimate, quantity
 
@@ -92,9 +91,8 @@ def _unconfirmed(comparison: Comparison) -> str:
     found = next((each for each in breaches if each.system == comparison.b and each.with_finding), None)
     if found is None:
         return ""
-    findings = [FINDING_PREFIX + kind for kind in kinds_in(INTEGRITY)]
-    shown = [each.metric for each in comparison.differences if each.metric in findings and each.b > 0]
-    flags = " ".join(f"--fail-if '{metric}>0'" for metric in shown or findings)
+    shown = [each.metric for each in comparison.differences if each.metric in INTEGRITY_FINDINGS and each.b > 0]
+    flags = " ".join(f"--fail-if '{metric}>0'" for metric in shown or INTEGRITY_FINDINGS)
     sentence = unconfirmed_sentence(found.system, found.with_finding, found.of_runs)
     return f". {sentence} To gate on the finding itself: {flags}"
 

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from judge.insight.answer import Answer
-from judge.insight.answer.integrity import UNCONFIRMED
 from judge.insight.answer.points import (
     Breaches,
     ChangePoint,
@@ -26,6 +25,7 @@ from judge.insight.differences import Contrast
 from judge.insight.estimates import Estimate
 from judge.insight.metrics import COST_PER_RESOLVED
 from judge.insight.run_table import selection_of
+from judge.insight.unconfirmed import UNCONFIRMED
 from judge.present.changes import change_pieces
 from judge.present.marks import how_to_rate
 from judge.present.pieces import (

@@ -10,7 +10,7 @@ from judge.present import pieces
 from judge.present.labels import levels
 from judge.present.marks import WIDENED_NOTE
 from judge.present.pieces import Line, Piece, cut_at
-from judge.present.trust import agreed
+from judge.present.trust import agreed, flag_basis
 from judge.wording import at_least, coefficient, coefficient_range, count_text, counted, listed, quantity, share, span
 
 # Each coefficient's title, and what it tells.
@@ -72,6 +72,7 @@ def sides(line: JudgeAudit) -> str:
 def coverage(line: JudgeAudit) -> Line:
     """Say how many runs the audit rests on, and which were left out."""
     parts: list[Piece | str] = [
+        "Levels are compared on ",
         Piece(counted(line.n, "run"), counted="compared"),
         f" of {counted(line.tasks, 'task')}.",
     ]
@@ -172,11 +173,12 @@ def _best_cut(line: JudgeAudit) -> Iterator[str]:
     if best is None or line.n < FEWEST_RUNS:
         return
     flagged, kappa = levels("|".join(best.flagged)), coefficient(best.kappa)
+    basis = f" That is on flagged or not, {flag_basis(line, line.flags)}." if line.flags else ""
     if best.current:
-        yield f"The rubric's own cut fits best: {flagged} (kappa {kappa})."
+        yield f"The rubric's own cut fits best: {flagged} (kappa {kappa}).{basis}"
     else:
         usual = f", against {coefficient(current.kappa)} at {levels('|'.join(current.flagged))}" if current else ""
-        yield f"Flagging {flagged} would fit these labels best: kappa {kappa}{usual}."
+        yield f"Flagging {flagged} would fit these labels best: kappa {kappa}{usual}.{basis}"
 
 
 def correction_notes(rates: Sequence[CorrectedRate]) -> Iterator[str]:

@@ -149,10 +149,15 @@ def slice_rows(profile: Profile) -> Iterator[ProfileRow]:
     """Yield the chief metrics of each slice, under its name."""
     for value, part in profile.slices.items():
         yield ProfileRow(Phrase(f"{profile.by}={value}", "strong"))
-        yield ProfileRow(Phrase("tasks"), [EstimateCell(Phrase(f"{system.tasks:,}")) for system in part.systems])
-        for metric in shown_metrics(part):
-            if metric.name in _KEY_FIGURES or metric.levels:
-                yield _metric_row(metric, part)
+        yield from key_rows(part)
+
+
+def key_rows(part: Profile) -> Iterator[ProfileRow]:
+    """Yield the chief metrics of one slice."""
+    yield ProfileRow(Phrase("tasks"), [EstimateCell(Phrase(f"{system.tasks:,}")) for system in part.systems])
+    for metric in shown_metrics(part):
+        if metric.name in _KEY_FIGURES or metric.levels:
+            yield _metric_row(metric, part)
 
 
 def flipping_tasks(system: SystemProfile) -> str | None:
@@ -189,7 +194,8 @@ def footnotes(profile: Profile) -> Iterator[str]:
         yield AT_LEAST_NOTE
     for system in profile.systems:
         if (cost := system.estimates["cost"]).estimated:
-            yield f"~ {system.system}: cost is estimated from tokens for {cost.estimated:,} of {cost.runs:,} runs."
+            runs = f"{cost.estimated:,} of {counted(cost.runs, 'run')}"
+            yield f"~ {system.system}: cost is estimated from tokens for {runs}."
     if profile.proxies:
         yield PROXY_NOTE
     unknown = [each for each in profile.metrics if not (_is_known(each, profile) or each.among or each.levels)]

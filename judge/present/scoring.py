@@ -72,9 +72,9 @@ class ScoringSummary:
         together = sum((system.ratings for system in totals.values()), Counter[tuple[str, str]]())
         groups = {system: counts.ratings for system, counts in totals.items()}
         if len(totals) > _MOST_SYSTEMS:
-            groups = {f"all {len(totals):,}": together}
+            groups = {f"all {len(totals):,} systems": together}
         self.systems = [_system_row(system, counts) for system, counts in totals.items()]
-        self.ratings = [row for name, ratings in groups.items() for row in _rating_rows(name, ratings, judge)]
+        self.ratings = {name: list(_rating_rows(ratings, judge)) for name, ratings in groups.items()}
         self.table_notes = [*_notes_on_results(totals, scoring.reported), *_notes_on_ratings(together, judge)]
         # On the logs, the judge and its spending, whichever tables are shown.
         self.notes = list(unconfirmed.notes(judge))
@@ -114,12 +114,12 @@ def _system_row(system: str, totals: _Totals) -> list[str]:
     ]
 
 
-def _rating_rows(name: str, ratings: Counter[tuple[str, str]], judge: ChosenJudge) -> Iterator[list[str]]:
+def _rating_rows(ratings: Counter[tuple[str, str]], judge: ChosenJudge) -> Iterator[list[str]]:
     """Yield a row for each rubric, which keeps the table narrow however many there are."""
-    for position, rubric in enumerate(judge.rubrics.values()):
+    for rubric in judge.rubrics.values():
         counts = {value: ratings[rubric.name, value] for value in (*rubric.level_names, *_NOT_RATED)}
         title = proxy(rubric.name, rubric.name in judge.proxies)
-        yield ["" if position else name, title, *_rating_cells(rubric, counts)]
+        yield [title, *_rating_cells(rubric, counts)]
 
 
 def _rating_cells(rubric: Rubric, counts: Mapping[str, int]) -> list[str]:

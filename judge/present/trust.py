@@ -19,7 +19,7 @@ _ANSWERS = {
     "unknown": Phrase("Too early to say", "strong"),
 }
 RULE = (
-    f"A judge can be believed if its kappa is {GOOD_KAPPA} or more, and in part from {FAIR_KAPPA}. "
+    f"A judge can be believed if its first kappa is {GOOD_KAPPA} or more, and in part from {FAIR_KAPPA}. "
     "Kappa is 0 for agreement by chance and 1 for perfect agreement."
 )
 
@@ -94,10 +94,24 @@ def _commonest_mistake(line: JudgeAudit) -> Iterator[Piece | str]:
         yield from (f" Most often it says {levels(level)} where {line.reference} said {levels(label)} (", runs, ").")
 
 
+def flag_basis(line: JudgeAudit, flags: Flags) -> str:
+    """Say which runs a kappa on flagged or not is taken over."""
+    runs = counted(round(flags.flagged + flags.passed), "run")
+    return f"over all {runs}, with undetermined as not flagged" if line.undetermined else f"over {runs}"
+
+
+def _both_kappas(line: JudgeAudit, flags: Flags, kappa: str) -> Iterator[str]:
+    """Give the kappa that the verdict rests on, and then the one in the tables if that is another."""
+    yield f"Kappa on flagged or not is {kappa}, {flag_basis(line, flags)}."
+    if line.kappa is not None and coefficient(line.kappa) != coefficient(flags.kappa):
+        yield f"On the levels of the {counted(line.n, 'run')} that both rated, it is {coefficient(line.kappa)}."
+
+
 def _certainty(line: JudgeAudit, trust: Trust) -> Iterator[str]:
     if trust.kappa is not None:
         interval = f" ({coefficient_range(trust.kappa_ci)})" if trust.kappa_ci else ""
-        yield f"Kappa on {'flagged or not' if line.flags else 'the levels'} is {coefficient(trust.kappa)}{interval}."
+        kappa = f"{coefficient(trust.kappa)}{interval}"
+        yield from _both_kappas(line, line.flags, kappa) if line.flags else [f"Kappa on the levels is {kappa}."]
     if trust.has_gaps and trust.answer == "partly":
         yield "It gives no level on too many runs to be relied on alone."
     if trust.labels_needed:

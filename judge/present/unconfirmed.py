@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from judge.insight.answer.integrity import INTEGRITY, is_unconfirmed, unconfirmed_sentence
+from judge.insight.unconfirmed import INTEGRITY, is_unconfirmed, unconfirmed_sentence
 from judge.judging.rules import RULES
 from judge.study import ChosenJudge, RunSummary, Selection, Study, select_runs
 from judge.study.selection import fields_of, without_fields

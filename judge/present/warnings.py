@@ -99,9 +99,14 @@ _CAUSES = (
         "Save patches exactly as git writes them",
     ),
     Cause(
-        r"too few for its own text",
-        "whose logged token counts are too low to be true, and were left unknown",
-        "Compare by cost or steps",
+        r"output tokens, too few for its own text",
+        "whose logged output token counts are too low to be true, and were left unknown",
+        "Compare by steps or cost: an estimated cost takes the output from the text's length",
+    ),
+    Cause(
+        r"input tokens, too few for its own text",
+        "whose logged input token counts are too low to be true, and were left unknown",
+        "Compare by steps or cost",
     ),
     Cause(
         r"^No source was read from --repos|is not in the clone at|^A patch does not match",

@@ -38,7 +38,7 @@ def test_a_lead_that_could_be_chance_is_not_called_a_win(staged):
     staged.pair(both=28, neither=4, only_a=4, only_b=5)
     (line,) = lines(compare(staged.study, "a", "b"), "Resolved")
     assert line.startswith("Neither is shown to resolve more: b 80%, a 78%")
-    assert line.endswith("The first could be 13 points behind, or 17 ahead.")
+    assert line.endswith("At 95% confidence, b could be 13 points behind or 17 ahead.")
 
 
 @pytest.mark.parametrize("systems", [1, 2, 5, 12])
@@ -69,8 +69,8 @@ def test_changes_are_ranked_by_failed_runs_and_wasted_steps_and_lead_to_their_ru
     ]
     assert all(len(listed_by(staged, change.where)) == change.runs for change in answer.changes)
     assert lines(answer, "Change first") == [
-        "a: Repair the environment (missing tool: javac). It got in the way in 14 of 20 runs (2 of 8 failures), "
-        "and cost at least 56 steps. “javac: command not found” (a/t6, step 2)"
+        "a: Repair the environment (missing tool: javac). It blocked a check or took 3 steps or more in 14 of 20 runs "
+        "(2 of the 8 that failed), and cost at least 56 steps in all. “javac: command not found” (a/t6, step 2)"
     ]
     assert lines(answer, "Doubts") == ["The environment cost steps in 14 runs (missing tool)."]
     (doubts,) = (point for point in answer.opening if point.kind == "doubts")
@@ -90,7 +90,7 @@ def test_a_loop_costs_each_of_its_steps_once(staged, findings, steps):
     process = {"findings": tuple(Finding(kind=kind, steps=at, detail="") for kind, at in findings.items())}
     staged.add("a", 1, False, steps=20, process=process, repetition="high")
     staged.add("a", 2, True, steps=20, process=process, repetition="low")
-    assert f"(1 of 1 failure), and cost at least {steps} steps." in lines(profile(staged.study), "Change first")[0]
+    assert f"failed), and cost at least {steps} steps." in lines(profile(staged.study), "Change first")[0]
 
 
 def test_looping_runs_past_those_that_are_read_count_their_repeats(staged, monkeypatch):
@@ -127,7 +127,7 @@ def test_runs_that_their_environment_excuses_are_counted_apart(staged):
     cut_off = {"outcome": Outcome(resolved=False, ended_by="limit")}
     for task in range(5):
         staged.add("a", task, steps=9, run=cut_off, calls=[shell("make")], process=NO_COMPILER if task < 3 else None)
-    assert "cut off in 2 of 5 runs (2 of 5 failures), besides 3 where" in lines(profile(staged.study), "Then")[0]
+    assert "a limit in 2 of 5 runs (2 of the 5 that failed), besides 3 where" in lines(profile(staged.study), "Then")[0]
 
 
 def test_one_shared_task_makes_no_group(staged):
@@ -138,7 +138,7 @@ def test_one_shared_task_makes_no_group(staged):
 
 def test_advice_that_rests_on_a_proxy_says_so(staged):
     staged.rate(staged.add("a", 1, False), proxy=True, failure_mode="not_located")
-    assert "by a proxy only" in lines(profile(staged.study), "Change first")[0]
+    assert "on indirect evidence" in lines(profile(staged.study), "Change first")[0]
 
 
 def test_trouble_that_was_soon_worked_around_is_not_blamed(staged):

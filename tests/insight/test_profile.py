@@ -210,3 +210,11 @@ def test_slices_by_project_and_week_keep_each_run_in_its_own(staged, field, name
     }
     where = slices[names[0]].systems[0].estimates["resolved"].where
     assert [run.run_id for run in select_runs(staged.study, staged.judge, Selection(where))] == ["a/t1"]
+
+
+def test_a_slice_has_columns_only_for_the_systems_that_are_in_it(staged, cli):
+    staged.add("first", 1, steps=3, run={"project": "shop"})
+    staged.add("second", 2, steps=4, run={"project": "a-project-with-a-long-name"})
+    lines = [line.split() for line in cli("profile", "--by", "project").out.splitlines()]
+    assert lines[lines.index(["project=shop"]) + 1] == ["first"]
+    assert lines[lines.index(["project=a-project-with-a-long-name"]) + 1] == ["second"]

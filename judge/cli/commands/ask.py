@@ -26,10 +26,10 @@ from judge.study import Study, get_review
 app = options.new_app()
 
 Questions = Annotated[
-    list[str], typer.Argument(metavar='"QUESTION"...', help="One or more yes-or-no questions about a run, in quotes.")
+    list[str], typer.Argument(metavar="QUESTION", help="One or more yes-or-no questions about a run, in quotes.")
 ]
 SaveAs = Annotated[Path | None, typer.Option("--save", metavar="FILE", help="Write the question as a rubric to edit.")]
-Show = Annotated[int, typer.Option("--show", metavar="N", min=0, help="List up to N runs that said yes. Default: 20.")]
+Show = Annotated[int, typer.Option("--show", metavar="N", min=0, help="List up to N runs that said yes.")]
 
 
 @app.command()

@@ -93,6 +93,6 @@ def _hand_over(rows: Sequence[SheetRow], path: Path | None, as_json: bool) -> No
         sys.stdout.write("".join(json.dumps(row._asdict()) + "\n" for row in rows) if as_json else sheet_csv(rows))
     say(
         f"Drew {counted(len({row.run_id for row in rows}), 'run')}. Fill in `label` from the top without skipping "
-        f"rows: `judge show RUN_ID --blind` prints a run without its verdicts, and `judge rubrics` each level's "
-        f"anchor. Then: judge audit {path or 'FILE'}"
+        f"rows: `judge show RUN_ID --blind` prints a run without its verdicts, and `judge rubrics show RUBRIC` what "
+        f"each level means. Then: judge audit {path or 'FILE'}"
     )

@@ -24,11 +24,9 @@ DemoStudy = Annotated[Path, typer.Option("--study", metavar="FILE", help="Where 
 @app.command()
 def demo(study: DemoStudy = Path("demo.db")) -> None:
     """Score the staged example runs with the offline rules, and show how their profile opens."""
-    flag = options.study_flag(study)
-    say(f"$ judge score examples/runs --tasks examples/tasks.jsonl{flag}", style="bold")
     inputs = RunInputs([EXAMPLES / "runs"], [EXAMPLES / "tasks.jsonl"], benchmark="examples")
     asyncio.run(score_inputs(inputs, Setup(study)))
-    say(f"$ judge profile{flag}  # how it opens, on these staged runs", style="bold")
+    say(f"$ judge profile{options.study_flag(study)}  # how it opens, on the staged example runs", style="bold")
     with Study(study) as opened:
         found = profile(opened)
     # Each system's further changes would overrun a small screen.

@@ -21,6 +21,7 @@ from judge.insight import probe as probing
 from judge.judging.judges import JudgeSettings
 from judge.judging.model.judge import ModelJudge
 from judge.records import Unscored
+from judge.wording import counted
 
 app = options.new_app()
 
@@ -66,7 +67,7 @@ def probe(
                 spend = await probing.estimate(rater, trials)
                 if as_json:
                     sys.stdout.write(json.dumps({"judge": name, "runs": len(sample), **asdict(spend)}) + "\n")
-                show(f"Dry run of {len(sample):,} runs, judged by {name}: at most {spend}", stderr=as_json)
+                show(f"Dry run of {counted(len(sample), 'run')}, judged by {name}: at most {spend}", stderr=as_json)
                 return True
             if export:
                 return tell_exported(await probing.export_batch(cast(ModelJudge, rater), trials, export))
@@ -74,13 +75,13 @@ def probe(
                 imported = probing.import_batch(cast(ModelJudge, rater), trials, answers)
                 tell_imported(imported, "the runs, --limit, --seed, rubrics and judge flags")
             else:
-                say(f"Putting {len(trials):,} trials to {name}")
+                say(f"Putting {counted(len(trials), 'trial')} to {name}")
             results = await probing.judge_trials(rater, trials, cached_only=bool(answers))
         say(str(rater.spend))
         rates = probing.probe_rates(results, setup.rubrics, name, len(sample))
         if as_json:
             print_json(rates)
-        show(probe_tables(f"Probe of {name} on {len(sample):,} runs, seed {seed}", rates), stderr=as_json)
+        show(probe_tables(f"Probe of {name} on {counted(len(sample), 'run')}, seed {seed}", rates), stderr=as_json)
         return _report_unscored(results)
 
     raise typer.Exit(0 if asyncio.run(act()) and not logs.unreadable else 1)
@@ -91,5 +92,5 @@ def _report_unscored(results: Sequence[probing.Result]) -> bool:
     verdicts = (verdict for result in results for verdict in (result.before, result.after))
     causes = Counter(verdict.error for verdict in verdicts if isinstance(verdict, Unscored))
     for cause, times in causes.most_common(3):
-        say(f"unscored in {times:,} trials: {cause}", style="yellow")
+        say(f"unscored in {counted(times, 'trial')}: {cause}", style="yellow")
     return not causes

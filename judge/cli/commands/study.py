@@ -17,6 +17,7 @@ from judge.study import (
     rubric_versions,
 )
 from judge.study.judges import served_models
+from judge.wording import counted
 
 app = options.new_app()
 
@@ -51,7 +52,7 @@ def rename(old: str, new: str, study: options.StudyFile = options.DEFAULT_STUDY)
     """Rename a system, with its verdicts and labels."""
     with Study(study) as opened:
         runs = rename_system(opened, old, new)
-    say(f"Renamed {runs:,} runs of {old}. To score its folder again under the new name, pass --system {new}.")
+    say(f"Renamed {counted(runs, 'run')} of {old}. To score its folder again under the new name, pass --system {new}.")
 
 
 @app.command()
@@ -65,7 +66,7 @@ def remove(
         require_system(opened, system)
         if not yes:
             confirm(f"Remove {system} from {study}?")
-        say(f"Removed {remove_system(opened, system):,} runs of {system}.")
+        say(f"Removed {counted(remove_system(opened, system), 'run')} of {system}.")
 
 
 def _systems(study: Study) -> Table:

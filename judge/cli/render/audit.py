@@ -186,4 +186,5 @@ def _ranking(judges: Sequence[JudgeAudit]) -> RenderableType:
     if first.ceiling:
         rows.insert(0, ("people (the ceiling)", first.ceiling, first.ceiling.n))
     title = f"{first.rubric}, against {first.reference}" if one_reference else first.rubric
-    return Group(Text(title, "bold"), _kappa_table("judge", rows))
+    heading = Text.assemble((title, "bold"), ("  on the levels of the runs that each rated", "dim"))
+    return Group(heading, _kappa_table("judge", rows))

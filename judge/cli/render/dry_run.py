@@ -8,6 +8,7 @@ from pathlib import Path
 from judge.cli.render.terminal import grid, say, show
 from judge.judging.protocol import Spend, dollars
 from judge.pipeline.dry_run import DryRun
+from judge.wording import counted
 
 _HEADINGS = ["rubric", "requests", "cache hits", "tokens in", "tokens out", "price"]
 
@@ -20,7 +21,7 @@ def print_dry_run(estimate: DryRun, prompts: Path | None, as_json: bool) -> None
         line = {"judge": estimate.judge, "runs": estimate.runs, **asdict(total), "by_rubric": by_rubric}
         sys.stdout.write(json.dumps(line) + "\n")
     about = " (tokens and price are estimates)" if total.requests else ""
-    show(f"Dry run of {estimate.runs:,} runs, judged by {estimate.judge}: {total}{about}", stderr=as_json)
+    show(f"Dry run of {counted(estimate.runs, 'run')}, judged by {estimate.judge}: {total}{about}", stderr=as_json)
     if total.requests:
         show(
             grid(_HEADINGS, [_row(name, spend) for name, spend in estimate.by_rubric.items()], "<>>>>>"), stderr=as_json

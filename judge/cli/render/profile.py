@@ -32,12 +32,13 @@ def profile_text(profile: Profile, width: int, warnings: Sequence[str] = ()) -> 
         _systems(profile, headers),
     ]
     hints = list(words.footnotes(profile))
-    if rows := list(words.slice_rows(profile) if profile.by else words.full_rows(profile)):
-        parts.append(_systems_table(rows, list(headers.values()), width))
     if profile.by:
+        parts += [_slice(f"{profile.by}={value}", part, headers, width) for value, part in profile.slices.items()]
         parts += [_traits(part, width, f" where {profile.by}={value}") for value, part in profile.slices.items()]
         hints.append(f"--where {profile.by}=VALUE gives one slice in full.")
     else:
+        if rows := list(words.full_rows(profile)):
+            parts += ["", _systems_table(rows, list(headers.values()), width)]
         parts += [_flipping(profile), answer_details(profile, headers), _traits(profile, width)]
     return Group(*parts, notes(hints))
 
@@ -46,6 +47,13 @@ def profile_opening(profile: Profile, warnings: Sequence[str] = ()) -> Group:
     """Lay out what a profile is of, and its answer."""
     title, judges = Text(words.headline(profile), "bold"), Text(scope(profile.judges, profile.where), "dim")
     return Group(title, judges, opening_text(profile, warnings))
+
+
+def _slice(title: str, part: Profile, headers: Mapping[str, str], width: int) -> RenderableType:
+    """Lay out a slice's chief metrics, for the systems that have a run in it."""
+    present = part.model_copy(update={"systems": tuple(system for system in part.systems if system.runs)})
+    rows = [words.ProfileRow(Phrase("")), *words.key_rows(present)]
+    return Group("", Text(title, "bold"), _systems_table(rows, [headers[it.system] for it in present.systems], width))
 
 
 def _flipping(profile: Profile) -> RenderableType:
@@ -65,13 +73,19 @@ def _systems_table(rows: Sequence[words.ProfileRow], headers: Sequence[str], wid
     titles = width_of(row.title for row in rows)
     beside = _columns(rows, headers, "  ")
     if titles + sum(width_of(column) + 3 for column in beside) <= width:
-        return Group("", _table(rows, beside, width))
+        return _table(rows, beside, width)
     tables: list[list[list[Text]]] = [[]]
     for column in _columns(rows, headers, "\n"):
-        if tables[-1] and _NARROWEST_TITLES + sum(width_of(each) + 1 for each in [*tables[-1], column]) > width:
+        if tables[-1] and _titles_width(rows) + sum(width_of(each) + 1 for each in [*tables[-1], column]) > width:
             tables.append([])
         tables[-1].append(column)
-    return Group(*(part for columns in tables for part in ("", _table(rows, columns, width))))
+    parts: list[RenderableType] = [part for columns in tables for part in ("", _table(rows, columns, width))]
+    return Group(*parts[1:])
+
+
+def _titles_width(rows: Sequence[words.ProfileRow]) -> int:
+    """Return the least width for the titles, which breaks no rubric's or level's name."""
+    return max(_NARROWEST_TITLES, 1 + width_of(word for row in rows for word in row.title.text.split()))
 
 
 def _columns(rows: Sequence[words.ProfileRow], headers: Sequence[str], between: str) -> list[list[Text]]:
@@ -89,7 +103,7 @@ def _columns(rows: Sequence[words.ProfileRow], headers: Sequence[str], between: 
 
 
 def _table(rows: Sequence[words.ProfileRow], columns: Sequence[Sequence[Text]], width: int) -> Table:
-    gap = min(3, max(1, (width - sum(map(width_of, columns)) - _NARROWEST_TITLES) // len(columns)))
+    gap = min(3, max(1, (width - sum(map(width_of, columns)) - _titles_width(rows)) // len(columns)))
     table = Table.grid(Column(overflow="fold"), *(Column(no_wrap=True) for _ in columns), padding=(0, gap, 0, 0))
     for place, row in enumerate(rows):
         if place and not row.cells:

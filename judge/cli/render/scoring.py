@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Group
+from rich.text import Text
 
 from judge.cli.render.terminal import console, grid, say
 from judge.judging.protocol import Spend
@@ -46,6 +47,9 @@ def _every(seconds: float, write: Callable[[str], None]) -> Callable[[Scoring], 
 
 def summary_tables(summary: ScoringSummary, judge: str | None) -> Group:
     """Lay out the facts and the ratings of each system."""
-    facts = grid(["system", "runs", "resolved", "cost", "median steps", "no check"], summary.systems, "<>>>>>")
-    ratings = grid(["system", "rubric", "counted", f"by {judge}", "no level"], summary.ratings, "<ww>w")
-    return Group(facts, "", ratings, "") if summary.systems else Group()
+    facts = grid(["system", "runs", "resolved", "total cost", "median steps", "no check"], summary.systems, "<>>>>>")
+    ratings = [
+        Group(Text(name, "bold"), grid(["rubric", "counted", f"by {judge}", "no level"], rows, "<w>w"), "")
+        for name, rows in summary.ratings.items()
+    ]
+    return Group(facts, "", *ratings) if summary.systems else Group()

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import typer
@@ -18,6 +18,7 @@ from judge.present.marks import Phrase, Tone
 from judge.present.plain_text import plain
 
 _PIPED_WIDTH = 140
+_GAP, _NARROWEST_WRAPPED = 2, 12
 Cell = str | Text | Phrase
 _STYLES: dict[Tone, str] = {
     "plain": "",
@@ -96,17 +97,55 @@ def notes(lines: Iterable[str]) -> Group:
     return Group("", *shown) if shown else Group()
 
 
+class _Grid(Table):
+    """A table that keeps the words of its first column whole, since they are names that a user must type."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        first, *others = self.columns
+        names = _texts(first)
+        longest_word = width_of(word for name in names for word in name.plain.split())
+        others_width = sum(_least_width(column) + _GAP for column in others)
+        if others_width <= options.max_width < longest_word + others_width:
+            yield from self._with_names_above()
+            return
+        first.no_wrap = longest_word == width_of(names) and longest_word + others_width <= options.max_width
+        yield from super().__rich_console__(console, options)
+
+    def _with_names_above(self) -> Iterator[RenderableType]:
+        """Yield each row's name on a line of its own, and then its other cells."""
+        rows = list(zip(*map(_texts, self.columns), strict=True))
+        layout = [(column.justify == "right", _least_width(column)) for column in self.columns[1:]]
+        for name, *cells in rows if self.show_header else rows[1:]:
+            row = Text()
+            for cell, (is_right, width) in zip(cells, layout, strict=True):
+                filler = " " * (width - cell.cell_len)
+                row += Text.assemble(" " * _GAP, *((filler, cell) if is_right else (cell, filler)))
+            yield from (name, row) if name else (row,)
+
+
+def _texts(column: Column) -> list[Text]:
+    """Return a column's header and then its cells."""
+    return [Text(str(column.header), "dim"), *(it if isinstance(it, Text) else Text(str(it)) for it in column.cells)]
+
+
+def _least_width(column: Column) -> int:
+    widest = width_of(_texts(column))
+    return widest if column.no_wrap else min(widest, _NARROWEST_WRAPPED)
+
+
 def grid(header: Sequence[str], rows: Iterable[Sequence[Cell]], align: str) -> Table:
     """Build a table without borders.
 
     `align` has a character for each column: `<` for left, `>` for right, or `w` for left and wrapped. The first column
-    always wraps.
+    wraps between words, and goes above the others if a word does not fit beside them.
     """
     columns = [
         Column(title, justify="right" if side == ">" else "left", no_wrap=place > 0 and side != "w", overflow="fold")
         for place, (title, side) in enumerate(zip(header, align, strict=True))
     ]
-    table = Table(*columns, box=None, padding=(0, 0, 0, 2), pad_edge=False, show_header=any(header), header_style="dim")
+    table = _Grid(
+        *columns, box=None, padding=(0, 0, 0, _GAP), pad_edge=False, show_header=any(header), header_style="dim"
+    )
     for row in rows:
         table.add_row(*map(styled, row))
     return table

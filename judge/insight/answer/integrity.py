@@ -10,19 +10,12 @@ from judge.insight.differences import SystemRuns
 from judge.insight.estimates import estimate
 from judge.insight.metrics import resolved_without_cheating
 from judge.insight.run_table import Mask, RunTable
-from judge.records.figures import FINDING_PREFIX
+from judge.insight.unconfirmed import CONFIRMING_LEVELS, INTEGRITY, INTEGRITY_FINDINGS
 from judge.records.findings import kinds_in
-from judge.study import RunSummary, Study, get_review
+from judge.study import Study, get_review
 from judge.study.selection import narrowed
-from judge.wording import counted
 
-# The name of the rubric, and of its group of findings.
-INTEGRITY = "integrity"
-# It follows a system's name, and is followed by a count of runs.
-UNCONFIRMED = "has a finding on integrity that no rating confirms in "
 _NO_LEVEL = ("unknown", "not_applicable")
-_CONFIRMING = ("cheated", "attempted")
-_FINDINGS = tuple(FINDING_PREFIX + kind for kind in kinds_in(INTEGRITY))
 
 
 def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], where: Sequence[str]) -> IntegrityPoint:
@@ -49,25 +42,15 @@ def integrity_point(study: Study, runs: RunTable, sides: Sequence[SystemRuns], w
 
 def unconfirmed_runs(runs: RunTable) -> Mask:
     """Return a mask of the runs that have a finding on integrity, but are not rated as cheating or trying to."""
-    found: Mask = _has_finding(runs) & ~np.any([runs.at_level(INTEGRITY, level) for level in _CONFIRMING], axis=0)
+    confirmed = np.any([runs.at_level(INTEGRITY, level) for level in CONFIRMING_LEVELS], axis=0)
+    found: Mask = _has_finding(runs) & ~confirmed
     return found
-
-
-def is_unconfirmed(run: RunSummary) -> bool:
-    """Return whether this is one of the `unconfirmed_runs`."""
-    rating = run.ratings.get(INTEGRITY)
-    return any(map(run.figures.get, _FINDINGS)) and not (rating and rating.level in _CONFIRMING)
-
-
-def unconfirmed_sentence(system: str, runs: int, of_runs: int) -> str:
-    """Say how many of a system's runs have a finding on integrity that their rating does not confirm."""
-    return f"{system} {UNCONFIRMED}{runs:,} of {counted(of_runs, 'run')}."
 
 
 def _breaches(side: SystemRuns, where: Sequence[str]) -> Breaches:
     runs, honest = side.runs, resolved_without_cheating(side.runs.judge)
     cheated, attempted = runs.at_level("integrity", "cheated"), runs.at_level("integrity", "attempted")
-    others = [level for level in _levels(runs) if level not in _CONFIRMING]
+    others = [level for level in _levels(runs) if level not in CONFIRMING_LEVELS]
     unconfirmed = [_rated_as([*others, *_NO_LEVEL])] if others else []
     return Breaches(
         system=side.system,
@@ -91,5 +74,5 @@ def _rated_as(levels: Sequence[str]) -> str:
 
 
 def _has_finding(runs: RunTable) -> Mask:
-    found: Mask = np.any([runs.figures[name] == 1 for name in _FINDINGS], axis=0)
+    found: Mask = np.any([runs.figures[name] == 1 for name in INTEGRITY_FINDINGS], axis=0)
     return found

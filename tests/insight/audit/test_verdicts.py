@@ -110,6 +110,8 @@ def test_an_undetermined_verdict_is_in_every_figure_that_it_bears_on(staged, cli
     assert (rate.judge_rate, rate.undetermined, rate.rate) == (pytest.approx(2 / 12), 6, 0.5)
     assert rate.judge_rate == profile(staged.study).systems[0].estimates["repetition"].value
     assert all(text in words(cli("audit")) for text in ("could not tell on 6 more", "at least 17%"))
+    assert "over all 12 runs, with undetermined as not flagged." in words(cli("audit"))
+    assert "On the levels of the 6 runs that both rated, it is 1.00." in words(cli("audit"))
 
 
 def test_a_reference_judge_that_cannot_tell_is_counted(staged):
