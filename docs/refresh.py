@@ -39,8 +39,6 @@ def excerpt(output: str, only: str) -> str:
             kept.append(paragraph)
         elif kept[-1:] != ["..."]:
             kept.append("...")
-    if kept == ["..."]:
-        sys.exit(f"no paragraph starts with {only!r} in:\n{output}")
     return re.sub(r"\n*^\.\.\.$\n*", "\n...\n", "\n\n".join(kept), flags=re.MULTILINE).strip("\n")
 
 
@@ -67,7 +65,10 @@ def refreshed(page: Path) -> str:
 
         def run(block: re.Match[str]) -> str:
             commands = re.findall(r"^\$ (.+)", block["body"], re.MULTILINE)
-            return block["fence"] + "".join(transcript(command, block["only"], folder) for command in commands) + "```"
+            body = "".join(transcript(command, block["only"], folder) for command in commands)
+            if block["only"] and not re.search(f"^(?:{block['only']})", body, re.MULTILINE):
+                sys.exit(f"{page}: no paragraph starts with {block['only']!r} in:\n{body}")
+            return block["fence"] + body + "```"
 
         return BLOCK.sub(run, page.read_text("utf-8"))
 
