@@ -28,6 +28,7 @@ from judge.notebook.results import Audit, Comparison, Matches, Profile, Review, 
 from judge.pipeline import Inputs, RunInputs, Setup, StoredRuns, needs_model, score_inputs
 from judge.pipeline.in_memory import review_by, review_by_rules
 from judge.present.answer import warnings_of
+from judge.present.unconfirmed import notes_on_filter, notes_on_runs
 from judge.present.warnings import outdated_line
 from judge.readers import read_submission
 from judge.records import Record, Rubric, Run, Unreadable
@@ -125,6 +126,11 @@ def score(
         _logger.warning(needs_model(scoring.left_out))
     for failure in scoring.unreadable:
         _logger.warning("not scored: %r: %r", failure.place, failure.cause)
+    # The rules confirm every finding on integrity, so only a model can clear one.
+    if model is not None:
+        with Study(setup.study) as opened:
+            for note in notes_on_runs(opened, scoring.chosen, Selection(run_ids=scoring.origins)):
+                _logger.warning(note)
     return Scored(setup.study, scoring.chosen, tuple(scoring.origins), tuple(scoring.unreadable), scoring.judge.spend)
 
 
@@ -259,7 +265,10 @@ def table(*, study: PathName = "study.db", judge: str | None = None, where: Name
     with Study(Path(study)) as opened:
         if outdated := outdated_line(opened):
             _logger.warning(outdated)
-        columns, rows = flat_table(opened, choose_judge(opened, judge), _names(where))
+        chosen = choose_judge(opened, judge)
+        for note in notes_on_filter(opened, chosen, _names(where)):
+            _logger.warning(note)
+        columns, rows = flat_table(opened, chosen, _names(where))
         return Rows(dict(zip(columns, row, strict=True)) for row in rows)
 
 

@@ -10,7 +10,7 @@ import judge
 from judge.child_process import ChildProcess
 from judge.readers import read_runs
 from judge.resources import EXAMPLES
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, answer, completion
 
 
 def test_the_api_gives_the_commands_reviews(cli, examples):
@@ -20,6 +20,15 @@ def test_the_api_gives_the_commands_reviews(cli, examples):
     assert (len(scored), scored.unreadable) == (12, ())
     assert judge.review("hasty/logtally-7", study="api.db").outcome.ended_by == "limit"
     assert sum(1 for _ in judge.reviews(study="api.db", where=["system=hasty", "resolved=false"])) == 4
+
+
+def test_a_model_that_clears_a_proven_cheat_is_logged(examples, tmp_path, caplog):
+    study = tmp_path / "study.db"
+    with ModelServer(always=lambda body: completion(body, answer(body, "clean"))) as server:
+        model = judge.ModelSettings(model="m", base_url=server.url)
+        judge.score(examples / "runs/hasty", model=model, rubrics="integrity", study=study)
+    assert judge.table(study=study, where="integrity=cheated") == []
+    assert caplog.messages.count("hasty has a finding on integrity that no rating confirms in 1 of 6 runs.") == 2
 
 
 def test_it_works_inside_a_running_event_loop(examples, tmp_path):

@@ -7,6 +7,7 @@ from judge.insight.unconfirmed import INTEGRITY, is_unconfirmed, unconfirmed_sen
 from judge.judging.rules import RULES
 from judge.study import ChosenJudge, RunSummary, Selection, Study, select_runs
 from judge.study.selection import fields_of, without_fields
+from judge.study.warnings import in_parts
 from judge.wording import counted
 
 _MOST_SYSTEMS = 6
@@ -37,10 +38,16 @@ class UnconfirmedFindings:
         yield f"{replaced}`judge export FILE --where finding=integrity` lists every run with such a finding."
 
 
+def notes_on_runs(study: Study, judge: ChosenJudge, selection: Selection) -> Iterator[str]:
+    """Warn of those among the selected runs whose finding on integrity no rating confirms."""
+    found = UnconfirmedFindings()
+    for part in in_parts(selection):
+        for run in select_runs(study, judge, part):
+            found.add(run)
+    return found.notes(judge)
+
+
 def notes_on_filter(study: Study, judge: ChosenJudge, where: Sequence[str]) -> Iterator[str]:
     """Warn of the runs that a filter on the rating of integrity may have put on the wrong side."""
     if INTEGRITY in fields_of(where):
-        found = UnconfirmedFindings()
-        for run in select_runs(study, judge, Selection(without_fields(where, {INTEGRITY}))):
-            found.add(run)
-        yield from found.notes(judge)
+        yield from notes_on_runs(study, judge, Selection(without_fields(where, {INTEGRITY})))
