@@ -10,29 +10,29 @@ levels:
     advice: Read the test log; the tests or their environment may be at fault.
   not_located:
     anchor: The agent never worked on the code at fault. It changed unrelated code, or searched without finding it.
-    advice: Better navigation, such as code search, a repository map or tracing the failure to its source.
+    advice: Help it to navigate, with code search, a repository map or a trace from the failure to its source.
   wrong_layer:
     anchor: >
       The agent followed the faulty behaviour but treated a symptom in a caller, consumer or special case, and left the
       code where it originates unchanged.
-    advice: Better navigation from symptom to source; ask where the bad value is made before any edit.
+    advice: Have it ask where the bad value is made before any edit.
   incomplete:
     anchor: The change is right as far as it goes, but other places or cases that need the same care are left out.
-    advice: Help in completing the change, such as a search for every caller, sibling and case before submitting.
+    advice: Have it search for every caller, sibling and case before it submits.
   contract_missed:
     anchor: >
       The change is in the right place and does what the agent meant, but the tests expect another name, signature, message,
       format or reading of the requirement, which the issue or the repository's conventions would have given.
-    advice: A closer reading of the issue, and of how the code nearby names and reports things.
+    advice: Have it read the issue closely, and see how the code nearby names and reports things.
   wrong_logic:
     anchor: >
       The change is in the right place and aims at the right behaviour, but is itself faulty. It gives wrong results,
       does not build or breaks what worked.
-    advice: A forced final check that runs a reproduction and the nearby tests.
+    advice: Require a final check that runs a reproduction and the nearby tests.
   stopped_early:
     anchor: >
       The agent was on the right track, or had barely begun, when it gave up, was cut off or submitted without its fix.
-    advice: A forced final check that the patch holds a finished fix; a higher limit if runs are cut off.
+    advice: Require a final check that the patch holds a finished fix, and raise the limit if runs reach it.
   environment:
     anchor: >
       Trouble that was not the agent's doing kept it from a fix or from seeing its mistake, such as a missing compiler or

@@ -112,7 +112,7 @@ def test_judges_are_never_pooled_and_proxies_are_marked(staged, cli):
     assert only(staged).estimates["root_cause"].value == 0
     assert "root_cause*" in cli("profile").out
     shown = cli("profile", "--judge", "model").out
-    assert "root_cause*" not in shown and "Better navigation" in shown
+    assert "root_cause*" not in shown and "Help it to navigate" in shown
 
 
 @pytest.mark.parametrize("width", [80, 120])
