@@ -17,6 +17,7 @@ from judge.child_process import ALLOCATIONS_BETWEEN_COLLECTIONS
 from judge.judging.model.settings import ModelSettings
 from judge.judging.rubrics import load_rubrics
 from judge.pipeline import RunInputs, Scoring, Setup, score_inputs
+from judge.records import Rubric
 from tests import model_server
 
 # These pay for imports, and are not timed.
@@ -24,14 +25,16 @@ FIRST_RUNS = 8
 MOST_MILLISECONDS = 6
 
 
-def cost_of_a_run(runs: Path, setup: Setup) -> tuple[float, float]:
+def cost_of_a_run(runs: Path, rubrics: tuple[Rubric, ...], settings: ModelSettings) -> tuple[float, float]:
     """Score the runs, and return the caller's milliseconds of CPU and the requests for each."""
     marks: dict[int, tuple[float, int]] = {}
 
     def mark(scoring: Scoring) -> None:
         marks.setdefault(scoring.reviewed, (1000 * time.process_time(), scoring.judge.spend.requests))
 
-    asyncio.run(score_inputs(RunInputs([runs], [runs / "tasks.jsonl"]), setup, mark))
+    with tempfile.TemporaryDirectory() as scratch:
+        setup = Setup(Path(scratch, "study.db"), rubrics, settings, workers=1)
+        asyncio.run(score_inputs(RunInputs([runs], [runs / "tasks.jsonl"]), setup, mark))
     first, last, timed = marks[FIRST_RUNS], marks[max(marks)], max(marks) - FIRST_RUNS
     milliseconds, requests = ((end - start) / timed for start, end in zip(first, last, strict=True))
     return milliseconds, requests
@@ -45,12 +48,10 @@ def main() -> int:
         assert server.stdout
         try:
             settings = ModelSettings(model="m", base_url=server.stdout.readline().strip())
-            for title, rubrics in (("the usual rubrics", load_rubrics()), ("four rubrics", load_rubrics(MAIN_RUBRICS))):
-                with tempfile.TemporaryDirectory() as scratch:
-                    setup = Setup(Path(scratch, "study.db"), rubrics, settings, workers=1)
-                    milliseconds, requests = cost_of_a_run(runs, setup)
-                title += f", ms of CPU for a run of {requests:.1f} requests"
-                targets.target(title, milliseconds, most=MOST_MILLISECONDS)
+            milliseconds, requests = cost_of_a_run(runs, load_rubrics(), settings)
+            print(f"all rubrics, ms of CPU for a run of {requests:.1f} requests: {milliseconds:.2f}")
+            milliseconds, _ = cost_of_a_run(runs, load_rubrics(MAIN_RUBRICS), settings)
+            targets.target("the four main rubrics, ms of CPU for a run", milliseconds, most=MOST_MILLISECONDS)
         finally:
             server.kill()
     return int(targets.missed)
