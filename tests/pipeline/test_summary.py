@@ -28,7 +28,7 @@ def test_ungraded_runs_count_in_the_total(cli, examples):
 
 def test_many_systems_share_one_row_a_rubric_and_one_line_on_how_to_get_a_rating(cli, examples):
     printed = score_rows(cli, examples, [{"system": f"s{number}", "task_id": "a"} for number in range(6)])
-    assert "all 6 root_cause" in printed
+    assert "all 6 systems rubric counted by rules no level root_cause" in printed
     assert (printed.count("repetition high"), printed.count("judge score --model NAME")) == (1, 1)
 
 
