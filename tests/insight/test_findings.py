@@ -133,6 +133,18 @@ def test_a_gate_says_what_it_checked_and_what_it_could_not_see(staged, cli):
     assert refused.status == 2 and "Have a model rate what is undetermined" in refused.err
 
 
+@pytest.mark.parametrize(
+    ("judge", "level", "status"),
+    [("rules", "contract_missed", 2), ("rules", "unclear", 2), ("rules", "not_located", 0), ("m", "unclear", 0)],
+)
+def test_a_gate_does_not_pass_on_a_level_that_its_judge_never_gives(staged, cli, judge, level, status):
+    staged.enrol(judge)
+    for system in "ab":
+        staged.add(system, 1, False, failure_mode="wrong_logic")
+    done = cli("compare", "a", "b", "--fail-if", f"failure_mode.{level}>0")
+    assert (done.status, "never give that level" in done.err) == (status, status == 2)
+
+
 def test_a_gate_says_where_b_could_not_have_shown_a_finding(staged, cli):
     for task in range(20):
         staged.add("a", task, True, steps=5)

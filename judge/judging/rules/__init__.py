@@ -31,6 +31,8 @@ _RULES: dict[str, Callable[[Case], Ruling | CannotTell | NothingToRate]] = {
 }
 # These ask what the agent understood or meant, for which the facts only stand in.
 _PROXIES = ("root_cause", "hallucination")
+# The levels, by rubric, that no fact can establish. That no run has one says nothing about the runs.
+NEVER_GIVEN = {"failure_mode": ("unclear", "contract_missed")}
 _MOST_QUOTES = 4
 
 
