@@ -9,7 +9,6 @@ from judge.resources import PROMPTS
 
 _PACKAGE = Path(__file__).parent
 _STAGES = ("records", "fileio", "readers", "patch", "process", "judging", "study", "pipeline")
-_MODULES = ("measure.py", "prepare.py", "wording.py")
 _READER_PLUGINS = "judge.readers"
 _PARSERS_AND_PRICES = ("tree_sitter*", "unidiff*", "genai_prices*")
 
@@ -17,7 +16,7 @@ _PARSERS_AND_PRICES = ("tree_sitter*", "unidiff*", "genai_prices*")
 @cache
 def code_fingerprint() -> str:
     """Hash the code, the prompt templates and the versions of the parsers, price list and reader plug-ins."""
-    files = [*(_PACKAGE / module for module in _MODULES), *sorted(PROMPTS.glob("*.jinja"))]
+    files = [*sorted(_PACKAGE.glob("*.py")), *sorted(PROMPTS.glob("*.jinja"))]
     files += [path for stage in _STAGES for path in sorted((_PACKAGE / stage).rglob("*.py"))]
     fingerprint = hashlib.sha256()
     for path in files:
