@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from judge.records.figures import Unit
 
+# By how a run ended: what cut it off, as it completes "cut off by ...".
+CUT_OFF_BY = {"limit": "a limit", "timeout": "a timeout", "error": "an error", "interrupted": "an interruption"}
+
 
 def amount(value: float) -> str:
     """Format a number to two or three significant figures: 0.25, 4.2, 31, 4.1k, 410k, 1.2M."""

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ from judge.errors import JudgeError
 from judge.pipeline.workers import LocalWorkers, Workers
 from judge.prepare import measure_run, measure_source, measure_stored
 from judge.readers import Discovery, Source, discover
+from judge.readers.spool import batches
 from judge.records import Case, Run, Unreadable
 from judge.study import Selection, Study, choose_judge, select_ids, select_runs
 from judge.study.database import open_if_present
@@ -129,7 +129,7 @@ async def awaited_results(
     started: Iterator[tuple[AnySource | None, Future[list[T | Unreadable]]]], at_once: int
 ) -> AsyncIterator[tuple[AnySource | None, list[T | Unreadable]]]:
     """Yield each source with its `results`, waiting for `at_once` sources at a time without blocking the event loop."""
-    while some := list(islice(started, at_once)):
+    for some in batches(started, at_once):
         # Other tasks, and Ctrl-C, get their turn even if there is nothing to wait for.
         await asyncio.sleep(0)
         # The last is likely to end last, so one wait usually does for all.

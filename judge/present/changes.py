@@ -12,7 +12,7 @@ from judge.present.pieces import Line, Piece, example_pieces, line
 from judge.records.figures import COSTLY_STEPS
 from judge.records.findings import FINDING_TYPES
 from judge.study.selection import narrowed
-from judge.wording import counted, listed
+from judge.wording import CUT_OFF_BY, counted, listed
 
 _Listed = TypeVar("_Listed", Change, SharedError)
 
@@ -33,12 +33,11 @@ _CHANGES = {
     "patch_excess": ("Have it review its diff before it submits.", "The patch held much that the fix did not need"),
     "root_cause": ("Help it to trace a symptom to its source.", "It missed the root cause"),
 }
-# By how runs that were cut off ended: what to do, and the cause as it completes "cut off by ...".
-_ENDINGS = {
-    "error": ("Fix the error that ends runs.", "an error"),
-    "limit": ("Raise the limit, or find why runs reach it.", "a limit"),
-    "timeout": ("Allow more time, or find what takes so long.", "a timeout"),
-    "interrupted": ("Find what interrupts runs.", "an interruption"),
+_ADVICE_BY_ENDING = {
+    "error": "Fix the error that ends runs.",
+    "limit": "Raise the limit, or find why runs reach it.",
+    "timeout": "Allow more time, or find what takes so long.",
+    "interrupted": "Find what interrupts runs.",
 }
 
 
@@ -65,8 +64,9 @@ def change_pieces(change: Change, *, with_system: bool = True) -> Iterator[Piece
 
 def _advice_and_fault(change: Change) -> tuple[str, str]:
     if change.endings:
-        advice, cause = _ENDINGS[next(iter(change.endings))]
-        causes = [f"{_ENDINGS[ending][1]} ({runs:,})" for ending, runs in change.endings.items()]
+        commonest = next(iter(change.endings))
+        advice, cause = _ADVICE_BY_ENDING[commonest], CUT_OFF_BY[commonest]
+        causes = [f"{CUT_OFF_BY[ending]} ({runs:,})" for ending, runs in change.endings.items()]
         return advice, f"It was cut off by {' or '.join(causes) if len(causes) > 1 else cause}"
     rubric, _, level = change.metric.partition(".")
     rated = f"Its {rubric} is “{level}”".replace("_", " ") if level else f"It is flagged for {rubric}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from judge.records.process import FindingKind
+from judge.records.process import Finding, FindingKind
 from judge.records.review import Review
 
 FindingGroup = Literal["integrity", "grounding", "repetition", "environment", "task"]
@@ -56,6 +56,17 @@ FINDING_TYPES: dict[str, FindingType] = {each.kind: each for each in _TYPES}
 def kinds_in(group: str) -> tuple[FindingKind, ...]:
     """Return the kinds of finding in a group."""
     return tuple(each.kind for each in _TYPES if each.group == group)
+
+
+def wasted_steps_of(finding: Finding) -> tuple[int, ...]:
+    """Return the steps that a finding shows to have gone to repetition. A finding of another group has none."""
+    if finding.kind in ("failure_loop", "stuck_attempts"):
+        return finding.steps
+    if finding.kind == "undone_edit":
+        # The step that takes an edit back may make the real fix too.
+        return finding.steps[:1]
+    # The first read, search or command was needed.
+    return finding.steps[1:] if finding.kind in kinds_in("repetition") else ()
 
 
 def has_finding(review: Review, kind: FindingKind) -> bool | None:

@@ -63,8 +63,7 @@ def transcript(run: Run) -> Group:
     for step in run.steps:
         if step.user:
             sections.append(("The user", [(step.user, "")]))
-        call = step.call.text if step.call else ""
-        parts = [(step.thinking, "italic"), (step.text, ""), (call, "cyan"), (step.output or "", "dim")]
+        parts = [(step.thinking, "italic"), (step.text, ""), (step.call_text, "cyan"), (step.output or "", "dim")]
         sections.append((f"Step {step.number}{' (rejected: nothing ran)' if step.rejected else ''}", parts))
     patch_title = "Patch, rebuilt from the edits" if run.patch_rebuilt else "Patch"
     sections.append((patch_title, [("not available" if run.patch is None else run.patch or "empty", "")]))

@@ -13,7 +13,7 @@ from judge.insight.metrics import FIGURE_METRICS, Metric, flagged_metric, level_
 from judge.insight.run_table import Mask, RunTable
 from judge.records import EndedBy, ProcessFacts, Record, Review
 from judge.records.figures import FINDING_PREFIX, OBSTACLES
-from judge.records.findings import kinds_in
+from judge.records.findings import wasted_steps_of
 from judge.stats.distributions import Floats
 from judge.study import Selection, Study, get_case, get_review, select_ids
 from judge.study.samples import sample_process_facts
@@ -178,17 +178,7 @@ def _wasted_steps(study: Study, touched: RunTable, fault: _Fault) -> Floats:
 
 def _looping_steps(process: ProcessFacts) -> int:
     """Count the steps that went to loops, repeats and edits that were taken back, each step once."""
-    steps: set[int] = set()
-    for finding in process.findings:
-        if finding.kind in ("failure_loop", "stuck_attempts"):
-            steps.update(finding.steps)
-        elif finding.kind == "undone_edit":
-            # The step that takes an edit back may make the real fix too.
-            steps.update(finding.steps[:1])
-        elif finding.kind in kinds_in("repetition"):
-            # The first read, search or command was needed.
-            steps.update(finding.steps[1:])
-    return len(steps)
+    return len({step for finding in process.findings for step in wasted_steps_of(finding)})
 
 
 def _obstacles(facts: Mapping[str, ProcessFacts], touched: Collection[str]) -> tuple[Obstacle, ...]:

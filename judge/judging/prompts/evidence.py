@@ -183,7 +183,7 @@ def _rows_of(run: Run) -> Iterator[tuple[int, str, bool]]:
     for step in run.steps:
         yield step.number, step.text, False
         yield step.number, step.thinking, False
-        yield step.number, step.call.text if step.call else "", False
+        yield step.number, step.call_text, False
         yield step.number, step.output or "", True
         yield step.number, step.user, False
 

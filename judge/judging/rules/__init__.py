@@ -1,10 +1,10 @@
 """The offline judge: levels from a run's facts, each with a reason and quotes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Literal, Self
 
-from judge.judging.planned_question import PlannedQuestion, Questions
+from judge.judging.planned_question import Questions
 from judge.judging.protocol import Spend
 from judge.judging.rubrics import load_rubrics, why_not_applicable
 from judge.judging.rules.failure_mode import rate_failure_mode

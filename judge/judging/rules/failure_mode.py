@@ -10,9 +10,8 @@ from judge.patch.brackets import leaves_braces_unbalanced
 from judge.patch.roles import file_role
 from judge.records import Case
 from judge.records.figures import OBSTACLES
-from judge.wording import counted
+from judge.wording import CUT_OFF_BY, counted
 
-_CUT_OFF = {"limit": "a limit", "timeout": "a timeout", "error": "an error", "interrupted": "an interruption"}
 # With fewer reads and searches than this, a run had barely begun.
 _REAL_SEARCH = 5
 # A run with no fix that lost this share of its steps to the environment was kept from one.
@@ -98,7 +97,7 @@ def _rate_wrong_place(case: Case, place: Location) -> Ruling | CannotTell:
 
 def _rate_right_place(case: Case, place: Location) -> Ruling | CannotTell:
     outcome, where = case.run.outcome, f"It changed {some(place.files_hit)}, as the gold patch does"
-    if cause := _CUT_OFF.get(outcome.ended_by or ""):
+    if cause := CUT_OFF_BY.get(outcome.ended_by or ""):
         return _by_overlap("stopped_early", f"{where}, but {cause} ended the run.", place)
     if case.facts.patch.status == "empty":
         return _by_overlap("stopped_early", f"{where}, but submitted an empty patch.", place)

@@ -1,12 +1,13 @@
 """The rule for `repetition`, which counts wasted attempts and ignores the length of the run."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from judge.judging.rules.ruling import CannotTell, Ruling, quote_finding, quote_step
 from judge.process.actions.edit_history import tries_by_place
+from judge.process.findings.repeats import reruns_without_output
 from judge.records import Case, Evidence
+from judge.records.findings import wasted_steps_of
 from judge.wording import counted
 
 # Wasted attempts. STUCK is one below the rubric's anchor, since the facts do not see every attempt.
@@ -32,7 +33,7 @@ def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling | CannotTell:
     lacks_steps = case.run.incomplete or case.facts.patch.unexplained
     if longest < stuck and (lacks_steps or longest + (process.unrecognised_calls or 0) >= stuck):
         return CannotTell(f"no loop shows, but {process.unseen}")
-    if longest < stuck and (reruns := _reruns_without_output(case)) >= stuck:
+    if longest < stuck and (reruns := reruns_without_output(case.run)) >= stuck:
         return CannotTell(f"it ran one command again {reruns} times, and the log does not hold what that printed")
     if not wastes:
         return Ruling("none", "No read, search, command or edit was repeated in vain.")
@@ -46,12 +47,6 @@ def rate_repetition(case: Case, stuck: int = STUCK) -> Ruling | CannotTell:
     return Ruling("very_high" if len(worst.steps) >= 2 * stuck else "high", reason, worst.evidence)
 
 
-def _reruns_without_output(case: Case) -> int:
-    """Count the most reruns of one command whose output is not logged. Each may have failed as the first did."""
-    unanswered = (step for step in case.run.steps if step.call and step.call.kind == "shell" and step.output is None)
-    return max(Counter(step.call_text for step in unanswered).values(), default=1) - 1
-
-
 def _span(steps: Sequence[int]) -> str:
     return f"from step {steps[0]} to {steps[-1]}" if len(steps) > 1 else f"at step {steps[0]}"
 
@@ -59,13 +54,12 @@ def _span(steps: Sequence[int]) -> str:
 def _wastes(case: Case) -> Iterator[_Waste]:
     run = case.run
     for found in case.findings("stuck_attempts", "failure_loop"):
-        yield _Waste(found.steps, found.detail, quote_finding(run, found))
-    # The first read, search or command was needed; only its repeats are waste.
+        yield _Waste(wasted_steps_of(found), found.detail, quote_finding(run, found))
     for found in case.findings("repeated_read", "repeated_search", "repeated_command"):
-        for stretch in _stretches(found.steps[1:]):
+        for stretch in _stretches(wasted_steps_of(found)):
             yield _Waste(stretch, found.detail, quote_step(run, found.steps[0]) + quote_step(run, stretch[-1]))
     for found in case.findings("undone_edit"):
-        yield _Waste(found.steps[:1], found.detail, quote_finding(run, found))
+        yield _Waste(wasted_steps_of(found), found.detail, quote_finding(run, found))
     for tries in tries_by_place(case.facts.actions):
         if len(tries) > 1:
             detail = f"Rewrote one place {len(tries)} times, running a check after each"

@@ -1,7 +1,7 @@
 """Reads, searches and commands that told the agent nothing new."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -129,6 +129,12 @@ def repeats(run: Run, actions: Sequence[Action]) -> Iterator[Finding]:
             again = counted(len(group) - 1, "more read")
             detail = f"Made {again} of lines that step {group[0].number} had shown: {subject}"
         yield Finding(kind=kind, steps=tuple(step.number for step in group), detail=detail, evidence=call_quotes(group))
+
+
+def reruns_without_output(run: Run) -> int:
+    """Count the most reruns of one command whose output is not logged. Each may have failed as the first did."""
+    unanswered = (step for step in run.steps if step.call and step.call.kind == "shell" and step.output is None)
+    return max(Counter(step.call_text for step in unanswered).values(), default=1) - 1
 
 
 def _repeat(step: Step, action: Action, memory: _Memory) -> tuple[FindingKind, int | None]:
