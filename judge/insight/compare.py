@@ -105,9 +105,11 @@ class Comparison(Answer):
 
     @property
     def not_compared_names(self) -> list[str]:
-        """What cannot be compared, with each rubric named once, and the kinds of finding counted."""
+        """What cannot be compared. A rubric with no level that can is named once, and kinds of finding are counted."""
         findings = {metric.title for metric in FIGURE_METRICS.values() if metric.is_finding}
-        names = dict.fromkeys(title.partition(":")[0] for title in self.not_compared if title not in findings)
+        compared = {each.title.partition(":")[0] for each in self.differences}
+        titles = ((title, title.partition(":")[0]) for title in self.not_compared if title not in findings)
+        names = dict.fromkeys(title if rubric in compared else rubric for title, rubric in titles)
         kinds = len(findings.intersection(self.not_compared))
         return [*names, f"{counted(kinds, 'kind')} of finding"] if kinds else list(names)
 

@@ -11,7 +11,6 @@ from judge.insight.compare import Comparison, Gaps
 from judge.insight.differences import Difference
 from judge.insight.metrics import COST_PER_RESOLVED, RESOLVED
 from judge.insight.unconfirmed import INTEGRITY, INTEGRITY_FINDINGS, unconfirmed_sentence
-from judge.judging.rules import NEVER_GIVEN, RULES
 from judge.records.figures import FINDING_PREFIX
 from judge.stats.distributions import ALPHA, sign_test
 from judge.wording import at_least, bare, counted, listed, marked_estimate, quantity
@@ -66,8 +65,6 @@ def _check(condition: str, comparison: Comparison, allowed_missing: float) -> li
     why: str | None
     if not tested:
         why = _not_compared(comparison, name)
-    elif _is_never_given(comparison, name):
-        why = "the rules never give that level. Have a model rate the runs"
     elif limit:
         doubts = (_could_cross(difference, limit, part, place) for difference, part, place in tested)
         why = next(filter(None, doubts), None) or _missing(comparison, name, allowed_missing)
@@ -152,12 +149,6 @@ def _not_compared(comparison: Comparison, name: str) -> str:
     gap, tasks = comparison.gaps[name], comparison.tasks + comparison.unknown
     state = "undetermined" if any(gap.undetermined) else "unknown"
     return f"of {counted(tasks, 'task')}, `{name}` is {state} on {gap.either:,}. {_remedy(name, gap)}"
-
-
-def _is_never_given(comparison: Comparison, name: str) -> bool:
-    """Return whether the metric is the share at a level that the rules, as its judge, cannot give."""
-    rubric, _, level = name.partition(".")
-    return comparison.judges.get(rubric) == RULES.name and level in NEVER_GIVEN.get(rubric, ())
 
 
 def _remedy(metric: str, gap: Gaps) -> str:

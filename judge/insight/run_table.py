@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from judge.errors import JudgeError
 from judge.insight.metrics import RESOLVED, Metric
+from judge.judging.rules import NEVER_GIVEN, RULES
 from judge.records import Rubric
 from judge.records.figures import FIGURES
 from judge.stats.attempts import chance_of_passing
@@ -114,7 +115,8 @@ class RunTable:
         if not metric.levels:
             return self.figures[metric.field], everywhere
         column, names = self.levels[metric.field], self.judge.rubrics[metric.field].level_names
-        counted = np.where(column < 0, np.nan, np.isin(column, [names.index(level) for level in metric.levels]))
+        is_unknown = (column < 0) | self._is_never_given(metric)
+        counted = np.where(is_unknown, np.nan, np.isin(column, [names.index(level) for level in metric.levels]))
         if metric.requires:
             required = self.figures[metric.requires]
             return np.where(required == 1, counted, required), everywhere
@@ -133,7 +135,12 @@ class RunTable:
         column = self.levels[metric.field]
         if metric.requires:
             return np.isin(column, (UNDETERMINED, NOT_APPLICABLE)) & np.equal(self.figures[metric.requires], 1)
-        return np.equal(column, UNDETERMINED)
+        return np.equal(column, UNDETERMINED) | ((column >= 0) & self._is_never_given(metric))
+
+    def _is_never_given(self, metric: Metric) -> bool:
+        """Return whether the metric counts only levels that the rules, as its judge, cannot give."""
+        is_by_rules = self.judge.by_rubric.get(metric.field) == RULES.name
+        return is_by_rules and set(metric.levels) <= set(NEVER_GIVEN.get(metric.field, ()))
 
     def at_level(self, rubric: str, level: str) -> Mask:
         """Return a mask of the runs that are rated at this level. It is empty if the judge has no such level."""

@@ -142,7 +142,17 @@ def test_a_gate_does_not_pass_on_a_level_that_its_judge_never_gives(staged, cli,
     for system in "ab":
         staged.add(system, 1, False, failure_mode="wrong_logic")
     done = cli("compare", "a", "b", "--fail-if", f"failure_mode.{level}>0")
-    assert (done.status, "never give that level" in done.err) == (status, status == 2)
+    assert (done.status, "Have a model rate" in done.err) == (status, status == 2)
+
+
+def test_the_share_at_a_level_that_the_rules_never_give_is_unknown(staged):
+    staged.enrol("rules")
+    for system in "ab":
+        staged.add(system, 1, False, failure_mode="wrong_logic")
+    shares = profile(staged.study).systems[0].distributions["failure_mode"].levels
+    assert (shares["contract_missed"].value, shares["not_located"].value) == (None, 0)
+    names = compare(staged.study, "a", "b").not_compared_names
+    assert "failure mode: contract missed" in names and "failure mode" not in names
 
 
 def test_a_gate_says_where_b_could_not_have_shown_a_finding(staged, cli):
