@@ -1,9 +1,10 @@
 """Which files make one run: a log with its subagents' logs, loose events, a Harbor trial's logs, and snapshots."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import permutations
+from itertools import chain, permutations
 from pathlib import Path
 
 from judge.errors import JudgeError
@@ -13,7 +14,7 @@ from judge.readers.formats.claude_code import row_ids
 from judge.readers.layout.session_folders import is_everyday
 from judge.readers.layout.snapshots import without_snapshots
 from judge.readers.layout.sniff import FoundFile
-from judge.readers.path_names import agent_folder, log_key, trial_folder
+from judge.readers.path_names import agent_folder, log_key, stem, trial_folder
 from judge.readers.spool import Spool, SpooledDict, SpooledGroups, SpooledSet, SpoolFile
 
 _Sessions = SpooledGroups[str | None, FoundFile]
@@ -52,22 +53,29 @@ def nearest_log(logs: _Sessions, session_id: str | None, to: FoundFile) -> Found
 
 
 def logs_that_share_rows(logs: Iterable[FoundFile], spool: SpoolFile) -> Iterator[tuple[FoundFile, FoundFile]]:
-    """Pair each everyday session, both ways, with every other in its folder that holds the rows that it opens with."""
-    sessions = Spool(spool, (log for log in logs if _opening(log) and is_everyday(log.path, Path(_folder(log)))))
-    for copies in SpooledGroups(spool, (((_folder(log), _opening(log)), log) for log in sessions)).values():
-        yield from permutations(copies, 2)
-    # Only a log that starts midway makes it worth reading the whole of those beside it.
-    midway = SpooledGroups(
-        spool, ((_folder(log), log) for log in sessions if log.session and log.session.starts_midway)
-    )
-    neighbours = SpooledGroups(spool, ((_folder(log), log) for log in sessions if _folder(log) in midway))
-    for folder in midway:
-        openings = {copy: _row_ids(copy)[:_OPENING_ROWS] for copy in midway[folder]}
-        for log in neighbours[folder]:
-            held = set(_row_ids(log))
-            for copy, opening in openings.items():
-                if copy != log and not held.isdisjoint(opening):
-                    yield from ((copy, log), (log, copy))
+    """Pair each everyday session, both ways, with every other that holds the rows that it opens with.
+
+    A session that is resumed in another working folder, such as a worktree, is copied to that project's folder.
+    """
+    sessions = Spool(spool, (log for log in logs if _opening(log) and is_everyday(log.path, Path(log.path).parent)))
+    same_opening = SpooledGroups(spool, ((_opening(log), log) for log in sessions))
+    pairs = chain.from_iterable(permutations(copies, 2) for copies in same_opening.values())
+    for log, other in chain(pairs, _pairs_with_midway_copies(sessions)):
+        # Files of one name are the same run, as in a backup, and neither is a copy that went its own way.
+        if stem(Path(log.path).name) != stem(Path(other.path).name):
+            yield log, other
+
+
+def _pairs_with_midway_copies(sessions: Spool[FoundFile]) -> Iterator[tuple[FoundFile, FoundFile]]:
+    """Pair each session that starts at a compaction, both ways, with those that hold one of its first rows."""
+    opening_with: dict[str, list[FoundFile]] = defaultdict(list)
+    for copy in (log for log in sessions if log.session and log.session.starts_midway):
+        for row in _row_ids(copy)[:_OPENING_ROWS]:
+            opening_with[row].append(copy)
+    # Only such a session makes it worth reading the whole of the others.
+    for log in sessions if opening_with else ():
+        for copy in dict.fromkeys(copy for row in _row_ids(log) for copy in opening_with.get(row, ())):
+            yield from ((copy, log), (log, copy))
 
 
 def _row_ids(log: FoundFile) -> list[str]:
@@ -80,10 +88,6 @@ def _row_ids(log: FoundFile) -> list[str]:
 
 def _opening(log: FoundFile) -> str | None:
     return log.session.opening if log.session else None
-
-
-def _folder(log: FoundFile) -> str:
-    return log.path.rpartition("/")[0]
 
 
 def _subagents(entries: Spool[FoundFile], spool: SpoolFile) -> Iterator[FoundFile]:

@@ -75,7 +75,7 @@ def survey(paths: Sequence[str | Path], system: str | None) -> Survey:
             found.manifests.append(path)
         else:
             _add_log(found, next(iter(entries)), _top_of(path), system, is_named=True)
-    _add_parts(found, (regrouped(entry) for _, entry in files.items() if entry.session))
+    _give_to_owners(found, (regrouped(entry) for _, entry in files.items() if entry.session))
     for group in found.systems.values():
         if group.home not in found.walked:
             _look_around(group, found.spool)
@@ -134,8 +134,8 @@ def _add_log(found: Survey, entry: FoundFile, top: Path, system: str | None, is_
     return group
 
 
-def _add_parts(found: Survey, entries: Iterable[FoundFile]) -> None:
-    """Give each subagent's log to its parent's system, wherever it lies."""
+def _give_to_owners(found: Survey, entries: Iterable[FoundFile]) -> None:
+    """Give each log that is part of a session, such as a subagent's, to that session's system, wherever it lies."""
     parts = Spool(found.spool, (entry for entry in entries if entry.session and entry.part_of))
     groups = list(found.systems.values()) if parts else []
     logs = ((log.key, number) for number, group in enumerate(groups) for log in group.logs if log.session)
@@ -152,8 +152,9 @@ def _add_forked_logs(found: Survey) -> None:
         for fork in group.logs:
             if fork.session and (original := nearest_log(logs, fork.session.forked_from, fork)):
                 group.sidecars.add(original._replace(kind="original", part_of=fork.key))
-        for log, other in logs_that_share_rows(group.logs, found.spool):
-            group.sidecars.add(other._replace(kind="original", part_of=log.key))
+    sessions = (log for group in found.systems.values() for log in group.logs) if logs else ()
+    pairs = logs_that_share_rows(sessions, found.spool)
+    _give_to_owners(found, (other._replace(kind="original", part_of=log.key) for log, other in pairs))
 
 
 def _tell_apart(groups: Iterable[System], spool: SpoolFile) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from judge.readers import read_runs
 from tests.readers.logs import counts, kinds, lines, only, read, runs, write
 
 USAGE = {"input_tokens": 5, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20, "output_tokens": 7}
@@ -128,10 +129,14 @@ def test_a_helper_of_the_harness_costs_its_own_tokens_and_takes_no_step(tmp_path
     assert (run.prompt, counts(run)) == ("Fix it.", (4, 500, 400, 28))
 
 
-def test_what_a_new_file_copied_from_a_session_is_counted_once(tmp_path):
+in_any_project = pytest.mark.parametrize("project", [PROJECT, f"{PROJECT}-worktree"])
+
+
+@in_any_project
+def test_what_a_new_file_copied_from_a_session_is_counted_once(tmp_path, project):
     files = {
         f"{PROJECT}/first.jsonl": with_uuids(FIRST),
-        f"{PROJECT}/resumed.jsonl": with_uuids(FIRST + SECOND, sessionId="t"),
+        f"{project}/resumed.jsonl": with_uuids(FIRST + SECOND, sessionId="t"),
         f"{PROJECT}/forked.jsonl": with_uuids([*FIRST, row(30, "user", "Undo."), says(31, "m5", "Undone.")]),
         f"{PROJECT}/unused.jsonl": with_uuids(FIRST, sessionId="u"),
         f"{PROJECT}/empty.jsonl": "",
@@ -142,6 +147,13 @@ def test_what_a_new_file_copied_from_a_session_is_counted_once(tmp_path):
         "resumed": ("Add tax.", 1),
         "forked": ("Undo.", 1),
     }
+
+
+def test_an_old_backup_of_a_session_takes_nothing_from_it(tmp_path):
+    files = {f"old/{PROJECT}/s.jsonl": with_uuids(FIRST), f"new/{PROJECT}/s.jsonl": with_uuids(FIRST + SECOND)}
+    home = write(tmp_path, files)
+    found = read_runs([home / "new/.claude/projects", home / "old/.claude/projects"])
+    assert [run.usage.model_calls for run in found] == [3, 2]
 
 
 def compaction(second):
@@ -165,9 +177,10 @@ FOURTH = [row(40, "user", "Test it."), says(41, "m6", "Tested.")]
         ([*compaction(35), *FOURTH], 1),
     ],
 )
-def test_a_copy_that_starts_at_a_compaction_is_counted_once(tmp_path, copy, own_calls):
+@in_any_project
+def test_a_copy_that_starts_at_a_compaction_is_counted_once(tmp_path, copy, own_calls, project):
     whole = [*FIRST, *compaction(5), *SECOND, *compaction(20), *THIRD]
-    files = {f"{PROJECT}/whole.jsonl": with_uuids(whole), f"{PROJECT}/copy.jsonl": with_uuids(copy, sessionId="t")}
+    files = {f"{PROJECT}/whole.jsonl": with_uuids(whole), f"{project}/copy.jsonl": with_uuids(copy, sessionId="t")}
     found = {run.task.task_id: run for run in runs(write(tmp_path, files) / ".claude/projects").values()}
     assert (found["whole"].usage.model_calls, len(found["whole"].steps)) == (4, 4)
     assert (found.get("copy") and found["copy"].usage.model_calls) == own_calls
