@@ -148,12 +148,13 @@ def _give_to_owners(found: Survey, entries: Iterable[FoundFile]) -> None:
 def _add_forked_logs(found: Survey) -> None:
     """Give each fork the log that it was forked from, which shows what the fork only copied."""
     logs = sessions_among((log for group in found.systems.values() for log, _ in group.all_logs()), found.spool)
-    for group in found.systems.values() if logs else ():
+    if not logs:
+        return
+    for group in found.systems.values():
         for fork in group.logs:
             if fork.session and (original := nearest_log(logs, fork.session.forked_from, fork)):
                 group.sidecars.add(original._replace(kind="original", part_of=fork.key))
-    sessions = (log for group in found.systems.values() for log in group.logs) if logs else ()
-    pairs = logs_that_share_rows(sessions, found.spool)
+    pairs = logs_that_share_rows((log for group in found.systems.values() for log in group.logs), found.spool)
     _give_to_owners(found, (other._replace(kind="original", part_of=log.key) for log, other in pairs))
 
 
